@@ -1,0 +1,173 @@
+// Files, processes and the clock.
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tilestep/base.h"
+
+extern char **environ;
+
+enum { READ_BYTES = 64 * 1024, SIGNAL_STATUS = 128 };
+
+// Stops at the end, or once more than `limit` bytes are in.
+static bool read_up_to(int descriptor, size_t limit, ts_buffer *contents)
+{
+    char piece[READ_BYTES];
+    ts_buffer_add(contents, "", 0);
+    while (contents->size <= limit) {
+        ssize_t size = read(descriptor, piece, sizeof piece);
+        if (size == 0)
+            break;
+        if (size > 0)
+            ts_buffer_add(contents, piece, (size_t)size);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool ts_read_file(const char *path, size_t limit, ts_buffer *contents, ts_error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0)
+        return ts_fail(error, "cannot open %s: %s", path, strerror(errno));
+    bool too_large = !fstat(descriptor, &status) && (uint64_t)status.st_size > limit;
+    bool was_read = too_large || read_up_to(descriptor, limit, contents);
+    int cause = errno;
+    close(descriptor);
+    if (!was_read)
+        return ts_fail(error, "cannot read %s: %s", path, strerror(cause));
+    if (too_large || contents->size > limit)
+        return ts_fail(error, "%s is larger than the limit of %zu bytes", path, limit);
+    return true;
+}
+
+bool ts_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size;) {
+        ssize_t written = write(descriptor, next, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0) {
+            next += written;
+            size -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+static void forget(ts_replacement *file)
+{
+    free(file->path);
+    free(file->temporary);
+    *file = (ts_replacement){.descriptor = -1};
+}
+
+bool ts_replacement_open(ts_replacement *file, const char *path, ts_error *error)
+{
+    struct stat status;
+    *file = (ts_replacement){.path = ts_copy_text(path)};
+    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+        // A device or a pipe is written to, not replaced.
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    } else {
+        file->temporary = ts_format("%s.%ld.part", path, (long)getpid());
+        unlink(file->temporary);
+        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (file->descriptor >= 0)
+        return true;
+    ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
+    forget(file);
+    return false;
+}
+
+bool ts_replacement_commit(ts_replacement *file, ts_error *error)
+{
+    if (file->temporary && (fsync(file->descriptor) || rename(file->temporary, file->path))) {
+        ts_error_set(error, "cannot write %s: %s", file->path, strerror(errno));
+        ts_replacement_discard(file);
+        return false;
+    }
+    close(file->descriptor);
+    forget(file);
+    return true;
+}
+
+void ts_replacement_discard(ts_replacement *file)
+{
+    close(file->descriptor);
+    if (file->temporary)
+        unlink(file->temporary);
+    forget(file);
+}
+
+bool ts_write_file(const char *path, const void *bytes, size_t size, ts_error *error)
+{
+    ts_replacement file;
+    if (!ts_replacement_open(&file, path, error))
+        return false;
+    if (ts_write_all(file.descriptor, bytes, size))
+        return ts_replacement_commit(&file, error);
+    ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
+    ts_replacement_discard(&file);
+    return false;
+}
+
+bool ts_make_folders(const char *path, ts_error *error)
+{
+    char *partial = ts_format("%s/", path);
+    bool made = true;
+    for (char *slash = partial; made && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) && errno != EEXIST)
+            made = ts_fail(error, "cannot create %s: %s", partial, strerror(errno));
+        *slash = '/';
+    }
+    free(partial);
+    return made;
+}
+
+int ts_spawn(const char *const *arguments, ts_buffer *output)
+{
+    int ends[2];
+    if (pipe(ends))
+        return -1;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    posix_spawn_file_actions_addclose(&actions, ends[0]);
+    pid_t child;
+    int cause = posix_spawnp(&child, arguments[0], &actions, NULL, (char **)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (!cause)
+        read_up_to(ends[0], SIZE_MAX, output);
+    close(ends[0]);
+    if (cause) {
+        errno = cause;
+        return -1;
+    }
+    int status;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return -1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
+}
+
+double ts_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

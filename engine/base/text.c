@@ -1,0 +1,86 @@
+// Buffers, formatted strings and errors.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tilestep/base.h"
+
+void *ts_buffer_extend(ts_buffer *buffer, size_t size)
+{
+    buffer->data = ts_grow(buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+    return buffer->data + buffer->size - size;
+}
+
+void ts_buffer_add(ts_buffer *buffer, const void *bytes, size_t size)
+{
+    void *end = ts_buffer_extend(buffer, size);
+    if (size)
+        memcpy(end, bytes, size);
+}
+
+void ts_buffer_vprintf(ts_buffer *buffer, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    size_t size = length > 0 ? (size_t)length : 0;
+    vsnprintf(ts_buffer_extend(buffer, size), size + 1, format, arguments);
+}
+
+#define FORMAT_INTO(buffer, format)                                                                \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        ts_buffer_vprintf(buffer, format, arguments);                                              \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+void ts_buffer_printf(ts_buffer *buffer, const char *format, ...)
+{
+    FORMAT_INTO(buffer, format);
+}
+
+void ts_buffer_clear(ts_buffer *buffer)
+{
+    buffer->size = 0;
+    if (buffer->data)
+        buffer->data[0] = '\0';
+}
+
+const char *ts_buffer_text(const ts_buffer *buffer)
+{
+    return buffer->data ? buffer->data : "";
+}
+
+char *ts_format(const char *format, ...)
+{
+    ts_buffer text = {0};
+    FORMAT_INTO(&text, format);
+    return text.data;
+}
+
+char *ts_arena_format(ts_arena *arena, const char *format, ...)
+{
+    ts_buffer text = {0};
+    FORMAT_INTO(&text, format);
+    char *copy = ts_arena_copy(arena, text.data, text.size);
+    free(text.data);
+    return copy;
+}
+
+void ts_error_set(ts_error *error, const char *format, ...)
+{
+    ts_buffer text = {0};
+    FORMAT_INTO(&text, format);
+    free(error->message);
+    error->message = text.data;
+}
+
+void ts_error_clear(ts_error *error)
+{
+    free(error->message);
+    error->message = NULL;
+}

@@ -1,0 +1,20 @@
+// From a .cu or .ptx file to a program, through nvcc and a cache keyed by content.
+#ifndef TILESTEP_COMPILE_H
+#define TILESTEP_COMPILE_H
+
+#include "tilestep/program.h"
+
+typedef struct ts_compile_options {
+    uint32_t arch;            // 80 for sm_80
+    bool optimize;            // -lineinfo in place of -G
+    const char *const *flags; // for nvcc, one argument each: "-DN=4", "-Iinclude"
+    size_t flag_count;
+} ts_compile_options;
+
+// A compiler error comes back as nvcc gave it.
+ts_program *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
+
+char *ts_find_nvcc(void);    // the caller frees it; NULL if there is none
+char *ts_cache_folder(void); // the caller frees it; it may not exist yet
+
+#endif

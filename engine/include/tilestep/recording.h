@@ -1,0 +1,56 @@
+// Recordings (.tstep): writing one from a run, and reading one, even while it still grows.
+#ifndef TILESTEP_RECORDING_H
+#define TILESTEP_RECORDING_H
+
+#include <stdio.h>
+
+#include "tilestep/event.h"
+
+typedef struct ts_recording ts_recording;
+
+typedef struct ts_recorded_launch {
+    ts_launch launch;
+    uint64_t event_count;
+    ts_outcome outcome; // TS_END_CUT_OFF until its end has been read
+} ts_recorded_launch;
+
+// Runs and launches keep their addresses when the recording is refreshed.
+typedef struct ts_recorded_run {
+    ts_run_info info;
+    const ts_program *const *programs;
+    const ts_recorded_launch *const *launches;
+    uint32_t program_count, launch_count;
+    ts_outcome outcome; // TS_END_CUT_OFF until its end has been read
+} ts_recorded_run;
+
+// A damaged or unfinished file opens as far as it is whole. The path "-" is standard input.
+ts_recording *ts_recording_open(const char *path, ts_error *error);
+// Takes over a seekable descriptor that a worker may still be writing, even an empty one.
+ts_recording *ts_recording_follow(int descriptor);
+bool ts_recording_refresh(ts_recording *recording); // true if more of it was read
+void ts_recording_close(ts_recording *recording);
+
+const char *ts_recording_damage(const ts_recording *recording); // why it stops early, or NULL
+uint32_t ts_recording_run_count(const ts_recording *recording);
+const ts_recorded_run *ts_recording_run(const ts_recording *recording, uint32_t run);
+// All the pieces written under that name, joined. False if there are none.
+bool ts_recording_attachment(ts_recording *recording, const char *name, ts_buffer *contents);
+
+// Sends a run to a sink as the session did, in memory that does not grow with its length.
+void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sink);
+
+typedef struct ts_writer ts_writer;
+
+// The descriptor need not be seekable, and stays the caller's.
+ts_writer *ts_writer_open(int descriptor);
+// Takes any number of runs, one after another. Its tick writes out what is pending.
+ts_sink ts_writer_sink(ts_writer *writer);
+void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run);
+// Writes a piece of a walk-through, a schedule or the like at once.
+void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, size_t size);
+bool ts_writer_close(ts_writer *writer, ts_error *error); // reports the first failed write
+
+// Every run as JSON Lines.
+bool ts_recording_dump(ts_recording *recording, FILE *output, ts_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# A test that lacks a GPU or nvcc says so and exits with this status.
+set(skipped 77)
+set(environment TILESTEP=${PROJECT_BINARY_DIR}/tilestep XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache
+                PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC support ${PROJECT_SOURCE_DIR}/engine)
+target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
+if(TARGET ui)
+  target_link_libraries(test_support PUBLIC ui)
+endif()
+
+# Each FOLDER/test_NAME.c or .py is the test FOLDER/NAME.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c */test_*.py)
+foreach(file IN LISTS tests)
+  string(REGEX REPLACE "/test_(.*)\\..*" "/\\1" name ${file})
+  if(file MATCHES "\\.c$")
+    string(REPLACE "/" "_" program ${name})
+    add_executable(${program} ${file})
+    target_link_libraries(${program} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${program})
+  else()
+    add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  endif()
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 1200
+                       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "${environment}")
+endforeach()

@@ -1,0 +1,21 @@
+// What every C test starts from. Tests run in the project's root.
+#ifndef TILESTEP_TESTING_H
+#define TILESTEP_TESTING_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "tilestep/base.h"
+
+// Ends the whole test program as skipped, saying why.
+_Noreturn void skip_program(const char *reason);
+
+// Fails the test with the error's message unless `succeeded`.
+void assert_succeeded(bool succeeded, const ts_error *error);
+void assert_contains(const char *text, const char *part);
+
+#endif
