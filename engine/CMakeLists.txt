@@ -8,4 +8,7 @@ set_target_properties(engine PROPERTIES OUTPUT_NAME tilestep)
 target_include_directories(engine PUBLIC include PRIVATE .)
 target_link_libraries(engine PUBLIC PkgConfig::ENGINE_LIBRARIES Threads::Threads m)
 
-include(gpu/gpu.cmake)
+file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -29,3 +29,8 @@ foreach(file IN LISTS tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 1200
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "${environment}")
 endforeach()
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -15,3 +15,8 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
   set_target_properties(tilestep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(tilestep PRIVATE ui)
 endif()
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
