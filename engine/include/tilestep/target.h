@@ -2,13 +2,12 @@
 #ifndef TILESTEP_TARGET_H
 #define TILESTEP_TARGET_H
 
+#include "tilestep/executable.h"
 #include "tilestep/scenario.h"
 
 // What a launch may take unless --max-events or --timeout says otherwise.
 #define TS_DEFAULT_MAX_EVENTS 20000000ULL // at full detail; below it only time is limited
 #define TS_DEFAULT_MAX_SECONDS 60.0
-
-typedef enum ts_machine { TS_ON_DEFAULT, TS_ON_GPU, TS_ON_SIM } ts_machine;
 
 // Zeroed, it asks for the defaults.
 typedef struct ts_target_options {
@@ -22,9 +21,8 @@ typedef struct ts_target_options {
     bool optimize, debug;    // either overrides a variant's choice of build
     ts_texts compiler_flags; // "-DN=4", "-Iinclude", "-lm"
     ts_launch_settings launch;
-    uint32_t first_block, block_count; // to trace; a count of 0 for the default
-    uint32_t only_launch;              // to trace, from 1; 0 for all
-    ts_texts more_sources;             // of a whole program
+    ts_range blocks, launches; // to trace
+    ts_texts more_sources;     // of a whole program
     ts_texts program_arguments;
     ts_detail detail;
     uint64_t max_events; // UINT64_MAX for no limit
