@@ -1,0 +1,68 @@
+// What things on the screen mean (roles), and how a theme makes each one look.
+#ifndef EXPLORER_THEME_H
+#define EXPLORER_THEME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define HEAT_LEVELS 8
+
+typedef enum role {
+    ROLE_TEXT,
+    ROLE_FAINT,
+    ROLE_STRONG,
+    ROLE_RULE,
+    ROLE_FOCUS, // the title of the pane that has the keys
+    ROLE_BAR,   // the header
+    ROLE_BADGE, // where the run came from
+    ROLE_KEY,
+    ROLE_NARRATION,
+    ROLE_GOOD,
+    ROLE_WARNING,
+    ROLE_ERROR,
+    ROLE_CURRENT, // the line that runs
+    ROLE_KEYWORD,
+    ROLE_SYNC, // a barrier, fence or atomic in the source
+    ROLE_COMMENT,
+    ROLE_RUNNING,
+    ROLE_WAITING,
+    ROLE_DIVERGED,
+    ROLE_EXITED,
+    ROLE_READ, // earlier in this phase
+    ROLE_WRITTEN,
+    ROLE_JUST_READ,
+    ROLE_JUST_WRITTEN,
+    ROLE_LINKED, // a cell of the selected thread, or a thread of the selected cell
+    ROLE_HEAT,   // the lowest of HEAT_LEVELS
+    ROLE_COUNT = ROLE_HEAT + HEAT_LEVELS,
+} role;
+
+// A role, with any of the attributes below added to it.
+typedef uint16_t style;
+enum {
+    STYLE_ROLE = 0xff,
+    STYLE_BOLD = 1 << 8,
+    STYLE_DIM = 1 << 9,
+    STYLE_UNDERLINE = 1 << 10,
+    STYLE_REVERSE = 1 << 11,
+};
+
+#define COLOUR_DEFAULT (-1) // the terminal's own
+
+typedef struct look {
+    int16_t foreground, background; // of xterm's 256
+    style attributes;
+} look;
+
+typedef struct theme {
+    const char *name;
+    look looks[ROLE_COUNT];
+} theme;
+
+extern const theme terminal_theme; // keeps the terminal's background, dark or light
+extern const theme plain_theme;    // no colour at all
+
+// A role that needs more than the `colours` at hand looks as it does in the plain theme.
+look theme_look(const theme *palette, role meaning, int colours);
+
+#endif
