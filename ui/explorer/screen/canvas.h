@@ -19,6 +19,7 @@ typedef struct request {
     const char *action;
     int64_t numbers[3];
     const char *text; // may be NULL
+    int preset;       // filled in from the action's row
 } request;
 
 // A rectangle of a canvas. Drawing is relative to it and clipped to it.

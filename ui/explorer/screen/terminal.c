@@ -26,7 +26,7 @@ struct terminal {
     int signals[2];
     int colours;
     const theme *palette; // whose colour pairs are set
-    look looks[ROLE_COUNT];
+    appearance looks[ROLE_COUNT];
     struct sigaction previous[NSIG];
     pid_t owner; // a forked worker inherits the handlers, but not the terminal
     volatile sig_atomic_t taken;
@@ -205,7 +205,7 @@ static void use_theme(terminal *screen, const theme *palette)
 {
     screen->palette = palette;
     for (int meaning = 0; meaning < ROLE_COUNT; meaning++) {
-        look chosen = screen->looks[meaning] = theme_look(palette, meaning, screen->colours);
+        appearance chosen = screen->looks[meaning] = theme_look(palette, meaning, screen->colours);
         if (screen->colours)
             init_pair((short)(meaning + 1), chosen.foreground, chosen.background);
     }

@@ -65,11 +65,11 @@ const theme plain_theme = {
     },
 };
 
-look theme_look(const theme *palette, role meaning, int colours)
+appearance theme_look(const theme *palette, role meaning, int colours)
 {
-    look wanted = palette->looks[meaning];
+    appearance wanted = palette->looks[meaning];
     if (palette != &plain_theme && colours > 0 && wanted.foreground < colours &&
         wanted.background < colours)
         return wanted;
-    return (look){OWN, OWN, plain_theme.looks[meaning].attributes};
+    return (appearance){OWN, OWN, plain_theme.looks[meaning].attributes};
 }

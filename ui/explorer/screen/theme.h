@@ -49,20 +49,20 @@ enum {
 
 #define COLOUR_DEFAULT (-1) // the terminal's own
 
-typedef struct look {
+typedef struct appearance {
     int16_t foreground, background; // of xterm's 256
     style attributes;
-} look;
+} appearance;
 
 typedef struct theme {
     const char *name;
-    look looks[ROLE_COUNT];
+    appearance looks[ROLE_COUNT];
 } theme;
 
 extern const theme terminal_theme; // keeps the terminal's background, dark or light
 extern const theme plain_theme;    // no colour at all
 
 // A role that needs more than the `colours` at hand looks as it does in the plain theme.
-look theme_look(const theme *palette, role meaning, int colours);
+appearance theme_look(const theme *palette, role meaning, int colours);
 
 #endif
