@@ -7,6 +7,7 @@
 typedef struct explorer_options {
     const ts_target *target; // NULL opens the gallery
     const char *gallery;     // a folder of scenarios; NULL for the built-in ones
+    ts_machine on;           // where the gallery's scenarios run
     bool replay;             // play the recording's walk-through, if it has one
     const char *record;      // the file in which to record a walk-through, or NULL
 } explorer_options;

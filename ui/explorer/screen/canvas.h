@@ -52,7 +52,7 @@ void canvas_text(const canvas *page, ts_buffer *text);           // a line per r
 
 area area_part(area whole, int x, int y, int width, int height); // cut to fit
 area area_row(area whole, int y);
-area area_from(area whole, int x, int y); // all that lies right of x and below y
+area area_from(area whole, int x, int y);  // all that lies right of x and below y
 bool area_holds(area place, int x, int y); // in the canvas's coordinates
 void area_fill(area place, style look, const char *glyph);
 void area_restyle(area place, style look);

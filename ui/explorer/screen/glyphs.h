@@ -28,7 +28,7 @@
 #define GLYPH_PHASE_END "┃"
 #define GLYPH_NOW "▼"
 
-const char *heat_glyph(int level); // a bar that grows with the level
+const char *heat_glyph(int level);   // a bar that grows with the level
 char ascii_twin(uint32_t character); // '?' for a character that has none
 
 #endif

@@ -1,0 +1,27 @@
+// The built-in features, and what they offer to others.
+#ifndef EXPLORER_FEATURES_H
+#define EXPLORER_FEATURES_H
+
+#include "explorer/state.h"
+
+extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to_feature,
+    narration_feature, playing_feature, selection_feature, stepping_feature, variants_feature,
+    workers_feature;
+
+extern const pane help_pane;
+
+enum { BACKWARDS = -1, FORWARDS = 1 }; // presets of actions that go either way
+
+held_run *working_run(const explorer *app); // the one that has a worker, or NULL
+
+// A search among the events of whoever is followed.
+ts_search followed_search(const explorer *app, int direction, uint32_t kinds);
+// To the next event that shows something, in this launch or its neighbour. False at the very end.
+bool step_once(explorer *app, int direction);
+bool meets_breakpoint(explorer *app, uint64_t step);
+void go_to_line(explorer *app, ts_location line); // the next time it runs, or else the last
+
+// One row of a list in an overlay, highlighted if the cursor is on it. A click chooses it.
+area list_row(explorer *app, area body, size_t index, size_t count);
+
+#endif

@@ -1,0 +1,24 @@
+// The tiled panes, and what they share.
+#ifndef EXPLORER_PANES_H
+#define EXPLORER_PANES_H
+
+#include "explorer/describe.h"
+
+extern const pane source_pane, threads_pane, variables_pane, memory_pane, printf_pane,
+    timeline_pane;
+
+mark thread_glyph(ts_thread thread);
+// Selects the thread that many further on, counting across blocks.
+void move_thread(explorer *app, int64_t by);
+// The parts of the variables that the current thread has, as the table lists them.
+typedef TS_VECTOR(variable_part) variable_parts;
+variable_parts listed_variables(explorer *app);
+
+uint32_t line_count(const ts_source *source);
+// Draws a line of CUDA with its keywords, barriers and comments told apart.
+int draw_code(area place, int x, int y, const char *text, size_t size);
+
+// Says in a caption's right end that rows lie out of sight.
+void draw_scroll_marks(area caption, bool above, bool below);
+
+#endif

@@ -1,0 +1,269 @@
+// The table of variables: a row for each, and a column for each thread near the current one.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "explorer/panes/panes.h"
+
+enum {
+    MOST_LEAVES = 256, // of one variable
+    MOST_FRAMES = 8,
+    LONGEST_NAME = 14,
+    NARROWEST_VALUE = 3,
+    WIDEST_FLOAT = 7,
+    WIDEST_VALUE = 18,
+};
+
+typedef struct table {
+    variable_parts rows;
+    size_t first_row, row_count;
+    uint32_t first_thread, thread_count;
+    int name_width, value_width;
+} table;
+
+static void list_function(const ts_program *program, uint32_t function, bool parameters,
+                          variable_parts *list)
+{
+    const ts_function *owner = &program->functions[function];
+    for (uint32_t i = 0; i < owner->variable_count; i++) {
+        const ts_variable *variable = &program->variables[owner->first_variable + i];
+        uint64_t leaves = variable->is_parameter == parameters ? ts_leaf_count(variable->type) : 0;
+        for (uint32_t leaf = 0; leaf < TS_MIN(leaves, MOST_LEAVES); leaf++)
+            TS_PUSH(*list, (variable_part){owner->first_variable + i, leaf});
+    }
+}
+
+variable_parts listed_variables(explorer *app)
+{
+    uint32_t functions[MOST_FRAMES + 1], count = 0;
+    for (uint32_t level = 0; level < MOST_FRAMES; level++) {
+        uint32_t site =
+            ts_timeline_frame_site(app->timeline, app->view.block, app->view.thread, level);
+        if (site == TS_NONE)
+            break;
+        functions[count++] = app->program->sites[site].function;
+    }
+    functions[count++] = app->launch->kernel;
+    variable_parts list = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t earlier = 0;
+        while (functions[earlier] != functions[i])
+            earlier++;
+        if (earlier == i) {
+            list_function(app->program, functions[i], false, &list);
+            list_function(app->program, functions[i], true, &list);
+        }
+    }
+    return list;
+}
+
+static bool same_part(variable_part a, variable_part b)
+{
+    return a.variable == b.variable && a.leaf == b.leaf;
+}
+
+static uint64_t changed_at(explorer *app, uint32_t thread, uint32_t variable)
+{
+    uint64_t size = app->program->variables[variable].type->size;
+    if (size > TS_MAX_LOCAL_BYTES)
+        return 0;
+    uint8_t *bytes = ts_alloc(size + 1, 1);
+    bool *written = ts_alloc(size + 1, sizeof *written);
+    uint64_t step =
+        ts_timeline_variable(app->timeline, app->view.block, thread, variable, bytes, written);
+    free(bytes);
+    free(written);
+    return step;
+}
+
+// The selected row, else the one that colours the threads, else the one that changed last.
+static size_t row_of_interest(explorer *app, const variable_parts *rows)
+{
+    variable_part wanted =
+        app->view.variable.variable != TS_NONE ? app->view.variable : app->view.colour;
+    size_t found = 0;
+    uint64_t latest = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (same_part(rows->items[i], wanted))
+            return i;
+        uint64_t step =
+            rows->items[i].leaf ? 0 : changed_at(app, app->view.thread, rows->items[i].variable);
+        if (step > latest) {
+            latest = step;
+            found = i;
+        }
+    }
+    return found;
+}
+
+static void value_text(explorer *app, uint32_t thread, variable_part part, ts_buffer *text)
+{
+    leaf_value value = variable_value(app, app->view.block, thread, part);
+    ts_buffer_clear(text);
+    describe_value(app, &value, WIDEST_FLOAT, text);
+}
+
+// A kernel's parameter that no thread on screen has changed is written once, across the row.
+static bool is_uniform(explorer *app, const table *shown, variable_part part)
+{
+    if (app->program->variables[part.variable].kernel_parameter == TS_NONE)
+        return false;
+    ts_buffer first = {0}, other = {0};
+    value_text(app, shown->first_thread, part, &first);
+    bool same = true;
+    for (uint32_t i = 1; same && i < shown->thread_count; i++) {
+        value_text(app, shown->first_thread + i, part, &other);
+        same = strcmp(first.data, other.data) == 0;
+    }
+    free(first.data);
+    free(other.data);
+    return same;
+}
+
+// Widens the columns until every value in them fits.
+static void fit_columns(explorer *app, table *shown, int room)
+{
+    ts_buffer text = {0};
+    int needed = TS_MAX(NARROWEST_VALUE, snprintf(NULL, 0, "t%u", block_threads(app) - 1));
+    while (needed > shown->value_width) {
+        shown->value_width = needed;
+        int64_t fit = TS_MAX(1, room / (needed + 1));
+        shown->thread_count = (uint32_t)TS_MIN(fit, block_threads(app));
+        shown->first_thread = (uint32_t)page_start(app->view.thread, block_threads(app), fit);
+        for (size_t row = 0; row < shown->row_count; row++) {
+            variable_part part = shown->rows.items[shown->first_row + row];
+            uint32_t count = is_uniform(app, shown, part) ? 0 : shown->thread_count;
+            for (uint32_t i = 0; i < count; i++) {
+                value_text(app, shown->first_thread + i, part, &text);
+                needed = TS_MAX(needed, TS_MIN(text_width(text.data), WIDEST_VALUE));
+            }
+        }
+    }
+    free(text.data);
+}
+
+static bool is_in_scope(explorer *app, uint32_t thread, const ts_variable *variable)
+{
+    uint32_t site = ts_timeline_thread(app->timeline, app->view.block, thread).site;
+    if (site == TS_NONE || app->program->sites[site].function != variable->function)
+        return true;
+    uint32_t at = app->program->sites[site].instruction;
+    return at >= variable->scope_first && at < variable->scope_end;
+}
+
+static area column_of(const table *shown, area row, uint32_t index)
+{
+    return area_part(row, shown->name_width + 1 + (int)index * (shown->value_width + 1), 0,
+                     shown->value_width, 1);
+}
+
+static void draw_in_column(area column, style look, const char *text)
+{
+    draw_fitted(column, TS_MAX(0, column.width - text_width(text)), 0, look, text);
+}
+
+static void draw_row(explorer *app, const table *shown, area row, variable_part part)
+{
+    const ts_variable *variable = &app->program->variables[part.variable];
+    ts_buffer text = {0};
+    describe_part(app, part, &text);
+    style name = same_part(part, app->view.colour) ? ROLE_KEY | STYLE_UNDERLINE : ROLE_TEXT;
+    if (same_part(part, app->view.variable))
+        name |= STYLE_REVERSE;
+    area label = area_part(row, 0, 0, shown->name_width, 1);
+    draw_fitted(label, 0, 0, name, text.data);
+    area_on_click(label, (request){.action = "colour-by", .numbers = {part.variable, part.leaf}});
+    bool uniform = is_uniform(app, shown, part);
+    for (uint32_t i = 0; i < (uniform ? 1 : shown->thread_count); i++) {
+        uint32_t thread = shown->first_thread + i;
+        value_text(app, thread, part, &text);
+        if (uniform) {
+            int end = shown->name_width + 1 + TS_MAX(shown->value_width, text_width(text.data));
+            draw_right(row, end, 0, ROLE_TEXT, text.data);
+            draw_text(row, end, 0, ROLE_FAINT, " in all");
+            break;
+        }
+        style look = thread == app->view.thread ? ROLE_STRONG : ROLE_TEXT;
+        if (!is_in_scope(app, thread, variable) || strcmp(text.data, GLYPH_UNWRITTEN) == 0)
+            look = ROLE_FAINT;
+        if (app->view.step && changed_at(app, thread, part.variable) == app->view.step)
+            look = ROLE_WRITTEN | STYLE_BOLD | STYLE_UNDERLINE;
+        area column = column_of(shown, row, i);
+        draw_in_column(column, look, text.data);
+        area_on_click(column,
+                      (request){.action = "select-thread", .numbers = {app->view.block, thread}});
+    }
+    free(text.data);
+}
+
+static void draw_heading(explorer *app, const table *shown, area title)
+{
+    for (uint32_t i = 0; i < shown->thread_count; i++) {
+        uint32_t thread = shown->first_thread + i;
+        char label[sizeof "t4294967295"];
+        snprintf(label, sizeof label, "t%u", thread);
+        style look = thread != app->view.thread  ? ROLE_FAINT
+                     : app->view.thread_selected ? ROLE_STRONG | STYLE_REVERSE
+                                                 : ROLE_STRONG;
+        area column = column_of(shown, title, i);
+        area_fill(area_part(title, column.x - title.x - 1, 0, column.width + 2, 1), ROLE_TEXT, " ");
+        draw_in_column(column, look, label);
+    }
+}
+
+static void draw(explorer *app, area body, area caption)
+{
+    table shown = {.rows = listed_variables(app), .name_width = caption.x - body.x};
+    if (!shown.rows.count) {
+        draw_wrapped(body, 0, ROLE_FAINT,
+                     app->program->is_debug ? "none" : "none without debug information");
+        return;
+    }
+    shown.first_row = (size_t)page_start((int64_t)row_of_interest(app, &shown.rows),
+                                         (int64_t)shown.rows.count, body.height);
+    shown.row_count = TS_MIN(shown.rows.count, (size_t)body.height);
+    if (traced_blocks(app) > 1)
+        shown.name_width += draw_format(caption, 0, 0, ROLE_TEXT, "b%u", app->view.block);
+    ts_buffer name = {0};
+    for (size_t row = 0; row < shown.row_count; row++) {
+        ts_buffer_clear(&name);
+        describe_part(app, shown.rows.items[shown.first_row + row], &name);
+        shown.name_width = TS_MAX(shown.name_width, TS_MIN(text_width(name.data), LONGEST_NAME));
+    }
+    free(name.data);
+    fit_columns(app, &shown, body.width - shown.name_width - 1);
+    draw_heading(app, &shown, (area){body.canvas, body.x, caption.y, body.width, 1});
+    for (size_t row = 0; row < shown.row_count; row++)
+        draw_row(app, &shown, area_row(body, (int)row), shown.rows.items[shown.first_row + row]);
+    if (shown.first_row > 0)
+        draw_text(body, body.width - 1, 0, ROLE_FAINT, GLYPH_ABOVE);
+    if (shown.first_row + shown.row_count < shown.rows.count)
+        draw_text(body, body.width - 1, body.height - 1, ROLE_FAINT, GLYPH_BELOW);
+    free(shown.rows.items);
+}
+
+static void move(explorer *app, int across, int down)
+{
+    if (across)
+        move_thread(app, across);
+    variable_parts rows = listed_variables(app);
+    if (down && rows.count) {
+        int64_t row = (int64_t)row_of_interest(app, &rows);
+        row += app->view.variable.variable == TS_NONE ? 0 : down;
+        app->view.variable = rows.items[TS_MAX(0, TS_MIN(row, (int64_t)rows.count - 1))];
+    }
+    free(rows.items);
+}
+
+static void choose(explorer *app)
+{
+    variable_parts rows = listed_variables(app);
+    if (rows.count) {
+        variable_part part = rows.items[row_of_interest(app, &rows)];
+        explorer_request(app,
+                         (request){.action = "colour-by", .numbers = {part.variable, part.leaf}});
+    }
+    free(rows.items);
+}
+
+const pane variables_pane = {"variables", "Vars", PANE_TILED, draw, move, choose, NULL};

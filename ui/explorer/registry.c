@@ -1,0 +1,19 @@
+// Every feature of the explorer. An earlier one wins a key, a mark or the status rows.
+#include "explorer/features/features.h"
+
+// clang-format off
+const feature *const features[] = {
+    &stepping_feature,
+    &narration_feature,
+    &playing_feature,
+    &breakpoints_feature,
+    &go_to_feature,
+    &selection_feature,
+    &workers_feature,
+    &variants_feature,
+    &gallery_feature,
+    &basics_feature,
+};
+// clang-format on
+
+const size_t feature_count = TS_COUNT(features);

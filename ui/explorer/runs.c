@@ -1,0 +1,248 @@
+// The runs that the explorer holds, and the workers that are still making them.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "explorer/features/features.h"
+
+#define PROGRESS_SECONDS 0.1 // between looks at a run that grows
+
+typedef struct watch {
+    double looked_at;
+} watch;
+
+const ts_recorded_run *run_record(const held_run *run)
+{
+    return ts_recording_run(run->recording, run->index);
+}
+
+ts_lesson *run_lesson(held_run *run)
+{
+    if (!run->lesson && !run->worker)
+        run->lesson = ts_lesson_open(run->recording, run->index);
+    return run->lesson;
+}
+
+// "H100" for "NVIDIA H100 80GB HBM3", and "RTX 4090" for "NVIDIA GeForce RTX 4090".
+static void add_model(const char *device, ts_buffer *text)
+{
+    static const char *const brands[] = {"NVIDIA ", "GeForce ", "Tesla "};
+    for (size_t i = 0; i < TS_COUNT(brands); i++)
+        if (strncmp(device, brands[i], strlen(brands[i])) == 0)
+            device += strlen(brands[i]);
+    size_t length = strcspn(device, "0123456789");
+    length += strcspn(device + length, " -");
+    ts_buffer_printf(text, "%.*s", length ? (int)length : 3, length ? device : "GPU");
+}
+
+void run_origin(const held_run *run, ts_buffer *text)
+{
+    const ts_run_info *info = &run_record(run)->info;
+    if (info->backend == TS_BACKEND_GPU) {
+        add_model(info->device, text);
+        ts_buffer_printf(text, run->provenance.is_live ? " live" : " recording");
+    } else if (strcmp(info->order, "random") == 0) {
+        ts_buffer_printf(text, "simulator, seed %" PRIu64, info->seed);
+    } else if (*info->order && strcmp(info->order, "gpu-like") != 0) {
+        ts_buffer_printf(text, "simulator, %s", info->order);
+    } else {
+        ts_buffer_printf(text, "simulator");
+    }
+}
+
+void run_free(held_run *run)
+{
+    if (!run)
+        return;
+    if (run->worker)
+        ts_worker_close(run->worker);
+    if (run->lesson)
+        ts_lesson_close(run->lesson);
+    if (run->timeline)
+        ts_timeline_close(run->timeline);
+    if (run->owns_recording)
+        ts_recording_close(run->recording);
+    if (run->target)
+        ts_target_close(run->target);
+    free(run);
+}
+
+uint32_t explorer_add_run(explorer *app, ts_recording *recording, uint32_t index, bool owned)
+{
+    held_run *run = ts_alloc(1, sizeof *run);
+    *run = (held_run){.recording = recording, .index = index, .owns_recording = owned};
+    TS_PUSH(app->runs, run);
+    return (uint32_t)app->runs.count - 1;
+}
+
+static void report_failure(explorer *app, const char *message)
+{
+    if (!app->runs.count && app->options.target && !app->view.overlay)
+        ts_error_set(&app->failure, "%s", message);
+    else
+        explorer_report(app, message);
+    app->quitting |= app->failure.message != NULL;
+}
+
+// A recording's runs keep their numbers, so that a walk-through in it can name them.
+static void show_pending(explorer *app)
+{
+    held_run *run = app->pending;
+    app->pending = NULL;
+    uint32_t first = (uint32_t)app->runs.count, count = ts_recording_run_count(run->recording);
+    ts_target_options options = run->target->options;
+    uint32_t wanted = options.run < count ? options.run : 0;
+    TS_PUSH(app->runs, run);
+    for (uint32_t index = 0; count > 1 && index < count; index++) {
+        ts_error ignored = {0};
+        options.run = index;
+        ts_target *target = ts_target_with(run->target, &options, &ignored);
+        ts_error_clear(&ignored);
+        if (index)
+            explorer_add_run(app, run->recording, index, false);
+        else if (target)
+            ts_target_close(run->target);
+        if (target)
+            app->runs.items[first + index]->target = target;
+    }
+    explorer_show_launch(app, first + wanted, 0);
+    if (*run->provenance.notice)
+        explorer_say(app, ROLE_WARNING, "%s", run->provenance.notice);
+}
+
+static void take_news(explorer *app, held_run *run, ts_worker_status status)
+{
+    ts_recording_refresh(run->recording);
+    run->provenance = status.provenance;
+    char *error = ts_copy_text(status.error);
+    if (status.ended) {
+        ts_worker_close(run->worker);
+        run->worker = NULL;
+    }
+    bool has_run = ts_recording_run_count(run->recording) > 0;
+    bool has_launch = has_run && run_record(run)->launch_count > 0;
+    if (run == app->pending && (has_launch || (has_run && status.ended && !error))) {
+        show_pending(app);
+    } else if (run == app->pending && status.ended) {
+        const char *damage = ts_recording_damage(run->recording);
+        report_failure(app, error ? error : damage ? damage : "the run was cancelled");
+        explorer_drop_pending(app);
+    } else if (run == app->run && status.ended) {
+        explorer_tell_run_changed(app);
+    }
+    if (error && has_launch)
+        explorer_say(app, ROLE_ERROR, "%s", error);
+    free(error);
+}
+
+held_run *working_run(const explorer *app)
+{
+    for (size_t i = 0; i < app->runs.count && !app->pending; i++)
+        if (app->runs.items[i]->worker)
+            return app->runs.items[i];
+    return app->pending;
+}
+
+void explorer_drop_pending(explorer *app)
+{
+    run_free(app->pending);
+    app->pending = NULL;
+}
+
+void explorer_start(explorer *app, ts_target *target)
+{
+    explorer_drop_pending(app);
+    // One worker at a time: an earlier one keeps what it has traced.
+    for (held_run *earlier; (earlier = working_run(app));) {
+        ts_worker_cancel(earlier->worker);
+        take_news(app, earlier, ts_worker_poll(earlier->worker));
+        if (earlier->worker) {
+            ts_worker_cancel(earlier->worker);
+            take_news(app, earlier, ts_worker_wait(earlier->worker));
+        }
+    }
+    ts_error error = {0};
+    held_run *run = ts_alloc(1, sizeof *run);
+    *run = (held_run){.target = target, .started = ts_seconds()};
+    run->worker = ts_worker_start(target, &run->recording, &error);
+    if (!run->worker) {
+        report_failure(app, error.message);
+        ts_error_clear(&error);
+        run_free(run);
+        return;
+    }
+    run->owns_recording = true;
+    app->pending = run;
+    take_news(app, run, ts_worker_poll(run->worker));
+}
+
+void explorer_wait(explorer *app)
+{
+    for (held_run *run; (run = working_run(app));)
+        take_news(app, run, ts_worker_wait(run->worker));
+}
+
+static void set_alarm(explorer *app, alarm_clock *alarm)
+{
+    const watch *state = feature_state(app, &workers_feature);
+    held_run *run = working_run(app);
+    if (!run)
+        return;
+    alarm->at = state->looked_at + PROGRESS_SECONDS;
+    if (run == app->pending)
+        alarm->descriptor = ts_worker_descriptor(run->worker);
+}
+
+static void wake(explorer *app)
+{
+    watch *state = feature_state(app, &workers_feature);
+    held_run *run = working_run(app);
+    if (run)
+        take_news(app, run, ts_worker_poll(run->worker));
+    state->looked_at = ts_seconds();
+}
+
+static bool is_working(explorer *app)
+{
+    return working_run(app) != NULL;
+}
+
+static void interrupt(explorer *app, const request *asked)
+{
+    (void)asked;
+    held_run *run = working_run(app);
+    if (run)
+        ts_worker_cancel(run->worker);
+    else
+        app->quitting = true;
+}
+
+static style header(explorer *app, ts_buffer *text)
+{
+    ts_ending ending = ts_timeline_launch(app->timeline)->outcome.ending;
+    uint64_t blocks = ts_volume(app->launch->grid);
+    if (ending == TS_END_FINISHED)
+        ending = run_record(app->run)->outcome.ending;
+    if (app->run->worker)
+        ts_buffer_printf(text, "running");
+    else if (ending == TS_END_BUDGET || ending == TS_END_CUT_OFF)
+        ts_buffer_printf(text, "cut off");
+    else if (ending != TS_END_FINISHED)
+        ts_buffer_printf(text, "%s", ts_ending_name(ending));
+    else if (ts_recording_damage(app->run->recording))
+        ts_buffer_printf(text, "damaged");
+    else if (app->launch->traced_count < blocks)
+        ts_buffer_printf(text, "%u/%" PRIu64 " blocks traced", app->launch->traced_count, blocks);
+    return ROLE_WARNING | STYLE_REVERSE;
+}
+
+static const action actions[] = {
+    {"cancel", "C-c", "cancel the run, keeping its trace", interrupt, .hint = "Ctrl-C cancel",
+     .when = is_working, .anywhere = true},
+    {"interrupt", "C-c", NULL, interrupt, .anywhere = true},
+};
+
+const feature workers_feature = {
+    "Runs",       FEATURE_ACTIONS(actions), .state_size = sizeof(watch), .set_alarm = set_alarm,
+    .wake = wake, .header = header,
+};

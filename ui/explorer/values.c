@@ -1,0 +1,128 @@
+// Reading single values from the timeline, and showing them as text or as heat.
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "explorer/describe.h"
+
+leaf_value make_value(const ts_type *type, const uint8_t *bytes, const bool *written)
+{
+    leaf_value value = {.type = type, .written = type->size <= sizeof value.bytes};
+    for (size_t i = 0; value.written && i < type->size; i++) {
+        value.bytes[i] = bytes[i];
+        value.written = !written || written[i];
+    }
+    return value;
+}
+
+leaf_value cell_value(explorer *app, uint32_t region, uint32_t block, ts_leaf leaf)
+{
+    leaf_value value = {.type = leaf.type};
+    bool written[sizeof value.bytes];
+    if (leaf.type->size > sizeof value.bytes ||
+        leaf.offset + leaf.type->size > app->launch->regions[region].size)
+        return value;
+    ts_timeline_read(app->timeline, region, block, leaf.offset, leaf.type->size, value.bytes,
+                     written);
+    return make_value(leaf.type, value.bytes, written);
+}
+
+leaf_value variable_value(explorer *app, uint32_t block, uint32_t thread, variable_part part)
+{
+    const ts_type *type = app->program->variables[part.variable].type;
+    ts_leaf leaf = ts_leaf_by_index(type, part.leaf, NULL);
+    if (type->size > TS_MAX_LOCAL_BYTES)
+        return (leaf_value){.type = leaf.type};
+    uint8_t *bytes = ts_alloc(type->size + 1, 1);
+    bool *written = ts_alloc(type->size + 1, sizeof *written);
+    ts_timeline_variable(app->timeline, block, thread, part.variable, bytes, written);
+    leaf_value value = make_value(leaf.type, bytes + leaf.offset, written + leaf.offset);
+    free(bytes);
+    free(written);
+    return value;
+}
+
+static bool describe_pointer(const explorer *app, const leaf_value *value, ts_buffer *text)
+{
+    uint64_t address;
+    memcpy(&address, value->bytes, sizeof address);
+    if (!address) {
+        ts_buffer_printf(text, "null");
+        return true;
+    }
+    uint32_t index = ts_region_at(app->launch, address);
+    if (index == TS_NONE)
+        index = ts_nearest_region(app->launch, address);
+    if (index == TS_NONE)
+        return false;
+    const ts_region *region = &app->launch->regions[index];
+    const ts_type *target = value->type->element;
+    ts_buffer_printf(text, "&");
+    ts_region_cell_name(region, (int64_t)(address - region->address),
+                        target && target->size ? target->size : 1, text);
+    return true;
+}
+
+static void shorten_float(double number, int width, size_t start, ts_buffer *text)
+{
+    for (int digits = width; digits > 0 && text->size - start > (size_t)width; digits--) {
+        text->size = start;
+        ts_buffer_printf(text, "%.*g", digits, number);
+    }
+}
+
+void describe_value(explorer *app, const leaf_value *value, int width, ts_buffer *text)
+{
+    ts_type_kind kind = value->type->kind;
+    size_t start = text->size;
+    if (!value->written)
+        ts_buffer_printf(text, GLYPH_UNWRITTEN);
+    else if (kind != TS_TYPE_POINTER || app->view.hex || !describe_pointer(app, value, text))
+        ts_value_text(value->type, value->bytes, app->view.hex, text);
+    if (value->written && !app->view.hex && (kind == TS_TYPE_FLOAT || kind == TS_TYPE_BFLOAT))
+        shorten_float(ts_value_number(value->type, value->bytes), width, start, text);
+}
+
+void describe_part(const explorer *app, variable_part part, ts_buffer *text)
+{
+    const ts_variable *variable = &app->program->variables[part.variable];
+    ts_buffer_printf(text, "%s", variable->name);
+    ts_leaf_by_index(variable->type, part.leaf, text);
+}
+
+void range_add(value_range *range, const leaf_value *value)
+{
+    double number = value->written ? ts_value_number(value->type, value->bytes) : NAN;
+    if (!isfinite(number))
+        return;
+    range->least = range->any ? fmin(range->least, number) : number;
+    range->greatest = range->any ? fmax(range->greatest, number) : number;
+    range->any = true;
+}
+
+mark heat_mark(const value_range *range, const leaf_value *value)
+{
+    if (!value->written)
+        return (mark){GLYPH_UNWRITTEN, ROLE_FAINT};
+    double number = ts_value_number(value->type, value->bytes);
+    if (!isfinite(number))
+        return (mark){isnan(number) ? "N" : "I", ROLE_ERROR};
+    double span = range->greatest / 2 - range->least / 2; // halved, so that it cannot overflow
+    double share = span > 0 ? (number / 2 - range->least / 2) / span : 0;
+    int level = (int)fmin(fmax(share * HEAT_LEVELS, 0), HEAT_LEVELS - 1);
+    return (mark){heat_glyph(level), (style)(ROLE_HEAT + level)};
+}
+
+int draw_heat_scale(area place, int x, int y, const value_range *range)
+{
+    if (!range->any)
+        return x;
+    x = draw_format(place, x, y, ROLE_HEAT, "%s", heat_glyph(0));
+    x = draw_format(place, x, y, ROLE_FAINT, "%.4g ", range->least);
+    if (range->greatest == range->least)
+        return x;
+    x = draw_format(place, x, y, ROLE_HEAT + HEAT_LEVELS - 1, "%s", heat_glyph(HEAT_LEVELS - 1));
+    return draw_format(place, x, y, ROLE_FAINT, "%.4g ", range->greatest);
+}
