@@ -1,4 +1,6 @@
 pkg_check_modules(TERMINAL_LIBRARIES REQUIRED IMPORTED_TARGET ncursesw termkey)
+# ncursesw asks for an older _XOPEN_SOURCE than the project's.
+set_target_properties(PkgConfig::TERMINAL_LIBRARIES PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/ui/main\\.c$")

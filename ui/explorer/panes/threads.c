@@ -9,6 +9,7 @@ enum {
     LONG_NOTE = 17, // "waits at line 12"
     SHORT_NOTE = 4, // "L12"
     LABEL_BYTES = 32,
+    TYPICAL_WARPS = 8,
     MOST_ZOOMED_BLOCKS = 16, // the state of each block on screen has to be worked out
     STATUS_COUNT = TS_THREAD_ABORTED + 1,
 };
@@ -226,7 +227,8 @@ static void draw_zoomed_out(explorer *app, grid *shape, area body, area caption)
     uint32_t all = traced_blocks(app), first = app->launch->first_traced;
     int label = snprintf(NULL, 0, "b%u ", first + all - 1), width = label + (int)shape->warps + 1;
     int across = TS_MAX(1, (body.width + 1) / width);
-    int64_t room = TS_MIN(across * body.height, MOST_ZOOMED_BLOCKS * TS_MAX(1, 8 / shape->warps));
+    int64_t room = TS_MIN(across * body.height,
+                          MOST_ZOOMED_BLOCKS * TS_MAX(1, TYPICAL_WARPS / (int)shape->warps));
     uint32_t start = (uint32_t)page_start(app->view.block - first, all, room);
     shape->first_block = first + start;
     shape->blocks = (uint32_t)TS_MIN(room, all - start);
