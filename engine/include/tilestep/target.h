@@ -27,6 +27,7 @@ typedef struct ts_target_options {
     ts_detail detail;
     uint64_t max_events; // UINT64_MAX for no limit
     double max_seconds;  // INFINITY for no limit
+    bool shows_progress; // a whole program's output and progress go to standard error too
     const char *command; // "check", for messages that suggest a command line; may be NULL
 } ts_target_options;
 
@@ -68,10 +69,25 @@ typedef struct ts_provenance {
 bool ts_target_run(ts_target *target, const ts_sink *sink, const volatile sig_atomic_t *cancel,
                    ts_provenance *provenance, ts_error *error);
 
+// Like ts_target_run into a writer. The descriptor stays the caller's.
+bool ts_target_record(ts_target *target, int descriptor, const volatile sig_atomic_t *cancel,
+                      ts_provenance *provenance, ts_error *error);
+
+// Builds a whole program, and returns its path for the caller to free. `options` gets what the
+// target says, with no descriptors.
+char *ts_target_executable(const ts_target *target, ts_executable_options *options,
+                           ts_error *error);
+
+// Whether a scenario has a recording of its present kernel, launches and inputs; if not, the error
+// says what differs. Its narration may have changed, since a run always gets the present one.
+bool ts_target_has_current_recording(ts_target *target, ts_error *error);
+
 // The parts of ts_target_run, for callers that bring their own back end or run many times.
 // The job lasts until the target is closed. `arch` is the back end's, and the first call decides.
 const ts_job *ts_target_job(ts_target *target, uint32_t arch, ts_error *error);
 ts_session_options ts_target_session_options(const ts_target *target);
+
+ts_backend *ts_target_simulator(const ts_target *target); // with the target's order and seed
 
 // A process that runs a target and records it in an unlinked file. It dies with its parent.
 typedef struct ts_worker ts_worker;
@@ -85,6 +101,11 @@ typedef struct ts_worker_status {
 // `*recording` follows the worker's file, and is the caller's to refresh and to close. A recording
 // that needs no running is opened as it is, with all its runs, and the worker has ended at once.
 ts_worker *ts_worker_start(ts_target *target, ts_recording **recording, ts_error *error);
+// Likewise for other work that writes a recording to `descriptor`, and may start CUDA.
+typedef bool ts_worker_task(void *context, int descriptor, const volatile sig_atomic_t *cancel,
+                            ts_provenance *provenance, ts_error *error);
+ts_worker *ts_worker_start_task(ts_worker_task *task, void *context, ts_recording **recording,
+                                ts_error *error);
 // Readable when the recording has grown or the worker has ended; -1 once it has.
 int ts_worker_descriptor(const ts_worker *worker);
 // Never waits. Refresh the recording after it. The error lasts until the worker is closed.

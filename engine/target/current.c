@@ -1,0 +1,169 @@
+// Decides whether a scenario's recording is still a run of its kernel, launches and inputs.
+#include <stdlib.h>
+#include <string.h>
+
+#include "target/state.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+// Line ends do not count, since a checkout on Windows changes them.
+static bool same_text(const char *left, const char *right)
+{
+    for (;; left++, right++) {
+        left += strspn(left, "\r");
+        right += strspn(right, "\r");
+        if (*left != *right || !*left)
+            return *left == *right;
+    }
+}
+
+static bool file_holds(const char *path, const char *text)
+{
+    ts_buffer file = {0};
+    ts_error ignored = {0};
+    bool holds = ts_read_file(path, TS_MAX_SOURCE_BYTES, &file, &ignored);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    holds = holds &&
+            same_text(file.data + (strncmp(file.data, BYTE_ORDER_MARK, mark) ? 0 : mark), text);
+    free(file.data);
+    ts_error_clear(&ignored);
+    return holds;
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// Only the scenario's own source and the headers beside it are looked at, whatever the recording
+// names.
+static bool same_sources(const ts_target *target, const ts_program *program)
+{
+    ts_arena *arena = &target->state->arena;
+    int folder_length = (int)(file_name(target->source) - target->source);
+    bool has_main_source = false;
+    for (uint32_t index = 0; index < program->source_count; index++) {
+        const ts_source *source = &program->sources[index];
+        const char *name = file_name(source->path);
+        const char *path = ts_arena_format(arena, "%.*s%s", folder_length, target->source, name);
+        bool is_main = !strcmp(name, file_name(target->source));
+        if ((is_main || name == source->path) && !file_holds(path, source->text))
+            return false;
+        has_main_source |= is_main;
+    }
+    return has_main_source;
+}
+
+static bool same_texts(ts_texts left, ts_texts right)
+{
+    for (size_t index = 0; index < left.count && left.count == right.count; index++)
+        if (strcmp(left.items[index], right.items[index]) != 0)
+            return false;
+    return left.count == right.count;
+}
+
+static bool same_build(const ts_target *target, const ts_recorded_run *run)
+{
+    ts_error ignored = {0};
+    ts_scenario *then = ts_scenario_parse(target->path, run->info.scenario, &ignored);
+    const ts_variant *variant =
+        then ? ts_scenario_variant(then, run->info.variant, &ignored) : NULL;
+    bool same = variant && same_texts(variant->defines, target->variant->defines) &&
+                run->programs[0]->is_debug != target->variant->optimize;
+    ts_scenario_free(then);
+    ts_error_clear(&ignored);
+    return same;
+}
+
+static bool same_buffer(const ts_job_buffer *planned, const ts_job_buffer *recorded)
+{
+    return recorded->name && !strcmp(planned->name, recorded->name) &&
+           planned->size == recorded->size;
+}
+
+// A recording holds addresses where a plan holds zeros, and copies as the bytes that they wrote.
+static bool same_step(const ts_job *plan, const ts_job_step *planned, const ts_job *record,
+                      ts_job_step *recorded)
+{
+    const ts_launch_request *one = &planned->launch, *other = &recorded->launch;
+    if (planned->size != recorded->size || planned->pointer_count != recorded->pointer_count ||
+        (planned->kind == TS_JOB_LAUNCH) != (recorded->kind == TS_JOB_LAUNCH))
+        return false;
+    for (size_t index = 0; index < planned->pointer_count; index++) {
+        const ts_job_pointer *left = &planned->pointers[index], *right = &recorded->pointers[index];
+        memset(recorded->bytes + right->at, 0, sizeof(uint64_t));
+        if (left->offset != right->offset ||
+            !same_buffer(&plan->buffers.items[left->buffer], &record->buffers.items[right->buffer]))
+            return false;
+    }
+    if (planned->bytes && memcmp(planned->bytes, recorded->bytes, planned->size) != 0)
+        return false;
+    if (planned->kind != TS_JOB_LAUNCH)
+        return same_buffer(&plan->buffers.items[planned->buffer],
+                           &record->buffers.items[recorded->buffer]);
+    return one->kernel == other->kernel && !memcmp(&one->grid, &other->grid, sizeof one->grid) &&
+           !memcmp(&one->block, &other->block, sizeof one->block) &&
+           one->dynamic_shared == other->dynamic_shared && one->cooperative == other->cooperative &&
+           other->traced_count == TS_NONE;
+}
+
+static ts_job_step *next_action(const ts_job *job, size_t *index)
+{
+    while (*index < job->steps.count) {
+        ts_job_step *step = &job->steps.items[(*index)++];
+        if (step->kind == TS_JOB_WRITE || step->kind == TS_JOB_COPY || step->kind == TS_JOB_LAUNCH)
+            return step;
+    }
+    return NULL;
+}
+
+static bool same_job(const ts_target *target, const ts_recorded_run *run)
+{
+    ts_error ignored = {0};
+    ts_job *plan = ts_job_from_plan(run->programs[0], &target->variant->plan, NULL, NULL, &ignored);
+    ts_job *record = ts_job_from_recording(target->state->recording, 0, NULL, &ignored);
+    bool same = plan && record;
+    for (size_t in_plan = 0, in_record = 0; same;) {
+        const ts_job_step *planned = next_action(plan, &in_plan);
+        ts_job_step *recorded = next_action(record, &in_record);
+        if (!recorded) {
+            same = !planned || run->outcome.ending != TS_END_FINISHED;
+            break;
+        }
+        same = planned && same_step(plan, planned, record, recorded);
+    }
+    ts_job_free(plan);
+    ts_job_free(record);
+    ts_error_clear(&ignored);
+    return same;
+}
+
+static const char *difference(const ts_target *target)
+{
+    ts_recording *recording = target->state->recording;
+    const ts_recorded_run *run =
+        ts_recording_run_count(recording) ? ts_recording_run(recording, 0) : NULL;
+    if (!run || run->program_count != 1 || ts_recording_damage(recording))
+        return "is damaged";
+    if (!same_sources(target, run->programs[0]))
+        return "is of another version of the kernel";
+    if (!same_build(target, run))
+        return "was compiled with other options";
+    return same_job(target, run) ? NULL : "has other launches or inputs";
+}
+
+bool ts_target_has_current_recording(ts_target *target, ts_error *error)
+{
+    if (target->kind != TS_TARGET_SCENARIO)
+        return ts_fail(error, "%s is no scenario", target->title);
+    if (!target->state->recording) {
+        char *path = ts_scenario_recording_path(target->scenario, target->variant);
+        target->state->recording = ts_recording_open(path, error);
+        free(path);
+    }
+    if (!target->state->recording)
+        return false;
+    const char *reason = difference(target);
+    return !reason || ts_fail(error, "the recording of %s %s", target->title, reason);
+}

@@ -1,0 +1,55 @@
+# What ./run and tests/run share. It keeps off standard input and output, which are tilestep's.
+
+build_packages="build-essential cmake pkg-config libncurses-dev libtermkey-dev libzstd-dev
+                libxxhash-dev libjansson-dev libyaml-dev"
+test_packages="libcmocka-dev tmux python3"
+
+processors() {
+    getconf _NPROCESSORS_ONLN
+}
+
+is_installed() {
+    dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null | grep -q 'ok installed'
+}
+
+# Elsewhere than on Debian and Ubuntu, CMake names whatever is missing.
+install_packages() {
+    command -v apt-get >/dev/null || return 0
+    missing=
+    for package in "$@"; do
+        is_installed "$package" || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+
+    echo "Installing with apt-get:$missing" >&2
+    as_root=
+    if [ "$(id -u)" != 0 ]; then
+        if ! command -v sudo >/dev/null; then
+            echo "That needs root, and there is no sudo. Have them installed, then try again." >&2
+            exit 2
+        fi
+        as_root=sudo
+    fi
+    # One unreachable source fails the update, yet the packages may well be in another.
+    $as_root apt-get update -qq </dev/null >&2 || true
+    $as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends $missing </dev/null >&2
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    output=$("$@" 2>&1 </dev/null) && return
+    printf '%s\n' "$output" >&2
+    exit 2
+}
+
+# build ROOT TARGET [CMAKE OPTION...]
+build() {
+    source_folder=$1 target=$2
+    shift 2
+    [ -x "$source_folder/build/tilestep" ] || echo "Building tilestep in $source_folder/build" >&2
+    if [ ! -f "$source_folder/build/cmake_install.cmake" ] || [ $# -gt 0 ]; then
+        quietly cmake -S "$source_folder" -B "$source_folder/build" -DTILESTEP_TESTS=OFF "$@"
+    fi
+    quietly cmake --build "$source_folder/build" --target "$target" --parallel "$(processors)"
+}

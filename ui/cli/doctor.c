@@ -1,0 +1,113 @@
+// `tilestep doctor`: what this machine has, and how to get what it lacks.
+#include <langinfo.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+enum { LEAST_COLUMNS = 80, LEAST_ROWS = 24 };
+
+static void print_row(const char *label, const char *format, ...) TS_PRINTF(2);
+
+static void print_row(const char *label, const char *format, ...)
+{
+    ts_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ts_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    printf("%-11s", label);
+    cli_put_text(text.data, stdout);
+    putchar('\n');
+    free(text.data);
+}
+
+static void examine_compiler(void)
+{
+    char *nvcc = ts_find_nvcc();
+    ts_buffer output = {0};
+    if (!nvcc) {
+        print_row("nvcc", "not found. Scenarios and recordings open and simulate without it.");
+        print_row("", "For your own kernels, install the CUDA toolkit and put nvcc on the PATH.");
+    } else if (ts_spawn((const char *[]){nvcc, "--version", NULL}, &output)) {
+        print_row("nvcc", "%s does not run: %s", nvcc, ts_buffer_text(&output));
+    } else {
+        const char *release = strstr(ts_buffer_text(&output), "release");
+        release = release ? release : "";
+        print_row("nvcc", "%s, %.*s", nvcc, (int)strcspn(release, ",\n"), release);
+    }
+    free(output.data);
+    free(nvcc);
+}
+
+static void examine_gpu(void)
+{
+    ts_error absence = {0};
+    ts_backend *gpu = ts_gpu_open(&absence);
+    if (gpu) {
+        print_row("GPU", "%s, sm_%u", gpu->info.device, gpu->arch);
+        print_row("driver", "serves CUDA %s", gpu->info.driver);
+        gpu->close(gpu);
+    } else {
+        print_row("GPU", "none usable: %s", absence.message);
+        print_row("driver", "A live run needs an NVIDIA card and its driver (try nvidia-smi).");
+        print_row("", "Until then scenarios open their GPU recordings, and kernels are simulated.");
+    }
+    ts_error_clear(&absence);
+}
+
+static void examine_terminal(void)
+{
+    const char *name = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    struct winsize size;
+    setlocale(LC_CTYPE, "");
+    print_row("terminal", "TERM=%s, %s%s", name ? name : "", nl_langinfo(CODESET),
+              no_colour && *no_colour ? ", no colour (NO_COLOR)" : "");
+    if (!name || !*name || !strcmp(name, "dumb"))
+        print_row("", "The explorer needs TERM set, to xterm-256color for example.");
+    if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+        print_row("", "It draws in ASCII. LANG=C.UTF-8 gives finer lines and marks.");
+    if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+        print_row("", "%ux%u%s", size.ws_col, size.ws_row,
+                  size.ws_col < LEAST_COLUMNS || size.ws_row < LEAST_ROWS
+                      ? "; the panes fit side by side from 80x24"
+                      : "");
+}
+
+static void examine_files(void)
+{
+    ts_gallery gallery;
+    ts_error absence = {0};
+    char *scenarios = ts_shipped_path("scenarios"), *cache = ts_cache_folder();
+    if (ts_gallery_read(&gallery, NULL, &absence))
+        print_row("scenarios", "%zu in %s", gallery.count, scenarios);
+    else
+        print_row("scenarios", "%s", absence.message);
+    print_row("cache", "%s", cache);
+    ts_gallery_free(&gallery);
+    ts_error_clear(&absence);
+    free(scenarios);
+    free(cache);
+}
+
+static int run_doctor(const cli_arguments *arguments, ts_error *error)
+{
+    (void)arguments;
+    (void)error;
+    print_row("tilestep", TILESTEP_VERSION);
+    examine_compiler();
+    examine_gpu();
+    examine_terminal();
+    examine_files();
+    return EXIT_SUCCESS;
+}
+
+const cli_command doctor_command = {
+    .name = "doctor",
+    .operands = "",
+    .summary = "what this machine has, and what it lacks",
+    .run = run_doctor,
+};

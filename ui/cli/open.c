@@ -1,0 +1,71 @@
+// `tilestep`, `tilestep TARGET` and `tilestep replay`: the ways into the explorer.
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/command.h"
+#include "explorer/explorer.h"
+
+static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
+{
+    ts_target *target = ts_target_open(arguments->operands.items[0], &arguments->target, error);
+    if (!target)
+        return EXIT_TROUBLE;
+    options.target = target;
+    bool ran =
+        options.replay && target->kind != TS_TARGET_RECORDING
+            ? ts_fail(error, "%s is no recording; 'tilestep record' makes one", target->title)
+            : explorer_run(&options, error);
+    ts_target_close(target);
+    return ran ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static int run_open(const cli_arguments *arguments, ts_error *error)
+{
+    explorer_options options = {.record = cli_value(arguments, "record")};
+    if (arguments->operands.count && !is_folder(arguments->operands.items[0]))
+        return explore_target(arguments, options, error);
+    options.gallery = arguments->operands.count ? arguments->operands.items[0] : NULL;
+    return explorer_run(&options, error) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static int run_replay(const cli_arguments *arguments, ts_error *error)
+{
+    return explore_target(arguments, (explorer_options){.replay = true}, error);
+}
+
+static const cli_option open_options[] = {
+    {"record", 0, "FILE", "save a walk-through of what you do"},
+    {0},
+};
+
+const cli_command open_command = {
+    .name = "",
+    .operands = "[TARGET]",
+    .summary = "the gallery; or run TARGET and explore it",
+    .details = "TARGET is a scenario (race-flag, race-flag:counter), a scenario's .yaml file, a\n"
+               ".cu file with or without main, a .ptx file, or a .tstep recording (- for\n"
+               "standard input). A folder of scenarios opens as a gallery.\n\n"
+               "    tilestep race-flag\n"
+               "    tilestep program.cu -- ARGUMENTS\n"
+               "    tilestep add.cu --block 32 --arg a=iota:32 --arg b=zeros:32 --arg n=32",
+    .options = open_options,
+    .runs_target = true,
+    .max_operands = 1,
+    .run = run_open,
+};
+
+const cli_command replay_command = {
+    .name = "replay",
+    .operands = "FILE",
+    .summary = "open a recording and play its walk-through",
+    .details = "It needs no GPU and no toolkit. FILE may be - for standard input.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_replay,
+};
