@@ -86,6 +86,15 @@ void *ts_arena_copy(ts_arena *arena, const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
+void ts_arena_adopt(ts_arena *arena, ts_arena *other)
+{
+    struct ts_arena_page **oldest = &arena->page;
+    while (*oldest)
+        oldest = &(*oldest)->previous;
+    *oldest = other->page;
+    other->page = NULL;
+}
+
 void ts_arena_free(ts_arena *arena)
 {
     while (arena->page) {

@@ -62,6 +62,18 @@ char *ts_format(const char *format, ...)
     return text.data;
 }
 
+bool ts_has_suffix(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+const char *ts_without_bom(const char *text)
+{
+    const char *bom = "\xef\xbb\xbf";
+    return strncmp(text, bom, strlen(bom)) ? text : text + strlen(bom);
+}
+
 char *ts_arena_format(ts_arena *arena, const char *format, ...)
 {
     ts_buffer text = {0};

@@ -19,8 +19,10 @@ typedef struct ts_backend ts_backend;
 #define TS_GUARD_BYTES 4096U
 
 struct ts_backend {
-    ts_run_info info; // backend, device, driver, order and seed
-    uint32_t arch;    // the best architecture to compile for
+    ts_run_info info;      // backend, device, driver, order and seed
+    uint32_t arch;         // the best architecture to compile for
+    uint64_t memory_bytes; // in all; 0 on the simulator
+    uint64_t blocks_done;  // of the running launch, on the simulator
 
     // Programs are numbered from 0 as they load. `addresses` has an entry per symbol, and gets
     // those of the global and constant ones, which then hold their initial values.
@@ -31,6 +33,11 @@ struct ts_backend {
     bool (*write)(ts_backend *self, uint64_t address, const void *bytes, uint64_t size,
                   ts_error *error);
     bool (*read)(ts_backend *self, uint64_t address, void *bytes, uint64_t size, ts_error *error);
+    // Lets kernels reach the caller's memory in place, at its host address, until it is released.
+    // `write` and `read` are not called on it.
+    bool (*share)(ts_backend *self, void *host, uint64_t size, ts_error *error);
+    // A cudaDeviceAttr. NULL on the simulator.
+    bool (*attribute)(ts_backend *self, int attribute, int *value);
     // Sets the addresses of the shared regions, and of constant ones if kernels see them elsewhere
     // than `load` said. Failing refuses the launch.
     bool (*place)(ts_backend *self, ts_launch *launch, ts_error *error);

@@ -24,6 +24,8 @@ void *ts_resize(void *memory, size_t count, size_t size) __attribute__((returns_
 void *ts_copy(const void *bytes, size_t size); // with a NUL after the last byte
 char *ts_copy_text(const char *text);          // NULL for NULL
 char *ts_format(const char *format, ...) TS_PRINTF(1);
+bool ts_has_suffix(const char *text, const char *suffix);
+const char *ts_without_bom(const char *text); // past a UTF-8 byte order mark, if it has one
 
 // A growable array. Zeroed it is empty; free `items` when done.
 #define TS_VECTOR(type)                                                                            \
@@ -49,6 +51,7 @@ typedef struct ts_arena {
 void *ts_arena_alloc(ts_arena *arena, size_t count, size_t size);     // zeroed
 void *ts_arena_copy(ts_arena *arena, const void *bytes, size_t size); // NUL-terminated
 char *ts_arena_format(ts_arena *arena, const char *format, ...) TS_PRINTF(2);
+void ts_arena_adopt(ts_arena *arena, ts_arena *other); // leaves `other` empty
 void ts_arena_free(ts_arena *arena);
 
 // Growable bytes, with a NUL after the last one. Zeroed it is empty; free `data` when done.

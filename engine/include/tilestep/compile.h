@@ -14,7 +14,11 @@ typedef struct ts_compile_options {
 // A compiler error comes back as nvcc gave it.
 ts_program *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
 
-char *ts_find_nvcc(void);    // the caller frees it; NULL if there is none
-char *ts_cache_folder(void); // the caller frees it; it may not exist yet
+// $TILESTEP_NVCC if that is set; else on the PATH, in the data folder's toolkit/bin, or in
+// /usr/local/cuda/bin. The caller frees it; NULL if there is none.
+char *ts_find_nvcc(void);
+// The caller frees these. They may not exist yet.
+char *ts_cache_folder(void);
+char *ts_data_folder(void);
 
 #endif

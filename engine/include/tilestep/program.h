@@ -231,7 +231,8 @@ typedef struct ts_site {
     ts_ordering ordering;
     ts_scope scope;
     // The variable that the address derives from, where known: the access must stay inside bytes
-    // [base_offset, base_offset + base_size) of this symbol. A size of 0 means all of its region.
+    // [base_offset, base_offset + base_size) of this symbol. A size of 0 means all of its region,
+    // which for a pointer parameter is the one that it points into, if any.
     uint32_t base_symbol, base_offset, base_size;
 
     // ATOMIC: "add", "cas"...  ARRIVE: "sync", "arrive" (which does not wait) or "red".
@@ -260,7 +261,7 @@ typedef struct ts_program_input {
     size_t ptx_size;
     const char *debug_ptx; // a -G build of the same source, to lend an optimised one its types
     size_t debug_ptx_size;
-    const ts_source *sources; // the user's files; with none, the PTX is its own source
+    const ts_source *sources; // the user's files; with none, or one *.ptx, the PTX is the source
     uint32_t source_count;
     const ts_site_key *site_keys; // NULL to place the sites anew
     uint32_t site_key_count;
@@ -289,8 +290,13 @@ void ts_program_free(ts_program *program);
 // kernel. On failure it returns TS_NONE, and the error lists the kernels.
 uint32_t ts_find_kernel(const ts_program *program, const char *name, ts_error *error);
 
-// Marks the functions that `kernel` can reach. The caller frees the array.
+// These mark what `kernel` can reach. The caller frees the array.
 bool *ts_reachable_functions(const ts_program *program, uint32_t kernel);
+bool *ts_reachable_symbols(const ts_program *program, uint32_t kernel);
+
+// The variable that holds a byte of a function's frame, or NULL.
+const ts_variable *ts_variable_in_frame(const ts_program *program, const ts_function *function,
+                                        uint64_t offset);
 
 // One line of a source, without its line end. Empty if there is no such line.
 const char *ts_source_line(const ts_source *source, uint32_t line, size_t *length);

@@ -4,6 +4,8 @@
 
 #include "tilestep/base.h"
 
+#define TS_MAX_TYPE_NAME 200 // longer names are cut
+
 typedef enum ts_type_kind {
     TS_TYPE_VOID,
     TS_TYPE_BOOL,
@@ -34,6 +36,8 @@ typedef struct ts_type {
 
 // The scalar type of that kind and size, or unsigned char where there is none.
 const ts_type *ts_builtin_type(ts_type_kind kind, uint64_t size);
+const ts_type *ts_array_type(ts_arena *arena, const ts_type *element, uint64_t count);
+const ts_type *ts_pointer_type(ts_arena *arena, const ts_type *target);
 
 // A leaf is a scalar or a pointer inside a value: a `cplx[4]` has eight.
 typedef struct ts_leaf {

@@ -1,0 +1,42 @@
+// A session's state, shared by the files that handle its memory and its launches.
+#ifndef TILESTEP_HOST_SESSION_STATE_H
+#define TILESTEP_HOST_SESSION_STATE_H
+
+#include "tilestep/session.h"
+
+typedef struct ts_allocation {
+    ts_region region;
+    uint32_t program; // of a variable
+    bool is_live;
+    bool is_dirty;    // the running launch wrote to it
+    uint8_t *written; // a bit per byte; NULL once all are
+} ts_allocation;
+
+typedef struct ts_loaded_program {
+    const ts_program *program;
+    uint64_t *addresses; // per symbol
+} ts_loaded_program;
+
+struct ts_session {
+    ts_backend *backend;
+    ts_session_options options;
+    ts_sink sink;
+    ts_arena arena;
+    TS_VECTOR(ts_loaded_program) programs;
+    TS_VECTOR(ts_allocation) allocations;
+    uint32_t launch_count;
+    uint32_t heap, workspace; // allocations, made when first needed
+    ts_outcome outcome;       // of the run
+    ts_error message;         // of the latest launch
+};
+
+// Returns the allocation's index, or TS_NONE.
+uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_error *error);
+void ts_mark_written(ts_allocation *allocation, uint64_t offset, uint64_t size);
+void ts_session_read_back(ts_session *session, uint32_t allocation);
+
+// Checks a request and gathers its regions, all in `arena`. A refused launch is left with none.
+bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *request,
+                               ts_launch *launch, ts_arena *arena, ts_error *error);
+
+#endif

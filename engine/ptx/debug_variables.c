@@ -1,0 +1,249 @@
+// Finds the user's functions and variables in the debug information, and where each one lives.
+#include <stdlib.h>
+#include <string.h>
+
+#include "ptx/dwarf.h"
+
+typedef struct reader {
+    ts_module *module;
+    ts_program *program;
+    ts_dwarf dwarf;
+    ts_type_reader types;
+    ts_names registers; // of the function being read
+    uint32_t next_parameter;
+} reader;
+
+typedef struct scope {
+    uint32_t function; // TS_NONE outside the user's functions
+    uint32_t first, end;
+    bool is_outermost;
+} scope;
+
+static const char *keep(reader *reader, const char *text)
+{
+    return ts_arena_copy(&reader->program->arena, text, strlen(text));
+}
+
+// DW_OP_regx's number spells the register's name, first letter in the highest byte.
+static uint32_t spelled_register(const reader *reader, uint64_t spelling)
+{
+    char name[sizeof spelling];
+    size_t first = sizeof name;
+    for (; spelling; spelling >>= 8)
+        name[--first] = (char)spelling;
+    return ts_names_get(&reader->registers, name + first, sizeof name - first);
+}
+
+// Reads `DW_OP_addr symbol [DW_OP_plus_uconst offset]`. Returns TS_NONE for anything else.
+static uint32_t addressed_symbol(const reader *reader, ts_cursor expression, uint64_t *offset)
+{
+    if (!expression.next || ts_take_fixed(&expression, 1) != DW_OP_addr)
+        return TS_NONE;
+    uint64_t symbol = ts_take_fixed(&expression, sizeof(uint64_t)) - TS_SYMBOL_ADDRESS;
+    bool has_offset = ts_take_fixed(&expression, 1) == DW_OP_plus_uconst;
+    *offset = has_offset ? ts_take_leb128(&expression, false) : 0;
+    return symbol < reader->program->symbol_count ? (uint32_t)symbol : TS_NONE;
+}
+
+// Reads `{[DW_OP_regx name] DW_OP_piece size}` or a lone `DW_OP_regx name`.
+static void read_registers(reader *reader, ts_cursor expression, const ts_variable *variable)
+{
+    for (uint64_t offset = 0; offset < variable->type->size;) {
+        uint64_t operation = ts_take_fixed(&expression, 1);
+        if (operation == DW_OP_regx) {
+            uint32_t holder = spelled_register(reader, ts_take_leb128(&expression, false));
+            if (holder != TS_NONE)
+                TS_PUSH(reader->module->holdings,
+                        (ts_holding){(uint32_t)reader->module->variables.count, (uint32_t)offset,
+                                     holder});
+            operation = ts_take_fixed(&expression, 1);
+        }
+        if (operation != DW_OP_piece)
+            return;
+        offset += TS_MIN(ts_take_leb128(&expression, false), variable->type->size);
+    }
+}
+
+static void read_place(reader *reader, ts_cursor expression, ts_variable *variable)
+{
+    uint64_t offset;
+    uint32_t symbol = addressed_symbol(reader, expression, &offset);
+    if (symbol == TS_NONE) {
+        read_registers(reader, expression, variable);
+    } else if (symbol == reader->program->functions[variable->function].frame) {
+        uint64_t size = reader->program->symbols[symbol].size;
+        if (offset <= size && variable->type->size <= size - offset)
+            variable->frame_offset = (uint32_t)offset;
+    }
+}
+
+// A list's ranges follow the order of the text and not the flow of control, so they are ignored:
+// a variable changes whenever a thread writes any register that ever holds it.
+static void read_places(reader *reader, const ts_attribute *location, ts_variable *variable)
+{
+    if (location->block.next) {
+        read_place(reader, location->block, variable);
+        return;
+    }
+    ts_cursor list = ts_section_cursor(&reader->module->sections[TS_DEBUG_LOC], location->number);
+    for (;;) {
+        uint64_t begin = ts_take_fixed(&list, sizeof(uint64_t));
+        uint64_t end = ts_take_fixed(&list, sizeof(uint64_t));
+        if ((!begin && !end) || reader->module->holdings.count > reader->program->input.ptx_size)
+            return;
+        read_place(reader, ts_take_bytes(&list, ts_take_fixed(&list, 2)), variable);
+    }
+}
+
+static const uint8_t *read_constant(reader *reader, uint32_t entry, uint64_t size)
+{
+    const ts_attribute *constant = ts_entry_attribute(&reader->dwarf, entry, DW_AT_const_value);
+    if (!constant || constant->text)
+        return NULL;
+    const void *bytes = constant->block.next ? constant->block.next : (void *)&constant->number;
+    uint64_t available = constant->block.next ? constant->number : sizeof constant->number;
+    return size <= available ? ts_arena_copy(&reader->program->arena, bytes, size) : NULL;
+}
+
+static void name_symbol(reader *reader, uint32_t index, const char *name, const ts_type *type)
+{
+    ts_symbol *symbol = &reader->program->symbols[index];
+    symbol->source_name = name;
+    if (type->size == symbol->size || (!symbol->size && type->kind == TS_TYPE_ARRAY))
+        symbol->type = type;
+}
+
+// Returns the symbol of a kernel's next parameter, or TS_NONE.
+static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scope *scope)
+{
+    if (scope->function == TS_NONE || !scope->is_outermost ||
+        reader->dwarf.entries.items[entry].tag != DW_TAG_formal_parameter)
+        return TS_NONE;
+    const ts_function *function = &reader->program->functions[scope->function];
+    if (!function->is_kernel || reader->next_parameter >= function->parameter_count)
+        return TS_NONE;
+    return function->parameters[reader->next_parameter++].index;
+}
+
+static void add_local(reader *reader, uint32_t entry, ts_variable variable)
+{
+    const ts_attribute *location = ts_entry_attribute(&reader->dwarf, entry, DW_AT_location);
+    size_t holdings_before = reader->module->holdings.count;
+    if (!variable.type->size || variable.type->size > TS_MAX_LOCAL_BYTES)
+        return;
+    if (location)
+        read_places(reader, location, &variable);
+    variable.constant = read_constant(reader, entry, variable.type->size);
+    if (variable.frame_offset != TS_NONE) {
+        reader->module->holdings.count = holdings_before;
+        variable.kernel_parameter = TS_NONE;
+    }
+    if (variable.frame_offset != TS_NONE || variable.constant ||
+        variable.kernel_parameter != TS_NONE || reader->module->holdings.count > holdings_before)
+        TS_PUSH(reader->module->variables, variable);
+}
+
+static void read_variable(reader *reader, uint32_t entry, const scope *scope)
+{
+    const ts_dwarf *dwarf = &reader->dwarf;
+    uint32_t parameter = take_kernel_parameter(reader, entry, scope);
+    const ts_attribute *location = ts_entry_attribute(dwarf, entry, DW_AT_location);
+    uint64_t offset;
+    uint32_t symbol = location ? addressed_symbol(reader, location->block, &offset) : TS_NONE;
+    ts_space space = symbol == TS_NONE ? TS_SPACE_LOCAL : reader->program->symbols[symbol].space;
+    bool is_local = space == TS_SPACE_LOCAL || space == TS_SPACE_PARAM;
+    bool is_users = ts_source_of_file(reader->module,
+                                      ts_entry_number(dwarf, entry, DW_AT_decl_file)) != TS_NONE;
+    const char *name = ts_entry_name(dwarf, entry);
+    if (!name || (is_local && parameter == TS_NONE && (!is_users || scope->function == TS_NONE)))
+        return;
+
+    name = keep(reader, name);
+    const ts_type *type = ts_read_type(&reader->types, ts_entry_type(dwarf, entry));
+    if (!is_local) {
+        name_symbol(reader, symbol, name, type);
+        reader->program->symbols[symbol].is_internal = !is_users;
+        return;
+    }
+    if (parameter != TS_NONE) {
+        name_symbol(reader, parameter, name, type);
+        if (type->size != reader->program->symbols[parameter].size)
+            parameter = TS_NONE;
+    }
+    add_local(
+        reader, entry,
+        (ts_variable){.name = name,
+                      .type = type,
+                      .key = dwarf->entries.items[entry].offset,
+                      .function = scope->function,
+                      .scope_first = scope->first,
+                      .scope_end = scope->end,
+                      .line = (uint32_t)ts_entry_number(dwarf, entry, DW_AT_decl_line),
+                      .is_parameter = dwarf->entries.items[entry].tag == DW_TAG_formal_parameter,
+                      .frame_offset = TS_NONE,
+                      .kernel_parameter = parameter});
+}
+
+static scope enter_function(reader *reader, uint32_t entry)
+{
+    uint64_t first = ts_entry_number(&reader->dwarf, entry, DW_AT_low_pc) - 1;
+    if (first >= reader->program->instruction_count)
+        return (scope){.function = TS_NONE};
+    uint32_t index = reader->program->instructions[first].function;
+    ts_function *function = &reader->program->functions[index];
+    const char *name = ts_entry_name(&reader->dwarf, entry);
+    if (function->source_name || !name)
+        return (scope){.function = TS_NONE};
+    function->source_name = keep(reader, name);
+    if (!function->is_user && !function->is_kernel)
+        return (scope){.function = TS_NONE};
+
+    reader->next_parameter = 0;
+    ts_names_free(&reader->registers);
+    for (uint32_t i = 0; i < function->register_count; i++) {
+        const char *register_name = function->registers[i].name;
+        ts_names_set(&reader->registers, register_name, strlen(register_name), i);
+    }
+    return (scope){index, function->first, function->end, true};
+}
+
+static scope enter_block(const reader *reader, uint32_t entry, scope outer)
+{
+    uint64_t first = ts_entry_number(&reader->dwarf, entry, DW_AT_low_pc) - 1;
+    uint64_t end = ts_entry_number(&reader->dwarf, entry, DW_AT_high_pc) - 1;
+    if (first >= outer.first && first < end && end <= outer.end)
+        return (scope){outer.function, (uint32_t)first, (uint32_t)end, false};
+    outer.is_outermost = false;
+    return outer;
+}
+
+// A function's variables are all read before a function nested in it, which has its own registers.
+static void read_children(reader *reader, uint32_t parent, scope within)
+{
+    TS_EACH_CHILD (child, &reader->dwarf, parent) {
+        uint32_t tag = reader->dwarf.entries.items[child].tag;
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            read_variable(reader, child, &within);
+        else if (tag != DW_TAG_subprogram)
+            read_children(reader, child, enter_block(reader, child, within));
+    }
+}
+
+bool ts_read_debug_information(ts_module *module, ts_error *error)
+{
+    reader reader = {.module = module, .program = module->program};
+    bool whole = ts_dwarf_read(&reader.dwarf, module, error);
+    if (whole) {
+        const ts_entry *entries = reader.dwarf.entries.items;
+        ts_type_reader_open(&reader.types, &reader.dwarf, &module->program->arena);
+        for (uint32_t unit = 0; unit < reader.dwarf.entries.count; unit = entries[unit].end)
+            read_children(&reader, unit, (scope){.function = TS_NONE});
+        for (uint32_t entry = 0; entry < reader.dwarf.entries.count; entry++)
+            if (entries[entry].tag == DW_TAG_subprogram)
+                read_children(&reader, entry, enter_function(&reader, entry));
+        ts_type_reader_close(&reader.types);
+    }
+    ts_dwarf_free(&reader.dwarf);
+    ts_names_free(&reader.registers);
+    return whole;
+}

@@ -1,0 +1,11 @@
+// Where a thread moves on to another source line.
+#ifndef TILESTEP_PTX_LINE_STEPS_H
+#define TILESTEP_PTX_LINE_STEPS_H
+
+#include "tilestep/program.h"
+
+// A flag per instruction of the function: some path reaches it from another line, or it heads a
+// loop. The caller frees the array.
+bool *ts_find_line_steps(const ts_program *program, const ts_function *function);
+
+#endif

@@ -1,0 +1,58 @@
+// Gives each instruction its line in the user's source.
+#include <string.h>
+
+#include "ptx/module.h"
+
+uint32_t ts_source_of_file(const ts_module *module, uint64_t number)
+{
+    const ts_program *program = module->program;
+    const ts_file *file = NULL;
+    // nvcc numbers its files in order.
+    if (number - 1 < module->files.count && module->files.items[number - 1].number == number)
+        file = &module->files.items[number - 1];
+    for (size_t i = 0; !file && number && i < module->files.count; i++)
+        if (module->files.items[i].number == number)
+            file = &module->files.items[i];
+    for (uint32_t source = 0; file && source < program->source_count; source++)
+        if (!strcmp(program->sources[source].path, file->path))
+            return source;
+    return TS_NONE;
+}
+
+// Library code that was inlined keeps the line of the user's code before it.
+static ts_location marked_location(const ts_module *module, const ts_line_mark *mark,
+                                   ts_location before)
+{
+    uint32_t source = ts_source_of_file(module, mark->file);
+    if (source != TS_NONE && mark->line)
+        return (ts_location){source, mark->line};
+    source = ts_source_of_file(module, mark->inlined_file);
+    if (source != TS_NONE && mark->inlined_line)
+        return (ts_location){source, mark->inlined_line};
+    return before;
+}
+
+void ts_resolve_locations(ts_module *module)
+{
+    ts_program *program = module->program;
+    bool own_source = ts_has_suffix(program->sources[0].path, ".ptx");
+    ts_location location = {0};
+    for (uint32_t i = 0; i < program->instruction_count; i++) {
+        ts_instruction *instruction = &program->instructions[i];
+        ts_function *function = &program->functions[instruction->function];
+        const ts_line_mark *mark = &module->marks.items[i];
+        if (own_source) {
+            location = (ts_location){0, instruction->ptx_line};
+            instruction->starts_line = true;
+        } else if (i == function->first) {
+            location = marked_location(module, mark, (ts_location){0});
+        } else if (memcmp(mark, mark - 1, sizeof *mark) != 0) {
+            location = marked_location(module, mark, location);
+        }
+        instruction->location = location;
+        if (location.line && !function->is_user) {
+            function->is_user = true;
+            function->location = location;
+        }
+    }
+}

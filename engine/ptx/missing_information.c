@@ -1,0 +1,150 @@
+// Names and types for a program that lacks debug information: borrowed, or guessed from its use.
+#include <stdlib.h>
+#include <string.h>
+
+#include "ptx/module.h"
+#include "ptx/operation.h"
+#include "ptx/provenance.h"
+
+static void borrow_symbol(ts_symbol *symbol, const ts_symbol *lender)
+{
+    if (symbol->size != lender->size)
+        return;
+    symbol->source_name = lender->source_name;
+    symbol->type = lender->type;
+    symbol->is_internal = lender->is_internal;
+}
+
+void ts_borrow_debug_information(ts_module *module, const ts_program *debug_build)
+{
+    ts_program *program = module->program;
+    ts_names symbols = {0}, functions = {0};
+    for (uint32_t i = 0; i < debug_build->symbol_count; i++) {
+        const char *name = debug_build->symbols[i].name;
+        ts_names_set(&symbols, name, strlen(name), i);
+    }
+    for (uint32_t i = 0; i < debug_build->function_count; i++) {
+        const char *name = debug_build->functions[i].name;
+        ts_names_set(&functions, name, strlen(name), i);
+    }
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        ts_symbol *symbol = &program->symbols[i];
+        uint32_t lender = ts_names_get(&symbols, symbol->name, strlen(symbol->name));
+        if (lender != TS_NONE)
+            borrow_symbol(symbol, &debug_build->symbols[lender]);
+    }
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        ts_function *function = &program->functions[i];
+        uint32_t lender = ts_names_get(&functions, function->name, strlen(function->name));
+        if (lender != TS_NONE)
+            function->source_name = debug_build->functions[lender].source_name;
+    }
+    ts_names_free(&symbols);
+    ts_names_free(&functions);
+}
+
+// The name proper in "_Z6matmulPKf", "_ZN2ns6matmulEPKf" or "_ZZ6matmulPKfE4tile".
+static const char *unmangled(ts_arena *arena, const char *mangled)
+{
+    if (strncmp(mangled, "_Z", 2) != 0)
+        return mangled;
+    bool is_nested = mangled[2] == 'N';
+    const char *at = mangled + 2 + (is_nested || mangled[2] == 'L'), *name = mangled;
+    if (*at == 'Z' && strrchr(at, 'E'))
+        at = strrchr(at, 'E') + 1;
+    do {
+        char *text;
+        size_t length = strtoul(at, &text, 10);
+        if (!length || length > strlen(text))
+            break;
+        name = ts_arena_copy(arena, text, length);
+        at = text + length;
+    } while (is_nested);
+    return name;
+}
+
+static const ts_type *scalar_type(ts_scalar scalar)
+{
+    return ts_builtin_type(ts_scalar_kind(scalar), ts_scalar_size(scalar));
+}
+
+static const ts_type *type_of_elements(ts_arena *arena, const ts_symbol *symbol, ts_scalar scalar)
+{
+    const ts_type *element = scalar_type(scalar);
+    if (symbol->size % element->size)
+        element = scalar_type(TS_B8);
+    return symbol->size == element->size
+               ? element
+               : ts_array_type(arena, element, symbol->size / element->size);
+}
+
+// An untyped variable holds, and an untyped parameter points to, what is first read or written.
+static void guess_from_accesses(ts_program *program, const ts_function *function)
+{
+    ts_provenance *registers = ts_trace_registers(program, function);
+    for (uint32_t i = function->first; i < function->end; i++) {
+        ts_site site = {0};
+        if (!ts_describe_operation(program, &program->instructions[i], &site) ||
+            !ts_is_access(site.kind))
+            continue;
+        ts_provenance base = ts_operand_provenance(program, function, registers, site.address);
+        if (base.kind != TS_FROM_SYMBOL && base.kind != TS_FROM_PARAMETER)
+            continue;
+        ts_symbol *symbol = &program->symbols[base.symbol];
+        if (!symbol->type)
+            symbol->type = base.kind == TS_FROM_PARAMETER
+                               ? ts_pointer_type(&program->arena, scalar_type(site.scalar))
+                               : type_of_elements(&program->arena, symbol, site.scalar);
+    }
+    free(registers);
+}
+
+static void complete_kernel(ts_module *module, uint32_t index, bool has_variables)
+{
+    ts_program *program = module->program;
+    const ts_function *kernel = &program->functions[index];
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        ts_symbol *symbol = &program->symbols[kernel->parameters[i].index];
+        if (!symbol->source_name)
+            symbol->source_name = ts_arena_format(&program->arena, "param%u", i);
+        if (!symbol->type)
+            symbol->type = type_of_elements(&program->arena, symbol, symbol->scalar);
+        if (!has_variables && symbol->size)
+            TS_PUSH(module->variables,
+                    (ts_variable){.name = symbol->source_name,
+                                  .type = symbol->type,
+                                  .key = TS_NONE - 1 - kernel->parameters[i].index,
+                                  .function = index,
+                                  .scope_first = kernel->first,
+                                  .scope_end = kernel->end,
+                                  .line = kernel->location.line,
+                                  .is_parameter = true,
+                                  .frame_offset = TS_NONE,
+                                  .kernel_parameter = kernel->parameters[i].index});
+    }
+}
+
+void ts_guess_missing_information(ts_module *module)
+{
+    ts_program *program = module->program;
+    bool has_variables = module->variables.count;
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        ts_function *function = &program->functions[i];
+        if (!function->source_name)
+            function->source_name = unmangled(&program->arena, function->name);
+        if (!has_variables)
+            guess_from_accesses(program, function);
+        if (function->is_kernel)
+            complete_kernel(module, i, has_variables);
+    }
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        ts_symbol *symbol = &program->symbols[i];
+        if (!symbol->source_name) {
+            symbol->source_name = unmangled(&program->arena, symbol->name);
+            symbol->is_internal =
+                has_variables || symbol->name[0] == '$' || !strncmp(symbol->name, "__", 2);
+        }
+        if (!symbol->type)
+            symbol->type = type_of_elements(&program->arena, symbol, symbol->scalar);
+    }
+}

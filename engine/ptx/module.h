@@ -1,0 +1,55 @@
+// What the stages that read PTX hand to each other, beside the program that they fill in.
+#ifndef TILESTEP_PTX_MODULE_H
+#define TILESTEP_PTX_MODULE_H
+
+#include "tilestep/program.h"
+
+// A .loc directive: files by their PTX numbers, which start at 1.
+typedef struct ts_line_mark {
+    uint32_t file, line, inlined_file, inlined_line;
+} ts_line_mark;
+
+typedef struct ts_file {
+    uint32_t number;
+    const char *path;
+    ts_span span; // of the quoted path
+} ts_file;
+
+typedef enum ts_section_kind {
+    TS_DEBUG_INFO,
+    TS_DEBUG_ABBREV,
+    TS_DEBUG_LOC,
+    TS_DEBUG_STR,
+    TS_SECTION_COUNT,
+} ts_section_kind;
+
+// In a section, a code label stands for its instruction's index plus 1, and a symbol for its
+// index plus TS_SYMBOL_ADDRESS.
+#define TS_SYMBOL_ADDRESS (1ULL << 40)
+
+// Part of a variable lives in a register at some point.
+typedef struct ts_holding {
+    uint32_t variable, offset, source_register;
+} ts_holding;
+
+typedef struct ts_module {
+    ts_program *program;
+    TS_VECTOR(ts_line_mark) marks; // one per instruction
+    TS_VECTOR(ts_file) files;
+    ts_buffer sections[TS_SECTION_COUNT];
+    TS_VECTOR(ts_variable) variables;
+    TS_VECTOR(ts_holding) holdings;
+} ts_module;
+
+// The stages, in order. Each fills in more of the program.
+bool ts_parse_module(ts_module *module, ts_error *error);
+void ts_resolve_locations(ts_module *module);
+bool ts_read_debug_information(ts_module *module, ts_error *error);
+void ts_borrow_debug_information(ts_module *module, const ts_program *debug_build);
+void ts_guess_missing_information(ts_module *module);
+void ts_place_sites(ts_module *module); // makes the site keys, where the input has none
+bool ts_describe_sites(ts_module *module, ts_error *error);
+
+uint32_t ts_source_of_file(const ts_module *module, uint64_t number); // TS_NONE in a library
+
+#endif

@@ -1,0 +1,172 @@
+#include "ptx/operation.h"
+
+#include <string.h>
+
+typedef struct meaning {
+    const char *modifier;
+    int value;
+} meaning;
+
+static const meaning spaces[] = {
+    {"global", TS_SPACE_GLOBAL},
+    {"shared", TS_SPACE_SHARED},
+    {"shared::cta", TS_SPACE_SHARED},
+    {"const", TS_SPACE_CONST},
+    {"local", TS_SPACE_LOCAL},
+    {"param", TS_SPACE_PARAM},
+    {"param::entry", TS_SPACE_PARAM},
+    {"param::func", TS_SPACE_PARAM},
+    {NULL, 0},
+};
+static const meaning orderings[] = {
+    {"volatile", TS_ORDER_VOLATILE},
+    {"relaxed", TS_ORDER_RELAXED},
+    {"acquire", TS_ORDER_ACQUIRE},
+    {"release", TS_ORDER_RELEASE},
+    {"acq_rel", TS_ORDER_ACQ_REL},
+    {"sc", TS_ORDER_SEQ_CST},
+    {NULL, 0},
+};
+static const meaning scopes[] = {
+    {"cta", TS_SCOPE_BLOCK}, {"cluster", TS_SCOPE_CLUSTER}, {"gpu", TS_SCOPE_GPU},
+    {"gl", TS_SCOPE_GPU},    {"sys", TS_SCOPE_SYSTEM},      {NULL, 0},
+};
+static const meaning vector_lengths[] = {{"v2", 2}, {"v4", 4}, {"v8", 8}, {NULL, 0}};
+
+static const char *const atomic_operations[] = {"add", "inc", "dec",  "min", "max", "and",
+                                                "or",  "xor", "exch", "cas", NULL};
+static const char *const barrier_operations[] = {"sync", "arrive", "red", NULL};
+static const char *const shuffle_operations[] = {"idx", "up", "down", "bfly", NULL};
+
+static int meant(const ts_instruction *instruction, const meaning *meanings, int otherwise)
+{
+    for (; meanings->modifier; meanings++)
+        if (ts_has_modifier(instruction, meanings->modifier))
+            return meanings->value;
+    return otherwise;
+}
+
+static const char *one_of(const ts_instruction *instruction, const char *const *modifiers)
+{
+    while (*modifiers && !ts_has_modifier(instruction, *modifiers))
+        modifiers++;
+    return *modifiers;
+}
+
+static bool describe_access(const ts_instruction *instruction, ts_site *site)
+{
+    bool is_atomic = site->kind == TS_EVENT_ATOMIC;
+    bool has_result = site->kind != TS_EVENT_STORE && strcmp(instruction->opcode, "red") != 0;
+    if (instruction->operand_count < 2 || ts_has_modifier(instruction, "async") ||
+        ts_has_modifier(instruction, "bulk") || ts_has_modifier(instruction, "shared::cluster"))
+        return false;
+    site->address = &instruction->operands[has_result];
+    if (has_result || !is_atomic)
+        site->value = &instruction->operands[!has_result];
+    site->space = meant(instruction, spaces, TS_SPACE_GENERIC);
+    site->scalar = ts_instruction_scalar(instruction);
+    uint32_t length = (uint32_t)meant(instruction, vector_lengths, 1);
+    site->width = ts_scalar_size(site->scalar) * length;
+    site->ordering = meant(instruction, orderings, is_atomic ? TS_ORDER_RELAXED : TS_ORDER_PLAIN);
+    site->scope = meant(instruction, scopes, is_atomic ? TS_SCOPE_GPU : TS_SCOPE_SYSTEM);
+    site->operation = is_atomic ? one_of(instruction, atomic_operations) : NULL;
+    bool has_its_elements = !site->value || TS_MAX(site->value->count, 1) == length;
+    return site->space != TS_SPACE_PARAM && site->address->is_address && has_its_elements &&
+           site->width && site->width <= TS_MAX_ACCESS_BYTES && (site->operation || !is_atomic);
+}
+
+static bool describe_fence(const ts_instruction *instruction, ts_site *site)
+{
+    bool is_membar = !strcmp(instruction->opcode, "membar");
+    site->ordering = meant(instruction, orderings, is_membar ? TS_ORDER_SEQ_CST : TS_ORDER_ACQ_REL);
+    site->scope = meant(instruction, scopes, TS_SCOPE_SYSTEM);
+    return !ts_has_modifier(instruction, "proxy");
+}
+
+static bool describe_warp(const ts_instruction *instruction, ts_site *site)
+{
+    bool is_shuffle = !strcmp(instruction->opcode, "shfl");
+    if (!ts_has_modifier(instruction, "sync") || instruction->operand_count < (is_shuffle ? 5 : 1))
+        return false;
+    site->kind = TS_EVENT_WARP;
+    site->width = sizeof(uint32_t);
+    site->members = &instruction->operands[instruction->operand_count - 1];
+    if (is_shuffle)
+        site->operation = one_of(instruction, shuffle_operations);
+    else
+        site->operation = ts_has_modifier(instruction, "warp") ? "sync" : instruction->opcode;
+    return site->operation;
+}
+
+static bool describe_barrier(const ts_instruction *instruction, ts_site *site)
+{
+    if (ts_has_modifier(instruction, "warp"))
+        return describe_warp(instruction, site);
+    // A reduction has a result before the barrier's operands, and a predicate after them.
+    uint32_t extra = ts_has_modifier(instruction, "red");
+    if (ts_has_modifier(instruction, "cluster") || instruction->operand_count <= 2 * extra)
+        return false;
+    site->operation = one_of(instruction, barrier_operations);
+    site->barrier = &instruction->operands[extra];
+    if (instruction->operand_count > 2 * extra + 1)
+        site->barrier_threads = site->barrier + 1;
+    return site->operation;
+}
+
+static bool describe_call(const ts_program *program, const ts_instruction *instruction,
+                          ts_site *site)
+{
+    ts_call call;
+    if (!ts_call_parts(instruction, &call))
+        return false;
+    if (call.callee->kind != TS_OPERAND_FUNCTION)
+        return true;
+    const ts_function *callee = &program->functions[call.callee->index];
+    if (!callee->is_defined && !strcmp(callee->name, "vprintf") && call.argument_count == 2) {
+        site->kind = TS_EVENT_PRINT;
+    } else if (!callee->is_defined && !strcmp(callee->name, "__assertfail") &&
+               call.argument_count) {
+        site->kind = TS_EVENT_ABORT;
+        site->operation = "assert";
+    }
+    return true;
+}
+
+static bool describe_trap(const ts_instruction *instruction, ts_site *site)
+{
+    site->operation = instruction->opcode;
+    return true;
+}
+
+static const struct {
+    const char *opcode;
+    ts_event_kind kind;
+    bool (*describe)(const ts_instruction *instruction, ts_site *site);
+} operations[] = {
+    {"ld", TS_EVENT_LOAD, describe_access},         {"ldu", TS_EVENT_LOAD, describe_access},
+    {"st", TS_EVENT_STORE, describe_access},        {"atom", TS_EVENT_ATOMIC, describe_access},
+    {"red", TS_EVENT_ATOMIC, describe_access},      {"membar", TS_EVENT_FENCE, describe_fence},
+    {"fence", TS_EVENT_FENCE, describe_fence},      {"bar", TS_EVENT_ARRIVE, describe_barrier},
+    {"barrier", TS_EVENT_ARRIVE, describe_barrier}, {"shfl", TS_EVENT_WARP, describe_warp},
+    {"vote", TS_EVENT_WARP, describe_warp},         {"match", TS_EVENT_WARP, describe_warp},
+    {"redux", TS_EVENT_WARP, describe_warp},        {"trap", TS_EVENT_ABORT, describe_trap},
+};
+
+bool ts_describe_operation(const ts_program *program, const ts_instruction *instruction,
+                           ts_site *site)
+{
+    const char *opcode = instruction->opcode;
+    if (!strcmp(opcode, "call")) {
+        site->kind = TS_EVENT_CALL;
+        return describe_call(program, instruction, site);
+    }
+    for (size_t i = 0; i < TS_COUNT(operations); i++) {
+        if (opcode[0] == operations[i].opcode[0] && !strcmp(opcode, operations[i].opcode)) {
+            site->kind = operations[i].kind;
+            return operations[i].describe(instruction, site);
+        }
+    }
+    site->kind = TS_EVENT_EXIT;
+    return !strcmp(opcode, "exit") ||
+           (!strcmp(opcode, "ret") && program->functions[instruction->function].is_kernel);
+}

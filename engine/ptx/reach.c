@@ -1,0 +1,90 @@
+// Which functions and variables a kernel can reach.
+#include <stdlib.h>
+#include <string.h>
+
+#include "tilestep/program.h"
+
+typedef struct reach {
+    const ts_program *program;
+    bool *functions, *symbols;
+    TS_VECTOR(ts_operand) pending;
+} reach;
+
+static void mention(reach *reach, const ts_operand *operand)
+{
+    bool *seen = NULL;
+    if (operand->kind == TS_OPERAND_FUNCTION)
+        seen = &reach->functions[operand->index];
+    else if (operand->kind == TS_OPERAND_SYMBOL)
+        seen = &reach->symbols[operand->index];
+    if (seen && !*seen) {
+        *seen = true;
+        TS_PUSH(reach->pending, *operand);
+    }
+}
+
+// A function pointer may have come from anywhere that takes a function's address.
+static void mention_taken_addresses(reach *reach)
+{
+    const ts_program *program = reach->program;
+    for (uint32_t i = 0; i < program->instruction_count; i++) {
+        const ts_instruction *instruction = &program->instructions[i];
+        if (!strcmp(instruction->opcode, "mov") && instruction->operand_count == 2 &&
+            instruction->operands[1].kind == TS_OPERAND_FUNCTION)
+            mention(reach, &instruction->operands[1]);
+    }
+    for (uint32_t i = 0; i < program->symbol_count; i++)
+        for (uint32_t k = 0; k < program->symbols[i].relocation_count; k++)
+            if (program->symbols[i].relocations[k].target.kind == TS_OPERAND_FUNCTION)
+                mention(reach, &program->symbols[i].relocations[k].target);
+}
+
+static bool mention_operands(reach *reach, const ts_function *function)
+{
+    bool calls_a_pointer = false;
+    for (uint32_t i = function->first; i < function->end; i++) {
+        const ts_instruction *instruction = &reach->program->instructions[i];
+        ts_call call;
+        calls_a_pointer |=
+            ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_REGISTER;
+        for (uint32_t k = 0; k < instruction->operand_count; k++)
+            mention(reach, &instruction->operands[k]);
+    }
+    return calls_a_pointer;
+}
+
+static reach explore_from(const ts_program *program, uint32_t kernel)
+{
+    reach reach = {.program = program,
+                   .functions = ts_alloc(program->function_count, sizeof(bool)),
+                   .symbols = ts_alloc(program->symbol_count, sizeof(bool))};
+    mention(&reach, &(ts_operand){.kind = TS_OPERAND_FUNCTION, .index = kernel});
+    bool took_addresses = false;
+    while (reach.pending.count) {
+        ts_operand next = reach.pending.items[--reach.pending.count];
+        if (next.kind == TS_OPERAND_SYMBOL) {
+            const ts_symbol *symbol = &program->symbols[next.index];
+            for (uint32_t i = 0; i < symbol->relocation_count; i++)
+                mention(&reach, &symbol->relocations[i].target);
+        } else if (mention_operands(&reach, &program->functions[next.index]) && !took_addresses) {
+            took_addresses = true;
+            mention_taken_addresses(&reach);
+        }
+    }
+    free(reach.pending.items);
+    return reach;
+}
+
+bool *ts_reachable_functions(const ts_program *program, uint32_t kernel)
+{
+    reach reach = explore_from(program, kernel);
+    free(reach.symbols);
+    return reach.functions;
+}
+
+bool *ts_reachable_symbols(const ts_program *program, uint32_t kernel)
+{
+    reach reach = explore_from(program, kernel);
+    free(reach.functions);
+    return reach.symbols;
+}
