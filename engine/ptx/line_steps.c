@@ -34,13 +34,21 @@ static void reach(flow *flow, uint32_t index, line_state state)
     TS_PUSH(flow->pending, index);
 }
 
+static bool loops_on_one_line(const flow *flow, uint32_t first, uint32_t last)
+{
+    for (uint32_t i = first; i < last; i++)
+        if (line_of(&flow->instructions[i]) != line_of(&flow->instructions[last]))
+            return false;
+    return first <= last;
+}
+
 static void jump(flow *flow, uint32_t from, const ts_operand *label, line_state state)
 {
     if (label->kind != TS_OPERAND_LABEL)
         return;
     uint32_t target = label->index - flow->first;
-    // A loop on a single line still takes a step each time round.
-    reach(flow, target, target <= from ? undecided : state);
+    // Such a loop still takes a step each time round.
+    reach(flow, target, loops_on_one_line(flow, target, from) ? undecided : state);
 }
 
 static void follow(flow *flow, uint32_t index)

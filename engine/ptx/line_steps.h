@@ -5,7 +5,7 @@
 #include "tilestep/program.h"
 
 // A flag per instruction of the function: some path reaches it from another line, or it heads a
-// loop. The caller frees the array.
+// loop on one line. The caller frees the array.
 bool *ts_find_line_steps(const ts_program *program, const ts_function *function);
 
 #endif
