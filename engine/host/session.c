@@ -35,11 +35,14 @@ ts_session *ts_session_open(ts_backend *backend, const ts_session_options *optio
 ts_ending ts_session_close(ts_session *session)
 {
     ts_ending ending = session->outcome.ending;
+    if (ending == TS_END_FINISHED)
+        ts_session_report_stale(session, TS_TRANSFER_READBACK);
     if (session->sink.run_end)
         session->sink.run_end(session->sink.context, &session->outcome);
     for (size_t i = 0; i < session->allocations.count; i++)
         free(session->allocations.items[i].written);
     free(session->allocations.items);
+    free(session->live.items);
     free(session->programs.items);
     ts_error_clear(&session->message);
     ts_arena_free(&session->arena);
@@ -87,7 +90,7 @@ void ts_mark_written(ts_allocation *allocation, uint64_t offset, uint64_t size)
         memset(allocation->written + offset / 8, 0xff, (end - offset) / 8);
 }
 
-// A variable's region comes with its address; any other gets one here.
+// A region that comes with no address gets one here.
 uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_error *error)
 {
     if (region.size > TS_MAX_ALLOCATION_BYTES) {
@@ -95,14 +98,14 @@ uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_err
                      region.size, TS_MAX_ALLOCATION_BYTES / TS_MIB);
         return TS_NONE;
     }
-    if (region.role != TS_ROLE_VARIABLE &&
+    if (!region.address &&
         !session->backend->allocate(session->backend, region.size, &region.address, error))
         return TS_NONE;
     region.allocation = (uint32_t)session->allocations.count;
+    TS_PUSH(session->live, region.allocation);
     TS_PUSH(session->allocations,
             (ts_allocation){.region = region,
                             .program = TS_NONE,
-                            .is_live = true,
                             .written = ts_alloc(bitmap_bytes(region.size), 1)});
     report(session, (ts_transfer){.kind = TS_TRANSFER_ALLOCATE,
                                   .allocation = region.allocation,
@@ -111,15 +114,24 @@ uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_err
     return region.allocation;
 }
 
+static bool read_bytes(ts_session *session, const ts_allocation *allocation, uint64_t address,
+                       void *bytes, uint64_t size, ts_error *error)
+{
+    if (!allocation->is_shared)
+        return session->backend->read(session->backend, address, bytes, size, error);
+    memmove(bytes, (void *)(uintptr_t)address, size);
+    return true;
+}
+
 // Reports what a whole allocation holds now.
 static void report_contents(ts_session *session, ts_transfer_kind kind, uint32_t index)
 {
-    const ts_allocation *allocation = &session->allocations.items[index];
+    ts_allocation *allocation = &session->allocations.items[index];
     const ts_region *region = &allocation->region;
+    allocation->is_stale = false;
     uint8_t *bytes = session->options.detail == TS_DETAIL_FULL ? ts_alloc(region->size, 1) : NULL;
     ts_error error = {0};
-    if (!bytes ||
-        session->backend->read(session->backend, region->address, bytes, region->size, &error))
+    if (!bytes || read_bytes(session, allocation, region->address, bytes, region->size, &error))
         report(session, (ts_transfer){.kind = kind,
                                       .allocation = index,
                                       .size = region->size,
@@ -132,6 +144,13 @@ static void report_contents(ts_session *session, ts_transfer_kind kind, uint32_t
 void ts_session_read_back(ts_session *session, uint32_t allocation)
 {
     report_contents(session, TS_TRANSFER_READBACK, allocation);
+}
+
+void ts_session_report_stale(ts_session *session, ts_transfer_kind kind)
+{
+    for (size_t i = 0; i < session->live.count; i++)
+        if (session->allocations.items[session->live.items[i]].is_stale)
+            report_contents(session, kind, session->live.items[i]);
 }
 
 static void add_variable(ts_session *session, uint32_t program, uint32_t symbol_index)
@@ -191,13 +210,30 @@ bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, u
     return index != TS_NONE;
 }
 
+bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error)
+{
+    ts_region region = {.space = TS_SPACE_GLOBAL,
+                        .role = TS_ROLE_BUFFER,
+                        .symbol = TS_NONE,
+                        .address = (uintptr_t)host,
+                        .size = size};
+    if (!session->backend->share(session->backend, host, size, error))
+        return false;
+    uint32_t index = ts_session_add_allocation(session, region, error);
+    if (index == TS_NONE)
+        session->backend->release(session->backend, region.address);
+    else
+        session->allocations.items[index].is_shared = true;
+    return index != TS_NONE;
+}
+
 static ts_allocation *allocation_holding(ts_session *session, uint64_t address, uint64_t size,
                                          ts_error *error)
 {
-    for (size_t i = session->allocations.count; i--;) {
-        ts_allocation *allocation = &session->allocations.items[i];
+    for (size_t i = session->live.count; i--;) {
+        ts_allocation *allocation = &session->allocations.items[session->live.items[i]];
         uint64_t offset = address - allocation->region.address, room = allocation->region.size;
-        if (!allocation->is_live || offset > room || (offset == room && room))
+        if (offset > room || (offset == room && room))
             continue;
         if (size <= room - offset)
             return allocation;
@@ -219,7 +255,11 @@ bool ts_session_free(ts_session *session, uint64_t address, ts_error *error)
     if (allocation->region.address != address || allocation->region.role != TS_ROLE_BUFFER)
         return ts_fail(error, "0x%" PRIx64 " is not the start of a buffer", address);
     session->backend->release(session->backend, address);
-    allocation->is_live = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < session->live.count; i++)
+        if (session->live.items[i] != allocation->region.allocation)
+            session->live.items[kept++] = session->live.items[i];
+    session->live.count = kept;
     ts_mark_written(allocation, 0, allocation->region.size);
     report(session,
            (ts_transfer){.kind = TS_TRANSFER_FREE, .allocation = allocation->region.allocation});
@@ -230,7 +270,11 @@ static bool write_bytes(ts_session *session, uint64_t address, const void *bytes
                         const uint8_t *written, uint64_t size, ts_error *error)
 {
     ts_allocation *allocation = allocation_holding(session, address, size, error);
-    if (!allocation || !session->backend->write(session->backend, address, bytes, size, error))
+    if (!allocation)
+        return false;
+    if (allocation->is_shared)
+        memmove((void *)(uintptr_t)address, bytes, size);
+    else if (!session->backend->write(session->backend, address, bytes, size, error))
         return false;
     uint64_t offset = address - allocation->region.address;
     if (written && !allocation->written) {
@@ -259,8 +303,8 @@ bool ts_session_write(ts_session *session, uint64_t address, const void *bytes, 
 bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_t size,
                      ts_error *error)
 {
-    return allocation_holding(session, address, size, error) &&
-           session->backend->read(session->backend, address, bytes, size, error);
+    const ts_allocation *allocation = allocation_holding(session, address, size, error);
+    return allocation && read_bytes(session, allocation, address, bytes, size, error);
 }
 
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
@@ -273,7 +317,7 @@ bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t s
     uint8_t *written = source->written ? ts_alloc(bitmap_bytes(size), 1) : NULL;
     for (uint64_t i = 0; written && i < size; i++)
         set_bit(written, i, bit_at(source->written, from - source->region.address + i));
-    bool copied = session->backend->read(session->backend, from, bytes, size, error) &&
+    bool copied = read_bytes(session, source, from, bytes, size, error) &&
                   write_bytes(session, to, bytes, written, size, error);
     free(bytes);
     free(written);

@@ -95,7 +95,8 @@ static ts_outcome run(ts_session *session, const ts_launch *launch)
     return (ts_outcome){outcome.ending, outcome.message ? outcome.message : ""};
 }
 
-// Blocks that were not traced may have written anywhere.
+// Blocks that were not traced may have written anywhere. After a launch with no traced block at all
+// the contents are reported later, so that a long series of them adds nothing to a recording.
 static void read_back(ts_session *session, const ts_launch *launch, bool finished)
 {
     bool saw_all_writes =
@@ -109,7 +110,9 @@ static void read_back(ts_session *session, const ts_launch *launch, bool finishe
             ts_mark_written(allocation, 0, region->size);
             allocation->is_dirty = true;
         }
-        if (allocation->is_dirty && finished)
+        if (launch->detail == TS_DETAIL_FULL && !launch->traced_count)
+            allocation->is_stale |= allocation->is_dirty;
+        else if (allocation->is_dirty && finished)
             ts_session_read_back(session, region->allocation);
         allocation->is_dirty = false;
     }
@@ -121,6 +124,8 @@ ts_outcome ts_session_launch(ts_session *session, const ts_launch_request *reque
     ts_arena arena = {0};
     ts_launch launch;
     bool accepted = ts_session_prepare_launch(session, request, &launch, &arena, &session->message);
+    if (launch.traced_count)
+        ts_session_report_stale(session, TS_TRANSFER_WRITE);
     if (sink->launch_begin)
         sink->launch_begin(sink->context, &launch);
     ts_outcome outcome =

@@ -121,12 +121,12 @@ static const char *buffer_name(const ts_launch *launch, const ts_region *region,
 static void add_allocations(const ts_session *session, const ts_launch *launch,
                             region_list *regions, ts_arena *arena)
 {
-    for (size_t i = 0; i < session->allocations.count; i++) {
-        const ts_allocation *allocation = &session->allocations.items[i];
+    for (size_t i = 0; i < session->live.count; i++) {
+        const ts_allocation *allocation = &session->allocations.items[session->live.items[i]];
         ts_region region = allocation->region;
         bool is_foreign =
             region.role == TS_ROLE_VARIABLE && allocation->program != launch->program_index;
-        if (!allocation->is_live || (region.role == TS_ROLE_WORKSPACE && !launch->cooperative) ||
+        if ((region.role == TS_ROLE_WORKSPACE && !launch->cooperative) ||
             (is_foreign && (region.is_internal || region.space == TS_SPACE_CONST)))
             continue;
         if (is_foreign) {

@@ -7,7 +7,8 @@
 typedef struct ts_allocation {
     ts_region region;
     uint32_t program; // of a variable
-    bool is_live;
+    bool is_shared;   // it is the host's memory, at its address
+    bool is_stale;    // untraced launches have run since its contents were reported
     bool is_dirty;    // the running launch wrote to it
     uint8_t *written; // a bit per byte; NULL once all are
 } ts_allocation;
@@ -24,6 +25,7 @@ struct ts_session {
     ts_arena arena;
     TS_VECTOR(ts_loaded_program) programs;
     TS_VECTOR(ts_allocation) allocations;
+    TS_VECTOR(uint32_t) live; // those not yet freed, in order
     uint32_t launch_count;
     uint32_t heap, workspace; // allocations, made when first needed
     ts_outcome outcome;       // of the run
@@ -34,6 +36,7 @@ struct ts_session {
 uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_error *error);
 void ts_mark_written(ts_allocation *allocation, uint64_t offset, uint64_t size);
 void ts_session_read_back(ts_session *session, uint32_t allocation);
+void ts_session_report_stale(ts_session *session, ts_transfer_kind kind);
 
 // Checks a request and gathers its regions, all in `arena`. A refused launch is left with none.
 bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *request,

@@ -38,6 +38,9 @@ uint64_t ts_session_symbol_address(const ts_session *session, uint32_t program, 
 // With no name, a buffer is named after the parameter that points into it.
 bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, uint32_t columns,
                          uint64_t *address, ts_error *error);
+// Makes the caller's memory a buffer whose address is `host` itself. It starts unwritten, and the
+// caller reports its own stores with ts_session_write. Freeing it leaves the memory alone.
+bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error);
 bool ts_session_free(ts_session *session, uint64_t address, ts_error *error);
 
 // These fail unless the bytes lie inside one allocation.
