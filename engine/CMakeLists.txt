@@ -1,7 +1,7 @@
 pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd libxxhash jansson yaml-0.1)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/engine/gpu/")
+list(FILTER sources EXCLUDE REGEX "/engine/(gpu|runtime)/")
 
 add_library(engine STATIC ${sources})
 set_target_properties(engine PROPERTIES OUTPUT_NAME tilestep)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/nvcc.h"
+#include "program/inherit.h"
 #include "ptx/lexer.h"
 
 typedef struct gatherer {
@@ -42,6 +43,17 @@ static const char *relative_path(const gatherer *gatherer, const char *real)
     if (here && !strncmp(real, gatherer->here, here) && real[here] == '/')
         return real + here + 1;
     return strncmp(real, gatherer->main_file, main_folder) ? base_name(real) : real + main_folder;
+}
+
+char *ts_source_name(const char *source, const char *path)
+{
+    gatherer places = {.here = realpath(".", NULL), .main_file = ts_copy_text(source)};
+    char *real = is_library(path) ? NULL : realpath(path, NULL);
+    char *name = real ? ts_copy_text(relative_path(&places, real)) : NULL;
+    free(real);
+    free(places.here);
+    free(places.main_file);
+    return name;
 }
 
 // Returns the name that the file goes by, or NULL if it cannot be read.

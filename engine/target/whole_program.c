@@ -1,6 +1,5 @@
 // Builds a target that has a `main`, and records it from a child process.
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +21,8 @@ char *ts_target_executable(const ts_target *target, ts_executable_options *optio
     const char *order = ts_target_order(given);
     *options = (ts_executable_options){
         .source = target->source,
+        .compile = {given->arch, given->optimize, given->compiler_flags.items,
+                    given->compiler_flags.count},
         .arguments = given->program_arguments.items,
         .argument_count = given->program_arguments.count,
         .machine = order ? TS_MACHINE_SIM : given->on,
@@ -34,6 +35,7 @@ char *ts_target_executable(const ts_target *target, ts_executable_options *optio
         .launches = given->launches,
         .blocks = given->blocks,
         .recording = -1,
+        .complaints = -1,
         .echo = given->shows_progress ? STDERR_FILENO : -1,
         .progress = given->shows_progress && isatty(STDERR_FILENO) ? STDERR_FILENO : -1,
     };
@@ -41,9 +43,7 @@ char *ts_target_executable(const ts_target *target, ts_executable_options *optio
     TS_PUSH(paths, target->source);
     for (size_t index = 0; index < given->more_sources.count; index++)
         TS_PUSH(paths, given->more_sources.items[index]);
-    ts_compile_options compile = {given->arch, given->optimize, given->compiler_flags.items,
-                                  given->compiler_flags.count};
-    char *executable = ts_executable_build(paths.items, paths.count, &compile, error);
+    char *executable = ts_executable_build(paths.items, paths.count, &options->compile, error);
     free(paths.items);
     return executable;
 }
@@ -55,7 +55,8 @@ static _Noreturn void become_program(const char *executable, ts_executable_optio
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
     ts_error error = {0};
-    options->recording = fcntl(descriptor, F_DUPFD, STDERR_FILENO + 1);
+    options->recording = descriptor;
+    options->complaints = complaints;
     ts_executable_exec(executable, options, &error);
     ts_write_all(complaints, error.message, strlen(error.message));
     _exit(NOT_STARTED);

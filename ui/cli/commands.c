@@ -12,6 +12,7 @@
     X(record)                                                                                      \
     X(replay)                                                                                      \
     X(dump)                                                                                        \
+    X(run)                                                                                         \
     X(narrate)                                                                                     \
     X(new)                                                                                         \
     X(doctor)

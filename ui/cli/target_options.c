@@ -66,7 +66,9 @@ static bool read_range(const cli_arguments *arguments, const char *name, ts_rang
                        ts_error *error)
 {
     const char *text = cli_value(arguments, name);
-    return !text || ts_range_parse(text, range, error) || blame(name, error);
+    bool is_launch = !strcmp(name, "launch");
+    return !text || (is_launch ? ts_launch_range_parse : ts_range_parse)(text, range, error) ||
+           blame(name, error);
 }
 
 static bool read_machine(const char *text, ts_machine *machine, ts_error *error)

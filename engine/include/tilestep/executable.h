@@ -22,9 +22,12 @@ typedef struct ts_range {
 } ts_range;
 // Reads "3", "0-7" or "all".
 bool ts_range_parse(const char *text, ts_range *range, ts_error *error);
+// Likewise, but people count launches from 1, as the explorer does.
+bool ts_launch_range_parse(const char *text, ts_range *range, ts_error *error);
 
 typedef struct ts_executable_options {
     const char *source;           // the file that the user named first; it gives the run its title
+    ts_compile_options compile;   // as it was built
     const char *const *arguments; // the program's, after its name
     size_t argument_count;
 
@@ -32,8 +35,8 @@ typedef struct ts_executable_options {
     const char *order;  // the simulator's, as ts_run_info names it; NULL for its default
     uint64_t seed;
     ts_detail detail;
-    uint64_t max_events; // per launch; 0 for no limit
-    double max_seconds;  // likewise
+    uint64_t max_events; // traced in the whole run; 0 for no limit
+    double max_seconds;  // that a launch may go on with no block ending; 0 for no limit
 
     // What is traced. Everything executes.
     const char *kernel; // NULL for all
@@ -43,7 +46,8 @@ typedef struct ts_executable_options {
     // Descriptors, or -1. With a recording, the program's output goes into it, and a copy of it to
     // `echo`. Without one, the program keeps its standard output and error.
     int recording, echo;
-    int progress; // a terminal on which to show how far a long launch is
+    int progress;   // a terminal on which to show how far a long launch is
+    int complaints; // told why there is no recording, or no whole one, in place of standard error
 } ts_executable_options;
 
 // The exit status of a program that tilestep could not carry on with. It has said why.

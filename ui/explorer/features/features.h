@@ -7,6 +7,7 @@
 extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to_feature,
     narration_feature, playing_feature, selection_feature, stepping_feature, variants_feature,
     workers_feature;
+extern const feature edit_feature, host_feature;
 
 extern const pane help_pane;
 

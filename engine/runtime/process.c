@@ -1,0 +1,178 @@
+// The start and the end of a run in the user's process, and the lock around the stand-in.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "runtime.h"
+#include "tilestep/recording.h"
+#include "tilestep/sim.h"
+
+runtime_state runtime;
+
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static ts_arena settings_arena;
+static ts_writer *writer;
+static pid_t owner; // a forked child leaves the recording alone
+
+// For trouble that no recording can carry.
+static _Noreturn void complain(const ts_error *error)
+{
+    if (runtime.options.source && runtime.options.complaints >= 0)
+        ts_write_all(runtime.options.complaints, error->message, strlen(error->message));
+    else
+        fprintf(stderr, "tilestep: %s\n", error->message);
+    _exit(TS_EXECUTABLE_STOPPED);
+}
+
+static ts_backend *open_backend(ts_error *why_no_gpu)
+{
+    if (runtime.options.machine != TS_MACHINE_SIM) {
+        ts_backend *gpu = ts_gpu_open(why_no_gpu);
+        if (gpu || runtime.options.machine == TS_MACHINE_GPU)
+            return gpu;
+    }
+    ts_sim_options options = {.seed = runtime.options.seed};
+    if (runtime.options.order)
+        ts_sim_order_named(runtime.options.order, &options.order);
+    return ts_sim_open(&options);
+}
+
+static void finish_at_exit(void)
+{
+    if (getpid() != owner)
+        return;
+    watcher_flush_streams();
+    runtime_lock();
+    warn_of_lost_output();
+    warn_if_nothing_matched();
+    runtime_finish(NULL);
+    runtime_unlock();
+}
+
+static void open_session(void)
+{
+    const char *slash = strrchr(runtime.options.source, '/');
+    ts_session_options options = {.title = slash ? slash + 1 : runtime.options.source,
+                                  .detail = runtime.options.detail,
+                                  .cancel = &runtime.cancelled};
+    if (runtime.options.recording >= 0) {
+        writer = ts_writer_open(runtime.options.recording);
+        runtime.recording = ts_writer_sink(writer);
+    }
+    ts_sink sink = observer_sink();
+    runtime.session = ts_session_open(runtime.backend, &options, &sink);
+    runtime_flush();
+}
+
+static void start(void)
+{
+    ts_error error = {0};
+    owner = getpid();
+    if (ts_executable_inherit(&runtime.options, &settings_arena, &error))
+        runtime.backend = open_backend(&error);
+    if (!runtime.backend)
+        complain(&error);
+    ts_error_clear(&error);
+    open_session();
+    // Registered before the program's static objects are built, so it runs after their destructors.
+    atexit(finish_at_exit);
+    if (writer)
+        watcher_start();
+}
+
+void runtime_start(void)
+{
+    pthread_once(&started, start);
+}
+
+void runtime_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+bool runtime_try_lock(void)
+{
+    return !pthread_mutex_trylock(&lock);
+}
+
+void runtime_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void runtime_finish(const ts_outcome *outcome)
+{
+    if (!runtime.session)
+        return;
+    watcher_collect();
+    observer_end_run_with(outcome);
+    ts_session_close(runtime.session);
+    runtime.session = NULL;
+    runtime.recording = (ts_sink){0};
+    runtime.sticky_error = cudaErrorCudartUnloading;
+    ts_error error = {0};
+    if (writer && !ts_writer_close(writer, &error))
+        complain(&error);
+}
+
+void runtime_stop(ts_ending ending, const char *format, ...)
+{
+    ts_buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ts_buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    wait_for_device();
+    if (!writer) {
+        fflush(stdout);
+        fprintf(stderr, "tilestep: %s\n", ts_buffer_text(&message));
+    }
+    runtime_finish(&(ts_outcome){ending, ts_buffer_text(&message)});
+    _exit(TS_EXECUTABLE_STOPPED);
+}
+
+void require(bool succeeded, const ts_error *error)
+{
+    if (!succeeded)
+        runtime_stop(TS_END_FAULT, "%s", error->message);
+}
+
+void runtime_record(ts_host_kind kind, const char *text, size_t size)
+{
+    if (!runtime.recording.host)
+        return;
+    ts_host_event event = {kind, runtime.launches, text, (uint32_t)size, "", 0};
+    if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL)
+        find_call_site(&event.file, &event.line);
+    runtime.recording.host(runtime.recording.context, &event);
+}
+
+void runtime_flush(void)
+{
+    if (runtime.recording.tick)
+        runtime.recording.tick(runtime.recording.context);
+}
+
+void runtime_notice(const char *format, ...)
+{
+    ts_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    ts_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    if (writer)
+        runtime_record(TS_HOST_NOTICE, text.data, text.size);
+    else
+        fprintf(stderr, "tilestep: %s\n", text.data);
+    free(text.data);
+}
+
+// The builder points each CUDA call that the stand-in lacks at this.
+void tilestep_not_covered(const char *name)
+{
+    call_begin(name);
+    runtime_stop(TS_END_FAULT, "the program calls %s, which tilestep does not cover", name);
+}

@@ -1,0 +1,2 @@
+__device__ int scaled(int value);
+extern "C" double root(double value);

@@ -1,0 +1,3 @@
+#include "parts.h"
+
+__device__ int scaled(int value) { return value * FACTOR; }

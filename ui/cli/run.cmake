@@ -1,0 +1,4 @@
+# Whole programs load the engine as a shared library.
+if(TARGET tilestep)
+  add_dependencies(tilestep runtime_engine)
+endif()
