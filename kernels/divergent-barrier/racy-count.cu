@@ -1,0 +1,23 @@
+// Each thread looks for the first price past its limit.
+__global__ void first_past(const float *price, int n, int *first)
+{
+    __shared__ float tile[64];
+    __shared__ int count; // threads that have found theirs
+    int t = threadIdx.x, limit = 2 * t;
+    bool done = false;
+    if (t == 0)
+        count = 0;
+    __syncthreads();
+    for (int base = 0; count < 64 && base < n; base += 64) {
+        __syncthreads(); // the old tile is finished with
+        tile[t] = price[base + t];
+        __syncthreads(); // the new tile is whole
+        for (int i = 0; i < 64 && !done; i++) {
+            if (tile[i] > limit) {
+                first[t] = base + i;
+                done = true;
+                count++;
+            }
+        }
+    }
+}
