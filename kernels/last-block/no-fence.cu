@@ -1,0 +1,11 @@
+// The block that draws the last ticket adds up the parts.
+__device__ int tickets = 0;
+
+__global__ void add_up(const int *in, int *part, int *total)
+{
+    int b = blockIdx.x;
+    part[b] = in[2 * b] + in[2 * b + 1];
+    int ticket = atomicAdd(&tickets, 1);
+    if (ticket == 3)
+        *total = part[0] + part[1] + part[2] + part[3];
+}

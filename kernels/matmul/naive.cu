@@ -1,0 +1,10 @@
+// Each thread reads a whole row and column from global memory.
+__global__ void matmul(const int *a, const int *b, int *c, int n)
+{
+    int row = blockIdx.y * 2 + threadIdx.y;
+    int col = blockIdx.x * 2 + threadIdx.x;
+    int sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[row * n + k] * b[k * n + col];
+    c[row * n + col] = sum;
+}

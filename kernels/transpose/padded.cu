@@ -1,0 +1,10 @@
+// A spare column moves each row to the next bank.
+__global__ void transpose(const int *in, int *out)
+{
+    __shared__ int tile[32][33];
+    int x = threadIdx.x, y = threadIdx.y;
+    tile[y][x] = in[y * 32 + x];
+    __syncthreads();
+    int value = tile[x][y];
+    out[y * 32 + x] = value;
+}
