@@ -1,0 +1,210 @@
+// The instrumenter's work on a module: the probe, declarations, and how each function begins.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/rewriter.h"
+#include "probe/protocol.h"
+
+extern const char ts_probe_text[];
+
+// A gap keeps an access just past one shared variable out of the next. It leaves banks unchanged.
+enum { SHARED_GAP = 128, STATIC_SHARED_LIMIT = 48 * 1024 };
+
+void ts_replace(ts_rewriter *rewriter, ts_span span)
+{
+    if (rewriter->edits.count)
+        rewriter->edits.items[rewriter->edits.count - 1].text_end = rewriter->text.size;
+    TS_PUSH(rewriter->edits, (ts_edit){span, rewriter->text.size, rewriter->text.size});
+}
+
+void ts_insert_at(ts_rewriter *rewriter, uint32_t offset)
+{
+    ts_replace(rewriter, (ts_span){offset, offset});
+}
+
+uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol)
+{
+    ts_instrumented *result = rewriter->result;
+    if (result->slots[symbol] == TS_NONE) {
+        result->slots[symbol] = (uint32_t)result->slot_symbols.count;
+        TS_PUSH(result->slot_symbols, symbol);
+    }
+    return result->slots[symbol];
+}
+
+static bool is_static_shared(const ts_symbol *symbol)
+{
+    return symbol->space == TS_SPACE_SHARED && symbol->size;
+}
+
+static bool has_room_for_gaps(const ts_program *program)
+{
+    bool has_room = true;
+    for (uint32_t kernel = 0; has_room && kernel < program->function_count; kernel++) {
+        if (!program->functions[kernel].is_kernel)
+            continue;
+        bool *reached = ts_reachable_symbols(program, kernel);
+        uint64_t total = 0;
+        for (uint32_t i = 0; i < program->symbol_count; i++)
+            if (reached[i] && is_static_shared(&program->symbols[i]))
+                total += program->symbols[i].size + program->symbols[i].align + SHARED_GAP;
+        has_room = total <= STATIC_SHARED_LIMIT;
+        free(reached);
+    }
+    return has_room;
+}
+
+// Drops the first `word` in `span`, and what follows it up to one of `stops`.
+static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const char *stops)
+{
+    const char *ptx = rewriter->program->input.ptx;
+    size_t length = strlen(word);
+    for (uint32_t at = span.begin; at + length <= span.end; at++) {
+        if (!strncmp(ptx + at, word, length)) {
+            size_t end = at + length + strcspn(ptx + at + length, stops);
+            ts_replace(rewriter, (ts_span){at, (uint32_t)TS_MIN(end, span.end)});
+            return;
+        }
+    }
+}
+
+// A device function's shared variables move out to where its kernels can name them.
+static void rewrite_declarations(ts_rewriter *rewriter, uint32_t module_start)
+{
+    const ts_program *program = rewriter->program;
+    uint32_t gap = has_room_for_gaps(program) ? SHARED_GAP : 0;
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        const ts_symbol *symbol = &program->symbols[i];
+        if (symbol->space == TS_SPACE_GLOBAL)
+            drop(rewriter, symbol->span, ".attribute(.managed)", " \t\n.");
+        if (!is_static_shared(symbol))
+            continue;
+        ts_replace(rewriter, symbol->span);
+        if (symbol->function != TS_NONE && !program->functions[symbol->function].is_kernel)
+            ts_insert_at(rewriter, module_start);
+        ts_emit(rewriter, ".shared .align %u .b8 %s[%" PRIu64 "];\n", symbol->align, symbol->name,
+                symbol->size + gap);
+    }
+}
+
+// Only the kernel itself can tell where it sees its shared and constant variables, so before a
+// launch it is run once just to say so.
+static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
+{
+    const ts_program *program = rewriter->program;
+    ts_emit(rewriter,
+            "ld.global.u64 %%ts_base, [__tilestep+%zu]; setp.ne.u64 %%ts_ok, %%ts_base, 0;\n"
+            "@%%ts_ok bra $ts_place;\n",
+            offsetof(probe_control, placements));
+    ts_insert_at(rewriter, program->functions[index].body.end - 1);
+    ts_emit(rewriter, "$ts_place:\n");
+    bool *reached = ts_reachable_symbols(program, index);
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        const ts_symbol *symbol = &program->symbols[i];
+        if (reached[i] && (symbol->space == TS_SPACE_SHARED || symbol->space == TS_SPACE_CONST))
+            ts_emit(rewriter,
+                    "cvta.%s.u64 %%ts_address, %s; st.u64 [%%ts_base+%zu], %%ts_address;\n",
+                    symbol->space == TS_SPACE_SHARED ? "shared" : "const", symbol->name,
+                    ts_slot_of(rewriter, i) * sizeof(uint64_t));
+    }
+    free(reached);
+    ts_emit(rewriter, "ret;\n");
+}
+
+// These go ahead of any label, so that a loop does not enter the function again.
+static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
+{
+    const ts_program *program = rewriter->program;
+    const ts_symbol *frame = function->frame == TS_NONE ? NULL : &program->symbols[function->frame];
+    ts_insert_at(rewriter, frame ? frame->span.end : function->body.begin + 1);
+    if (function->enter_site != TS_NONE &&
+        ts_site_is_on(rewriter, &program->sites[function->enter_site])) {
+        if (frame)
+            ts_emit(rewriter, "cvta.local.u64 %%ts_bits, %s;\n", frame->name);
+        ts_emit(rewriter, "call __tilestep_note, (%u, %s);\n", function->enter_site,
+                frame ? "2, %ts_bits" : "0, 0");
+    }
+    if (function->is_kernel && rewriter->options.is_held)
+        ts_emit(rewriter, "call __tilestep_start, ();\n");
+}
+
+static void rewrite_function(ts_rewriter *rewriter, uint32_t index)
+{
+    const ts_function *function = &rewriter->program->functions[index];
+    // The probe needs registers of its own.
+    ts_span header = {function->span.begin, function->body.begin};
+    drop(rewriter, header, ".minnctapersm", ".{");
+    drop(rewriter, header, ".maxnreg", ".{");
+    ts_rewrite_instructions(rewriter, function);
+    ts_insert_at(rewriter, function->body.begin + 1);
+    ts_emit(rewriter, "%s", TS_SCRATCH_REGISTERS);
+    if (function->is_kernel)
+        add_placement_mode(rewriter, index);
+    add_entry_probes(rewriter, function);
+}
+
+static uint32_t first_declaration(const ts_program *program)
+{
+    const char *ptx = program->input.ptx, *directive = strstr(ptx, "\n.address_size");
+    if (directive)
+        return (uint32_t)(directive + 1 + strcspn(directive + 1, "\n") - ptx);
+    uint32_t first = (uint32_t)program->input.ptx_size;
+    for (uint32_t i = 0; i < program->function_count; i++)
+        first = TS_MIN(first, program->functions[i].span.begin);
+    for (uint32_t i = 0; i < program->symbol_count; i++)
+        first = TS_MIN(first, program->symbols[i].span.begin);
+    return first;
+}
+
+static int compare_edits(const void *one, const void *other)
+{
+    const ts_edit *a = one, *b = other;
+    if (a->replaced.begin != b->replaced.begin)
+        return a->replaced.begin < b->replaced.begin ? -1 : 1;
+    if (a->replaced.end != b->replaced.end)
+        return a->replaced.end < b->replaced.end ? -1 : 1;
+    return (a->text_begin > b->text_begin) - (a->text_begin < b->text_begin);
+}
+
+static void apply_edits(ts_rewriter *rewriter)
+{
+    const ts_program_input *input = &rewriter->program->input;
+    ts_buffer *ptx = &rewriter->result->ptx;
+    ts_insert_at(rewriter, (uint32_t)input->ptx_size);
+    qsort(rewriter->edits.items, rewriter->edits.count, sizeof(ts_edit), compare_edits);
+    uint32_t copied = 0;
+    for (size_t i = 0; i < rewriter->edits.count; i++) {
+        const ts_edit *edit = &rewriter->edits.items[i];
+        if (edit->replaced.begin > copied)
+            ts_buffer_add(ptx, input->ptx + copied, edit->replaced.begin - copied);
+        ts_buffer_add(ptx, rewriter->text.data + edit->text_begin,
+                      edit->text_end - edit->text_begin);
+        copied = TS_MAX(copied, edit->replaced.end);
+    }
+}
+
+void ts_instrument(const ts_program *program, const ts_instrument_options *options,
+                   ts_instrumented *result)
+{
+    *result = (ts_instrumented){.slots = ts_alloc(program->symbol_count, sizeof(uint32_t))};
+    memset(result->slots, 0xff, program->symbol_count * sizeof(uint32_t));
+    ts_rewriter rewriter = {.program = program, .options = *options, .result = result};
+    uint32_t module_start = first_declaration(program);
+    ts_insert_at(&rewriter, module_start);
+    ts_emit(&rewriter, "%s\n", ts_probe_text);
+    rewrite_declarations(&rewriter, module_start);
+    for (uint32_t i = 0; i < program->function_count; i++)
+        if (program->functions[i].is_defined)
+            rewrite_function(&rewriter, i);
+    apply_edits(&rewriter);
+    free(rewriter.edits.items);
+    free(rewriter.text.data);
+}
+
+void ts_instrumented_free(ts_instrumented *instrumented)
+{
+    free(instrumented->ptx.data);
+    free(instrumented->slots);
+    free(instrumented->slot_symbols.items);
+}

@@ -1,0 +1,24 @@
+// Rewrites a program's PTX, as text, so that it calls the probe at its sites.
+#ifndef TILESTEP_GPU_INSTRUMENT_H
+#define TILESTEP_GPU_INSTRUMENT_H
+
+#include "tilestep/event.h"
+
+typedef struct ts_instrument_options {
+    ts_detail detail;
+    bool is_forced, is_held;
+} ts_instrument_options;
+
+typedef struct ts_instrumented {
+    ts_buffer ptx;
+    // The variables that the probe needs to know of. A symbol's slot indexes the probe's `bases`
+    // and `placements`.
+    uint32_t *slots; // per symbol, or TS_NONE
+    TS_VECTOR(uint32_t) slot_symbols;
+} ts_instrumented;
+
+void ts_instrument(const ts_program *program, const ts_instrument_options *options,
+                   ts_instrumented *result);
+void ts_instrumented_free(ts_instrumented *instrumented);
+
+#endif

@@ -1,0 +1,222 @@
+// Sets a launch up: where its variables lie, the probe's tables, and the launch itself.
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/device.h"
+
+enum { TABLE_ALIGN = 128 };
+
+static const char *const setting_up = "set up the launch";
+
+static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel, ts_error *error)
+{
+    if (gpu->is_lost)
+        return ts_fail(error, "the GPU is not usable after a kernel that failed");
+    if (!TS_TRY(gpu, "find the kernel", error, cuModuleGetFunction, kernel,
+                gpu->modules.items[launch->program_index].handle,
+                launch->program->functions[launch->kernel].name))
+        return false;
+    if (gpu->driver.cuFuncSetAttribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)launch->dynamic_shared) != CUDA_SUCCESS)
+        return ts_fail(error, "the %s has no room for %u bytes of dynamic shared memory", gpu->name,
+                       launch->dynamic_shared);
+    return true;
+}
+
+static bool start_kernel(ts_gpu *gpu, const ts_launch *launch, ts_dim3 grid, bool cooperative,
+                         ts_error *error)
+{
+    CUfunction kernel;
+    if (!find_kernel(gpu, launch, &kernel, error))
+        return false;
+    const ts_function *function = &launch->program->functions[launch->kernel];
+    void **parameters = ts_alloc(function->parameter_count, sizeof *parameters);
+    for (uint32_t i = 0; i < function->parameter_count; i++)
+        parameters[i] = (void *)(launch->parameters +
+                                 launch->program->symbols[function->parameters[i].index].offset);
+    ts_dim3 block = launch->block;
+    CUresult result =
+        cooperative
+            ? gpu->driver.cuLaunchCooperativeKernel(kernel, grid.x, grid.y, grid.z, block.x,
+                                                    block.y, block.z, launch->dynamic_shared, NULL,
+                                                    parameters)
+            : gpu->driver.cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                         launch->dynamic_shared, NULL, parameters, NULL);
+    free(parameters);
+    return ts_driver_check(&gpu->driver, result, "launch the kernel", error);
+}
+
+// Returns its offset, which upload_tables turns into an address.
+static uint64_t add_table(ts_buffer *tables, const void *bytes, size_t size)
+{
+    size_t offset = tables->size, padded = ts_round_up(size + 1, TABLE_ALIGN);
+    memset(ts_buffer_extend(tables, padded), 0, padded);
+    if (bytes)
+        memcpy(tables->data + offset, bytes, size);
+    return offset;
+}
+
+static bool upload_tables(ts_gpu *gpu, const ts_buffer *tables, ts_error *error)
+{
+    if (tables->size > gpu->tables_size) {
+        gpu->driver.cuMemFree(gpu->tables);
+        gpu->tables = gpu->tables_size = 0;
+        if (!TS_TRY(gpu, setting_up, error, cuMemAlloc, &gpu->tables, tables->size))
+            return false;
+        gpu->tables_size = tables->size;
+    }
+    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, gpu->tables, tables->data, tables->size);
+}
+
+static bool upload_control(ts_gpu *gpu, const ts_launch *launch, const probe_control *control,
+                           ts_error *error)
+{
+    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD,
+                  gpu->modules.items[launch->program_index].control, control, sizeof *control);
+}
+
+static bool ask_for_placements(ts_gpu *gpu, ts_launch *launch, ts_error *error)
+{
+    const ts_instrumented *instrumented = &gpu->modules.items[launch->program_index].instrumented;
+    ts_buffer table = {0};
+    add_table(&table, NULL, instrumented->slot_symbols.count * sizeof(uint64_t));
+    bool placed = upload_tables(gpu, &table, error) &&
+                  upload_control(gpu, launch, &(probe_control){.placements = gpu->tables}, error) &&
+                  start_kernel(gpu, launch, (ts_dim3){1, 1, 1}, false, error) &&
+                  TS_TRY(gpu, setting_up, error, cuMemcpyDtoH, table.data, gpu->tables, table.size);
+    for (uint32_t i = 0; placed && i < launch->region_count; i++) {
+        ts_region *region = &launch->regions[i];
+        uint32_t slot = region->symbol == TS_NONE ? TS_NONE : instrumented->slots[region->symbol];
+        if (slot != TS_NONE && ((const uint64_t *)table.data)[slot])
+            region->address = ((const uint64_t *)table.data)[slot];
+    }
+    free(table.data);
+    return placed;
+}
+
+static bool check_residency(ts_gpu *gpu, const ts_launch *launch, CUfunction kernel,
+                            ts_error *error)
+{
+    int per_processor = 0;
+    gpu->driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &per_processor, kernel, (int)ts_volume(launch->block), launch->dynamic_shared);
+    int resident = per_processor * ts_gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    if (ts_volume(launch->grid) > (uint64_t)resident)
+        return ts_fail(
+            error,
+            "a cooperative launch needs all its blocks on the GPU at once, and %d of its "
+            "%u fit",
+            resident, (uint32_t)ts_volume(launch->grid));
+    return true;
+}
+
+bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error)
+{
+    ts_gpu *gpu = ts_gpu_enter(backend);
+    CUfunction kernel;
+    if (!find_kernel(gpu, launch, &kernel, error) ||
+        (launch->cooperative && !check_residency(gpu, launch, kernel, error)))
+        return false;
+    if (gpu->options.may_begin_phase && ts_volume(launch->grid) > TS_MAX_HELD_BLOCKS)
+        return ts_fail(error, "a held launch may have %u blocks at most", TS_MAX_HELD_BLOCKS);
+    return gpu->options.uninstrumented || ask_for_placements(gpu, launch, error);
+}
+
+static probe_range range_of(const ts_region *region)
+{
+    return (probe_range){region->address, region->size, region->space == TS_SPACE_CONST, 0};
+}
+
+static int compare_ranges(const void *one, const void *other)
+{
+    const probe_range *a = one, *b = other;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->size > b->size) - (a->size < b->size);
+}
+
+static void add_ranges(const ts_launch *launch, ts_buffer *tables, probe_control *control)
+{
+    probe_range *ranges = ts_alloc(launch->region_count, sizeof *ranges);
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        const ts_region *region = &launch->regions[i];
+        ranges[i] = range_of(region);
+        control->shared_range_count += region->space == TS_SPACE_SHARED;
+        if (region->role == TS_ROLE_WORKSPACE) {
+            control->workspace = region->address;
+        } else if (region->role == TS_ROLE_HEAP) {
+            control->heap = region->address;
+            control->heap_size = region->size;
+        }
+    }
+    control->shared_ranges =
+        add_table(tables, ranges, control->shared_range_count * sizeof *ranges);
+    qsort(ranges, launch->region_count, sizeof *ranges, compare_ranges);
+    control->ranges = add_table(tables, ranges, launch->region_count * sizeof *ranges);
+    control->range_count = launch->region_count;
+    free(ranges);
+}
+
+static uint64_t add_bases(const ts_instrumented *instrumented, const ts_launch *launch,
+                          ts_buffer *tables)
+{
+    size_t count = instrumented->slot_symbols.count;
+    uint64_t offset = add_table(tables, NULL, count * sizeof(probe_range));
+    for (size_t slot = 0; slot < count; slot++) {
+        uint32_t region = ts_symbol_region(launch, instrumented->slot_symbols.items[slot]);
+        if (region != TS_NONE)
+            ((probe_range *)(tables->data + offset))[slot] = range_of(&launch->regions[region]);
+    }
+    return offset;
+}
+
+static bool add_turns(ts_gpu *gpu, const ts_launch *launch, ts_buffer *tables,
+                      probe_control *control, ts_error *error)
+{
+    ts_buffer turns = {0}, threads = {0};
+    bool planned = ts_plan_turns(&gpu->options, launch, &turns, &threads, error);
+    control->turns = add_table(tables, turns.data, turns.size);
+    control->threads = add_table(tables, threads.data, threads.size);
+    free(turns.data);
+    free(threads.data);
+    return planned;
+}
+
+static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
+{
+    ts_host_page *page = gpu->page;
+    probe_control control = {
+        .ring = (uintptr_t)page->ring,
+        .mailbox = (uintptr_t)&page->mailbox,
+        .heap_used = gpu->heap_used,
+        .phases_allowed = gpu->options.may_begin_phase ? (uintptr_t)page->phases_allowed : 0,
+        .first_traced = launch->first_traced,
+        .traced_count = launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
+        .head = gpu->ring.position,
+        .limit = gpu->ring.position + PROBE_RING_SLOTS};
+    page->mailbox.limit = control.limit;
+    for (uint32_t block = 0; control.phases_allowed && block < TS_MAX_HELD_BLOCKS; block++)
+        page->phases_allowed[block] = 0;
+
+    ts_buffer tables = {0};
+    add_ranges(launch, &tables, &control);
+    control.bases =
+        add_bases(&gpu->modules.items[launch->program_index].instrumented, launch, &tables);
+    control.blocks = add_table(&tables, NULL, control.traced_count * sizeof(probe_block));
+    bool prepared = (!gpu->options.turns || add_turns(gpu, launch, &tables, &control, error)) &&
+                    upload_tables(gpu, &tables, error);
+    free(tables.data);
+    control.shared_ranges += gpu->tables;
+    control.ranges += gpu->tables;
+    control.bases += gpu->tables;
+    control.blocks += gpu->tables;
+    control.turns += gpu->options.turns ? gpu->tables : 0;
+    control.threads += gpu->tables;
+    return prepared && upload_control(gpu, launch, &control, error);
+}
+
+bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
+{
+    return (gpu->options.uninstrumented || prepare_probe(gpu, launch, error)) &&
+           start_kernel(gpu, launch, launch->grid, launch->cooperative, error);
+}

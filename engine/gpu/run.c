@@ -1,0 +1,142 @@
+// Watches a launch: drains the log while the kernel runs, and stops a kernel that will not end.
+#include <time.h>
+
+#include "gpu/decode.h"
+#include "gpu/device.h"
+
+enum { BATCH_RECORDS = 4096, NAP_NANOSECONDS = 200000 };
+
+static const double spin_seconds = 0.002; // a short kernel ends sooner than a nap does
+static const double deadlock_seconds = 2; // of silence from a block whose threads all wait
+static const double stopping_seconds = 1;
+
+void ts_gpu_nap(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+ts_outcome ts_gpu_fault(ts_gpu *gpu, CUresult result)
+{
+    const char *cause = NULL;
+    gpu->driver.cuGetErrorString(result, &cause);
+    gpu->is_lost = true;
+    ts_error_set(&gpu->message, "The GPU ended the kernel: %s.", cause ? cause : "unknown error");
+    return (ts_outcome){TS_END_FAULT, gpu->message.message};
+}
+
+// Returns how many records there were.
+static unsigned drain(ts_gpu *gpu, ts_decoder *decoder)
+{
+    unsigned count = 0;
+    for (const uint32_t *record;
+         count < BATCH_RECORDS && !decoder->is_over && (record = ts_ring_take(&gpu->ring)); count++)
+        ts_decode(decoder, record);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    gpu->page->mailbox.limit = gpu->ring.position + PROBE_RING_SLOTS;
+    return count;
+}
+
+static void serve_held_blocks(ts_gpu *gpu, const ts_decoder *decoder)
+{
+    const ts_gpu_options *options = &gpu->options;
+    gpu->page->mailbox.heartbeat++;
+    for (uint32_t i = 0; options->may_begin_phase && i < decoder->launch->traced_count; i++) {
+        uint32_t block = decoder->launch->first_traced + i, phase = decoder->phases[i];
+        if (decoder->blocks[i] && gpu->page->phases_allowed[block] <= phase &&
+            options->may_begin_phase(options->context, block, phase))
+            gpu->page->phases_allowed[block] = phase + 1;
+    }
+}
+
+// Threads that wait at a barrier cannot see the flag. Those end with the process.
+static void stop_kernel(ts_gpu *gpu, const ts_launch *launch)
+{
+    CUdeviceptr flag =
+        gpu->modules.items[launch->program_index].control + offsetof(probe_control, stop);
+    gpu->driver.cuMemcpyHtoDAsync(flag, (const void *)&gpu->page->mailbox.one, sizeof(uint32_t),
+                                  gpu->side_stream);
+    double deadline = ts_seconds() + stopping_seconds;
+    CUresult result;
+    while ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
+           ts_seconds() < deadline)
+        ts_gpu_nap();
+    gpu->is_lost = result != CUDA_SUCCESS;
+    // Records that nobody took must not pass for those of a later launch.
+    gpu->ring.position += 2 * (uint64_t)PROBE_RING_SLOTS;
+}
+
+static ts_outcome probe_failure(ts_gpu *gpu, const ts_launch *launch)
+{
+    const volatile probe_mailbox *box = &gpu->page->mailbox;
+    const ts_program *program = launch->program;
+    if (box->failure == PROBE_TURN_NEVER_CAME)
+        ts_error_set(&gpu->message,
+                     "The GPU could not follow the schedule: thread %u of block %u waited for a "
+                     "thread that never ran. The blocks may not all fit on the GPU at once.",
+                     box->failed_thread, box->failed_block);
+    else if (box->failure == PROBE_LEFT_SCHEDULE && box->failed_site < program->site_count)
+        ts_error_set(&gpu->message,
+                     "The GPU left the schedule: thread %u of block %u made an access in %s that "
+                     "the schedule does not have.",
+                     box->failed_thread, box->failed_block,
+                     program->functions[program->sites[box->failed_site].function].source_name);
+    else
+        ts_error_set(&gpu->message,
+                     "The kernel ended itself, after waiting too long for the host.");
+    gpu->page->mailbox.failure = PROBE_NO_FAILURE;
+    return (ts_outcome){TS_END_FAULT, gpu->message.message};
+}
+
+static ts_outcome watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
+{
+    const ts_reporter *reporter = decoder->reporter;
+    CUresult result = CUDA_ERROR_NOT_READY;
+    for (double last_heard = ts_seconds();;) {
+        unsigned count = drain(gpu, decoder);
+        if (decoder->is_over || !reporter->keep_going(reporter->context)) {
+            ts_error_set(&gpu->message, "%s",
+                         decoder->outcome.ending ? decoder->outcome.message : "");
+            return (ts_outcome){decoder->outcome.ending, gpu->message.message};
+        }
+        serve_held_blocks(gpu, decoder);
+        double now = ts_seconds();
+        if (count) {
+            last_heard = now;
+        } else if (result != CUDA_ERROR_NOT_READY) {
+            break; // the log was drained once more after the kernel ended
+        } else if (gpu->page->mailbox.failure) {
+            return probe_failure(gpu, decoder->launch);
+        } else if ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
+                   now - last_heard > spin_seconds) {
+            uint32_t stuck =
+                now - last_heard > deadlock_seconds ? ts_find_waiting_block(decoder) : TS_NONE;
+            if (stuck != TS_NONE) {
+                ts_error_set(&gpu->message,
+                             "No thread of block %u can move: each waits for one that waits "
+                             "elsewhere.",
+                             stuck);
+                return (ts_outcome){TS_END_DEADLOCK, gpu->message.message};
+            }
+            ts_gpu_nap();
+        }
+    }
+    if (gpu->page->mailbox.failure)
+        return probe_failure(gpu, decoder->launch);
+    *has_ended = true;
+    return result == CUDA_SUCCESS ? (ts_outcome){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
+}
+
+ts_outcome ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
+{
+    ts_gpu *gpu = ts_gpu_enter(backend);
+    if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
+        return (ts_outcome){TS_END_REFUSED, gpu->message.message};
+    ts_decoder decoder;
+    ts_decoder_open(&decoder, launch, reporter);
+    bool has_ended = false;
+    ts_outcome outcome = watch(gpu, &decoder, &has_ended);
+    if (!has_ended)
+        stop_kernel(gpu, launch);
+    ts_decoder_close(&decoder);
+    return outcome;
+}

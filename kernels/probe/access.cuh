@@ -1,0 +1,165 @@
+// The probes around a load, a store or an atomic.
+#pragma once
+
+#include "pace.cuh"
+
+PROBE_INLINE probe_range range_at(uint64_t address)
+{
+    const probe_range *ranges = (const probe_range *)__tilestep.ranges;
+    uint32_t low = 0, high = __tilestep.range_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (ranges[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? ranges[low - 1] : probe_range{};
+}
+
+// `base` is an address if `base_size` is given, and otherwise 0 or a base's number plus 1.
+PROBE_INLINE bool is_allowed(uint64_t address, uint32_t flags, uint64_t base, uint32_t base_size)
+{
+    uint32_t width = flags & PROBE_WIDTH_BITS;
+    if (address & (width - 1))
+        return false;
+    probe_range range{base, base_size};
+    if (base && !base_size)
+        range = ((const probe_range *)__tilestep.bases)[base - 1];
+    if (!range.address && __isLocal((void *)address))
+        return true;
+    if (!range.address)
+        range = range_at(address);
+    uint64_t offset = address - range.address;
+    return offset < range.size && width <= range.size - offset &&
+           !(range.is_read_only && flags & PROBE_WRITES);
+}
+
+struct pattern {
+    uint64_t base;
+    int32_t inner, outer;
+    uint32_t split;
+};
+
+PROBE_INLINE pattern find_pattern(const group &lanes, uint64_t address)
+{
+    uint64_t first = lanes.from_leader(address);
+    uint32_t neighbour = lanes.mask >> lanes.leader & 2 ? lanes.leader + 1 : lanes.leader;
+    int32_t inner = (int32_t)(__shfl_sync(lanes.mask, (uint32_t)address, neighbour) - first);
+    uint64_t base = first - (int64_t)inner * lanes.leader;
+    uint32_t strays = __ballot_sync(lanes.mask, address != base + (int64_t)inner * lanes.lane);
+    if (!strays)
+        return {base, inner, 0, PROBE_ONE_RUN};
+    // The first lane that breaks the stride tells where a run ends.
+    uint32_t run = __ffs(strays) - 1, split = __ffs(run) - 1;
+    int32_t outer = (int32_t)(__shfl_sync(lanes.mask, (uint32_t)address, run) - base);
+    uint64_t expected = base + (int64_t)inner * (lanes.lane & ((1U << split) - 1)) +
+                        (int64_t)outer * (lanes.lane >> split);
+    return {base, inner, outer, __all_sync(lanes.mask, address == expected) ? split : PROBE_LISTED};
+}
+
+PROBE_INLINE lane_value read_cell(uint64_t address, uint32_t width)
+{
+    if (width == 2)
+        return {fresh(*(const uint16_t *)address)};
+    if (width == 4)
+        return {fresh(*(const uint32_t *)address)};
+    const uint64_t *parts = (const uint64_t *)address;
+    return {fresh(parts[0]), width > 8 ? fresh(parts[1]) : 0};
+}
+
+// Ordered accesses to a block's shared memory wait only for each other.
+template <class Action>
+PROBE_INLINE void for_locks(const group &lanes, uint64_t address, Action act)
+{
+    uint32_t in_shared = __ballot_sync(lanes.mask, __isShared((void *)address));
+    if (lanes.rank == 0 && in_shared != lanes.mask)
+        act(&__tilestep.lock);
+    if (lanes.rank == 0 && in_shared)
+        act(&this_block()->lock);
+    __syncwarp(lanes.mask);
+}
+
+extern "C" __device__ __noinline__ void __tilestep_log_access(uint32_t mask, probe_record_type type,
+                                                              uint32_t site, uint32_t flags,
+                                                              uint64_t address, uint64_t part0,
+                                                              uint64_t part1, uint64_t part2,
+                                                              uint64_t part3)
+{
+    group lanes(mask);
+    pattern found = find_pattern(lanes, address);
+    uint32_t width = flags & PROBE_WIDTH_BITS;
+    uint32_t address_rows = found.split == PROBE_LISTED ? 2 : 0;
+    uint32_t value_rows = flags & PROBE_VALUES ? (width + 3) / 4 : 0;
+    uint32_t after_rows = flags & PROBE_ATOMIC ? value_rows : 0;
+    uint32_t words = PROBE_HEADER_WORDS + PROBE_PATTERN_WORDS +
+                     (address_rows + value_rows + after_rows) * lanes.size;
+    lane_value after = after_rows ? read_cell(address, width) : lane_value{};
+    uint64_t position = reserve(lanes, words);
+    if (flags & PROBE_ORDERED) {
+        __threadfence();
+        for_locks(lanes, address, unlock);
+    }
+    make_room(position, words);
+
+    uint32_t first_word = shape(type, words, found.split), block = block_number();
+#pragma unroll 1
+    for (uint32_t i = lanes.rank; i < PROBE_HEADER_WORDS + PROBE_PATTERN_WORDS; i += lanes.size)
+        put(position + i, i < PROBE_HEADER_WORDS
+                              ? pick(i, first_word, site, block, mask)
+                              : pick(i, found.base, found.base >> 32, found.inner, found.outer));
+    position += PROBE_HEADER_WORDS + PROBE_PATTERN_WORDS;
+    position = put_rows(lanes, position, address_rows, {address});
+    position = put_rows(lanes, position, value_rows, {part0, part1, part2, part3});
+    put_rows(lanes, position, after_rows, after);
+}
+
+// Returns 0 if the access must be skipped, and otherwise a token for __tilestep_accessed: the
+// lanes that hold a lock together, or else any lanes.
+PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t address,
+                                       uint64_t base, uint32_t base_size, uint64_t part0,
+                                       uint64_t part1, uint64_t part2, uint64_t part3)
+{
+    uint32_t arrived = __activemask();
+    bool allowed = is_allowed(address, flags, base, base_size);
+    bool on_stack = __isLocal((void *)address);
+    uint32_t bad = __ballot_sync(arrived, !allowed);
+    uint32_t logged =
+        __ballot_sync(arrived, allowed && is_traced() && (!on_stack || flags & PROBE_LOGS_STACK));
+    uint32_t stack_lanes = __ballot_sync(arrived, on_stack);
+    if (!allowed) {
+        __tilestep_log_access(bad, PROBE_RECORD_BAD_ACCESS, site, 0, address, 0, 0, 0, 0);
+    } else if (logged >> thread_number() % 32 & 1) {
+        uint32_t mask = logged & (on_stack ? stack_lanes : ~stack_lanes);
+        if (on_stack || !(flags & PROBE_LOGS_LATER)) {
+            __tilestep_log_access(mask, PROBE_RECORD_ACCESS, site,
+                                  flags & (PROBE_WIDTH_BITS | PROBE_VALUES), address, part0, part1,
+                                  part2, part3);
+        } else if (__tilestep.turns) {
+            __tilestep_wait_for_turn(site);
+        } else if (flags & PROBE_ORDERED) {
+            for_locks(group(mask), address, __tilestep_lock);
+            __threadfence();
+            return mask;
+        }
+    }
+    return allowed ? arrived : 0;
+}
+
+PROBE_ENTRY void __tilestep_accessed(uint32_t site, uint32_t flags, uint64_t address,
+                                     uint32_t token, uint64_t part0, uint64_t part1, uint64_t part2,
+                                     uint64_t part3)
+{
+    if (!is_traced() || __isLocal((void *)address))
+        return;
+    // A forced schedule orders accesses by itself.
+    if (__tilestep.turns)
+        flags &= ~PROBE_ORDERED;
+    if (flags & PROBE_ORDERED) {
+        __threadfence();
+        __syncwarp(token);
+    }
+    __tilestep_log_access(flags & PROBE_ORDERED ? token : __activemask(), PROBE_RECORD_ACCESS, site,
+                          flags, address, part0, part1, part2, part3);
+    end_turn();
+}

@@ -1,0 +1,189 @@
+// The probe's log: who is calling, waiting with a deadline, and writing records to the ring.
+#pragma once
+
+#include "protocol.h"
+
+#define PROBE_ENTRY extern "C" __device__ __noinline__
+#define PROBE_INLINE static __device__ __forceinline__
+
+extern "C" {
+__device__ __align__(128) probe_control __tilestep;
+}
+
+constexpr uint64_t second = 1000000000;
+constexpr uint64_t host_patience = 30 * second;
+
+template <class T> PROBE_INLINE T fresh(const T &shared_with_others)
+{
+    return *(const volatile T *)&shared_with_others;
+}
+
+PROBE_INLINE probe_mailbox *mailbox()
+{
+    return (probe_mailbox *)__tilestep.mailbox;
+}
+
+PROBE_INLINE uint32_t block_number()
+{
+    return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+}
+
+PROBE_INLINE uint32_t thread_number()
+{
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
+PROBE_INLINE uint32_t block_threads()
+{
+    return blockDim.x * blockDim.y * blockDim.z;
+}
+
+PROBE_INLINE bool is_traced()
+{
+    return block_number() - __tilestep.first_traced < __tilestep.traced_count;
+}
+
+PROBE_INLINE probe_block *this_block()
+{
+    return (probe_block *)__tilestep.blocks + (block_number() - __tilestep.first_traced);
+}
+
+PROBE_INLINE void end_thread()
+{
+    asm volatile("exit;");
+}
+
+PROBE_INLINE void give_up(probe_failure failure, uint32_t site)
+{
+    if (atomicExch(&__tilestep.stop, 1) == 0) {
+        volatile probe_mailbox *box = mailbox();
+        box->failed_block = block_number();
+        box->failed_thread = thread_number();
+        box->failed_site = site;
+        box->failure = failure;
+    }
+    end_thread();
+}
+
+// Every wait of the probe's naps through one of these, which ends the thread when the launch is
+// stopped or when `progress` has stood still for too long.
+struct deadline {
+    uint64_t patience;
+    probe_failure failure;
+    uint32_t site;
+    uint64_t last_progress, since;
+
+    __device__ __forceinline__ void nap(uint32_t nanoseconds, uint64_t progress)
+    {
+        uint64_t now;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+        if (fresh(__tilestep.stop))
+            end_thread();
+        if (!since || progress != last_progress) {
+            since = now;
+            last_progress = progress;
+        } else if ((int64_t)(now - since) > (int64_t)patience) {
+            give_up(failure, site);
+        }
+        __nanosleep(nanoseconds);
+    }
+};
+
+// The lanes that reached a probe together.
+struct group {
+    uint32_t mask, lane, rank, size, leader;
+
+    __device__ __forceinline__ explicit group(uint32_t lanes)
+        : mask(lanes), lane(thread_number() % 32), rank(__popc(lanes & ((1U << lane) - 1))),
+          size(__popc(lanes)), leader(__ffs(lanes) - 1)
+    {
+    }
+
+    template <class T> __device__ __forceinline__ T from_leader(T value) const
+    {
+        return __shfl_sync(mask, value, leader);
+    }
+};
+
+// Takes the record's place in the order of the log.
+PROBE_INLINE uint64_t reserve(const group &lanes, uint32_t words)
+{
+    unsigned long long begin = 0;
+    if (lanes.rank == 0)
+        begin = atomicAdd((unsigned long long *)&__tilestep.head, words);
+    return lanes.from_leader(begin);
+}
+
+// Just one record lies across the limit, so just one warp polls the host for more room.
+extern "C" __device__ __noinline__ void __tilestep_wait_for_room(uint64_t begin, uint64_t end)
+{
+    deadline wait{host_patience, PROBE_HOST_SILENT};
+    for (uint64_t limit; (limit = fresh(__tilestep.limit)) < end;) {
+        if (begin <= limit)
+            atomicMax((unsigned long long *)&__tilestep.limit, fresh(mailbox()->limit));
+        wait.nap(begin <= limit ? 500 : 8000, limit);
+    }
+}
+
+PROBE_INLINE void make_room(uint64_t begin, uint32_t words)
+{
+    if (fresh(__tilestep.stop))
+        end_thread();
+    if (fresh(__tilestep.limit) < begin + words)
+        __tilestep_wait_for_room(begin, begin + words);
+}
+
+PROBE_INLINE void put(uint64_t position, uint32_t word)
+{
+    volatile uint64_t *ring = (volatile uint64_t *)__tilestep.ring;
+    ring[position % PROBE_RING_SLOTS] = ((position >> PROBE_RING_BITS) + 1) << 32 | word;
+}
+
+PROBE_INLINE uint32_t shape(probe_record_type type, uint32_t words, uint32_t split = 0)
+{
+    return type | thread_number() / 32 << PROBE_WARP_SHIFT | split << PROBE_SPLIT_SHIFT |
+           words << PROBE_LENGTH_SHIFT;
+}
+
+PROBE_INLINE uint32_t pick(uint32_t index, uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+{
+    return index & 2 ? (index & 1 ? d : c) : (index & 1 ? b : a);
+}
+
+// Neighbouring lanes write neighbouring slots, which then cross the bus together.
+PROBE_INLINE void put_four(const group &lanes, uint64_t position, uint32_t a, uint32_t b,
+                           uint32_t c, uint32_t d)
+{
+#pragma unroll 1
+    for (uint32_t i = lanes.rank; i < 4; i += lanes.size)
+        put(position + i, pick(i, a, b, c, d));
+}
+
+// Up to 32 bytes of one lane.
+struct lane_value {
+    uint64_t part0, part1, part2, part3;
+};
+
+// Returns the position after the rows.
+PROBE_INLINE uint64_t put_rows(const group &lanes, uint64_t position, uint32_t rows,
+                               lane_value value)
+{
+#pragma unroll 1
+    for (uint32_t row = 0; row < rows; row++, position += lanes.size) {
+        put(position + lanes.rank, (uint32_t)(value.part0 >> row % 2 * 32));
+        if (row % 2)
+            value = {value.part1, value.part2, value.part3, 0};
+    }
+    return position;
+}
+
+// Returns the position of the payload.
+PROBE_INLINE uint64_t begin_record(const group &lanes, probe_record_type type, uint32_t site,
+                                   uint32_t payload_words)
+{
+    uint32_t words = PROBE_HEADER_WORDS + payload_words;
+    uint64_t begin = reserve(lanes, words);
+    make_room(begin, words);
+    put_four(lanes, begin, shape(type, words), site, block_number(), lanes.mask);
+    return begin + PROBE_HEADER_WORDS;
+}
