@@ -15,7 +15,7 @@ option(TILESTEP_TESTS "Build the tests" ON)
 option(TILESTEP_WERROR "Treat warnings as errors" OFF)
 option(TILESTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-add_compile_options(-Wall -Wextra -Wstrict-prototypes -ffp-contract=off
+add_compile_options(-Wall -Wextra -Wstrict-prototypes -Wno-missing-field-initializers -ffp-contract=off
                     $<$<C_COMPILER_ID:GNU>:-Wshadow=local>)
 add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _DARWIN_C_SOURCE
                         TILESTEP_VERSION="${PROJECT_VERSION}")

@@ -4,12 +4,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tilestep/compile.h"
+
 enum { SKIPPED_STATUS = 77 };
 
 void skip_program(const char *reason)
 {
     printf("SKIPPED: %s\n", reason);
     exit(SKIPPED_STATUS);
+}
+
+void require_nvcc(void)
+{
+    char *nvcc = ts_find_nvcc();
+    if (!nvcc)
+        skip_program("this test needs nvcc");
+    free(nvcc);
+}
+
+ts_backend *open_test_gpu(const ts_gpu_options *options)
+{
+    static ts_error error;
+    ts_backend *gpu = ts_gpu_open_with(options, &error);
+    if (!gpu) {
+        ts_error_set(&error, "this test needs a GPU, and %s", error.message);
+        skip_program(error.message);
+    }
+    return gpu;
 }
 
 void assert_succeeded(bool succeeded, const ts_error *error)

@@ -9,10 +9,13 @@
 
 #include <cmocka.h>
 
-#include "tilestep/base.h"
+#include "tilestep/gpu.h"
 
 // Ends the whole test program as skipped, saying why.
 _Noreturn void skip_program(const char *reason);
+void require_nvcc(void);
+// Skips the test program if there is no GPU.
+ts_backend *open_test_gpu(const ts_gpu_options *options);
 
 // Fails the test with the error's message unless `succeeded`.
 void assert_succeeded(bool succeeded, const ts_error *error);

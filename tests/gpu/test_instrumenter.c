@@ -1,0 +1,85 @@
+// ptxas must accept what the instrumenter makes of every kernel in the project. Needs no GPU.
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gpu/instrument.h"
+#include "testing.h"
+#include "tilestep/compile.h"
+
+#ifdef TILESTEP_HAS_GPU
+
+static void assert_assembles(const char *path, bool optimize, ts_instrument_options options)
+{
+    ts_error error = {0};
+    ts_program *program =
+        ts_compile(path, &(ts_compile_options){.arch = 80, .optimize = optimize}, &error);
+    assert_succeeded(program, &error);
+    ts_instrumented instrumented;
+    ts_instrument(program, &options, &instrumented);
+
+    char *folder = ts_cache_folder(), *nvcc = ts_find_nvcc();
+    char *file = ts_format("%s/instrumented.ptx", folder);
+    char *ptxas = ts_format("%.*sptxas", (int)(strlen(nvcc) - strlen("nvcc")), nvcc);
+    assert_succeeded(ts_write_file(file, instrumented.ptx.data, instrumented.ptx.size, &error),
+                     &error);
+    const char *command[] = {ptxas, "-arch=sm_80", "-maxrregcount=64", "-o", "/dev/null",
+                             file,  NULL};
+    ts_buffer messages = {0};
+    if (ts_spawn(command, &messages))
+        fail_msg("%s, instrumented into %s:\n%s", path, file, ts_buffer_text(&messages));
+    unlink(file);
+    free(messages.data);
+    free(ptxas);
+    free(file);
+    free(nvcc);
+    free(folder);
+    ts_instrumented_free(&instrumented);
+    ts_program_free(program);
+}
+
+static void every_mode_assembles(void **state)
+{
+    (void)state;
+    const ts_instrument_options modes[] = {
+        {TS_DETAIL_FULL, .is_held = true},
+        {TS_DETAIL_CHECK, .is_forced = true},
+        {TS_DETAIL_CHECK, .is_forced = false},
+        {TS_DETAIL_OUTPUT, .is_forced = false},
+    };
+    for (size_t i = 0; i < TS_COUNT(modes); i++)
+        assert_assembles("tests/kernels/contract.cu", false, modes[i]);
+    assert_assembles("tests/kernels/contract.cu", true, modes[0]);
+}
+
+static void every_kernel_assembles(void **state)
+{
+    (void)state;
+    glob_t files;
+    assert_int_equal(glob("tests/*/*.cu", 0, NULL, &files), 0);
+    glob("tests/*/kernels/*.cu", GLOB_APPEND, NULL, &files);
+    glob("kernels/*.cu", GLOB_APPEND, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
+    globfree(&files);
+}
+
+int main(void)
+{
+    require_nvcc();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_mode_assembles),
+        cmocka_unit_test(every_kernel_assembles),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+#else
+
+int main(void)
+{
+    skip_program("this build has no GPU back end");
+}
+
+#endif
