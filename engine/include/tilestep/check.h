@@ -14,6 +14,7 @@
     X(UNINITIALIZED_READ, "uninitialized-read")                                                    \
     X(DEADLOCK, "deadlock")                                                                        \
     X(ASSERTION, "assertion")                                                                      \
+    X(RUNTIME_ERROR, "runtime-error")                                                              \
     X(BENIGN_RACE, "benign-race")                                                                  \
     X(ORDER_DEPENDENT_SUM, "order-dependent-sum")                                                  \
     X(BANK_CONFLICT, "bank-conflict")                                                              \
@@ -88,10 +89,12 @@ typedef struct ts_line_cost {
 
 typedef struct ts_report {
     bool complete;         // every block of every launch was traced to its end
+    bool finished;         // every launch ran to its end, traced or not
     const char *shortfall; // why not, as a sentence; else ""
     ts_finding *findings;  // the most severe first
     ts_line_cost *costs;   // by program and line
     size_t finding_count, cost_count;
+    ts_run_info run; // less its scenario
     uint32_t launch_count;
     uint64_t event_count;
 } ts_report;
@@ -103,6 +106,8 @@ ts_checker *ts_checker_open(void);
 ts_sink ts_checker_sink(ts_checker *checker);
 // To be called once the run has ended. The report lasts until the checker is closed.
 const ts_report *ts_checker_report(ts_checker *checker);
+// Makes the sink's next tick cancel the run. It may be called from any thread.
+void ts_checker_cancel(ts_checker *checker);
 void ts_checker_close(ts_checker *checker);
 
 #define TS_BANKS 32
@@ -111,5 +116,13 @@ void ts_checker_close(ts_checker *checker);
 
 // The cost of one LOAD, STORE or ATOMIC event; all zeros for any other.
 ts_cost ts_event_cost(const ts_launch *launch, const ts_event *event);
+
+typedef struct ts_lane_pass {
+    uint8_t pass;     // from 0
+    bool is_conflict; // it waited for a bank
+} ts_lane_pass;
+// For an access to shared memory: the pass that serves each of its lanes.
+void ts_event_passes(const ts_launch *launch, const ts_event *event,
+                     ts_lane_pass passes[TS_WARP_SIZE]);
 
 #endif

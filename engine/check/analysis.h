@@ -1,0 +1,122 @@
+// What an analysis is, what it sees of a launch, and how it reports. checker.c lists them.
+#ifndef TILESTEP_CHECK_ANALYSIS_H
+#define TILESTEP_CHECK_ANALYSIS_H
+
+#include <string.h>
+
+#include "check/findings.h"
+#include "check/footprint.h"
+
+#define KIND(name) (1U << TS_EVENT_##name)
+#define ACCESS_KINDS (KIND(LOAD) | KIND(STORE) | KIND(ATOMIC))
+
+typedef enum strength { STRENGTH_PLAIN, STRENGTH_VOLATILE, STRENGTH_ATOMIC } strength;
+
+// Requests with bank conflicts or scattered sectors, and the first of them.
+typedef struct waste {
+    uint64_t requests;
+    ts_party example;
+    ts_cost cost;
+} waste;
+
+// A load, store or atomic instruction as reached from one place in the user's code.
+typedef struct accessor {
+    uint32_t site, origin;
+    ts_event_kind kind;
+    uint32_t width;
+    strength strength;
+    ts_scope scope;
+    bool writes, is_compare_and_swap;
+    bool adds_floats;
+    struct accessor *next; // of the same site
+
+    // What the launch has shown of it so far:
+    bool signals;    // it wrote a flag after a fence
+    bool polls;      // it read such a flag
+    bool is_guess;   // a thread went on from this read to a compare-and-swap of the same cell
+    bool updates;    // a thread came to this store from a read of the same cell
+    ts_cost cost;    // of all its requests
+    waste wastes[2]; // in global and in shared memory
+} accessor;
+
+// What the kernel's code can do at all.
+typedef struct kernel_traits {
+    bool has_chains; // fences, release, acquire or named barriers
+    bool has_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
+    bool has_block_fence, has_wide_fence, has_strong_loads;
+} kernel_traits;
+
+typedef struct launch_check {
+    const ts_launch *launch;
+    finding_list *findings;
+    struct written_memory *written; // outlasts the launch
+    struct launch_order *order;
+    footprint_cache *footprints;
+    kernel_traits traits;
+    uint32_t threads, warps; // per block
+    uint32_t live_blocks;
+    uint32_t shared_chunks; // a block's shared regions laid end to end
+    uint32_t *first_chunks; // where each region starts there; 0 if it is not shared
+    TS_VECTOR(accessor *) accessors;
+    ts_party stuck[2]; // threads that show a deadlock; a step of 0 is none
+} launch_check;
+
+typedef struct block_check {
+    uint32_t index;
+    struct block_order *order;
+    uint32_t live[]; // per warp: lanes that exist and have not exited
+} block_check;
+
+typedef struct observation {
+    const ts_event *event;
+    uint64_t step;
+    block_check *block;
+    // LOAD, STORE and ATOMIC:
+    accessor *accessor;
+    const footprint *footprint;
+    int64_t chunk; // from which its pieces count: in the block's shared chunks, or in its region
+    bool is_shared;
+} observation;
+
+// `state` and `block_state` start zeroed, with the sizes given. Any function may be NULL.
+typedef struct analysis {
+    size_t state_size, block_state_size;
+    // Returns the kinds of event to observe, a bit for each.
+    uint32_t (*begin)(launch_check *check, void *state);
+    void (*observe)(launch_check *check, void *state, void *block_state, const observation *seen);
+    // `cut_short` is the launch's outcome if it ended before the block did, else NULL.
+    void (*end_block)(launch_check *check, void *block_state, block_check *block,
+                      const ts_outcome *cut_short);
+    void (*end)(launch_check *check, void *state, const ts_outcome *outcome);
+} analysis;
+
+extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
+    ts_barrier_analysis, ts_warp_analysis, ts_fault_analysis, ts_cost_analysis;
+
+static inline uint32_t first_lane(uint32_t mask)
+{
+    return (uint32_t)__builtin_ctz(mask);
+}
+
+static inline uint32_t lane_count(uint32_t mask)
+{
+    return (uint32_t)__builtin_popcount(mask);
+}
+
+static inline bool site_does(const ts_site *site, const char *operation)
+{
+    return site->operation && !strcmp(site->operation, operation);
+}
+
+static inline bool traces_all(const ts_launch *launch)
+{
+    return launch->detail != TS_DETAIL_OUTPUT && launch->traced_count >= ts_volume(launch->grid);
+}
+
+kernel_traits ts_kernel_traits(const ts_launch *launch);
+accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event);
+
+// The part that one lane of an event plays in a finding, less its place and label.
+ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_t lane);
+
+#endif

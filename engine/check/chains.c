@@ -1,0 +1,214 @@
+// Happens-before through memory: a thread fences and writes a flag, and another reads the flag and
+// fences. Release and acquire are the same with the fence built in.
+#include "check/order.h"
+
+// thread_order.polled is one of these, or the single cell that the thread has read.
+#define POLLED_NOTHING 0
+#define POLLED_SEVERAL UINT64_MAX
+
+// A cell through which something was handed on. One in global memory has an entry in the launch's
+// table, and one in the table of each block that wrote it.
+typedef struct flag {
+    uint64_t cell;
+    vector_clock *released;
+    uint32_t number;     // from 1; its column in clocks, which orders the writes to it
+    uint32_t generation; // a store, unlike an atomic update, voids what was released before it
+} flag;
+
+typedef struct flag_pair {
+    flag *home; // the entry that gives the number and the generation
+    flag *of_reach[REACHES];
+} flag_pair;
+
+static uint64_t cell_of(uint32_t region, int64_t offset)
+{
+    return ((uint64_t)region + 1) << 40 | (uint64_t)offset;
+}
+
+static unsigned reach_of(ts_scope scope)
+{
+    return scope >= TS_SCOPE_GPU ? REACH_GRID : REACH_BLOCK;
+}
+
+static bool acquires(const ts_site *site)
+{
+    return site->ordering == TS_ORDER_ACQUIRE || site->ordering >= TS_ORDER_ACQ_REL;
+}
+
+static bool releases(const ts_site *site)
+{
+    return site->ordering >= TS_ORDER_RELEASE;
+}
+
+static entry_table *home_table(const launch_check *check, const block_check *block, uint32_t region)
+{
+    bool is_shared = check->launch->regions[region].space == TS_SPACE_SHARED;
+    return is_shared ? &block->order->flags : &check->order->flags;
+}
+
+uint32_t ts_flag_number(const launch_check *check, const block_check *block, const deed *write)
+{
+    if (!write->accessor || !write->accessor->writes || write->accessor->strength == STRENGTH_PLAIN)
+        return TS_NONE;
+    uint64_t cell = cell_of(write->region, write->offset);
+    const flag *home = ts_table_find(home_table(check, block, write->region), &cell, sizeof cell);
+    return home ? home->number : TS_NONE;
+}
+
+// `home` is NULL unless the cell is a flag or `create` makes it one.
+static flag_pair find_flag(launch_check *check, const observation *seen, uint32_t lane, bool create)
+{
+    const ts_event *event = seen->event;
+    uint64_t cell = cell_of(event->region, ts_lane_offset(&event->offsets, lane));
+    entry_table *table = home_table(check, seen->block, event->region);
+    flag *home = create ? ts_table_entry(table, &cell, sizeof cell, sizeof *home)
+                        : ts_table_find(table, &cell, sizeof cell);
+    if (!home)
+        return (flag_pair){0};
+    if (!home->number)
+        home->number = ++check->order->flag_count;
+    flag *own = ts_table_entry(&seen->block->order->flags, &cell, sizeof cell, sizeof *own);
+    if (own->generation != home->generation)
+        ts_clock_clear(&own->released);
+    own->generation = home->generation;
+    bool is_wide = !seen->is_shared && reach_of(seen->accessor->scope) == REACH_GRID;
+    return (flag_pair){home, {own, is_wide ? home : NULL}};
+}
+
+void ts_chain_fence(launch_check *check, const observation *seen)
+{
+    const ts_event *event = seen->event;
+    const ts_site *site = &check->launch->program->sites[event->site];
+    thread_order *threads = ts_warp_order(check, seen->block, event->warp);
+    unsigned widest = reach_of(site->scope);
+
+    // Lanes that knew the same before the fence know the same after it, and share the result.
+    thread_order before = {0};
+    vector_clock *after = NULL, *snapshot = NULL;
+    TS_EACH_LANE (lane, event->mask) {
+        thread_order *thread = &threads[lane];
+        if (lane == first_lane(event->mask) || thread->known != before.known ||
+            thread->offered[REACH_BLOCK] != before.offered[REACH_BLOCK] ||
+            thread->offered[REACH_GRID] != before.offered[REACH_GRID]) {
+            ts_clock_assign(&before.known, thread->known);
+            memcpy(before.offered, thread->offered, sizeof before.offered);
+            for (unsigned reach = 0; site->ordering != TS_ORDER_RELEASE && reach <= widest;
+                 reach++) {
+                ts_clock_join(&thread->known, thread->offered[reach]);
+                ts_clock_join(&thread->known, seen->block->order->offered[reach]);
+            }
+            after = thread->known;
+            ts_clock_clear(&snapshot);
+            ts_add_knowledge(check, seen->block, event->warp, lane, &snapshot);
+        }
+        ts_clock_assign(&thread->known, after);
+        for (unsigned reach = 0; site->ordering != TS_ORDER_ACQUIRE && reach <= widest; reach++) {
+            ts_clock_join(&thread->fenced[reach].known, snapshot);
+            thread->fenced[reach].step = seen->step;
+        }
+        thread->polled = POLLED_NOTHING;
+    }
+    ts_clock_clear(&before.known);
+    ts_clock_clear(&snapshot);
+}
+
+static bool has_fenced(const block_order *order, const thread_order *thread)
+{
+    const fence_point *fenced = &thread->fenced[REACH_BLOCK];
+    return fenced->step || fenced->known || order->fenced[REACH_BLOCK];
+}
+
+// A compare-and-swap that failed hands nothing on.
+static bool left_unchanged(const observation *seen, uint32_t lane)
+{
+    const ts_event *event = seen->event;
+    size_t width = seen->accessor->width;
+    return seen->accessor->is_compare_and_swap && event->data && event->after &&
+           !memcmp(event->data + lane * width, event->after + lane * width, width);
+}
+
+// A volatile store is a flag's if it follows a fence. One that computes with other volatile cells,
+// as each step of a warp-synchronous reduction does, is data.
+static bool is_signal(const observation *seen, const thread_order *thread, uint32_t lane)
+{
+    uint64_t cell = cell_of(seen->event->region, ts_lane_offset(&seen->event->offsets, lane));
+    return seen->accessor->strength == STRENGTH_ATOMIC || thread->polled == POLLED_NOTHING ||
+           thread->polled == cell;
+}
+
+static void void_flag(launch_check *check, const observation *seen, uint32_t lane)
+{
+    flag *home = find_flag(check, seen, lane, false).home;
+    if (!home)
+        return;
+    ts_clock_clear(&home->released);
+    home->generation++;
+}
+
+static void write_flag(launch_check *check, const observation *seen, const ts_site *site,
+                       uint32_t lane)
+{
+    const ts_event *event = seen->event;
+    const block_order *order = seen->block->order;
+    const thread_order *thread = &ts_warp_order(check, seen->block, event->warp)[lane];
+    bool hands_on = (releases(site) || has_fenced(order, thread)) && !left_unchanged(seen, lane);
+    flag_pair pair = find_flag(check, seen, lane, hands_on);
+    if (!pair.home)
+        return;
+    seen->accessor->signals |= hands_on && is_signal(seen, thread, lane);
+    for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++) {
+        vector_clock **released = &pair.of_reach[reach]->released;
+        uint32_t number = pair.home->number;
+        ts_clock_raise(released, clock_row(ROW_OF_FLAGS, number / TS_WARP_SIZE),
+                       1U << number % TS_WARP_SIZE, seen->step);
+        if (!hands_on)
+            continue;
+        if (releases(site))
+            ts_add_knowledge(check, seen->block, event->warp, lane, released);
+        ts_clock_join(released, order->fenced[reach]);
+        ts_clock_join(released, thread->fenced[reach].known);
+        ts_clock_raise(released, warp_row(check, event->block, event->warp), 1U << lane,
+                       releases(site) ? seen->step : thread->fenced[reach].step);
+    }
+}
+
+static void read_flag(launch_check *check, const observation *seen, const ts_site *site,
+                      uint32_t lane)
+{
+    const ts_event *event = seen->event;
+    thread_order *thread = &ts_warp_order(check, seen->block, event->warp)[lane];
+    if (seen->accessor->strength == STRENGTH_VOLATILE) {
+        uint64_t cell = cell_of(event->region, ts_lane_offset(&event->offsets, lane));
+        bool is_only = thread->polled == POLLED_NOTHING || thread->polled == cell;
+        thread->polled = is_only ? cell : POLLED_SEVERAL;
+    }
+    flag_pair pair = find_flag(check, seen, lane, false);
+    seen->accessor->polls |= pair.home != NULL;
+    for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++)
+        ts_clock_join(acquires(site) ? &thread->known : &thread->offered[reach],
+                      pair.of_reach[reach]->released);
+}
+
+// The order in which the lanes of one atomic took their turns is not known, so each of them sees
+// what all of them hand on.
+void ts_chain_access(launch_check *check, const observation *seen)
+{
+    const ts_event *event = seen->event;
+    const ts_site *site = &check->launch->program->sites[event->site];
+    if (event->kind == TS_EVENT_STORE)
+        TS_EACH_LANE (lane, event->mask)
+            void_flag(check, seen, lane);
+    if (event->kind != TS_EVENT_LOAD)
+        TS_EACH_LANE (lane, event->mask)
+            write_flag(check, seen, site, lane);
+    if (event->kind == TS_EVENT_LOAD || (event->kind == TS_EVENT_ATOMIC && site->value))
+        TS_EACH_LANE (lane, event->mask)
+            read_flag(check, seen, site, lane);
+}
+
+void ts_flags_free(entry_table *flags)
+{
+    for (size_t i = 0; i < flags->entries.count; i++)
+        ts_clock_clear(&((flag *)flags->entries.items[i])->released);
+    ts_table_free(flags);
+}

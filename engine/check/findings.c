@@ -1,0 +1,234 @@
+// Gathers findings and costs by source line, and puts them in order for the report.
+#include "check/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ACCEPT_MARK "tilestep: accept"
+
+// File names are interned, so that their pointers tell them apart.
+typedef struct finding_key {
+    uint32_t kind, severity;
+    uint32_t lines[2];
+    const char *files[2];
+} finding_key;
+
+typedef struct finding_entry {
+    finding_key key;
+    ts_finding finding;
+    size_t arrival;
+} finding_entry;
+
+typedef struct cost_entry {
+    uint32_t key[3]; // program, source, line
+    ts_line_cost line;
+} cost_entry;
+
+static const char *const kind_names[] = {
+#define KIND_TEXT(name, text) text,
+    TS_FINDING_KINDS(KIND_TEXT)
+#undef KIND_TEXT
+};
+
+const char *ts_finding_kind_name(ts_finding_kind kind)
+{
+    return kind_names[kind];
+}
+
+ts_finding_kind ts_finding_kind_named(const char *name)
+{
+    ts_finding_kind kind = 0;
+    while (kind < TS_FINDING_KIND_COUNT && strcmp(kind_names[kind], name) != 0)
+        kind++;
+    return kind;
+}
+
+const char *ts_severity_name(ts_severity severity)
+{
+    static const char *const names[] = {"note", "warning", "error"};
+    return names[severity];
+}
+
+ts_place ts_host_place(finding_list *list, const char *file, uint32_t line)
+{
+    size_t size = strlen(file) + 1;
+    return (ts_place){ts_table_entry(&list->files, file, size, size), "", line};
+}
+
+static ts_location location_of(const finding_list *list, uint32_t site)
+{
+    return site == TS_NONE ? (ts_location){0} : list->launch->program->sites[site].location;
+}
+
+static ts_place place_without_text(finding_list *list, ts_location location)
+{
+    const char *file = location.line ? list->launch->program->sources[location.source].path : "";
+    return ts_host_place(list, file, location.line);
+}
+
+ts_place ts_place_at(finding_list *list, ts_location location)
+{
+    ts_place place = place_without_text(list, location);
+    if (place.line) {
+        const ts_source *source = &list->launch->program->sources[location.source];
+        size_t length;
+        const char *text = ts_source_line(source, place.line, &length);
+        place.text = ts_arena_copy(&list->arena, text, length);
+    }
+    return place;
+}
+
+static ts_place place_of(finding_list *list, uint32_t site)
+{
+    return ts_place_at(list, location_of(list, site));
+}
+
+static int compare_places(const ts_place *a, const ts_place *b)
+{
+    if (!a->line || !b->line)
+        return !a->line - !b->line;
+    int by_file = a->file == b->file ? 0 : strcmp(a->file, b->file);
+    return by_file ? by_file : (a->line > b->line) - (a->line < b->line);
+}
+
+static void set_locations(ts_finding *finding, const ts_place places[2])
+{
+    finding->location_count = 0;
+    if (places[0].line)
+        finding->locations[finding->location_count++] = places[0];
+    if (places[1].line && compare_places(&places[0], &places[1]))
+        finding->locations[finding->location_count++] = places[1];
+}
+
+ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                                const ts_place places[2], uint64_t count)
+{
+    bool swap = compare_places(&places[0], &places[1]) > 0;
+    const ts_place *low = &places[swap], *high = places[!swap].line ? &places[!swap] : low;
+    finding_key key = {kind, severity, {low->line, high->line}, {low->file, high->file}};
+    finding_entry *entry = ts_table_entry(&list->findings, &key, sizeof key, sizeof *entry);
+    ts_finding *finding = &entry->finding;
+    if (entry->arrival) {
+        finding->count += count;
+        return NULL;
+    }
+    entry->arrival = list->findings.entries.count;
+    *finding = (ts_finding){.kind = kind, .severity = severity, .count = count, .launch = TS_NONE};
+    finding->message = finding->reason = finding->remedy = finding->kernel = finding->cell = "";
+    set_locations(finding, places);
+    const ts_launch *launch = list->launch;
+    if (launch) {
+        finding->launch = launch->index;
+        finding->kernel =
+            ts_words(list, "%s", launch->program->functions[launch->kernel].source_name);
+    }
+    return finding;
+}
+
+ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                             uint32_t site, uint32_t other_site, uint64_t count)
+{
+    ts_place places[] = {place_without_text(list, location_of(list, site)),
+                         place_without_text(list, location_of(list, other_site))};
+    ts_finding *finding = ts_count_finding_at(list, kind, severity, places, count);
+    if (finding)
+        set_locations(finding, (ts_place[]){place_of(list, site), place_of(list, other_site)});
+    return finding;
+}
+
+void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *deed)
+{
+    if (party.region != TS_NONE && !*finding->cell)
+        finding->cell = ts_cell_words(list, &party);
+    if (!deed) {
+        ts_event_kind kind = list->launch->program->sites[party.site].kind;
+        deed = ts_words(list, "%s %s", ts_access_verb(kind), ts_cell_words(list, &party));
+    }
+    party.place = place_of(list, party.origin);
+    party.label = ts_words(list, "%s %s", ts_thread_words(list, &party), deed);
+
+    uint32_t at = finding->party_count++;
+    if (at && finding->parties[0].step > party.step)
+        finding->parties[at--] = finding->parties[0];
+    finding->parties[at] = party;
+}
+
+void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost)
+{
+    ts_location location = location_of(list, site);
+    if (!location.line)
+        return;
+    uint32_t key[] = {list->launch->program_index, location.source, location.line};
+    cost_entry *entry = ts_table_entry(&list->costs, key, sizeof key, sizeof *entry);
+    if (!entry->line.place.line)
+        entry->line = (ts_line_cost){key[0], location, place_of(list, site), {0}};
+    add_cost(&entry->line.cost, cost);
+}
+
+static bool is_accepted(const ts_finding *finding)
+{
+    for (uint32_t i = 0; i < finding->location_count; i++) {
+        const char *mark = strstr(finding->locations[i].text, ACCEPT_MARK);
+        if (mark && strstr(mark, ts_finding_kind_name(finding->kind)))
+            return true;
+    }
+    return false;
+}
+
+// Whether an error at the same lines says all that this finding does.
+static bool is_outranked(const finding_list *list, const finding_entry *entry)
+{
+    finding_key error = entry->key;
+    error.severity = TS_SEVERITY_ERROR;
+    if (error.kind == TS_FINDING_BENIGN_RACE)
+        error.kind = TS_FINDING_DATA_RACE;
+    return entry->key.severity != TS_SEVERITY_ERROR &&
+           ts_table_find(&list->findings, &error, sizeof error);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const finding_entry *a = *(finding_entry *const *)left, *b = *(finding_entry *const *)right;
+    if (a->key.severity != b->key.severity)
+        return a->key.severity > b->key.severity ? -1 : 1;
+    if (a->key.kind != b->key.kind)
+        return a->key.kind < b->key.kind ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    const ts_line_cost *a = left, *b = right;
+    if (a->launch_program != b->launch_program)
+        return a->launch_program < b->launch_program ? -1 : 1;
+    return compare_places(&a->place, &b->place);
+}
+
+void ts_findings_report(finding_list *list, ts_report *report)
+{
+    size_t count = list->findings.entries.count;
+    finding_entry **sorted = ts_copy(list->findings.entries.items, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_findings);
+    report->findings = ts_arena_alloc(&list->arena, count, sizeof *report->findings);
+    report->finding_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i]->finding.accepted = is_accepted(&sorted[i]->finding);
+        if (!is_outranked(list, sorted[i]))
+            report->findings[report->finding_count++] = sorted[i]->finding;
+    }
+    free(sorted);
+
+    report->cost_count = list->costs.entries.count;
+    report->costs = ts_arena_alloc(&list->arena, report->cost_count, sizeof *report->costs);
+    for (size_t i = 0; i < report->cost_count; i++)
+        report->costs[i] = ((cost_entry *)list->costs.entries.items[i])->line;
+    qsort(report->costs, report->cost_count, sizeof *report->costs, compare_costs);
+}
+
+void ts_findings_free(finding_list *list)
+{
+    ts_table_free(&list->findings);
+    ts_table_free(&list->costs);
+    ts_table_free(&list->files);
+    ts_arena_free(&list->arena);
+}

@@ -1,0 +1,52 @@
+// The findings of a run, one for each kind and pair of lines, and the words they are made of.
+#ifndef TILESTEP_CHECK_FINDINGS_H
+#define TILESTEP_CHECK_FINDINGS_H
+
+#include "check/table.h"
+#include "tilestep/check.h"
+
+typedef struct finding_list {
+    entry_table findings, costs, files;
+    ts_arena arena;          // every string below lasts as long as this does
+    const ts_launch *launch; // the one under way, or NULL
+} finding_list;
+
+// A line of the program whose launch is under way.
+ts_place ts_place_at(finding_list *list, ts_location location);
+ts_place ts_host_place(finding_list *list, const char *file, uint32_t line);
+
+// Adds `count` to the finding at two sites' lines; either may be TS_NONE. It returns the finding
+// only if it is new, and the caller then describes it and adds its parties.
+ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                             uint32_t site, uint32_t other_site, uint64_t count);
+ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                                const ts_place places[2], uint64_t count);
+// `deed` completes the label: "waits here". NULL tells of the party's access.
+void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *deed);
+void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
+
+const char *ts_words(finding_list *list, const char *format, ...) TS_PRINTF(2);
+const char *ts_thread_words(finding_list *list, const ts_party *party); // "block 1 thread (3,7)"
+const char *ts_cell_words(finding_list *list, const ts_party *party);   // "tile[3][7]"
+const char *ts_lanes_words(finding_list *list, uint32_t mask);          // "lanes 0-3, 8"
+const char *ts_access_verb(ts_event_kind kind);                         // "reads"
+
+// Fills in the report's findings and costs, which the list owns.
+void ts_findings_report(finding_list *list, ts_report *report);
+void ts_findings_free(finding_list *list);
+
+static inline void add_cost(ts_cost *total, const ts_cost *cost)
+{
+    total->requests += cost->requests;
+    total->lanes += cost->lanes;
+    total->shared_requests += cost->shared_requests;
+    total->passes += cost->passes;
+    total->conflicts += cost->conflicts;
+    total->global_requests += cost->global_requests;
+    total->sectors += cost->sectors;
+    total->ideal_sectors += cost->ideal_sectors;
+    total->atomic_lanes += cost->atomic_lanes;
+    total->contended_lanes += cost->contended_lanes;
+}
+
+#endif

@@ -1,0 +1,245 @@
+// Reads of shared and global bytes that nobody wrote.
+#include "check/initialization.h"
+
+#include <stdlib.h>
+
+static void forget(written_allocation *allocation)
+{
+    free(allocation->chunks);
+    allocation->chunks = NULL;
+}
+
+static byte_set *new_chunks(const written_allocation *allocation)
+{
+    return ts_alloc((allocation->skew + allocation->size) / CHUNK_BYTES + 1, sizeof(byte_set));
+}
+
+static void mark(written_allocation *allocation, uint64_t offset, uint64_t size, bool written)
+{
+    uint64_t end = allocation->skew + offset + size;
+    for (uint64_t at = allocation->skew + offset; at < end;) {
+        unsigned count = (unsigned)TS_MIN(CHUNK_BYTES - at % CHUNK_BYTES, end - at);
+        byte_set *chunk = &allocation->chunks[at / CHUNK_BYTES];
+        byte_set bytes = byte_range(at % CHUNK_BYTES, count);
+        *chunk = written ? *chunk | bytes : *chunk & ~bytes;
+        at += count;
+    }
+}
+
+static void apply_write(written_allocation *allocation, const ts_transfer *transfer)
+{
+    if (!transfer->written) {
+        if (transfer->size == allocation->size)
+            forget(allocation);
+        else if (allocation->chunks)
+            mark(allocation, transfer->offset, transfer->size, true);
+        return;
+    }
+    if (!allocation->chunks) {
+        allocation->chunks = new_chunks(allocation);
+        mark(allocation, 0, allocation->size, true);
+    }
+    for (uint64_t at = 0; at < transfer->size;) {
+        uint8_t bits = transfer->written[at / 8];
+        bool is_uniform = at % 8 == 0 && (bits == 0 || bits == UINT8_MAX);
+        uint64_t count = is_uniform ? TS_MIN(8, transfer->size - at) : 1;
+        mark(allocation, transfer->offset + at, count, bits >> at % 8 & 1);
+        at += count;
+    }
+}
+
+// Readbacks add nothing: a traced launch has shown its writes, and any other counts as writing all.
+void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
+{
+    if (transfer->kind == TS_TRANSFER_ALLOCATE) {
+        written_allocation fresh = {transfer->size, transfer->address % CHUNK_BYTES, NULL};
+        if (transfer->size <= TS_MAX_ALLOCATION_BYTES)
+            fresh.chunks = new_chunks(&fresh);
+        TS_PUSH(memory->allocations, fresh);
+    }
+    if (transfer->allocation >= memory->allocations.count)
+        return;
+    written_allocation *allocation = &memory->allocations.items[transfer->allocation];
+    if (transfer->kind == TS_TRANSFER_FREE)
+        forget(allocation);
+    else if (transfer->kind == TS_TRANSFER_WRITE && transfer->offset <= allocation->size &&
+             transfer->size <= allocation->size - transfer->offset)
+        apply_write(allocation, transfer);
+}
+
+void ts_written_free(written_memory *memory)
+{
+    for (size_t i = 0; i < memory->allocations.count; i++)
+        forget(&memory->allocations.items[i]);
+    free(memory->allocations.items);
+}
+
+static bool is_padding(const ts_type *type, uint64_t offset)
+{
+    if (type->kind == TS_TYPE_ARRAY)
+        return type->element->size && is_padding(type->element, offset % type->element->size);
+    if (type->kind != TS_TYPE_STRUCT)
+        return false;
+    for (const ts_field *field = type->fields; field < type->fields + type->count; field++)
+        if (offset - field->offset < field->type->size &&
+            !is_padding(field->type, offset - field->offset))
+            return false;
+    return true;
+}
+
+static bool holds_structs(const ts_type *type)
+{
+    while (type && type->kind == TS_TYPE_ARRAY)
+        type = type->element;
+    return type && type->kind == TS_TYPE_STRUCT;
+}
+
+// Raw storage, such as dynamic shared memory, has the type of the pointers through which it is
+// seen.
+static bool is_padding_at(const launch_check *check, const observation *seen, uint64_t offset)
+{
+    const ts_program *program = check->launch->program;
+    const ts_type *type = check->launch->regions[seen->event->region].type;
+    if (holds_structs(type))
+        return is_padding(type, offset);
+    const ts_function *function = &program->functions[program->sites[seen->event->origin].function];
+    if (type && type->kind == TS_TYPE_ARRAY && type->element->size > 1 &&
+        check->launch->regions[seen->event->region].space != TS_SPACE_SHARED)
+        return false;
+    for (uint32_t i = 0; i < function->variable_count; i++) {
+        const ts_type *pointer = program->variables[function->first_variable + i].type;
+        const ts_type *target = pointer->kind == TS_TYPE_POINTER ? pointer->element : NULL;
+        if (holds_structs(target) && target->size && is_padding(target, offset % target->size))
+            return true;
+    }
+    return false;
+}
+
+static void report(launch_check *check, const observation *seen, uint32_t lanes)
+{
+    finding_list *list = check->findings;
+    ts_finding *finding = ts_count_finding(list, TS_FINDING_UNINITIALIZED_READ, TS_SEVERITY_ERROR,
+                                           seen->event->origin, TS_NONE, lane_count(lanes));
+    if (!finding)
+        return;
+    ts_add_party(list, finding, ts_party_of(check, seen, first_lane(lanes)), NULL);
+    finding->message = ts_words(list, "%s, which nobody has written", finding->parties[0].label);
+    if (seen->is_shared) {
+        finding->reason = "Shared memory starts with whatever an earlier block left there.";
+        finding->remedy = "Write every cell that is read, the ones past the end of the data too, "
+                          "and put a barrier between the write and the read.";
+    } else {
+        finding->reason = "Allocating device memory does not clear it.";
+        finding->remedy = "Fill it first, with cudaMemcpy, cudaMemset or a kernel, and check that "
+                          "the size given is in bytes.";
+    }
+}
+
+// The lanes that read an unwritten byte. Padding is marked as written, to be judged only once.
+static uint32_t judge_lanes(launch_check *check, const observation *seen, const piece *part,
+                            byte_set *written)
+{
+    const ts_event *event = seen->event;
+    uint32_t lanes = 0;
+    TS_EACH_LANE (lane, part->lanes) {
+        unsigned first = lane_byte(part->pattern, lane);
+        unsigned width = TS_MIN(seen->accessor->width, CHUNK_BYTES - first);
+        for (unsigned i = 0; i < width && !(lanes >> lane & 1); i++) {
+            if (*written >> (first + i) & 1)
+                continue;
+            if (is_padding_at(check, seen, (uint64_t)ts_lane_offset(&event->offsets, lane) + i))
+                *written |= byte_range(first + i, 1);
+            else
+                lanes |= 1U << lane;
+        }
+    }
+    return lanes;
+}
+
+// Libraries move whole tiles, unwritten tails and all, and an exchange often serves as a store.
+static bool is_excused(const launch_check *check, const observation *seen)
+{
+    const ts_site *sites = check->launch->program->sites, *site = &sites[seen->event->site];
+    if (!sites[seen->event->origin].location.line)
+        return true;
+    if (site->kind == TS_EVENT_ATOMIC)
+        return site_does(site, "exch");
+    return seen->is_shared && !site->location.line;
+}
+
+static written_allocation *allocation_of(const launch_check *check, const ts_region *region)
+{
+    bool is_tracked = region->allocation < check->written->allocations.count &&
+                      region->space == TS_SPACE_GLOBAL && region->role != TS_ROLE_WORKSPACE;
+    return is_tracked ? &check->written->allocations.items[region->allocation] : NULL;
+}
+
+static byte_set *written_chunks(launch_check *check, byte_set **shared, const observation *seen)
+{
+    if (seen->is_shared) {
+        if (!*shared)
+            *shared = ts_alloc(check->shared_chunks, sizeof **shared);
+        return *shared;
+    }
+    const ts_region *region = &check->launch->regions[seen->event->region];
+    const written_allocation *allocation = allocation_of(check, region);
+    bool matches =
+        allocation && allocation->size >= region->size && allocation->skew == region_skew(region);
+    return matches ? allocation->chunks : NULL;
+}
+
+static void forget_launch_regions(launch_check *check)
+{
+    for (uint32_t i = 0; i < check->launch->region_count; i++) {
+        written_allocation *allocation = allocation_of(check, &check->launch->regions[i]);
+        if (allocation)
+            forget(allocation);
+    }
+}
+
+static uint32_t begin(launch_check *check, void *state)
+{
+    (void)state;
+    if (!traces_all(check->launch) && check->traits.has_chains)
+        forget_launch_regions(check); // a block that is not traced may hand anything over
+    return ACCESS_KINDS;
+}
+
+static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
+{
+    (void)state;
+    byte_set *chunks = written_chunks(check, block_state, seen);
+    if (!chunks)
+        return;
+    const footprint *print = seen->footprint;
+    uint32_t unwritten = 0;
+    for (const piece *part = print->pieces; part < print->pieces + print->piece_count; part++) {
+        byte_set *written = &chunks[seen->chunk + part->chunk];
+        if (!(part->bytes & ~*written))
+            continue;
+        if (seen->event->kind != TS_EVENT_STORE && !is_excused(check, seen))
+            unwritten |= judge_lanes(check, seen, part, written);
+        if (seen->accessor->writes)
+            *written |= part->bytes;
+    }
+    if (unwritten)
+        report(check, seen, unwritten);
+}
+
+static void end_block(launch_check *check, void *block_state, block_check *block,
+                      const ts_outcome *cut_short)
+{
+    (void)check, (void)block, (void)cut_short;
+    free(*(byte_set **)block_state);
+}
+
+static void end(launch_check *check, void *state, const ts_outcome *outcome)
+{
+    (void)state;
+    if (!traces_all(check->launch) && outcome->ending != TS_END_REFUSED)
+        forget_launch_regions(check);
+}
+
+const analysis ts_initialization_analysis = {
+    0, sizeof(byte_set *), begin, observe, end_block, end,
+};

@@ -1,0 +1,178 @@
+// Hands each event of a launch to the analyses that want it, with its block's state and footprint.
+#include "check/launch.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+// Each sees an event before the next one does. The order comes last, so that an access is judged
+// by what its thread knew before it. The race detector may use up an event's footprint.
+static const analysis *const analyses[] = {
+    &ts_cost_analysis,    &ts_initialization_analysis, &ts_warp_analysis,  &ts_race_analysis,
+    &ts_barrier_analysis, &ts_fault_analysis,          &ts_order_analysis,
+};
+enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1 };
+
+struct launch_runner {
+    launch_check check;
+    uint64_t step;
+    uint32_t observers[TS_EVENT_KIND_COUNT]; // a bit for each analysis
+    void *states[ANALYSES];
+    size_t block_offsets[ANALYSES], block_size; // a block's states follow its block_check
+    block_check **blocks;                       // the traced ones, while they run
+    uint32_t block_count;
+    accessor **site_accessors;
+    ts_arena arena;
+};
+
+ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_t lane)
+{
+    const ts_event *event = seen->event;
+    ts_party party = {
+        seen->step,  event->kind,   event->block,     event->warp * TS_WARP_SIZE + lane,
+        event->site, event->origin, .region = TS_NONE};
+    if ((ACCESS_KINDS | KIND(BAD_ACCESS)) >> event->kind & 1) {
+        party.region = event->region;
+        party.offset = ts_lane_offset(&event->offsets, lane);
+        party.size = check->launch->program->sites[event->site].width;
+    }
+    return party;
+}
+
+static void lay_out_shared(launch_runner *runner)
+{
+    launch_check *check = &runner->check;
+    const ts_launch *launch = check->launch;
+    check->first_chunks = ts_arena_alloc(&runner->arena, launch->region_count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        if (launch->regions[i].space != TS_SPACE_SHARED)
+            continue;
+        check->first_chunks[i] = check->shared_chunks;
+        check->shared_chunks += (uint32_t)region_chunks(&launch->regions[i]);
+    }
+}
+
+launch_runner *ts_runner_open(const ts_launch *launch, finding_list *findings,
+                              struct written_memory *written, footprint_cache *footprints)
+{
+    launch_runner *runner = ts_alloc(1, sizeof *runner);
+    launch_check *check = &runner->check;
+    *check = (launch_check){launch, findings, written, .footprints = footprints};
+    check->traits = ts_kernel_traits(launch);
+    check->threads = (uint32_t)TS_MIN(ts_volume(launch->block), TS_MAX_BLOCK_THREADS);
+    check->warps = (check->threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
+    lay_out_shared(runner);
+    if (launch->detail != TS_DETAIL_OUTPUT)
+        runner->block_count = TS_MIN(launch->traced_count, TS_MAX_TRACED_BLOCKS);
+    runner->blocks = ts_alloc(runner->block_count, sizeof *runner->blocks);
+    runner->site_accessors = ts_alloc(launch->program->site_count, sizeof(accessor *));
+
+    runner->block_size = sizeof(block_check) + check->warps * sizeof(uint32_t);
+    for (unsigned i = 0; i < ANALYSES; i++) {
+        runner->block_offsets[i] = ts_round_up(runner->block_size, alignof(max_align_t));
+        runner->block_size = runner->block_offsets[i] + analyses[i]->block_state_size;
+        runner->states[i] = ts_arena_alloc(&runner->arena, 1, analyses[i]->state_size);
+        TS_EACH_LANE (kind, analyses[i]->begin(check, runner->states[i]))
+            runner->observers[kind] |= 1U << i;
+    }
+    return runner;
+}
+
+static void *block_state(const launch_runner *runner, block_check *block, unsigned analysis_index)
+{
+    return (char *)block + runner->block_offsets[analysis_index];
+}
+
+static block_check *begin_block(launch_runner *runner, uint32_t index)
+{
+    launch_check *check = &runner->check;
+    block_check *block = ts_alloc(1, runner->block_size);
+    block->index = index;
+    block->order = block_state(runner, block, ORDER);
+    for (uint32_t warp = 0; warp < check->warps; warp++) {
+        uint32_t lanes = TS_MIN(check->threads - warp * TS_WARP_SIZE, TS_WARP_SIZE);
+        block->live[warp] = (uint32_t)((1ULL << lanes) - 1);
+    }
+    check->live_blocks++;
+    return block;
+}
+
+static void end_block(launch_runner *runner, block_check **block, const ts_outcome *cut_short)
+{
+    for (unsigned i = 0; i < ANALYSES; i++)
+        if (analyses[i]->end_block)
+            analyses[i]->end_block(&runner->check, block_state(runner, *block, i), *block,
+                                   cut_short);
+    runner->check.live_blocks--;
+    free(*block);
+    *block = NULL;
+}
+
+static accessor *accessor_of(launch_runner *runner, const ts_event *event)
+{
+    accessor **link = &runner->site_accessors[event->site];
+    while (*link && (*link)->origin != event->origin)
+        link = &(*link)->next;
+    if (!*link) {
+        *link = ts_arena_alloc(&runner->arena, 1, sizeof **link);
+        **link = ts_describe_accessor(runner->check.launch, event);
+        TS_PUSH(runner->check.accessors, *link);
+    }
+    return *link;
+}
+
+// False for an access that no analysis needs: one to a thread's own stack.
+static bool locate(launch_runner *runner, observation *seen)
+{
+    launch_check *check = &runner->check;
+    const ts_event *event = seen->event;
+    if (event->region >= check->launch->region_count || !event->mask)
+        return false;
+    seen->footprint = ts_footprint(check->footprints, check->launch, event, &seen->chunk);
+    if (!seen->footprint)
+        return false;
+    seen->accessor = accessor_of(runner, event);
+    seen->is_shared = check->launch->regions[event->region].space == TS_SPACE_SHARED;
+    seen->chunk += check->first_chunks[event->region];
+    return true;
+}
+
+void ts_runner_event(launch_runner *runner, const ts_event *event)
+{
+    launch_check *check = &runner->check;
+    observation seen = {.event = event, .step = ++runner->step};
+    uint32_t index = event->block - check->launch->first_traced;
+    if (index >= runner->block_count) {
+        if (event->kind == TS_EVENT_BAD_ACCESS || event->kind == TS_EVENT_ABORT)
+            ts_fault_analysis.observe(check, NULL, NULL, &seen);
+        return;
+    }
+    block_check **block = &runner->blocks[index];
+    if (!*block)
+        *block = begin_block(runner, event->block);
+    seen.block = *block;
+    if (ACCESS_KINDS >> event->kind & 1 && !locate(runner, &seen))
+        return;
+    if (event->kind == TS_EVENT_EXIT)
+        seen.block->live[event->warp] &= ~event->mask;
+    TS_EACH_LANE (i, runner->observers[event->kind])
+        analyses[i]->observe(check, runner->states[i], block_state(runner, seen.block, i), &seen);
+    if (event->kind == TS_EVENT_BLOCK_END)
+        end_block(runner, block, NULL);
+}
+
+uint64_t ts_runner_close(launch_runner *runner, const ts_outcome *outcome)
+{
+    for (uint32_t i = 0; i < runner->block_count; i++)
+        if (runner->blocks[i])
+            end_block(runner, &runner->blocks[i], outcome);
+    for (unsigned i = 0; i < ANALYSES; i++)
+        if (analyses[i]->end)
+            analyses[i]->end(&runner->check, runner->states[i], outcome);
+    uint64_t steps = runner->step;
+    free(runner->check.accessors.items);
+    free(runner->site_accessors);
+    free(runner->blocks);
+    ts_arena_free(&runner->arena);
+    free(runner);
+    return steps;
+}

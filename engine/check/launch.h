@@ -1,0 +1,15 @@
+// Runs the analyses over one launch.
+#ifndef TILESTEP_CHECK_LAUNCH_H
+#define TILESTEP_CHECK_LAUNCH_H
+
+#include "check/analysis.h"
+
+typedef struct launch_runner launch_runner;
+
+launch_runner *ts_runner_open(const ts_launch *launch, finding_list *findings,
+                              struct written_memory *written, footprint_cache *footprints);
+void ts_runner_event(launch_runner *runner, const ts_event *event);
+// Reports what is left to report, and returns the number of events.
+uint64_t ts_runner_close(launch_runner *runner, const ts_outcome *outcome);
+
+#endif

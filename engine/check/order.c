@@ -1,0 +1,232 @@
+// Happens-before through barriers and __syncwarp. While threads only meet as whole blocks or whole
+// warps, one step for each says it all; vector clocks come in when they meet in other ways.
+#include "check/order.h"
+
+#include <stdlib.h>
+
+thread_order *ts_warp_order(const launch_check *check, block_check *block, uint32_t warp)
+{
+    block_order *order = block->order;
+    if (!order->threads)
+        order->threads = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *order->threads);
+    return &order->threads[warp * TS_WARP_SIZE];
+}
+
+static bool knows(const launch_check *check, const vector_clock *clock, const deed *earlier,
+                  uint32_t flag)
+{
+    if (!clock)
+        return false;
+    uint32_t block = earlier->block - check->launch->first_traced;
+    uint32_t row = warp_row(check, earlier->block, earlier->thread / TS_WARP_SIZE);
+    if (ts_clock_get(clock, clock_row(ROW_OF_BLOCKS, block / TS_WARP_SIZE), block % TS_WARP_SIZE) >=
+            earlier->step ||
+        ts_clock_get(clock, row, earlier->thread % TS_WARP_SIZE) >= earlier->step)
+        return true;
+    return flag != TS_NONE && ts_clock_get(clock, clock_row(ROW_OF_FLAGS, flag / TS_WARP_SIZE),
+                                           flag % TS_WARP_SIZE) >= earlier->step;
+}
+
+precedence ts_precedence(const launch_check *check, const deed *earlier, const block_check *block,
+                         uint32_t thread)
+{
+    const block_order *order = block->order;
+    uint32_t warp = thread / TS_WARP_SIZE;
+    if (earlier->block == block->index &&
+        (earlier->thread == thread || earlier->step < order->barrier_step ||
+         (earlier->thread / TS_WARP_SIZE == warp && earlier->step < order->warp_steps[warp])))
+        return ORDERED;
+    if (!order->threads)
+        return UNORDERED;
+
+    const thread_order *own = &order->threads[thread];
+    uint32_t flag = ts_flag_number(check, block, earlier);
+    if (knows(check, own->known, earlier, flag) || knows(check, order->known, earlier, flag))
+        return ORDERED;
+    for (unsigned reach = 0; reach < REACHES; reach++)
+        if (knows(check, own->offered[reach], earlier, flag) ||
+            knows(check, order->offered[reach], earlier, flag))
+            return ORDERED_BUT_FOR_FENCE;
+    return UNORDERED;
+}
+
+void ts_add_knowledge(const launch_check *check, block_check *block, uint32_t warp, uint32_t lane,
+                      vector_clock **clock)
+{
+    const block_order *order = block->order;
+    uint32_t index = block->index - check->launch->first_traced;
+    ts_clock_join(clock, order->known);
+    ts_clock_join(clock, ts_warp_order(check, block, warp)[lane].known);
+    ts_clock_raise(clock, clock_row(ROW_OF_BLOCKS, index / TS_WARP_SIZE),
+                   1U << index % TS_WARP_SIZE, order->barrier_step);
+    if (order->warp_steps[warp] > order->barrier_step)
+        ts_clock_raise(clock, warp_row(check, block->index, warp), UINT32_MAX,
+                       order->warp_steps[warp]);
+}
+
+static void clear_thread(thread_order *thread)
+{
+    ts_clock_clear(&thread->known);
+    for (unsigned reach = 0; reach < REACHES; reach++) {
+        ts_clock_clear(&thread->offered[reach]);
+        ts_clock_clear(&thread->fenced[reach].known);
+    }
+    *thread = (thread_order){0};
+}
+
+// Threads that meet share their fences and the flags they read: it is usual for all of them to
+// fence and for one to write the flag, or for one to read the flag and all to fence.
+static void pool_lanes(const thread_order *threads, uint32_t lanes, uint32_t row,
+                       thread_order *pool)
+{
+    static const thread_order nobody = {0};
+    const thread_order *previous = &nobody;
+    TS_EACH_LANE (lane, lanes) {
+        const thread_order *thread = &threads[lane];
+        if (thread->known != previous->known)
+            ts_clock_join(&pool->known, thread->known);
+        for (unsigned reach = 0; reach < REACHES; reach++) {
+            const fence_point *fenced = &thread->fenced[reach];
+            if (thread->offered[reach] != previous->offered[reach])
+                ts_clock_join(&pool->offered[reach], thread->offered[reach]);
+            if (fenced->known != previous->fenced[reach].known)
+                ts_clock_join(&pool->fenced[reach].known, fenced->known);
+            ts_clock_raise(&pool->fenced[reach].known, row, 1U << lane, fenced->step);
+        }
+        previous = thread;
+    }
+}
+
+void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
+                    uint64_t step)
+{
+    uint32_t present = TS_MIN(check->threads - warp * TS_WARP_SIZE, TS_WARP_SIZE);
+    bool is_whole = lane_count(lanes) == present;
+    if (is_whole)
+        block->order->warp_steps[warp] = step;
+    if (is_whole && !block->order->threads)
+        return;
+
+    thread_order *threads = ts_warp_order(check, block, warp), pool = {0};
+    uint32_t row = warp_row(check, block->index, warp);
+    pool_lanes(threads, lanes, row, &pool);
+    if (!is_whole)
+        ts_clock_raise(&pool.known, row, lanes, step);
+    TS_EACH_LANE (lane, lanes) {
+        thread_order *thread = &threads[lane];
+        ts_clock_assign(&thread->known, pool.known);
+        for (unsigned reach = 0; reach < REACHES; reach++) {
+            ts_clock_assign(&thread->offered[reach], pool.offered[reach]);
+            ts_clock_assign(&thread->fenced[reach].known, pool.fenced[reach].known);
+            thread->fenced[reach].step = 0;
+        }
+    }
+    clear_thread(&pool);
+}
+
+// Threads that have exited count as having arrived, as they do in the hardware.
+static void order_block(launch_check *check, block_check *block, uint64_t step)
+{
+    block_order *order = block->order;
+    order->barrier_step = step;
+    if (!order->threads)
+        return;
+    thread_order pool = {0};
+    for (uint32_t warp = 0; warp < check->warps; warp++) {
+        thread_order *threads = ts_warp_order(check, block, warp);
+        pool_lanes(threads, UINT32_MAX, warp_row(check, block->index, warp), &pool);
+        for (unsigned lane = 0; lane < TS_WARP_SIZE; lane++)
+            clear_thread(&threads[lane]);
+    }
+    ts_clock_join(&order->known, pool.known);
+    for (unsigned reach = 0; reach < REACHES; reach++) {
+        ts_clock_join(&order->offered[reach], pool.offered[reach]);
+        ts_clock_join(&order->fenced[reach], pool.fenced[reach].known);
+    }
+    clear_thread(&pool);
+}
+
+static void arrive_at_gate(launch_check *check, const observation *seen)
+{
+    const ts_event *event = seen->event;
+    block_order *order = seen->block->order;
+    if (!order->gates)
+        order->gates = ts_alloc(TS_MAX_BARRIERS, sizeof *order->gates);
+    gate *barrier = &order->gates[event->barrier];
+    barrier->in_use = true;
+    TS_EACH_LANE (lane, event->mask)
+        ts_add_knowledge(check, seen->block, event->warp, lane, &barrier->known);
+    ts_clock_raise(&barrier->known, warp_row(check, event->block, event->warp), event->mask,
+                   seen->step);
+    if (site_does(&check->launch->program->sites[event->site], "arrive"))
+        return;
+    barrier->waiting[event->warp] |= event->mask;
+}
+
+static void open_gate(launch_check *check, block_check *block, gate *barrier)
+{
+    for (uint32_t warp = 0; warp < check->warps; warp++)
+        TS_EACH_LANE (lane, barrier->waiting[warp]) // it has joined all that they knew
+            ts_clock_assign(&ts_warp_order(check, block, warp)[lane].known, barrier->known);
+    ts_clock_clear(&barrier->known);
+    *barrier = (gate){0};
+}
+
+bool ts_releases_whole_block(const observation *seen)
+{
+    const gate *gates = seen->block->order->gates;
+    return !gates || !gates[seen->event->barrier].in_use;
+}
+
+static uint32_t begin(launch_check *check, void *state)
+{
+    check->order = state;
+    uint32_t chains = ACCESS_KINDS | KIND(FENCE) | KIND(ARRIVE);
+    return KIND(RELEASE) | (check->traits.has_chains ? chains : 0);
+}
+
+static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
+{
+    (void)state;
+    const ts_event *event = seen->event;
+    block_order *order = block_state;
+    if (event->kind == TS_EVENT_FENCE)
+        ts_chain_fence(check, seen);
+    else if (event->kind == TS_EVENT_ARRIVE && event->barrier_threads)
+        arrive_at_gate(check, seen);
+    else if (event->kind == TS_EVENT_RELEASE && ts_releases_whole_block(seen))
+        order_block(check, seen->block, seen->step);
+    else if (event->kind == TS_EVENT_RELEASE)
+        open_gate(check, seen->block, &order->gates[event->barrier]);
+    else if (seen->accessor && seen->accessor->strength != STRENGTH_PLAIN)
+        ts_chain_access(check, seen);
+}
+
+static void end_block(launch_check *check, void *block_state, block_check *block,
+                      const ts_outcome *cut_short)
+{
+    (void)block, (void)cut_short;
+    block_order *order = block_state;
+    for (uint32_t i = 0; order->threads && i < check->warps * TS_WARP_SIZE; i++)
+        clear_thread(&order->threads[i]);
+    for (uint32_t i = 0; order->gates && i < TS_MAX_BARRIERS; i++)
+        ts_clock_clear(&order->gates[i].known);
+    ts_clock_clear(&order->known);
+    for (unsigned reach = 0; reach < REACHES; reach++) {
+        ts_clock_clear(&order->offered[reach]);
+        ts_clock_clear(&order->fenced[reach]);
+    }
+    ts_flags_free(&order->flags);
+    free(order->threads);
+    free(order->gates);
+}
+
+static void end(launch_check *check, void *state, const ts_outcome *outcome)
+{
+    (void)check, (void)outcome;
+    ts_flags_free(&((launch_order *)state)->flags);
+}
+
+const analysis ts_order_analysis = {
+    sizeof(launch_order), sizeof(block_order), begin, observe, end_block, end,
+};

@@ -1,0 +1,90 @@
+// What the program's text says about a kernel and about each of its accesses.
+#include <stdlib.h>
+
+#include "check/analysis.h"
+
+static void add_site_traits(kernel_traits *traits, const ts_site *site)
+{
+    bool is_fence = site->kind == TS_EVENT_FENCE;
+    bool is_access = ACCESS_KINDS >> site->kind & 1;
+    traits->has_chains |= is_fence || (is_access && site->ordering >= TS_ORDER_ACQUIRE) ||
+                          (site->kind == TS_EVENT_ARRIVE && site->barrier_threads);
+    traits->has_barriers |= site->kind == TS_EVENT_ARRIVE;
+    traits->has_warp_operations |= site->kind == TS_EVENT_WARP;
+    traits->has_atomics |= site->kind == TS_EVENT_ATOMIC;
+    traits->has_compare_and_swap |= site->kind == TS_EVENT_ATOMIC && site_does(site, "cas");
+    traits->has_block_fence |= is_fence && site->scope < TS_SCOPE_GPU;
+    traits->has_wide_fence |= is_fence && site->scope >= TS_SCOPE_GPU;
+    traits->has_strong_loads |= site->kind == TS_EVENT_LOAD && site->ordering != TS_ORDER_PLAIN;
+}
+
+kernel_traits ts_kernel_traits(const ts_launch *launch)
+{
+    const ts_program *program = launch->program;
+    bool *reachable = ts_reachable_functions(program, launch->kernel);
+    kernel_traits traits = {0};
+    for (const ts_site *site = program->sites; site < program->sites + program->site_count; site++)
+        if (reachable[site->function])
+            add_site_traits(&traits, site);
+    free(reachable);
+    return traits;
+}
+
+static bool is_float(ts_scalar scalar)
+{
+    if (scalar == TS_F16X2 || scalar == TS_BF16X2)
+        return true;
+    return scalar != TS_NO_SCALAR &&
+           (ts_scalar_kind(scalar) == TS_TYPE_FLOAT || ts_scalar_kind(scalar) == TS_TYPE_BFLOAT);
+}
+
+// A sum built from compare-and-swap adds on the line of the swap or just before it.
+static bool follows_float_addition(const ts_program *program, const ts_site *origin)
+{
+    enum { LINES_BACK = 3 };
+    const ts_function *function = &program->functions[origin->function];
+    for (uint32_t i = function->first; i < origin->instruction; i++) {
+        const ts_instruction *instruction = &program->instructions[i];
+        if (origin->location.line - instruction->location.line <= LINES_BACK &&
+            !strcmp(instruction->opcode, "add") && is_float(ts_instruction_scalar(instruction)))
+            return true;
+    }
+    return false;
+}
+
+static bool adds_floats(const ts_launch *launch, const ts_event *event)
+{
+    const ts_site *site = &launch->program->sites[event->site];
+    if (site->kind != TS_EVENT_ATOMIC)
+        return false;
+    if (site_does(site, "add"))
+        return is_float(site->scalar);
+    const ts_type *type = launch->regions[event->region].type;
+    if (!site_does(site, "cas") || !type)
+        return false;
+    uint64_t offset = (uint64_t)ts_lane_offset(&event->offsets, first_lane(event->mask));
+    return offset < type->size && ts_part_at(type, offset, 1, NULL).type->kind == TS_TYPE_FLOAT &&
+           follows_float_addition(launch->program, &launch->program->sites[event->origin]);
+}
+
+accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event)
+{
+    const ts_site *site = &launch->program->sites[event->site];
+    accessor who = {.site = event->site,
+                    .origin = event->origin,
+                    .kind = site->kind,
+                    .width = site->width,
+                    .strength = STRENGTH_ATOMIC,
+                    .scope = site->scope,
+                    .writes = site->kind != TS_EVENT_LOAD,
+                    .is_compare_and_swap = site->kind == TS_EVENT_ATOMIC && site_does(site, "cas"),
+                    .adds_floats = adds_floats(launch, event)};
+    if (site->kind == TS_EVENT_ATOMIC || site->ordering > TS_ORDER_VOLATILE)
+        return who;
+    who.scope = TS_SCOPE_SYSTEM;
+    if (site->ordering == TS_ORDER_PLAIN)
+        who.strength = STRENGTH_PLAIN;
+    else if (site->location.line) // CUDA's own headers write volatile where they mean relaxed
+        who.strength = STRENGTH_VOLATILE;
+    return who;
+}
