@@ -65,6 +65,8 @@ void ts_buffer_printf(ts_buffer *buffer, const char *format, ...) TS_PRINTF(2);
 void ts_buffer_vprintf(ts_buffer *buffer, const char *format, va_list arguments);
 void ts_buffer_clear(ts_buffer *buffer);
 const char *ts_buffer_text(const ts_buffer *buffer); // "" when empty
+// Quoted, with control codes escaped and U+FFFD for each byte that is not UTF-8.
+void ts_buffer_add_json_string(ts_buffer *json, const char *text, size_t size);
 
 // A map from names to indices. It keeps the names' pointers, not copies. Zeroed it is empty.
 typedef struct ts_names {

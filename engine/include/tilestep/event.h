@@ -193,6 +193,27 @@ typedef struct ts_run_info {
     const char *variant;
 } ts_run_info;
 
+typedef enum ts_host_kind {
+    TS_HOST_OUTPUT, // standard output
+    TS_HOST_ERROR_OUTPUT,
+    TS_HOST_CALL, // a copy or a memset, in words
+    TS_HOST_BAD_COPY,
+    TS_HOST_BAD_LAUNCH,  // refused; if the session reported it too, right after its launch_end
+    TS_HOST_FAILED_CALL, // any other
+    TS_HOST_NOTICE,      // tilestep's own words
+    TS_HOST_PROGRESS,    // during a launch, once a second
+} ts_host_kind;
+
+// What the host side of a whole program did.
+typedef struct ts_host_event {
+    ts_host_kind kind;
+    uint32_t launches_before; // launches begun before it
+    const char *text;
+    uint32_t size;
+    const char *file; // of the call in host code, or ""
+    uint32_t line;
+} ts_host_event;
+
 // Takes a run, as it happens or from a recording. Any function may be NULL. A program stays valid
 // until run_end returns, a launch until launch_end does, and anything else for its call only.
 typedef struct ts_sink {
@@ -206,6 +227,7 @@ typedef struct ts_sink {
     void (*run_end)(void *context, const ts_outcome *outcome);
     // Called several times a second during a launch. Returning false cancels the run.
     bool (*tick)(void *context);
+    void (*host)(void *context, const ts_host_event *event);
 } ts_sink;
 
 const char *ts_event_kind_name(ts_event_kind kind); // "load", "bad-access"...

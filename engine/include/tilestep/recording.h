@@ -14,16 +14,18 @@ typedef struct ts_recorded_launch {
     ts_outcome outcome; // TS_END_CUT_OFF until its end has been read
 } ts_recorded_launch;
 
-// Runs and launches keep their addresses when the recording is refreshed.
+// Runs and launches keep their addresses when the recording is refreshed; the arrays may move.
 typedef struct ts_recorded_run {
     ts_run_info info;
     const ts_program *const *programs;
     const ts_recorded_launch *const *launches;
-    uint32_t program_count, launch_count;
+    const ts_host_event *host_events; // their texts end in a NUL
+    uint32_t program_count, launch_count, host_event_count;
     ts_outcome outcome; // TS_END_CUT_OFF until its end has been read
 } ts_recorded_run;
 
-// A damaged or unfinished file opens as far as it is whole. The path "-" is standard input.
+// A damaged or unfinished file opens as far as it is whole, if that includes a launch. The path
+// "-" is standard input.
 ts_recording *ts_recording_open(const char *path, ts_error *error);
 // Takes over a seekable descriptor that a worker may still be writing, even an empty one.
 ts_recording *ts_recording_follow(int descriptor);
@@ -37,13 +39,16 @@ const ts_recorded_run *ts_recording_run(const ts_recording *recording, uint32_t 
 bool ts_recording_attachment(ts_recording *recording, const char *name, ts_buffer *contents);
 
 // Sends a run to a sink as the session did, in memory that does not grow with its length.
+// Transfers with contents come in parts of at most 1 MiB. Every event has been checked against its
+// program and launch; at the first one that fails, the launch and the run end as TS_END_CUT_OFF.
 void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sink);
 
 typedef struct ts_writer ts_writer;
 
 // The descriptor need not be seekable, and stays the caller's.
 ts_writer *ts_writer_open(int descriptor);
-// Takes any number of runs, one after another. Its tick writes out what is pending.
+// Takes any number of runs, one after another. Only events are ever held back: until a segment is
+// full, the launch ends or, on a GPU, a tick comes. The tick cancels the run once a write fails.
 ts_sink ts_writer_sink(ts_writer *writer);
 void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run);
 // Writes a piece of a walk-through, a schedule or the like at once.

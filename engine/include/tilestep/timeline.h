@@ -88,7 +88,8 @@ typedef struct ts_touch {
     ts_event_kind kind; // LOAD, STORE, ATOMIC or BAD_ACCESS
     uint8_t value[8];   // the cell as it was read, or as the thread left it
 } ts_touch;
-// Every access in the launch to a cell of up to 8 bytes, in order. The caller frees the array.
+// Every access in the launch to a cell of up to 8 bytes, in order, or the first TS_MAX_HISTORY.
+// The caller frees the array.
 ts_touch *ts_timeline_history(ts_timeline *timeline, uint32_t region, uint32_t block,
                               uint64_t offset, uint32_t size, bool writes_only, size_t *count);
 

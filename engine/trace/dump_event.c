@@ -1,0 +1,128 @@
+// An event as the members of a JSON object.
+#include <stdlib.h>
+
+#include "trace/event_record.h"
+#include "trace/json_line.h"
+
+static const char *const fault_names[] = {[TS_FAULT_OUT_OF_BOUNDS] = "out-of-bounds",
+                                          [TS_FAULT_MISALIGNED] = "misaligned",
+                                          [TS_FAULT_READ_ONLY] = "read-only"};
+
+static void add_place(ts_buffer *line, const ts_program *program, const ts_event *event)
+{
+    ts_location location = program->sites[event->origin].location;
+    const char *operation = program->sites[event->site].operation;
+    ts_json_open(line, "threads", '[');
+    TS_EACH_LANE (lane, event->mask) {
+        ts_json_number(line, NULL, event->warp * TS_WARP_SIZE + lane);
+    }
+    ts_json_close(line, ']');
+    ts_json_number(line, "site", event->site);
+    if (location.line) {
+        ts_json_text(line, "file", program->sources[location.source].path);
+        ts_json_number(line, "line", location.line);
+    }
+    if (operation)
+        ts_json_text(line, "operation", operation);
+}
+
+static void add_offsets(ts_buffer *line, const char *name, const ts_event *event)
+{
+    ts_json_open(line, name, '[');
+    TS_EACH_LANE (lane, event->mask) {
+        ts_json_signed(line, NULL, ts_lane_offset(&event->offsets, lane));
+    }
+    ts_json_close(line, ']');
+}
+
+static void add_region(ts_buffer *line, const ts_launch *launch, const ts_event *event)
+{
+    if (event->region < launch->region_count) {
+        ts_json_number(line, "region", event->region);
+        ts_json_text(line, "name", launch->regions[event->region].name);
+    }
+    if (event->region == TS_REGION_LOCAL)
+        ts_json_literal(line, "stack", "true");
+    ts_json_number(line, "width", launch->program->sites[event->site].width);
+    add_offsets(line, event->region < launch->region_count ? "offsets" : "addresses", event);
+}
+
+// The declared type says how the bytes read; where it does not fit them, the instruction does.
+static const ts_type *leaf_type(const ts_launch *launch, const ts_event *event)
+{
+    const ts_site *site = &launch->program->sites[event->site];
+    uint32_t size = site->scalar ? ts_scalar_size(site->scalar) : site->width;
+    const ts_type *part = NULL;
+    if (event->kind == TS_EVENT_VARIABLE) {
+        const ts_type *type = launch->program->variables[site->variable].type;
+        part = ts_part_at(type, site->variable_offset, 1, NULL).type;
+    } else if (event->region < launch->region_count) {
+        int64_t offset = ts_lane_offset(&event->offsets, (unsigned)__builtin_ctz(event->mask));
+        part = ts_part_at(launch->regions[event->region].type, (uint64_t)offset, 1, NULL).type;
+    }
+    ts_type_kind kind = site->scalar ? ts_scalar_kind(site->scalar) : TS_TYPE_UNSIGNED;
+    if (part && part->size == size)
+        kind = part->kind;
+    bool is_number = kind == TS_TYPE_SIGNED || kind == TS_TYPE_FLOAT || kind == TS_TYPE_BFLOAT;
+    return ts_builtin_type(is_number ? kind : TS_TYPE_UNSIGNED, size);
+}
+
+static void add_values(ts_buffer *line, const char *name, const ts_launch *launch,
+                       const ts_event *event, const uint8_t *values)
+{
+    if (!values)
+        return;
+    const ts_type *leaf = leaf_type(launch, event);
+    uint32_t width = launch->program->sites[event->site].width;
+    ts_json_open(line, name, '[');
+    TS_EACH_LANE (lane, event->mask) {
+        if (width != leaf->size)
+            ts_json_open(line, NULL, '[');
+        for (uint64_t at = 0; at + leaf->size <= width; at += leaf->size)
+            ts_json_value(line, leaf, values + lane * width + at);
+        if (width != leaf->size)
+            ts_json_close(line, ']');
+    }
+    ts_json_close(line, ']');
+}
+
+static void add_variable_name(ts_buffer *line, const ts_program *program, const ts_site *site)
+{
+    const ts_variable *variable = &program->variables[site->variable];
+    ts_buffer name = {0};
+    ts_buffer_printf(&name, "%s", variable->name);
+    ts_part_at(variable->type, site->variable_offset, site->width, &name);
+    ts_json_text(line, "name", name.data);
+    free(name.data);
+}
+
+void ts_json_event(ts_buffer *line, const ts_launch *launch, const ts_event *event)
+{
+    const ts_program *program = launch->program;
+    ts_json_text(line, "kind", ts_event_kind_name(event->kind));
+    ts_json_number(line, "block", event->block);
+    if (ts_kind_has_lanes(event->kind))
+        add_place(line, program, event);
+    if (event->kind == TS_EVENT_ENTER)
+        ts_json_text(line, "name",
+                     program->functions[program->sites[event->site].function].source_name);
+    if (event->kind == TS_EVENT_VARIABLE)
+        add_variable_name(line, program, &program->sites[event->site]);
+    if (ts_kind_has_region(event->kind))
+        add_region(line, launch, event);
+    if (event->kind == TS_EVENT_BAD_ACCESS)
+        ts_json_text(line, "fault", fault_names[event->fault]);
+    if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_RELEASE)
+        ts_json_number(line, "barrier", event->barrier);
+    if (event->kind == TS_EVENT_WARP)
+        add_offsets(line, "source_lanes", event);
+    if (ts_kind_has_values(event->kind)) {
+        add_values(line, event->kind == TS_EVENT_WARP ? "masks" : "values", launch, event,
+                   event->data);
+        add_values(line, "after", launch, event, event->after);
+    }
+    if (ts_kind_has_text(event->kind))
+        ts_json_sized_text(line, "text", event->data, event->size);
+    if (!ts_kind_has_lanes(event->kind) && event->data)
+        ts_json_hex(line, "shared", event->data, event->size);
+}

@@ -1,0 +1,41 @@
+// The layout of an event's record, shared by its encoder and its decoder.
+#ifndef TILESTEP_TRACE_EVENT_RECORD_H
+#define TILESTEP_TRACE_EVENT_RECORD_H
+
+#include "trace/event_codec.h"
+
+enum {
+    TS_RECORD_HEAD_BYTES = 2, // the kind and the flags
+    TS_RECORD_HAS_ORIGIN = 1,
+    TS_RECORD_HAS_DATA = 2,
+    TS_RECORD_HAS_AFTER = 4,
+};
+
+enum {
+    TS_LANE_BITS = 5,
+    TS_OFFSETS_LISTED = TS_LANE_BITS + 1, // in place of a split
+    TS_PATTERN_RADIX = 8,                 // a pattern is log2(period) * 8 + log2(run length)
+    TS_REGION_BIAS = 2,                   // makes TS_REGION_LOCAL 0 and TS_NONE 1
+};
+
+static inline bool ts_kind_has_offsets(ts_event_kind kind)
+{
+    return ts_kind_has_region(kind) || kind == TS_EVENT_ENTER || kind == TS_EVENT_WARP;
+}
+
+static inline bool ts_kind_has_values(ts_event_kind kind)
+{
+    return ts_kind_is_access(kind) || kind == TS_EVENT_VARIABLE || kind == TS_EVENT_WARP;
+}
+
+static inline bool ts_kind_has_text(ts_event_kind kind)
+{
+    return kind == TS_EVENT_PRINT || kind == TS_EVENT_ABORT;
+}
+
+static inline bool ts_kind_has_bulk(ts_event_kind kind)
+{
+    return ts_kind_has_text(kind) || !ts_kind_has_lanes(kind);
+}
+
+#endif

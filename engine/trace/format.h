@@ -1,0 +1,156 @@
+// The framing and the number coding of a recording, as docs/recording-format.md describes them.
+#ifndef TILESTEP_TRACE_FORMAT_H
+#define TILESTEP_TRACE_FORMAT_H
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "tilestep/bounds.h"
+#include "tilestep/event.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "recordings and device memory are little-endian"
+#endif
+
+#define TS_MAGIC "\x89TSTEP\r\n"
+#define TS_FORMAT_VERSION 1U
+
+typedef struct ts_file_header {
+    char magic[sizeof TS_MAGIC - 1];
+    uint32_t version;
+} ts_file_header;
+
+#define TS_TAG(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
+
+typedef enum ts_chunk_type {
+    TS_CHUNK_RUN = TS_TAG('R', 'U', 'N', ' '),
+    TS_CHUNK_PROGRAM = TS_TAG('P', 'R', 'O', 'G'),
+    TS_CHUNK_TRANSFER = TS_TAG('X', 'F', 'E', 'R'),
+    TS_CHUNK_LAUNCH = TS_TAG('L', 'N', 'C', 'H'),
+    TS_CHUNK_SEGMENT = TS_TAG('E', 'V', 'T', 'S'),
+    TS_CHUNK_LAUNCH_END = TS_TAG('L', 'E', 'N', 'D'),
+    TS_CHUNK_HOST = TS_TAG('H', 'O', 'S', 'T'),
+    TS_CHUNK_RUN_END = TS_TAG('R', 'E', 'N', 'D'),
+    TS_CHUNK_ATTACHMENT = TS_TAG('A', 'T', 'C', 'H'),
+    TS_CHUNK_FILE_END = TS_TAG('E', 'N', 'D', ' '),
+} ts_chunk_type;
+
+typedef struct ts_chunk_header {
+    uint32_t type, size;
+    uint64_t checksum;
+} ts_chunk_header;
+
+static inline uint64_t ts_chunk_checksum(uint32_t type, const void *payload, size_t size)
+{
+    return XXH3_64bits_withSeed(payload, size, type);
+}
+
+// What a reader accepts. The writer stays well inside.
+#define TS_MAX_CHUNK_BYTES (128 * TS_MIB)
+#define TS_MAX_SEGMENT_BYTES (32 * TS_MIB) // all its pieces, unpacked
+#define TS_MAX_SEGMENT_EVENTS (256U * 1024)
+#define TS_MAX_SEGMENT_PIECES 65535U
+#define TS_MAX_TRANSFER_PART TS_MIB
+#define TS_MAX_EVENT_TEXT TS_MIB
+
+enum { TS_TRANSFER_HAS_BYTES = 1, TS_TRANSFER_HAS_FLAGS = 2 };
+
+// A track is a block's events, named by the block, or one of two launch-wide selections that
+// repeat some of them.
+#define TS_TRACK_WRITES (TS_NONE - 1) // stores and atomics in global memory
+#define TS_TRACK_MARKS (TS_NONE - 2)  // events of the kinds below, less their shared images
+#define TS_MARK_KINDS                                                                              \
+    (1U << TS_EVENT_PRINT | 1U << TS_EVENT_ABORT | 1U << TS_EVENT_BAD_ACCESS |                     \
+     1U << TS_EVENT_RELEASE | 1U << TS_EVENT_BLOCK_END)
+
+// A region's bit in the summary of a piece. Regions 64 apart share one.
+static inline uint64_t ts_region_bit(uint32_t region)
+{
+    return 1ULL << (region % 64);
+}
+
+// Numbers are unsigned LEB128.
+enum { TS_MAX_NUMBER_BYTES = 10, TS_NUMBER_BITS = 7, TS_NUMBER_MORE = 1 << TS_NUMBER_BITS };
+
+static inline uint8_t *ts_put_number(uint8_t *at, uint64_t number)
+{
+    for (; number >= TS_NUMBER_MORE; number >>= TS_NUMBER_BITS)
+        *at++ = (uint8_t)(number | TS_NUMBER_MORE);
+    *at++ = (uint8_t)number;
+    return at;
+}
+
+static inline uint8_t *ts_put_signed(uint8_t *at, int64_t number)
+{
+    return ts_put_number(at, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
+}
+
+static inline void ts_add_number(ts_buffer *buffer, uint64_t number)
+{
+    uint8_t bytes[TS_MAX_NUMBER_BYTES];
+    ts_buffer_add(buffer, bytes, (size_t)(ts_put_number(bytes, number) - bytes));
+}
+
+// Reads untrusted bytes. After the first bad read it yields zeros, so callers check once.
+typedef struct ts_cursor {
+    const uint8_t *at, *end;
+    bool failed;
+} ts_cursor;
+
+static inline ts_cursor ts_cursor_over(const void *bytes, size_t size)
+{
+    return (ts_cursor){bytes, (const uint8_t *)bytes + size, false};
+}
+
+static inline bool ts_require(ts_cursor *cursor, bool condition)
+{
+    if (!condition)
+        *cursor = (ts_cursor){cursor->end, cursor->end, true};
+    return !cursor->failed;
+}
+
+static inline const uint8_t *ts_take_bytes(ts_cursor *cursor, uint64_t size)
+{
+    if (!ts_require(cursor, size <= (uint64_t)(cursor->end - cursor->at)))
+        return NULL;
+    cursor->at += size;
+    return cursor->at - size;
+}
+
+static inline uint64_t ts_take_number(ts_cursor *cursor)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += TS_NUMBER_BITS) {
+        uint8_t byte = *cursor->at++;
+        number |= (uint64_t)(byte % TS_NUMBER_MORE) << shift;
+        if (byte < TS_NUMBER_MORE)
+            return number;
+    }
+    ts_require(cursor, false);
+    return 0;
+}
+
+static inline uint64_t ts_take_up_to(ts_cursor *cursor, uint64_t largest)
+{
+    uint64_t number = ts_take_number(cursor);
+    return ts_require(cursor, number <= largest) ? number : 0;
+}
+
+static inline uint32_t ts_take_word(ts_cursor *cursor)
+{
+    return (uint32_t)ts_take_up_to(cursor, UINT32_MAX);
+}
+
+static inline uint32_t ts_take_index(ts_cursor *cursor, uint64_t count)
+{
+    uint32_t index = ts_take_word(cursor);
+    return ts_require(cursor, index < count) ? index : 0;
+}
+
+static inline int64_t ts_take_signed(ts_cursor *cursor)
+{
+    uint64_t number = ts_take_number(cursor);
+    return (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
+}
+
+#endif

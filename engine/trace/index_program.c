@@ -1,0 +1,105 @@
+// Reads a program chunk.
+#include <stdlib.h>
+
+#include "trace/index.h"
+
+enum {
+    PARSED_BYTES_PER_BYTE = 16, // what a program takes in memory, for each byte of its input
+    PROGRAM_OVERHEAD = 64 * 1024,
+};
+
+// A copy with a NUL after it.
+static const char *take_bytes(ts_cursor *fields, ts_arena *arena, uint64_t largest, size_t *size)
+{
+    *size = ts_take_up_to(fields, largest);
+    const uint8_t *bytes = ts_take_bytes(fields, *size);
+    *size = bytes ? *size : 0;
+    return ts_arena_copy(arena, bytes, *size);
+}
+
+// Each entry of a list takes at least a byte per field.
+static uint32_t take_count(ts_cursor *fields, size_t entry_fields)
+{
+    return (uint32_t)ts_take_up_to(fields, (size_t)(fields->end - fields->at) / entry_fields);
+}
+
+static void take_sources(ts_cursor *fields, ts_arena *arena, ts_program_input *input)
+{
+    size_t path_size;
+    input->source_count = take_count(fields, 2);
+    ts_source *sources = ts_arena_alloc(arena, input->source_count, sizeof *sources);
+    for (uint32_t i = 0; i < input->source_count; i++) {
+        sources[i].path = take_bytes(fields, arena, PATH_MAX, &path_size);
+        sources[i].text = take_bytes(fields, arena, TS_MAX_SOURCE_BYTES, &sources[i].size);
+    }
+    input->sources = sources;
+}
+
+static void take_site_keys(ts_cursor *fields, ts_arena *arena, ts_program_input *input)
+{
+    input->site_key_count = take_count(fields, sizeof(ts_site_key) / sizeof(uint32_t));
+    ts_site_key *keys = ts_arena_alloc(arena, input->site_key_count, sizeof *keys);
+    for (uint32_t i = 0; i < input->site_key_count; i++) {
+        keys[i].kind = ts_take_word(fields);
+        keys[i].instruction = ts_take_word(fields);
+        keys[i].variable_key = ts_take_word(fields);
+        keys[i].variable_offset = ts_take_word(fields);
+        keys[i].source_register = ts_take_word(fields);
+    }
+    input->site_keys = keys;
+}
+
+static ts_program *read_program(ts_recording *recording, ts_cursor fields)
+{
+    ts_arena arena = {0};
+    ts_program_input input = {0};
+    size_t toolkit_size;
+    input.toolkit = take_bytes(&fields, &arena, NAME_MAX, &toolkit_size);
+    input.ptx = take_bytes(&fields, &arena, TS_MAX_PTX_BYTES, &input.ptx_size);
+    input.debug_ptx = take_bytes(&fields, &arena, TS_MAX_PTX_BYTES, &input.debug_ptx_size);
+    if (!input.debug_ptx_size)
+        input.debug_ptx = NULL;
+    take_sources(&fields, &arena, &input);
+    take_site_keys(&fields, &arena, &input);
+
+    ts_error error = {0};
+    ts_program *program = fields.failed ? NULL : ts_program_read(&input, &error);
+    if (error.message)
+        ts_report_damage(recording, "the recording's program cannot be read: %s", error.message);
+    ts_error_clear(&error);
+    ts_arena_free(&arena);
+    return program;
+}
+
+static ts_program *find_or_read_program(ts_chunk_reader *reader)
+{
+    ts_recording *recording = reader->recording;
+    for (size_t i = 0; i < recording->programs.count; i++)
+        if (recording->programs.items[i].checksum == reader->checksum)
+            return recording->programs.items[i].program;
+    ts_frame frame = ts_take_frame(reader, UINT32_MAX);
+    if (reader->fields.failed ||
+        !ts_charge(recording, (uint64_t)frame.size * PARSED_BYTES_PER_BYTE + PROGRAM_OVERHEAD))
+        return NULL;
+    uint8_t *bytes = ts_alloc(frame.size, 1);
+    ts_program *program = NULL;
+    if (ts_unpack_into(recording, &frame, bytes))
+        program = read_program(recording, ts_cursor_over(bytes, frame.size));
+    free(bytes);
+    if (program)
+        TS_PUSH(recording->programs, (ts_stored_program){reader->checksum, program});
+    return program;
+}
+
+bool ts_index_program(ts_chunk_reader *reader)
+{
+    ts_stored_run *run = reader->run;
+    ts_program *program = find_or_read_program(reader);
+    if (!program || !ts_charge(reader->recording, 2 * (sizeof(ts_run_item) + sizeof program)))
+        return false;
+    TS_PUSH(run->programs, program);
+    TS_PUSH(run->items, (ts_run_item){TS_CHUNK_PROGRAM, program});
+    run->public.programs = run->programs.items;
+    run->public.program_count++;
+    return true;
+}

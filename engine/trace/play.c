@@ -1,0 +1,81 @@
+// Sends a recorded run to a sink.
+#include <stdlib.h>
+
+#include "trace/store.h"
+
+enum { EVENTS_PER_TICK = 16 * 1024 };
+
+#define SEND(sink, function, argument)                                                             \
+    do {                                                                                           \
+        if ((sink)->function)                                                                      \
+            (sink)->function((sink)->context, argument);                                           \
+    } while (0)
+
+// These return false, and set the outcome, if the run ends before its recorded end.
+static bool stop_at_damage(const ts_recording *recording, ts_outcome *outcome)
+{
+    *outcome = (ts_outcome){TS_END_CUT_OFF, recording->damage.message};
+    return false;
+}
+
+static bool play_events(ts_recording *recording, const ts_stored_launch *launch,
+                        const ts_sink *sink, ts_outcome *outcome)
+{
+    ts_walk walk = {.recording = recording, .launch = launch};
+    ts_held_event held = {0};
+    bool goes_on = true;
+    while (goes_on && walk.step < launch->public.event_count) {
+        goes_on = ts_walk_next(&walk, &held) || stop_at_damage(recording, outcome);
+        if (!goes_on)
+            break;
+        sink->event(sink->context, &held.event);
+        if (walk.step % EVENTS_PER_TICK == 0 && sink->tick && !sink->tick(sink->context)) {
+            *outcome = (ts_outcome){TS_END_CANCELLED, "The run was cancelled."};
+            goes_on = false;
+        }
+    }
+    free(held.bulk.data);
+    return goes_on;
+}
+
+static bool play_launch(ts_recording *recording, const ts_stored_launch *launch,
+                        const ts_sink *sink, ts_outcome *outcome)
+{
+    SEND(sink, launch_begin, &launch->public.launch);
+    bool goes_on = !sink->event || play_events(recording, launch, sink, outcome);
+    SEND(sink, launch_end, goes_on ? &launch->public.outcome : outcome);
+    return goes_on;
+}
+
+static bool play_transfer(ts_recording *recording, ts_stored_transfer *stored, const ts_sink *sink,
+                          ts_outcome *outcome)
+{
+    ts_transfer transfer;
+    if (!sink->transfer)
+        return true;
+    if (!ts_unpack_transfer(recording, stored, &transfer))
+        return stop_at_damage(recording, outcome);
+    sink->transfer(sink->context, &transfer);
+    return true;
+}
+
+void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sink)
+{
+    const ts_stored_run *stored = recording->runs.items[run];
+    ts_outcome outcome = stored->public.outcome;
+    size_t host_events = 0;
+    bool goes_on = true;
+    SEND(sink, run_begin, &stored->public.info);
+    for (size_t i = 0; goes_on && i < stored->items.count; i++) {
+        ts_run_item item = stored->items.items[i];
+        if (item.type == TS_CHUNK_PROGRAM)
+            SEND(sink, program, item.object);
+        else if (item.type == TS_CHUNK_HOST)
+            SEND(sink, host, &stored->host_events.items[host_events++]);
+        else if (item.type == TS_CHUNK_TRANSFER)
+            goes_on = play_transfer(recording, item.object, sink, &outcome);
+        else
+            goes_on = play_launch(recording, item.object, sink, &outcome);
+    }
+    SEND(sink, run_end, &outcome);
+}

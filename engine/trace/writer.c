@@ -1,0 +1,270 @@
+// Writes runs and attachments as chunks.
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "trace/segment_writer.h"
+#include "trace/store.h"
+
+#define FLUSH_SECONDS 0.25
+
+struct ts_writer {
+    int descriptor;
+    int failure; // the errno of the first failed write
+    ZSTD_CCtx *packer;
+    ts_segment_writer *segment;
+    ts_buffer payload;
+    const ts_launch *launch;
+    uint32_t blocks_ended;
+    bool flushes_on_tick;
+    double flushed_at;
+};
+
+static void write_bytes(ts_writer *writer, const void *bytes, size_t size)
+{
+    if (!writer->failure && !ts_write_all(writer->descriptor, bytes, size))
+        writer->failure = errno;
+}
+
+// Writes the payload that has been built, and empties it.
+static void write_chunk(ts_writer *writer, uint32_t type)
+{
+    ts_buffer *payload = &writer->payload;
+    ts_chunk_header header = {type, (uint32_t)payload->size,
+                              ts_chunk_checksum(type, payload->data, payload->size)};
+    if (payload->size > TS_MAX_CHUNK_BYTES && !writer->failure)
+        writer->failure = EFBIG;
+    write_bytes(writer, &header, sizeof header);
+    write_bytes(writer, payload->data, payload->size);
+    ts_buffer_clear(payload);
+}
+
+static void add_bytes(ts_buffer *payload, const void *bytes, size_t size)
+{
+    ts_add_number(payload, size);
+    ts_buffer_add(payload, bytes, size);
+}
+
+static void add_text(ts_buffer *payload, const char *text)
+{
+    add_bytes(payload, text, text ? strlen(text) : 0);
+}
+
+#define ADD_NUMBERS(payload, ...)                                                                  \
+    do {                                                                                           \
+        const uint64_t numbers[] = {__VA_ARGS__};                                                  \
+        for (size_t number = 0; number < TS_COUNT(numbers); number++)                              \
+            ts_add_number(payload, numbers[number]);                                               \
+    } while (0)
+
+static void flush_events(ts_writer *writer)
+{
+    if (ts_segment_writer_pack(writer->segment, writer->packer, &writer->payload))
+        write_chunk(writer, TS_CHUNK_SEGMENT);
+    writer->flushed_at = ts_seconds();
+}
+
+static void on_run_begin(void *context, const ts_run_info *info)
+{
+    ts_writer *writer = context;
+    const char *texts[] = {info->device, info->driver,   info->order,
+                           info->title,  info->scenario, info->variant};
+    ADD_NUMBERS(&writer->payload, info->backend, info->seed);
+    for (size_t i = 0; i < TS_COUNT(texts); i++)
+        add_text(&writer->payload, texts[i]);
+    write_chunk(writer, TS_CHUNK_RUN);
+    // One seed must give the same bytes, so the clock never cuts a simulated run's segments.
+    writer->flushes_on_tick = info->backend == TS_BACKEND_GPU;
+}
+
+static void on_program(void *context, const ts_program *program)
+{
+    ts_writer *writer = context;
+    const ts_program_input *input = &program->input;
+    ts_buffer fields = {0};
+    add_text(&fields, input->toolkit);
+    add_bytes(&fields, input->ptx, input->ptx_size);
+    add_bytes(&fields, input->debug_ptx, input->debug_ptx_size);
+    ts_add_number(&fields, input->source_count);
+    for (uint32_t i = 0; i < input->source_count; i++) {
+        add_text(&fields, input->sources[i].path);
+        add_bytes(&fields, input->sources[i].text, input->sources[i].size);
+    }
+    ts_add_number(&fields, input->site_key_count);
+    for (uint32_t i = 0; i < input->site_key_count; i++) {
+        const ts_site_key *key = &input->site_keys[i];
+        ADD_NUMBERS(&fields, key->kind, key->instruction, key->variable_key, key->variable_offset,
+                    key->source_register);
+    }
+    ts_add_frame(&writer->payload, writer->packer, fields.data, fields.size);
+    free(fields.data);
+    write_chunk(writer, TS_CHUNK_PROGRAM);
+}
+
+static void write_transfer(ts_writer *writer, const ts_transfer *transfer)
+{
+    ADD_NUMBERS(&writer->payload, transfer->kind, transfer->allocation, transfer->address,
+                transfer->offset, transfer->size,
+                (transfer->bytes ? TS_TRANSFER_HAS_BYTES : 0) |
+                    (transfer->written ? TS_TRANSFER_HAS_FLAGS : 0));
+    if (transfer->bytes || transfer->written) {
+        ts_buffer contents = {0};
+        ts_buffer_add(&contents, transfer->bytes, transfer->bytes ? transfer->size : 0);
+        ts_buffer_add(&contents, transfer->written,
+                      transfer->written ? ts_flag_bytes(transfer->size) : 0);
+        ts_add_frame(&writer->payload, writer->packer, contents.data, contents.size);
+        free(contents.data);
+    }
+    write_chunk(writer, TS_CHUNK_TRANSFER);
+}
+
+// Contents go in parts, so that a reader unpacks only the part that it looks at.
+static void on_transfer(void *context, const ts_transfer *transfer)
+{
+    if (!transfer->bytes && !transfer->written) {
+        write_transfer(context, transfer);
+        return;
+    }
+    for (uint64_t done = 0; done < transfer->size; done += TS_MAX_TRANSFER_PART) {
+        ts_transfer part = *transfer;
+        part.offset += done;
+        part.size = TS_MIN(transfer->size - done, TS_MAX_TRANSFER_PART);
+        part.bytes = part.bytes ? part.bytes + done : NULL;
+        part.written = part.written ? part.written + done / CHAR_BIT : NULL;
+        write_transfer(context, &part);
+    }
+}
+
+static void on_launch_begin(void *context, const ts_launch *launch)
+{
+    ts_writer *writer = context;
+    ts_buffer *payload = &writer->payload;
+    ADD_NUMBERS(payload, launch->program_index, launch->kernel, launch->grid.x, launch->grid.y,
+                launch->grid.z, launch->block.x, launch->block.y, launch->block.z,
+                launch->dynamic_shared, launch->cooperative, launch->detail, launch->first_traced,
+                launch->traced_count, launch->shared_size);
+    add_bytes(payload, launch->parameters,
+              launch->program->functions[launch->kernel].parameter_bytes);
+    ts_add_number(payload, launch->region_count);
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        const ts_region *region = &launch->regions[i];
+        ADD_NUMBERS(payload, region->space, region->role, region->allocation, region->symbol,
+                    region->address, region->size, region->shared_offset, region->columns);
+        add_text(payload, region->name);
+    }
+    write_chunk(writer, TS_CHUNK_LAUNCH);
+    writer->launch = launch;
+    writer->blocks_ended = 0;
+}
+
+static void on_event(void *context, const ts_event *event)
+{
+    ts_writer *writer = context;
+    bool is_full = ts_segment_writer_add(writer->segment, writer->launch, event);
+    // Blocks that are not traced may run for long after the last one that is.
+    bool ends_trace =
+        event->kind == TS_EVENT_BLOCK_END && ++writer->blocks_ended == writer->launch->traced_count;
+    if (is_full || ends_trace)
+        flush_events(writer);
+}
+
+static void write_outcome(ts_writer *writer, ts_chunk_type type, const ts_outcome *outcome)
+{
+    flush_events(writer);
+    ts_add_number(&writer->payload, outcome->ending);
+    add_text(&writer->payload, outcome->message);
+    write_chunk(writer, type);
+}
+
+static void on_launch_end(void *context, const ts_outcome *outcome)
+{
+    write_outcome(context, TS_CHUNK_LAUNCH_END, outcome);
+}
+
+static void on_run_end(void *context, const ts_outcome *outcome)
+{
+    write_outcome(context, TS_CHUNK_RUN_END, outcome);
+}
+
+static void on_host(void *context, const ts_host_event *event)
+{
+    ts_writer *writer = context;
+    size_t done = 0;
+    do {
+        size_t size = TS_MIN(event->size - done, TS_MAX_EVENT_TEXT);
+        ADD_NUMBERS(&writer->payload, event->kind, event->launches_before, event->line);
+        add_text(&writer->payload, event->file);
+        add_bytes(&writer->payload, size ? event->text + done : NULL, size);
+        write_chunk(writer, TS_CHUNK_HOST);
+        done += size;
+    } while (done < event->size);
+}
+
+static bool on_tick(void *context)
+{
+    ts_writer *writer = context;
+    if (writer->flushes_on_tick && ts_seconds() - writer->flushed_at >= FLUSH_SECONDS)
+        flush_events(writer);
+    return !writer->failure;
+}
+
+ts_writer *ts_writer_open(int descriptor)
+{
+    ts_writer *writer = ts_alloc(1, sizeof *writer);
+    writer->descriptor = descriptor;
+    writer->packer = ZSTD_createCCtx();
+    writer->segment = ts_segment_writer_open();
+    ts_file_header header = {.version = TS_FORMAT_VERSION};
+    memcpy(header.magic, TS_MAGIC, sizeof header.magic);
+    write_bytes(writer, &header, sizeof header);
+    return writer;
+}
+
+ts_sink ts_writer_sink(ts_writer *writer)
+{
+    return (ts_sink){.context = writer,
+                     .run_begin = on_run_begin,
+                     .program = on_program,
+                     .transfer = on_transfer,
+                     .launch_begin = on_launch_begin,
+                     .event = on_event,
+                     .launch_end = on_launch_end,
+                     .run_end = on_run_end,
+                     .tick = on_tick,
+                     .host = on_host};
+}
+
+void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run)
+{
+    const ts_stored_run *stored = recording->runs.items[run];
+    for (uint64_t at = stored->file_begin; at < stored->file_end && !writer->failure;) {
+        ts_chunk_header header;
+        if (ts_read_chunk(recording, at, &header, &writer->payload) != TS_CHUNK_WHOLE) {
+            writer->failure = EIO;
+            break;
+        }
+        at += sizeof header + header.size;
+        if (header.type != TS_CHUNK_ATTACHMENT && header.type != TS_CHUNK_FILE_END)
+            write_chunk(writer, header.type);
+    }
+    ts_buffer_clear(&writer->payload);
+}
+
+void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, size_t size)
+{
+    add_text(&writer->payload, name);
+    ts_add_frame(&writer->payload, writer->packer, bytes, size);
+    write_chunk(writer, TS_CHUNK_ATTACHMENT);
+}
+
+bool ts_writer_close(ts_writer *writer, ts_error *error)
+{
+    flush_events(writer);
+    write_chunk(writer, TS_CHUNK_FILE_END);
+    int failure = writer->failure;
+    ts_segment_writer_close(writer->segment);
+    ZSTD_freeCCtx(writer->packer);
+    free(writer->payload.data);
+    free(writer);
+    return !failure || ts_fail(error, "cannot write the recording: %s", strerror(failure));
+}
