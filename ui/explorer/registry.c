@@ -10,6 +10,7 @@ const feature *const features[] = {
     &go_to_feature,
     &selection_feature,
     &workers_feature,
+    &host_feature,
     &edit_feature,
     &variants_feature,
     &gallery_feature,
