@@ -175,7 +175,7 @@ cudaError_t cudaDriverGetVersion(int *version)
 
 cudaError_t cudaSetDeviceFlags(unsigned flags)
 {
-    return CUDA_CALL(ANSWER(&device_flags, flags));
+    return CUDA_CALL((device_flags = flags, cudaSuccess));
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)
@@ -185,7 +185,7 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags)
 
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
 {
-    return CUDA_CALL(ANSWER(&cache_preference, preference));
+    return CUDA_CALL((cache_preference = preference, cudaSuccess));
 }
 
 cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference)

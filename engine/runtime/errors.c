@@ -128,7 +128,6 @@ cudaError_t refuse_as(ts_host_kind kind, cudaError_t status, const char *format,
     va_end(arguments);
     ts_buffer_printf(&text, " (%s)", cudaGetErrorName(status));
     runtime_record(kind, text.data, text.size);
-    runtime_flush();
     free(text.data);
     return status;
 }

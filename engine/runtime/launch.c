@@ -141,7 +141,6 @@ static cudaError_t run_kernel(const kernel *launched, const configuration *shape
     share_host_memory();
     ts_outcome outcome = observer_outcome(ts_session_launch(runtime.session, &request));
     remember_host_memory();
-    runtime_flush();
     free(parameters);
     return take_outcome(outcome);
 }

@@ -155,9 +155,9 @@ static bool on_tick(void *context)
     current.blocks_done = runtime.backend->blocks_done;
     if (now - TS_MAX(current.began, current.progress_shown) >= PROGRESS_SECONDS)
         show_progress(now);
-    runtime_flush();
     current.has_timed_out = limit && now - current.block_ended > limit;
-    return !current.has_timed_out;
+    return (!runtime.recording.tick || runtime.recording.tick(runtime.recording.context)) &&
+           !current.has_timed_out;
 }
 
 ts_outcome observer_outcome(ts_outcome outcome)

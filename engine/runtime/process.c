@@ -64,7 +64,6 @@ static void open_session(void)
     }
     ts_sink sink = observer_sink();
     runtime.session = ts_session_open(runtime.backend, &options, &sink);
-    runtime_flush();
 }
 
 static void start(void)
@@ -148,12 +147,6 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
     if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL)
         find_call_site(&event.file, &event.line);
     runtime.recording.host(runtime.recording.context, &event);
-}
-
-void runtime_flush(void)
-{
-    if (runtime.recording.tick)
-        runtime.recording.tick(runtime.recording.context);
 }
 
 void runtime_notice(const char *format, ...)

@@ -34,7 +34,7 @@ endif()
 # Compiling it here too holds it to the project's warnings and lets clang-tidy see it.
 find_package(CUDAToolkit QUIET)
 if(TILESTEP_CUDA AND CUDAToolkit_FOUND)
-  add_library(runtime_checked OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
+  add_library(runtime_checked OBJECT ${runtime_sources})
   target_compile_definitions(runtime_checked PRIVATE _GNU_SOURCE)
   target_include_directories(runtime_checked PRIVATE include .)
   target_include_directories(runtime_checked SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

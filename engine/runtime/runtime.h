@@ -35,7 +35,6 @@ void runtime_finish(const ts_outcome *outcome);
 _Noreturn void runtime_stop(ts_ending ending, const char *format, ...) TS_PRINTF(2);
 void require(bool succeeded, const ts_error *error); // stops unless it did
 void runtime_record(ts_host_kind kind, const char *text, size_t size);
-void runtime_flush(void);
 // Tells the user something: through the recording, or else on standard error.
 void runtime_notice(const char *format, ...) TS_PRINTF(1);
 

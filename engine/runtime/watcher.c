@@ -47,17 +47,15 @@ static void empty_pipe(stream *from)
     } while (size == sizeof piece);
 }
 
-static bool take_output(bool record)
+static void take_output(bool record)
 {
     static bool limit_told;
-    bool any = false;
     pthread_mutex_lock(&streams_lock);
     for (stream *each = streams; each < streams + TS_COUNT(streams); each++) {
         empty_pipe(each);
         if (record && each->taken.size) {
             runtime_record(each->kind, each->taken.data, each->taken.size);
             ts_buffer_clear(&each->taken);
-            any = true;
         }
     }
     if (record && output_bytes >= MAX_RECORDED_OUTPUT && !limit_told) {
@@ -66,13 +64,12 @@ static bool take_output(bool record)
         limit_told = true;
     }
     pthread_mutex_unlock(&streams_lock);
-    return any;
 }
 
 void watcher_collect(void)
 {
-    if (is_watching && take_output(true))
-        runtime_flush();
+    if (is_watching)
+        take_output(true);
 }
 
 void watcher_flush_streams(void)
@@ -108,7 +105,7 @@ static void *watch(void *unused)
     return unused;
 }
 
-// A crash inside a CUDA call leaves the lock held. The recording then stays as it was last flushed.
+// A crash inside a CUDA call leaves the lock held. The recording then ends as cut off.
 static void on_crash(int number)
 {
     crash_signal = number;

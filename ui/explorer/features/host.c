@@ -64,11 +64,13 @@ static void draw_launch(area row, const ts_recorded_launch *recorded)
 
 static void draw_host_line(area row, const ts_host_event *event, const story_row *line)
 {
-    static const mark marks[] = {
-        [TS_HOST_OUTPUT] = {"stdout", ROLE_TEXT},     [TS_HOST_ERROR_OUTPUT] = {"stderr", ROLE_TEXT},
-        [TS_HOST_CALL] = {"", ROLE_FAINT},            [TS_HOST_BAD_COPY] = {"error", ROLE_ERROR},
-        [TS_HOST_BAD_LAUNCH] = {"error", ROLE_ERROR}, [TS_HOST_FAILED_CALL] = {"error", ROLE_ERROR},
-        [TS_HOST_NOTICE] = {"note", ROLE_WARNING}};
+    static const mark marks[] = {[TS_HOST_OUTPUT] = {"stdout", ROLE_TEXT},
+                                 [TS_HOST_ERROR_OUTPUT] = {"stderr", ROLE_TEXT},
+                                 [TS_HOST_CALL] = {"", ROLE_FAINT},
+                                 [TS_HOST_BAD_COPY] = {"error", ROLE_ERROR},
+                                 [TS_HOST_BAD_LAUNCH] = {"error", ROLE_ERROR},
+                                 [TS_HOST_FAILED_CALL] = {"error", ROLE_ERROR},
+                                 [TS_HOST_NOTICE] = {"note", ROLE_WARNING}};
     mark shown = event->kind < TS_COUNT(marks) ? marks[event->kind] : marks[TS_HOST_NOTICE];
     int x = draw_format(row, 0, 0, ROLE_FAINT, "%-8s  ", shown.glyph);
     if (event->line)
@@ -97,7 +99,8 @@ static void draw(explorer *app, area body, area caption)
     const story_row *chosen =
         app->view.row < told->rows.count ? &told->rows.items[app->view.row] : NULL;
     if (chosen && chosen->event != TS_NONE && (int)chosen->size > body.width / 2) {
-        char *text = ts_copy(record->host_events[chosen->event].text + chosen->offset, chosen->size);
+        char *text =
+            ts_copy(record->host_events[chosen->event].text + chosen->offset, chosen->size);
         draw_wrapped(footer, 0, ROLE_TEXT, text);
         free(text);
     } else {
