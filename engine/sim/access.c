@@ -1,0 +1,187 @@
+// Loads, stores and atomics, and their events.
+#include "sim/computations.h"
+#include "sim/locate.h"
+
+// Each lane's bytes, one lane after another, as events carry them.
+typedef struct lane_bytes {
+    alignas(sim_row) uint8_t at[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
+} lane_bytes;
+
+static bool report(sim_turn *turn, const sim_op *op, ts_event_kind kind, const sim_landing *landing,
+                   const uint8_t *data, const uint8_t *after)
+{
+    ts_event event = sim_event(turn, op, kind);
+    event.mask = landing->lanes;
+    event.region = landing->region;
+    event.offsets = ts_compact_offsets((const int64_t *)landing->offsets.lane, landing->lanes);
+    event.data = data;
+    event.after = after;
+    if (kind == TS_EVENT_BAD_ACCESS)
+        event.fault = landing->fault;
+    return sim_report(turn->machine, &event);
+}
+
+static bool skip_bad_lanes(sim_turn *turn, const sim_op *op, const sim_landing *landing,
+                           lane_bytes *found)
+{
+    if (op->site == TS_NONE)
+        return ts_sim_fail(turn, TS_END_FAULT, "a bad access to a parameter or a stack frame");
+    if (found)
+        TS_EACH_LANE (lane, landing->lanes)
+            memset(found->at + (size_t)lane * op->width, 0, op->width);
+    return report(turn, op, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
+}
+
+static bool is_in_region(const sim_landing *landing)
+{
+    return landing->region < TS_REGION_LOCAL;
+}
+
+static bool reports_write(const sim_turn *turn, const sim_op *op, const sim_landing *landing)
+{
+    return sim_reports(turn, op) &&
+           (is_in_region(landing) || turn->warp->block->detail == TS_DETAIL_FULL);
+}
+
+SIM_INLINE void copy_lanes(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
+{
+    uint8_t *bytes = landing->bytes;
+    if (landing->lanes == SIM_ALL_LANES && !landing->lane_stride && !writes) {
+#pragma GCC unroll 32
+        for (size_t lane = 0; lane < TS_WARP_SIZE; lane++)
+            memcpy(packed + lane * width, bytes + landing->offsets.lane[lane], width);
+        return;
+    }
+    TS_EACH_LANE (lane, landing->lanes) {
+        uint8_t *cell = sim_cell(landing, lane), *own = packed + lane * width;
+        memcpy(writes ? cell : own, writes ? own : cell, width);
+    }
+}
+
+// Where lanes write the same cell, the highest wins.
+SIM_INLINE void transfer(const sim_landing *landing, lane_bytes *packed, size_t width, bool writes)
+{
+    if (width == sizeof(uint32_t))
+        copy_lanes(landing, packed->at, sizeof(uint32_t), writes);
+    else if (width == sizeof(uint64_t))
+        copy_lanes(landing, packed->at, sizeof(uint64_t), writes);
+    else if (width == 1)
+        copy_lanes(landing, packed->at, 1, writes);
+    else
+        copy_lanes(landing, packed->at, width, writes);
+}
+
+static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
+{
+    for (size_t i = 0; i < op->out_count; i++)
+        ts_sim_unpack(&op->mode, sim_row_at(turn, op->out[i]), found->at + i * op->mode.bits / 8,
+                      op->width, turn->lanes);
+}
+
+bool ts_do_load(sim_turn *turn, const sim_op *op)
+{
+    lane_bytes found;
+    sim_landing landing;
+    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
+        ts_sim_locate(turn, op, left, &landing);
+        if (!landing.bytes) {
+            if (!skip_bad_lanes(turn, op, &landing, &found))
+                return false;
+            continue;
+        }
+        transfer(&landing, &found, op->width, false);
+        if (!is_in_region(&landing) || op->site == TS_NONE)
+            continue;
+        bool is_plain = turn->machine->program->sites[op->site].ordering == TS_ORDER_PLAIN;
+        turn->warp->has_polled |= !is_plain || turn->machine->is_directed;
+        bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
+        if (sim_reports(turn, op) &&
+            !report(turn, op, TS_EVENT_LOAD, &landing, has_values ? found.at : NULL, NULL))
+            return false;
+    }
+    deliver(turn, op, &found);
+    return true;
+}
+
+bool ts_do_store(sim_turn *turn, const sim_op *op)
+{
+    lane_bytes values;
+    size_t element_size = op->mode.bits / 8;
+    for (size_t i = 0; i < op->element_count; i++)
+        ts_sim_pack(values.at + i * element_size, sim_row_at(turn, op->in[SIM_VALUES + i]),
+                    element_size, op->width);
+    sim_landing landing;
+    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
+        ts_sim_locate(turn, op, left, &landing);
+        if (!landing.bytes) {
+            if (!skip_bad_lanes(turn, op, &landing, NULL))
+                return false;
+            continue;
+        }
+        transfer(&landing, &values, op->width, true);
+        turn->machine->epoch += is_in_region(&landing);
+        if (reports_write(turn, op, &landing) &&
+            !report(turn, op, TS_EVENT_STORE, &landing, values.at, NULL))
+            return false;
+    }
+    return true;
+}
+
+// A 128-bit compare-and-swap has two elements, which change together or not at all.
+static void update_cell(const sim_turn *turn, const sim_op *op, const sim_mode *mode, unsigned lane,
+                        uint8_t *cell)
+{
+    size_t size = mode->bits / 8, count = op->element_count;
+    const sim_ref *values = op->in + SIM_VALUES;
+    bool compares = op->compute == ts_op_compare_and_swap;
+    for (size_t i = 0; compares && i < count; i++)
+        if (memcmp(cell + i * size, &sim_row_at(turn, values[i])->lane[lane], size) != 0)
+            return;
+    for (size_t i = 0; i < count; i++) {
+        sim_row value;
+        value.lane[lane] = 0;
+        sim_copy(&value.lane[lane], cell + i * size, size);
+        op->compute(mode, &value, &value, sim_row_at(turn, values[i]),
+                    sim_row_at(turn, values[compares ? count + i : i]), 1U << lane);
+        sim_copy(cell + i * size, &value.lane[lane], size);
+    }
+}
+
+static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *landing,
+                         lane_bytes *found)
+{
+    sim_machine *machine = turn->machine;
+    sim_mode mode = op->mode;
+    if (mode.type == TS_F32 && is_in_region(landing) &&
+        machine->launch->regions[landing->region].space == TS_SPACE_GLOBAL)
+        mode.flags |= SIM_FLUSH; // as the adders at a GPU's global memory do
+    TS_EACH_LANE (lane, landing->lanes) {
+        uint8_t *cell = sim_cell(landing, lane), *old = found->at + (size_t)lane * op->width;
+        sim_copy(old, cell, op->width);
+        update_cell(turn, op, &mode, lane, cell);
+        machine->epoch += memcmp(old, cell, op->width) != 0;
+    }
+}
+
+bool ts_do_atomic(sim_turn *turn, const sim_op *op)
+{
+    lane_bytes found, after;
+    sim_landing landing;
+    turn->warp->has_polled = true;
+    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
+        ts_sim_locate(turn, op, left, &landing);
+        if (!landing.bytes) {
+            if (!skip_bad_lanes(turn, op, &landing, &found))
+                return false;
+            continue;
+        }
+        update_cells(turn, op, &landing, &found);
+        if (!reports_write(turn, op, &landing))
+            continue;
+        transfer(&landing, &after, op->width, false);
+        if (!report(turn, op, TS_EVENT_ATOMIC, &landing, found.at, after.at))
+            return false;
+    }
+    deliver(turn, op, &found);
+    return true;
+}

@@ -1,0 +1,225 @@
+// Calls, returns and exits, and the growth of a warp's rows and stacks.
+#include <stdlib.h>
+
+#include "sim/machine.h"
+
+#define MAX_STATE_BYTES (4096 * TS_MIB)
+
+enum { STACK_GRAIN = 64 };
+
+static bool claim_memory(sim_machine *machine, uint64_t bytes)
+{
+    machine->state_bytes += bytes;
+    return machine->state_bytes <= MAX_STATE_BYTES;
+}
+
+static bool run_out_of_memory(sim_machine *machine)
+{
+    if (!machine->has_ended) {
+        machine->has_ended = true;
+        machine->ending = TS_END_FAULT;
+        ts_buffer_printf(machine->message,
+                         "the threads' registers and stacks do not fit in memory (%llu MiB at most)",
+                         MAX_STATE_BYTES / TS_MIB);
+    }
+    return false;
+}
+
+// Makes room for a frame, and for what it may pass to a callee.
+static bool reserve_rows(sim_machine *machine, sim_warp *warp, uint64_t end_row)
+{
+    uint64_t needed = end_row + machine->code->callee_rows + 1;
+    if (needed <= warp->row_capacity)
+        return true;
+    uint64_t capacity = TS_MAX(needed, warp->row_capacity * 3ULL / 2);
+    sim_row *rows = claim_memory(machine, (capacity - warp->row_capacity) * sizeof *rows)
+                        ? ts_sim_allocate_rows(capacity)
+                        : NULL;
+    if (!rows)
+        return run_out_of_memory(machine);
+    if (warp->rows)
+        memcpy(rows, warp->rows, warp->row_capacity * sizeof *rows);
+    free(warp->rows);
+    warp->rows = rows;
+    warp->row_capacity = (uint32_t)capacity;
+    return true;
+}
+
+static bool reserve_stacks(sim_machine *machine, sim_warp *warp, uint64_t needed)
+{
+    if (warp->stacks && needed <= warp->stack_capacity)
+        return true;
+    // An odd number of grains keeps the lanes' stacks out of each other's cache sets.
+    size_t capacity = ts_round_up(needed * 3 / 2, STACK_GRAIN) | STACK_GRAIN;
+    uint8_t *stacks = claim_memory(machine, (capacity - warp->stack_capacity) * TS_WARP_SIZE)
+                          ? calloc(TS_WARP_SIZE, capacity)
+                          : NULL;
+    if (!stacks)
+        return run_out_of_memory(machine);
+    for (size_t lane = 0; warp->stacks && lane < TS_WARP_SIZE; lane++)
+        memcpy(stacks + lane * capacity, warp->stacks + lane * warp->stack_capacity,
+               warp->stack_capacity);
+    free(warp->stacks);
+    warp->stacks = stacks;
+    warp->stack_capacity = (uint32_t)capacity;
+    return true;
+}
+
+// What an earlier block left is wiped, so that a thread's garbage does not depend on the order.
+bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp)
+{
+    uint32_t kernel = machine->launch->kernel;
+    const sim_routine *routine = &warp->block->listing->routines[kernel];
+    if (warp->rows)
+        memset(warp->rows, 0, warp->row_capacity * sizeof *warp->rows);
+    if (warp->stacks)
+        memset(warp->stacks, 0, (size_t)warp->stack_capacity * TS_WARP_SIZE);
+    warp->stack_top = (sim_row){0};
+    warp->frames.count = 0;
+    warp->free_frame = TS_NONE;
+    TS_PUSH(warp->frames, (sim_frame){.parent = TS_NONE,
+                                      .function = kernel,
+                                      .end_row = routine->row_count,
+                                      .lanes = warp->live,
+                                      .origin = TS_NONE});
+    warp->paths[0] = (sim_path){.lanes = warp->live, .pc = routine->first};
+    warp->path_count = 1;
+    return reserve_rows(machine, warp, routine->row_count);
+}
+
+// The frame that other lanes are in after this very call, or a new one.
+static uint32_t join_frame(sim_warp *warp, const sim_frame *wanted)
+{
+    bool others_are_inside = warp->frames.items[wanted->parent].lanes != wanted->lanes;
+    for (size_t i = 0; others_are_inside && i < warp->frames.count; i++) {
+        sim_frame *frame = &warp->frames.items[i];
+        if (frame->lanes && frame->parent == wanted->parent && frame->call == wanted->call &&
+            frame->function == wanted->function) {
+            frame->lanes |= wanted->lanes;
+            return (uint32_t)i;
+        }
+    }
+    uint32_t index = warp->free_frame;
+    if (index == TS_NONE) {
+        TS_PUSH(warp->frames, *wanted);
+        return (uint32_t)warp->frames.count - 1;
+    }
+    warp->free_frame = warp->frames.items[index].parent;
+    warp->frames.items[index] = *wanted;
+    return index;
+}
+
+static void leave_frame(sim_warp *warp, sim_path *path)
+{
+    uint32_t index = path->frame;
+    sim_frame *frame = &warp->frames.items[index];
+    path->frame = frame->parent;
+    path->pc = frame->call + 1;
+    frame->lanes &= ~path->lanes;
+    if (!frame->lanes) {
+        frame->parent = warp->free_frame;
+        warp->free_frame = index;
+    }
+}
+
+// The op's target is the site of the call. Lanes that call another function stay behind for now.
+bool ts_do_call(sim_turn *turn, const sim_op *op)
+{
+    sim_machine *machine = turn->machine;
+    sim_warp *warp = turn->warp;
+    const sim_row *callees = sim_row_at(turn, op->in[0]);
+    uint64_t address = callees->lane[sim_first_lane(turn->lanes)];
+    uint64_t function = address - SIM_FUNCTION_BASE;
+    const sim_routine *routines = warp->block->listing->routines;
+    if (function >= machine->program->function_count || routines[function].first == TS_NONE ||
+        machine->program->functions[function].is_kernel)
+        return ts_sim_fail(turn, TS_END_FAULT, "a call through a pointer to no function");
+    const sim_frame *caller = &warp->frames.items[turn->path->frame];
+    if (caller->depth == TS_MAX_CALL_DEPTH)
+        return ts_sim_fail(turn, TS_END_FAULT, "stack overflow: calls are nested %d deep",
+                           TS_MAX_CALL_DEPTH);
+
+    uint32_t lanes = turn->lanes;
+    if (SIM_BANK(op->in[0]) != SIM_CONSTANT)
+        TS_EACH_LANE (lane, turn->lanes)
+            lanes &= ~((uint32_t)(callees->lane[lane] != address) << lane);
+    bool has_line = op->target != TS_NONE && machine->program->sites[op->target].location.line;
+    sim_frame frame = {.parent = turn->path->frame,
+                       .call = turn->path->pc,
+                       .function = (uint32_t)function,
+                       .depth = caller->depth + 1,
+                       .first_row = caller->end_row,
+                       .end_row = caller->end_row + routines[function].row_count,
+                       .lanes = lanes,
+                       .origin = has_line ? op->target : caller->origin};
+    if (!reserve_rows(machine, warp, frame.end_row))
+        return false;
+    sim_path *path = ts_sim_split(warp, turn->path, lanes);
+    path->frame = join_frame(warp, &frame);
+    path->pc = routines[function].first;
+    turn->is_over = --turn->trips_left == 0; // recursion can run as long as a loop
+    return false;
+}
+
+bool ts_do_return(sim_turn *turn, const sim_op *op)
+{
+    (void)op;
+    leave_frame(turn->warp, turn->path);
+    return false;
+}
+
+bool ts_do_exit(sim_turn *turn, const sim_op *op)
+{
+    (void)op;
+    sim_warp *warp = turn->warp;
+    sim_block *block = warp->block;
+    while (turn->path->frame != 0)
+        leave_frame(warp, turn->path);
+    warp->live &= ~turn->lanes;
+    warp->frames.items[0].lanes = warp->live;
+    *turn->path = warp->paths[--warp->path_count];
+    if (warp->live)
+        ts_sim_review_collectives(turn->machine, warp, false);
+    else
+        block->live_warps &= ~(1U << warp->index);
+    if (block->live_warps)
+        ts_sim_review_barriers(turn->machine, warp);
+    else
+        ts_sim_report_block(turn->machine, block, (ts_event){.kind = TS_EVENT_BLOCK_END});
+    return false;
+}
+
+// Takes a size and an alignment, and gives the local address of the new bytes.
+bool ts_do_reserve_stack(sim_turn *turn, const sim_op *op)
+{
+    sim_row *top = &turn->warp->stack_top, *out = sim_row_at(turn, op->out[0]);
+    const sim_row *sizes = sim_row_at(turn, op->in[0]);
+    uint64_t alignment = (uint32_t)sim_row_at(turn, op->in[1])->lane[sim_first_lane(turn->lanes)];
+    uint64_t slack = TS_MAX(alignment, 1) - 1, highest = 0;
+    TS_EACH_LANE (lane, turn->lanes) {
+        uint64_t start = (top->lane[lane] + slack) & ~slack;
+        uint64_t size = sizes->lane[lane] & op->mode.mask;
+        if (size > TS_MAX_LOCAL_BYTES || start + size > TS_MAX_LOCAL_BYTES)
+            return ts_sim_fail(turn, TS_END_FAULT, "stack overflow: a thread needs over %u KiB",
+                               TS_MAX_LOCAL_BYTES / 1024);
+        top->lane[lane] = start + size;
+        highest = TS_MAX(highest, start + size);
+        out->lane[lane] = sim_own_address(SIM_LOCAL_BASE) + start;
+    }
+    return reserve_stacks(turn->machine, turn->warp, highest);
+}
+
+bool ts_do_save_stack(sim_turn *turn, const sim_op *op)
+{
+    ts_sim_blend(sim_row_at(turn, op->out[0]), &turn->warp->stack_top, turn->lanes);
+    return true;
+}
+
+bool ts_do_restore_stack(sim_turn *turn, const sim_op *op)
+{
+    sim_row *top = &turn->warp->stack_top;
+    const sim_row *saved = sim_row_at(turn, op->in[0]);
+    TS_EACH_LANE (lane, turn->lanes)
+        top->lane[lane] = TS_MIN(top->lane[lane], (uint32_t)saved->lane[lane]);
+    return true;
+}

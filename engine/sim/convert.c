@@ -1,0 +1,118 @@
+// Conversions between number types, and between address spaces.
+#include <math.h>
+
+#include "sim/addresses.h"
+#include "sim/computations.h"
+#include "sim/formats.h"
+
+static uint64_t convert_integer(const sim_mode *mode, const sim_mode *result, uint64_t value)
+{
+    value = sim_extend(mode, value);
+    if (!(mode->flags & SIM_SATURATE))
+        return sim_extend(result, value);
+    if (mode->sign && (int64_t)value < 0)
+        return (uint64_t)TS_MAX((int64_t)value, (int64_t)-result->sign);
+    return TS_MIN(value, result->mask ^ result->sign);
+}
+
+static uint64_t integer_to_float(const sim_mode *mode, uint64_t value)
+{
+    const sim_format *format = ts_sim_format(mode->result_type);
+    bool is_negative = value & mode->sign;
+    value = sim_extend(mode, value);
+    uint64_t bits =
+        ts_sim_encode(format, is_negative, is_negative ? -value : value, 0, mode->rounding);
+    return ts_sim_limit(format, bits, mode->flags);
+}
+
+// In a conversion, .ftz concerns f32 alone.
+static unsigned flags_for(const sim_mode *mode, ts_scalar type)
+{
+    return type == TS_F32 ? mode->flags : mode->flags & ~SIM_FLUSH;
+}
+
+static double float_source(const sim_mode *mode, uint64_t bits)
+{
+    const sim_format *format = ts_sim_format(mode->type);
+    if (flags_for(mode, mode->type) & SIM_FLUSH)
+        bits = sim_flush(format, bits);
+    double value = ts_sim_widen(format, bits);
+    if (!(mode->flags & SIM_INTEGRAL))
+        return value;
+    switch (mode->rounding) {
+    case SIM_TOWARD_ZERO:
+        return trunc(value);
+    case SIM_DOWN:
+        return floor(value);
+    case SIM_UP:
+        return ceil(value);
+    default:
+        return rint(value);
+    }
+}
+
+static uint64_t float_to_integer(const sim_mode *mode, const sim_mode *result, uint64_t bits)
+{
+    double value = float_source(mode, bits);
+    uint64_t largest = result->mask ^ result->sign;
+    if (isnan(value)) {
+        bool gives_top_bit = mode->type == TS_F64 || result->bits == 64;
+        return gives_top_bit ? sim_extend(result, 1ULL << (result->bits - 1)) : 0;
+    }
+    if (value >= (double)largest)
+        return largest;
+    if (value <= -(double)result->sign)
+        return -result->sign;
+    return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+}
+
+// To or from a double, a NaN keeps its sign and as much of its payload as fits.
+static uint64_t convert_nan(const sim_format *from, const sim_format *to, uint64_t bits)
+{
+    uint64_t payload = bits << (64 - from->fraction_bits) | 1ULL << 63;
+    return (bits & from->sign ? to->sign : 0) | to->infinity | payload >> (64 - to->fraction_bits);
+}
+
+static uint64_t convert_float(const sim_mode *mode, uint64_t bits)
+{
+    const sim_format *from = ts_sim_format(mode->type), *to = ts_sim_format(mode->result_type);
+    bool keeps_payload = mode->type == TS_F64 || mode->result_type == TS_F64;
+    if (keeps_payload && sim_is_nan(from, bits))
+        bits = convert_nan(from, to, bits);
+    else
+        bits = ts_sim_narrow(to, float_source(mode, bits), mode->rounding);
+    return ts_sim_limit(to, bits, flags_for(mode, mode->result_type));
+}
+
+// tf32 is an f32 whose lowest 13 bits are zero.
+static uint64_t to_tf32(const sim_mode *mode, uint64_t bits)
+{
+    static const sim_format tf32 = {10, 127, 1 << 18, 0xff << 10};
+    uint64_t rounded = ts_sim_narrow(&tf32, sim_f32(bits), mode->rounding);
+    return ts_sim_limit(&tf32, rounded, mode->flags) << 13;
+}
+
+// As SIM_SCALAR, for a function that also wants the mode of the result's type.
+#define TO_INTEGER(name)                                                                           \
+    void ts_op_##name(const sim_mode *shared_mode, sim_row *out, const sim_row *first,             \
+                      const sim_row *second, const sim_row *third, uint32_t lanes)                 \
+    {                                                                                              \
+        (void)second, (void)third;                                                                 \
+        sim_mode result = ts_sim_mode(shared_mode->result_type);                                   \
+        TS_EACH_LANE (lane, lanes)                                                                 \
+            out->lane[lane] = name(shared_mode, &result, first->lane[lane]);                       \
+    }
+
+SIM_VECTOR(extend, sim_extend(mode, a))
+SIM_VECTOR(s32_to_f32, sim_f32_bits((float)(int32_t)a))
+TO_INTEGER(convert_integer)
+TO_INTEGER(float_to_integer)
+SIM_SCALAR(integer_to_float, integer_to_float(mode, a))
+SIM_SCALAR(convert_float, convert_float(mode, a))
+SIM_SCALAR(convert_pair, convert_float(mode, a) << 16 | convert_float(mode, b))
+SIM_SCALAR(to_tf32, to_tf32(mode, a))
+
+// Signed, so that an address just below a variable stays just below it.
+SIM_VECTOR(to_generic, SIM_WINDOW + (uint64_t)(int32_t)(a + b))
+SIM_VECTOR(from_generic, (a & UINT32_MAX))
+SIM_SCALAR(is_in_space, sim_space_of(a) == mode->variant)

@@ -1,0 +1,92 @@
+// What the decoders of the instruction families have to work with.
+#ifndef TILESTEP_SIM_DECODER_H
+#define TILESTEP_SIM_DECODER_H
+
+#include "sim/actions.h"
+#include "sim/computations.h"
+
+typedef struct sim_decoder sim_decoder;
+typedef void sim_family(sim_decoder *decoder); // turns the current instruction into ops
+
+// A row of the opcode table.
+typedef struct sim_form {
+    const char *opcode;
+    const char *modifiers; // such as "{ftz} lo|hi s32": braces for optional, bars for choice
+    sim_family *decode;
+    sim_compute *compute;
+    uint32_t variant;
+} sim_form;
+
+const sim_form *ts_sim_forms(size_t *count);
+const sim_form *ts_sim_find_form(const ts_instruction *instruction); // NULL if there is none
+sim_mode ts_sim_instruction_mode(const ts_instruction *instruction);
+
+// Where a parameter or a local variable of the current function lives.
+typedef struct sim_home {
+    sim_ref rows;          // the first of a parameter's, which hold eight bytes each; or SIM_ZERO
+    uint32_t stack_offset; // in the frame
+    bool is_on_stack;
+} sim_home;
+
+struct sim_decoder {
+    const ts_program *program;
+    sim_code *code;
+    sim_listing *listing;
+    ts_names constants, forms; // by their bytes, and by instruction name
+    ts_arena arena;
+    sim_home *homes; // per symbol
+    ts_error *error;
+    bool failed;
+
+    const ts_function *function;
+    sim_ref *registers;
+    uint32_t row_count;
+    sim_ref carry, stack_base, saved_stack; // SIM_ZERO where the function has no use for one
+
+    const ts_instruction *instruction;
+    const ts_operand *operands;
+    const sim_form *form;
+    sim_mode mode;
+    uint32_t site; // the instruction's own, or TS_NONE
+};
+
+// operands.c. After a refusal these go on returning harmless values.
+void ts_sim_refuse(sim_decoder *decoder, const char *format, ...) TS_PRINTF(2);
+bool ts_sim_expect_operands(sim_decoder *decoder, uint32_t least, uint32_t most);
+sim_ref ts_sim_new_rows(sim_decoder *decoder, uint64_t count);
+sim_ref ts_sim_number(sim_decoder *decoder, uint64_t value);
+sim_ref ts_sim_symbol_address(sim_decoder *decoder, uint32_t symbol, uint64_t offset);
+sim_ref ts_sim_source(sim_decoder *decoder, const ts_operand *operand);
+sim_ref ts_sim_destination(sim_decoder *decoder, const ts_operand *operand);
+// Both halves of `a|b`, or a lone destination and a row that nobody reads.
+void ts_sim_destination_pair(sim_decoder *decoder, const ts_operand *operand, sim_ref pair[2]);
+// The rows of a vector or a lone value. One of type b128 takes two.
+void ts_sim_elements(sim_decoder *decoder, const ts_operand *operand, bool written, sim_ref *rows,
+                     uint32_t count);
+sim_ref ts_sim_parameter_rows(sim_decoder *decoder, uint32_t symbol);
+uint32_t ts_sim_rows_taken(const sim_decoder *decoder, const ts_operand *parameter);
+
+SIM_INLINE sim_ref sim_row_after(sim_ref first, uint64_t count)
+{
+    return first + (sim_ref)count * SIM_BANK_COUNT;
+}
+
+// These add an op to the current instruction. Unless the op names a type, it has the instruction's
+// mode. It reports at the instruction's site if that is of the kind given.
+void ts_sim_emit(sim_decoder *decoder, sim_op op);
+void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind);
+void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from);
+sim_ref ts_sim_emit_value(sim_decoder *decoder, sim_op op); // into a new row
+
+// decode_values.c
+sim_family ts_decode_unary, ts_decode_binary, ts_decode_ternary, ts_decode_move, ts_decode_resize,
+    ts_decode_setp, ts_decode_set, ts_decode_slct, ts_decode_bfi, ts_decode_lop3, ts_decode_carry;
+// decode_memory.c
+sim_family ts_decode_load, ts_decode_store, ts_decode_atomic, ts_decode_alloca,
+    ts_decode_save_stack, ts_decode_restore_stack;
+// decode_control.c
+sim_family ts_decode_branch, ts_decode_branch_table, ts_decode_call, ts_decode_return,
+    ts_decode_exit, ts_decode_trap, ts_decode_sleep, ts_decode_nothing, ts_decode_barrier,
+    ts_decode_collective, ts_decode_active_mask;
+
+#endif

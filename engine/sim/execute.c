@@ -1,0 +1,187 @@
+// The interpreter's loop, branches, and the events that need no more than an op's own rows.
+#include "sim/machine.h"
+
+enum { TRIPS_PER_TURN = 256, WORK_PER_TURN = 32, WORK_PER_POLL = 1 << 15 };
+
+void ts_sim_add_work(sim_machine *machine, uint64_t work)
+{
+    machine->work += work;
+    if (machine->work < WORK_PER_POLL || machine->has_ended)
+        return;
+    machine->work = 0;
+    if (!machine->reporter->keep_going(machine->reporter->context)) {
+        machine->has_ended = true;
+        machine->ending = TS_END_CANCELLED;
+    }
+}
+
+sim_turn ts_sim_begin_turn(sim_machine *machine, sim_warp *warp)
+{
+    return (sim_turn){.machine = machine,
+                      .warp = warp,
+                      .banks = {[SIM_CONSTANT] = machine->code->constant_rows},
+                      .trips_left = TRIPS_PER_TURN};
+}
+
+void ts_sim_focus(sim_turn *turn, sim_path *path)
+{
+    const sim_frame *frame = &turn->warp->frames.items[path->frame];
+    turn->path = path;
+    turn->lanes = path->lanes;
+    turn->banks[SIM_FRAME] = turn->warp->rows + frame->first_row;
+    turn->banks[SIM_CALLEE] = turn->warp->rows + frame->end_row;
+}
+
+uint32_t ts_sim_origin(const sim_machine *machine, const sim_warp *warp, const sim_path *path)
+{
+    const sim_op *op = sim_next_op(warp, path);
+    uint32_t call = warp->frames.items[path->frame].origin;
+    bool has_line = machine->program->instructions[op->instruction].location.line;
+    return has_line || call == TS_NONE ? op->site : call;
+}
+
+void ts_sim_describe_path(const sim_machine *machine, const sim_warp *warp, const sim_path *path)
+{
+    uint32_t origin = ts_sim_origin(machine, warp, path);
+    ts_buffer_printf(machine->message, "thread %u of block %u at ",
+                     warp->index * TS_WARP_SIZE + sim_first_lane(path->lanes), warp->block->index);
+    ts_sim_describe_place(machine->program,
+                          origin == TS_NONE ? sim_next_op(warp, path)->instruction
+                                            : machine->program->sites[origin].instruction,
+                          machine->message);
+}
+
+bool ts_sim_fail(sim_turn *turn, ts_ending ending, const char *format, ...)
+{
+    sim_machine *machine = turn->machine;
+    if (machine->has_ended)
+        return false;
+    machine->has_ended = true;
+    machine->ending = ending;
+    va_list arguments;
+    va_start(arguments, format);
+    ts_buffer_vprintf(machine->message, format, arguments);
+    va_end(arguments);
+    ts_buffer_printf(machine->message, " (");
+    ts_sim_describe_path(machine, turn->warp, turn->path);
+    ts_buffer_printf(machine->message, ")");
+    return false;
+}
+
+bool ts_sim_stands_at_stop(const sim_turn *turn, const sim_op *op, uint32_t stops)
+{
+    if (!(op->stop & stops))
+        return false;
+    if (!(op->stop & TS_SIM_STOP_AT_ACCESSES))
+        return true;
+    const sim_row *addresses = sim_row_at(turn, op->in[SIM_ADDRESS]);
+    TS_EACH_LANE (lane, turn->lanes) {
+        ts_space space = sim_space_of(addresses->lane[lane] + op->offset);
+        if (space != TS_SPACE_LOCAL && space != TS_SPACE_PARAM)
+            return true;
+    }
+    return false;
+}
+
+// The nearest op ahead at which other lanes stand ready, or TS_NONE.
+static uint32_t meeting_point(const sim_turn *turn)
+{
+    const sim_warp *warp = turn->warp;
+    uint32_t nearest = TS_NONE;
+    for (const sim_path *other = warp->paths; other < warp->paths + warp->path_count; other++)
+        if (other->frame == turn->path->frame && other->pc > turn->path->pc &&
+            sim_is_ready(turn->machine, other))
+            nearest = TS_MIN(nearest, other->pc);
+    return nearest;
+}
+
+// Returns false where the turn ends before the op.
+static bool pass_site(sim_turn *turn, const sim_op *op)
+{
+    uint32_t later_stops = turn->watched & ~(op->stop & turn->repeatable);
+    if (!(op->stop & turn->stops) && turn->stops == later_stops)
+        return true;
+    if (!ts_sim_stands_at_stop(turn, op, turn->watched))
+        return true;
+    turn->is_over = op->stop & turn->stops;
+    turn->stops = later_stops;
+    return !turn->is_over;
+}
+
+void ts_sim_run_path(sim_turn *turn, sim_path *path)
+{
+    ts_sim_focus(turn, path);
+    ts_sim_add_work(turn->machine, WORK_PER_TURN);
+    const sim_op *ops = turn->warp->block->listing->ops.items;
+    const uint32_t lanes = path->lanes, meeting = meeting_point(turn);
+    const bool is_whole_warp = lanes == turn->warp->live;
+    uint32_t pc = path->pc;
+    while (pc < meeting) {
+        const sim_op *op = &ops[pc];
+        if (!op->action) {
+            sim_row scratch, *out = sim_row_at(turn, op->out[0]);
+            op->compute(&op->mode, is_whole_warp ? out : &scratch, sim_row_at(turn, op->in[0]),
+                        sim_row_at(turn, op->in[1]), sim_row_at(turn, op->in[2]), lanes);
+            if (!is_whole_warp)
+                ts_sim_blend(out, &scratch, lanes);
+            pc++;
+            continue;
+        }
+        path->pc = pc;
+        if ((op->stop & turn->watched && !pass_site(turn, op)) || !op->action(turn, op))
+            return;
+        pc = path->pc + 1;
+    }
+    path->pc = pc;
+}
+
+// Leaves the path one op short of the target if it can go on, since the loop then steps forward.
+bool ts_do_jump(sim_turn *turn, const sim_op *op)
+{
+    sim_path *path = turn->path;
+    uint32_t from = path->pc;
+    path->pc = op->target;
+    if (op->target <= from) {
+        ts_sim_add_work(turn->machine, from - op->target + 1);
+        if (!ts_sim_go_round(turn))
+            return false;
+    }
+    path->pc--;
+    return true;
+}
+
+// The variant is SIM_ALL_LANES where a false predicate takes the branch.
+bool ts_do_branch(sim_turn *turn, const sim_op *op)
+{
+    uint32_t truths = ts_sim_true_lanes(sim_row_at(turn, op->in[0]));
+    uint32_t taken = (truths ^ op->mode.variant) & turn->lanes;
+    if (!taken)
+        return true;
+    if (taken == turn->lanes)
+        return ts_do_jump(turn, op);
+    ts_sim_split(turn->warp, turn->path, turn->lanes & ~taken)->pc++;
+    turn->lanes = taken;
+    if (ts_do_jump(turn, op))
+        turn->path->pc++;
+    return false;
+}
+
+bool ts_do_report(sim_turn *turn, const sim_op *op)
+{
+    if (!sim_reports(turn, op))
+        return true;
+    ts_event event = sim_event(turn, op, (ts_event_kind)__builtin_ctz(op->stop));
+    alignas(sim_row) uint8_t data[2 * sizeof(sim_row)];
+    if (event.kind == TS_EVENT_VARIABLE) {
+        const uint32_t low_bytes = TS_MIN(op->width, sizeof(uint64_t));
+        ts_sim_pack(data, sim_row_at(turn, op->in[0]), low_bytes, op->width);
+        if (op->width > low_bytes)
+            ts_sim_pack(data + low_bytes, sim_row_at(turn, op->in[1]), op->width - low_bytes,
+                        op->width);
+        event.data = data;
+    } else if (op->in[0]) {
+        const int64_t *frames = (const int64_t *)sim_row_at(turn, op->in[0])->lane;
+        event.offsets = ts_compact_offsets(frames, turn->lanes);
+    }
+    return sim_report(turn->machine, &event);
+}

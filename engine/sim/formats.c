@@ -1,0 +1,102 @@
+// Rounding in software, since the host has no halves and changes its rounding mode slowly.
+#include "sim/formats.h"
+
+#include <math.h>
+
+static const sim_format half = {10, 15, 0x8000, 0x7c00};
+static const sim_format bfloat = {7, 127, 0x8000, 0x7f80};
+static const sim_format single = {23, 127, 0x80000000, 0x7f800000};
+static const sim_format full = {52, 1023, 1ULL << 63, 0x7ffULL << 52};
+
+const sim_format *ts_sim_format(ts_scalar type)
+{
+    if (type == TS_F16 || type == TS_F16X2)
+        return &half;
+    if (type == TS_BF16 || type == TS_BF16X2)
+        return &bfloat;
+    return type == TS_F64 ? &full : &single;
+}
+
+// Returns the magnitude of a finite number, to be scaled by 2^exponent.
+static uint64_t split(const sim_format *format, uint64_t bits, int *exponent)
+{
+    int biased = (int)((bits & format->infinity) >> format->fraction_bits);
+    uint64_t fraction = bits & sim_low_bits(format->fraction_bits);
+    *exponent = TS_MAX(biased, 1) - format->bias - format->fraction_bits;
+    return biased ? fraction | 1ULL << format->fraction_bits : fraction;
+}
+
+double ts_sim_widen(const sim_format *format, uint64_t bits)
+{
+    if (format == &full)
+        return sim_f64(bits);
+    if (format != &half)
+        return sim_f32(format == &bfloat ? bits << 16 : bits);
+    int exponent;
+    double magnitude = (double)split(format, bits, &exponent);
+    magnitude *= sim_f64((uint64_t)(exponent + full.bias) << full.fraction_bits);
+    if ((bits & format->infinity) == format->infinity)
+        magnitude = sim_is_nan(format, bits) ? NAN : INFINITY;
+    return bits & format->sign ? -magnitude : magnitude;
+}
+
+// `dropped` is what rounding cuts off, as a fraction of 2^64.
+static bool rounds_away(sim_rounding rounding, bool is_negative, bool is_odd, uint64_t dropped)
+{
+    const uint64_t tie = 1ULL << 63;
+    if (rounding == SIM_NEAREST_EVEN)
+        return dropped > tie || (dropped == tie && is_odd);
+    if (rounding == SIM_NEAREST_AWAY)
+        return dropped >= tie;
+    return dropped && rounding == (is_negative ? SIM_DOWN : SIM_UP);
+}
+
+uint64_t ts_sim_encode(const sim_format *format, bool is_negative, uint64_t magnitude, int exponent,
+                       sim_rounding rounding)
+{
+    uint64_t sign = is_negative ? format->sign : 0;
+    if (!magnitude)
+        return sign;
+    int zeros = __builtin_clzll(magnitude);
+    magnitude <<= zeros;
+    int biased = exponent + 63 - zeros + format->bias;
+    if (biased > 2 * format->bias)
+        return sign | (format->infinity - !rounds_away(rounding, is_negative, true, UINT64_MAX));
+
+    int shift = 63 - format->fraction_bits + TS_MAX(1 - biased, 0);
+    uint64_t kept = shift < 64 ? magnitude >> shift : 0;
+    uint64_t dropped = shift <= 64 ? magnitude << (64 - shift) : 1;
+    kept += rounds_away(rounding, is_negative, kept & 1, dropped);
+    // The leading one, and any carry out of it, add into the exponent field.
+    return sign | (((uint64_t)TS_MAX(biased - 1, 0) << format->fraction_bits) + kept);
+}
+
+uint64_t ts_sim_narrow(const sim_format *format, double value, sim_rounding rounding)
+{
+    if (format == &full)
+        return sim_f64_bits(value);
+    if (isnan(value))
+        return sim_nan(format);
+    if (format == &single && rounding == SIM_NEAREST_EVEN)
+        return sim_f32_bits((float)value);
+    if (isinf(value))
+        return (value < 0 ? format->sign : 0) | format->infinity;
+    int exponent;
+    uint64_t magnitude = split(&full, sim_f64_bits(value), &exponent);
+    return ts_sim_encode(format, signbit(value), magnitude, exponent, rounding);
+}
+
+uint64_t ts_sim_limit(const sim_format *format, uint64_t bits, unsigned flags)
+{
+    if (sim_is_nan(format, bits))
+        return flags & SIM_SATURATE ? 0 : bits;
+    if (flags & SIM_FLUSH)
+        bits = sim_flush(format, bits);
+    if (flags & (SIM_SATURATE | SIM_RELU) && bits & format->sign)
+        return 0;
+    if (flags & SIM_SATURATE)
+        return TS_MIN(bits, (uint64_t)format->bias << format->fraction_bits);
+    if (flags & SIM_FINITE && (bits & format->infinity) == format->infinity)
+        return bits - 1;
+    return bits;
+}

@@ -1,0 +1,181 @@
+// Checks the bounds and alignment of a whole warp's addresses at once.
+#include "sim/locate.h"
+
+// The bytes that an access aims at.
+typedef struct target {
+    uint32_t region;
+    ts_space space;
+    uint64_t address; // of the region
+    uint64_t low, high; // the offsets that the access must stay between
+    uint8_t *bytes;
+} target;
+
+static target region_target(const sim_turn *turn, uint32_t index)
+{
+    const ts_region *region = &turn->machine->launch->regions[index];
+    uint8_t *bytes = region->space == TS_SPACE_SHARED
+                         ? turn->warp->block->shared + region->shared_offset
+                         : turn->machine->region_bytes[index];
+    return (target){index, region->space, region->address, 0, bytes ? region->size : 0, bytes};
+}
+
+static target target_at(const sim_turn *turn, uint64_t address)
+{
+    const ts_launch *launch = turn->machine->launch;
+    ts_space space = sim_space_of(address);
+    if (space == TS_SPACE_LOCAL)
+        return (target){TS_REGION_LOCAL, space, SIM_LOCAL_BASE, .bytes = turn->warp->stacks};
+    if (space == TS_SPACE_PARAM)
+        return (target){TS_NONE, space, SIM_PARAM_BASE, 0,
+                        launch->program->functions[launch->kernel].parameter_bytes,
+                        (uint8_t *)launch->parameters};
+    uint32_t region = ts_region_at(launch, address);
+    if (region == TS_NONE)
+        region = ts_nearest_region(launch, address);
+    return region == TS_NONE ? (target){.region = TS_NONE} : region_target(turn, region);
+}
+
+// The site's base variable if it has one, or else whatever is at the address.
+static target aim(const sim_turn *turn, const sim_op *op, uint64_t address)
+{
+    if (op->in[SIM_STACK_BASE])
+        return target_at(turn, SIM_LOCAL_BASE);
+    if (op->site == TS_NONE)
+        return target_at(turn, address);
+    const sim_machine *machine = turn->machine;
+    const ts_site *site = &machine->program->sites[op->site];
+    uint32_t *remembered = &machine->site_regions[op->site];
+    if (site->base_symbol != TS_NONE) {
+        if (*remembered == TS_NONE)
+            *remembered = ts_symbol_region(machine->launch, site->base_symbol);
+        if (*remembered == TS_NONE)
+            return target_at(turn, address);
+        target base = region_target(turn, *remembered);
+        if (site->base_size) {
+            base.low = site->base_offset;
+            base.high = TS_MIN(base.high, (uint64_t)site->base_offset + site->base_size);
+        }
+        return base;
+    }
+    if (*remembered != TS_NONE) {
+        target last = region_target(turn, *remembered);
+        if (address - last.address < last.high)
+            return last;
+    }
+    target found = target_at(turn, address);
+    if (found.region < TS_REGION_LOCAL)
+        *remembered = found.region;
+    return found;
+}
+
+// Returns the lanes whose `width` bytes are aligned and lie between the target's bounds.
+SIM_VECTORISED static uint32_t fit_region(sim_row *offsets, const sim_row *addresses,
+                                          uint64_t added, uint64_t width, const target *to)
+{
+    const uint64_t start = to->address, low = to->low;
+    const uint64_t places = to->high >= low + width ? to->high - low - width + 1 : 0;
+    uint64_t fitting = 0;
+    SIM_ALL (lane) {
+        uint64_t address = addresses->lane[lane] + added, offset = address - start;
+        offsets->lane[lane] = offset;
+        uint64_t fits = (uint64_t)(offset - low < places) & ((address & (width - 1)) == 0);
+        fitting |= -fits & ts_sim_lane_bits.lane[lane];
+    }
+    return (uint32_t)fitting;
+}
+
+// Each lane has a stack of its own height, in which a base variable has its own place.
+SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_row *addresses, uint64_t added,
+                                         uint64_t width, const sim_row *tops, const sim_row *bases,
+                                         uint64_t base_size)
+{
+    uint64_t fitting = 0;
+    SIM_ALL (lane) {
+        uint64_t address = addresses->lane[lane] + added, height = address - SIM_LOCAL_BASE;
+        uint64_t into_base = address - SIM_WINDOW - bases->lane[lane];
+        offsets->lane[lane] = address;
+        uint64_t fits = (uint64_t)(height < tops->lane[lane]) &
+                        (height + width <= tops->lane[lane]) & (into_base < base_size) &
+                        (into_base + width <= base_size) & ((address & (width - 1)) == 0);
+        fitting |= -fits & ts_sim_lane_bits.lane[lane];
+    }
+    return (uint32_t)fitting;
+}
+
+static uint64_t stack_base_size(const sim_turn *turn, const sim_op *op)
+{
+    if (!op->in[SIM_STACK_BASE])
+        return UINT64_MAX;
+    const ts_program *program = turn->machine->program;
+    const ts_site *site = &program->sites[op->site];
+    return site->base_size ? site->base_size : program->symbols[site->base_symbol].size;
+}
+
+static bool is_read_only(const sim_op *op, const target *to)
+{
+    return op->action != ts_do_load && (to->space == TS_SPACE_CONST || to->space == TS_SPACE_PARAM);
+}
+
+static uint32_t fit(const sim_turn *turn, const sim_op *op, const target *to, sim_row *offsets)
+{
+    const sim_row *addresses = sim_row_at(turn, op->in[SIM_ADDRESS]);
+    uint32_t lanes =
+        to->space == TS_SPACE_LOCAL
+            ? fit_stack(offsets, addresses, op->offset, op->width, &turn->warp->stack_top,
+                        sim_row_at(turn, op->in[SIM_STACK_BASE]), stack_base_size(turn, op))
+            : fit_region(offsets, addresses, op->offset, op->width, to);
+    // ld.param also reaches the copy of a function's parameter on the stack.
+    bool is_right_space =
+        op->space == TS_SPACE_GENERIC || op->space == to->space || op->space == TS_SPACE_PARAM;
+    return is_right_space ? lanes : 0;
+}
+
+static void gather_bad_lanes(const sim_turn *turn, const sim_op *op, uint32_t lanes,
+                             sim_landing *landing)
+{
+    landing->lanes = 0;
+    TS_EACH_LANE (lane, lanes) {
+        uint64_t address = sim_row_at(turn, op->in[SIM_ADDRESS])->lane[lane] + op->offset;
+        target to = aim(turn, op, address);
+        sim_row offsets;
+        bool is_inside = fit(turn, op, &to, &offsets) >> lane & 1;
+        if (is_inside && !is_read_only(op, &to))
+            continue;
+        ts_fault fault = address % op->width ? TS_FAULT_MISALIGNED
+                         : is_inside         ? TS_FAULT_READ_ONLY
+                                             : TS_FAULT_OUT_OF_BOUNDS;
+        if (landing->lanes && (fault != landing->fault || to.region != landing->region))
+            continue;
+        landing->fault = fault;
+        landing->lanes |= 1U << lane;
+        landing->offsets.lane[lane] = to.region == TS_NONE ? address : offsets.lane[lane];
+    }
+}
+
+void ts_sim_locate(const sim_turn *turn, const sim_op *op, uint32_t lanes, sim_landing *landing)
+{
+    unsigned first = sim_first_lane(lanes);
+    target to = aim(turn, op, sim_row_at(turn, op->in[SIM_ADDRESS])->lane[first] + op->offset);
+    bool is_stack = to.space == TS_SPACE_LOCAL;
+    landing->lanes = lanes & fit(turn, op, &to, &landing->offsets);
+    landing->region = to.region;
+    landing->bytes = to.bytes;
+    landing->first_offset = is_stack ? SIM_LOCAL_BASE : 0;
+    landing->lane_stride = is_stack ? turn->warp->stack_capacity : 0;
+    if (!(landing->lanes >> first & 1) || is_read_only(op, &to)) {
+        landing->bytes = NULL;
+        gather_bad_lanes(turn, op, lanes, landing);
+    }
+}
+
+const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address, uint64_t *size)
+{
+    target to = target_at(turn, address);
+    bool is_stack = to.space == TS_SPACE_LOCAL;
+    uint64_t offset = address - to.address;
+    uint64_t end = is_stack ? turn->warp->stack_top.lane[lane] : to.high;
+    if (offset >= end)
+        return NULL;
+    *size = end - offset;
+    return to.bytes + (is_stack ? (size_t)lane * turn->warp->stack_capacity : 0) + offset;
+}

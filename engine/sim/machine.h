@@ -1,0 +1,215 @@
+// The state of a running launch: blocks, their warps, and the paths that a warp's lanes have taken.
+#ifndef TILESTEP_SIM_MACHINE_H
+#define TILESTEP_SIM_MACHINE_H
+
+#include "sim/actions.h"
+#include "sim/addresses.h"
+#include "sim/memory.h"
+#include "tilestep/sim.h"
+
+// What a large GPU holds at once. A launch that needs more of its blocks to run together is stuck.
+enum { SIM_MAX_RESIDENT_WARPS = 132 * 64, SIM_MAX_RESIDENT_BLOCKS = 132 * 32 };
+
+// A call in progress. Lanes that came by the same calls share one, and so can reconverge.
+typedef struct sim_frame {
+    uint32_t parent; // for a free frame, the next free one
+    uint32_t call;   // the op in the parent
+    uint32_t function, depth;
+    uint32_t first_row, end_row; // different lanes' frames may overlap: each has its own column
+    uint32_t lanes;              // those inside it or its callees
+    uint32_t origin;             // the innermost call in the user's source, or TS_NONE
+} sim_frame;
+
+typedef enum sim_wait { SIM_NOT_WAITING, SIM_AT_BARRIER, SIM_AT_COLLECTIVE } sim_wait;
+
+// Lanes that stand at the same op in the same frame.
+typedef struct sim_path {
+    uint32_t lanes, pc, frame;
+    sim_wait wait;
+    uint32_t barrier;
+    uint64_t asleep_in; // an epoch in which it was found to spin to no effect
+} sim_path;
+
+// The state that a lane was in when it last went round a loop.
+typedef struct sim_spin_mark {
+    uint64_t epoch, hash;
+    uint32_t age;
+} sim_spin_mark;
+
+typedef struct sim_warp {
+    sim_row stack_top; // per lane, in bytes from the start of its stack
+    struct sim_block *block;
+    uint32_t index;
+    uint32_t live;    // lanes that have not exited
+    uint32_t yielded; // lanes that let the others go first
+    uint32_t path_count;
+    sim_path paths[TS_WARP_SIZE];
+    TS_VECTOR(sim_frame) frames; // the first is the kernel's
+    uint32_t free_frame;
+    sim_row *rows;
+    uint32_t row_capacity;
+    uint8_t *stacks; // one after another
+    uint32_t stack_capacity;
+
+    bool has_polled; // since it last went round a loop
+    uint32_t trips, patience_used;
+    uint64_t sampled_epoch;
+    sim_spin_mark marks[TS_WARP_SIZE];
+} sim_warp;
+
+// A warp counts as arrived once all its live lanes have.
+typedef struct sim_barrier {
+    uint32_t early_lanes[TS_MAX_BLOCK_WARPS];
+    uint32_t warps, warp_count;
+    uint32_t threads;      // expected; 0 for the whole block
+    uint32_t trues, votes; // of a reducing barrier
+} sim_barrier;
+
+typedef struct sim_block {
+    uint32_t index;
+    ts_detail detail;
+    const sim_listing *listing;
+    uint32_t live_warps;
+    sim_warp *warps; // inside `warp_memory`
+    uint8_t *warp_memory;
+    uint8_t *shared;
+    uint32_t barriers_used; // a bit each
+    sim_barrier barriers[TS_MAX_BARRIERS];
+} sim_block;
+
+typedef struct sim_machine {
+    const ts_launch *launch;
+    const ts_program *program;
+    const ts_reporter *reporter;
+    const ts_sim_options *options;
+    sim_code *code;
+    sim_memory *memory;
+    uint64_t *blocks_done;
+
+    uint8_t **region_bytes; // NULL for shared regions
+    uint32_t *site_regions; // where each access last went
+    uint32_t warp_count;    // of a block
+    uint64_t block_count, started_count;
+    TS_VECTOR(sim_block *) resident;
+    TS_VECTOR(sim_block *) spare;
+    TS_VECTOR(uint32_t) upcoming; // the blocks among which the random order picks the next
+    TS_VECTOR(ts_sim_candidate) candidates;
+    uint64_t state_bytes;         // of registers and stacks
+
+    bool is_directed;  // a caller's scheduler is choosing
+    uint64_t epoch;    // moves on with anything that could end a spin
+    uint64_t polls;    // trips round polling loops since a block last started
+    uint64_t work;     // roughly, ops since the reporter was asked whether to go on
+    uint64_t clock;    // what %clock reads
+    uint64_t random;   // the generator's state
+    bool has_ended;
+    ts_ending ending;
+    ts_buffer *message;
+} sim_machine;
+
+// One warp's spell on the machine.
+struct sim_turn {
+    sim_machine *machine;
+    sim_warp *warp;
+    sim_path *path;
+    sim_row *banks[SIM_BANK_COUNT];
+    uint32_t lanes; // the path's
+    uint32_t stops; // it ends before a site of these kinds
+    // Once it has passed a site of a kind in `watched` it stops at those, less the same kind if
+    // that is in `repeatable`.
+    uint32_t watched, repeatable;
+    uint32_t trips_left;
+    bool is_over;
+};
+
+SIM_INLINE sim_row *sim_row_at(const sim_turn *turn, sim_ref ref)
+{
+    return turn->banks[SIM_BANK(ref)] + SIM_INDEX(ref);
+}
+
+SIM_INLINE bool sim_is_ready(const sim_machine *machine, const sim_path *path)
+{
+    return path->wait == SIM_NOT_WAITING && path->asleep_in != machine->epoch;
+}
+
+SIM_INLINE const sim_op *sim_next_op(const sim_warp *warp, const sim_path *path)
+{
+    return &warp->block->listing->ops.items[path->pc];
+}
+
+SIM_INLINE bool sim_reports(const sim_turn *turn, const sim_op *op)
+{
+    ts_detail detail = turn->warp->block->detail;
+    return op->site != TS_NONE &&
+           (detail == TS_DETAIL_FULL ||
+            (detail == TS_DETAIL_CHECK && !turn->machine->program->sites[op->site].full_only));
+}
+
+SIM_INLINE ts_event sim_event(const sim_turn *turn, const sim_op *op, ts_event_kind kind)
+{
+    return (ts_event){.kind = kind,
+                      .site = op->site,
+                      .block = turn->warp->block->index,
+                      .warp = turn->warp->index,
+                      .mask = turn->lanes,
+                      .region = TS_NONE};
+}
+
+// Returns whether the launch goes on.
+SIM_INLINE bool sim_report(sim_machine *machine, ts_event *event)
+{
+    if (!machine->has_ended && !machine->reporter->report(machine->reporter->context, event)) {
+        machine->has_ended = true;
+        machine->ending = TS_END_CANCELLED;
+    }
+    return !machine->has_ended;
+}
+
+// execute.c
+sim_turn ts_sim_begin_turn(sim_machine *machine, sim_warp *warp);
+void ts_sim_focus(sim_turn *turn, sim_path *path); // points the turn at a path's rows
+// Runs until the path waits, ends, calls, returns, splits or meets another, or the turn is over.
+void ts_sim_run_path(sim_turn *turn, sim_path *path);
+bool ts_sim_stands_at_stop(const sim_turn *turn, const sim_op *op, uint32_t stops);
+// Ends the launch, blaming the turn's first lane at its op. Returns false.
+bool ts_sim_fail(sim_turn *turn, ts_ending ending, const char *format, ...) TS_PRINTF(3);
+uint32_t ts_sim_origin(const sim_machine *machine, const sim_warp *warp, const sim_path *path);
+void ts_sim_describe_path(const sim_machine *machine, const sim_warp *warp, const sim_path *path);
+void ts_sim_add_work(sim_machine *machine, uint64_t work);
+
+// paths.c. Merging moves paths in the warp's array; splitting does not.
+sim_path *ts_sim_split(sim_warp *warp, sim_path *path, uint32_t lanes); // returns those lanes' path
+sim_path *ts_sim_merge(const sim_machine *machine, sim_warp *warp, sim_path *path);
+// The ready path with any of `lanes` that is furthest behind, merged with its equals; or NULL.
+sim_path *ts_sim_earliest_path(const sim_machine *machine, sim_warp *warp, uint32_t lanes);
+
+// spin.c: called as the path has jumped back. Returns whether it can simply go on.
+bool ts_sim_go_round(sim_turn *turn);
+
+// calls.c
+bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp);
+
+// specials.c
+const ts_region *ts_sim_region_with_role(const ts_launch *launch, ts_region_role role); // or NULL
+
+// locate.c: where a lane finds an address, and how many bytes follow it there; or NULL.
+const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address, uint64_t *size);
+
+// barrier.c and collective.c: let go of those that waited only for lanes that have exited.
+void ts_sim_review_barriers(sim_machine *machine, sim_warp *warp);
+// If `leniently`, lanes may disagree on the mask. Returns whether any lanes moved on.
+bool ts_sim_review_collectives(sim_machine *machine, sim_warp *warp, bool leniently);
+
+// blocks.c
+bool ts_sim_start_block(sim_machine *machine); // false if none is left or there is no room
+void ts_sim_retire_blocks(sim_machine *machine);
+void ts_sim_report_block(sim_machine *machine, const sim_block *block, ts_event event);
+void ts_sim_free_blocks(sim_machine *machine);
+uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound);
+
+// orders.c
+void ts_sim_run_launch(sim_machine *machine);
+// directed.c: one choice of the caller's. Returns false if no thread could move.
+bool ts_sim_directed_step(sim_machine *machine);
+
+#endif

@@ -1,0 +1,138 @@
+// Allocates simulated memory, and loads a program's variables into it.
+#include "sim/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/addresses.h"
+#include "tilestep/backend.h"
+
+// The number of allocations that start at or before an address.
+static size_t count_up_to(const sim_memory *memory, uint64_t address)
+{
+    size_t low = 0, high = memory->allocations.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (memory->allocations.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void insert(sim_memory *memory, sim_allocation allocation)
+{
+    size_t at = count_up_to(memory, allocation.address);
+    TS_PUSH(memory->allocations, allocation);
+    sim_allocation *items = memory->allocations.items;
+    memmove(items + at + 1, items + at, (memory->allocations.count - 1 - at) * sizeof *items);
+    items[at] = allocation;
+}
+
+bool ts_sim_allocate(sim_memory *memory, ts_space space, uint64_t size, uint64_t *address,
+                     ts_error *error)
+{
+    bool is_constant = space == TS_SPACE_CONST;
+    uint64_t *used = is_constant ? &memory->constant_used : &memory->global_used;
+    uint64_t room = is_constant ? SIM_SPACE_BYTES : SIM_GLOBAL_END - SIM_GLOBAL_BASE;
+    uint64_t start = ts_round_up(*used + TS_GUARD_BYTES, TS_GUARD_BYTES);
+    bool fits = size <= TS_MAX_ALLOCATION_BYTES && start + size <= room;
+    uint8_t *bytes = fits ? calloc(1, TS_MAX(size, 1)) : NULL;
+    if (!bytes)
+        return ts_fail(error, "the simulator cannot allocate %" PRIu64 " bytes", size);
+    *used = start + size;
+    *address = (is_constant ? SIM_CONST_BASE : SIM_GLOBAL_BASE) + start;
+    insert(memory, (sim_allocation){.address = *address, .size = size, .bytes = bytes});
+    return true;
+}
+
+bool ts_sim_borrow(sim_memory *memory, void *bytes, uint64_t size, ts_error *error)
+{
+    uint64_t address = (uintptr_t)bytes;
+    size_t before = count_up_to(memory, address + TS_MAX(size, 1) - 1);
+    const sim_allocation *last = before ? &memory->allocations.items[before - 1] : NULL;
+    if ((last && last->address + last->size > address) ||
+        (address < SIM_GLOBAL_END && address + size > SIM_WINDOW))
+        return ts_fail(error, "the memory at %p overlaps memory that the simulator has", bytes);
+    insert(memory,
+           (sim_allocation){.address = address, .size = size, .bytes = bytes, .is_borrowed = true});
+    return true;
+}
+
+sim_allocation *ts_sim_allocation_at(const sim_memory *memory, uint64_t address, uint64_t size)
+{
+    size_t before = count_up_to(memory, address);
+    if (!before)
+        return NULL;
+    sim_allocation *allocation = &memory->allocations.items[before - 1];
+    uint64_t offset = address - allocation->address;
+    return offset <= allocation->size && size <= allocation->size - offset ? allocation : NULL;
+}
+
+uint8_t *ts_sim_bytes_at(const sim_memory *memory, uint64_t address, uint64_t size)
+{
+    const sim_allocation *allocation = ts_sim_allocation_at(memory, address, size);
+    return allocation ? allocation->bytes + (address - allocation->address) : NULL;
+}
+
+void ts_sim_release(sim_memory *memory, uint64_t address)
+{
+    sim_allocation *allocation = ts_sim_allocation_at(memory, address, 0);
+    if (!allocation || allocation->address != address)
+        return;
+    if (!allocation->is_borrowed)
+        free(allocation->bytes);
+    const sim_allocation *last = memory->allocations.items + --memory->allocations.count;
+    memmove(allocation, allocation + 1, (size_t)(last - allocation) * sizeof *allocation);
+}
+
+void ts_sim_memory_free(sim_memory *memory)
+{
+    for (size_t i = 0; i < memory->allocations.count; i++)
+        if (!memory->allocations.items[i].is_borrowed)
+            free(memory->allocations.items[i].bytes);
+    free(memory->allocations.items);
+}
+
+static uint64_t relocated(const ts_relocation *relocation, const uint64_t *addresses)
+{
+    if (relocation->target.kind == TS_OPERAND_FUNCTION)
+        return SIM_FUNCTION_BASE + relocation->target.index;
+    uint64_t address = addresses[relocation->target.index];
+    return (relocation->generic ? address : sim_own_address(address)) + relocation->target.value;
+}
+
+static void initialise(uint8_t *bytes, const ts_symbol *symbol, const uint64_t *addresses)
+{
+    if (symbol->initial_size)
+        memcpy(bytes, symbol->initial, TS_MIN(symbol->initial_size, symbol->size));
+    for (uint32_t i = 0; i < symbol->relocation_count; i++) {
+        const ts_relocation *relocation = &symbol->relocations[i];
+        uint64_t value = relocated(relocation, addresses) >> (8 * relocation->shift % 64);
+        if (relocation->offset < symbol->size)
+            memcpy(bytes + relocation->offset, &value,
+                   TS_MIN(TS_MIN(relocation->size, sizeof value), symbol->size - relocation->offset));
+    }
+}
+
+static bool is_loaded(const ts_symbol *symbol)
+{
+    return symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST;
+}
+
+bool ts_sim_load_variables(sim_memory *memory, const ts_program *program, uint64_t *addresses,
+                           ts_error *error)
+{
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        const ts_symbol *symbol = &program->symbols[i];
+        addresses[i] = 0;
+        if (is_loaded(symbol) &&
+            !ts_sim_allocate(memory, symbol->space, symbol->size, &addresses[i], error))
+            return ts_fail(error, "%s for %s", error->message, symbol->source_name);
+    }
+    for (uint32_t i = 0; i < program->symbol_count; i++)
+        if (is_loaded(&program->symbols[i]))
+            initialise(ts_sim_bytes_at(memory, addresses[i], 0), &program->symbols[i], addresses);
+    return true;
+}

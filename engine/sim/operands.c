@@ -1,0 +1,278 @@
+// Turns operands into rows, checking their kinds, and adds ops to the listing.
+#include <stdlib.h>
+
+#include "sim/addresses.h"
+#include "sim/decoder.h"
+#include "sim/formats.h"
+#include "tilestep/sim.h"
+
+enum { MAX_OPS = 4 << 20, MAX_FUNCTION_ROWS = 4 << 20, MAX_CONSTANTS = 1 << 18 };
+
+void ts_sim_describe_place(const ts_program *program, uint32_t instruction, ts_buffer *text)
+{
+    const ts_instruction *at = &program->instructions[instruction];
+    if (at->location.line)
+        ts_buffer_printf(text, "%s:%u", program->sources[at->location.source].path,
+                         at->location.line);
+    else
+        ts_buffer_printf(text, "PTX line %u, in %s", at->ptx_line,
+                         program->functions[at->function].source_name);
+}
+
+// The user's call that leads to a library function, found through the first caller at each level.
+static const ts_instruction *user_instruction(const ts_program *program, const ts_instruction *at)
+{
+    const ts_instruction *inner = at;
+    for (uint32_t level = 0; level < TS_MAX_NESTING && !inner->location.line; level++) {
+        uint32_t callee = inner->function;
+        for (uint32_t i = 0; i < program->instruction_count && inner->function == callee; i++) {
+            ts_call call;
+            if (ts_call_parts(&program->instructions[i], &call) &&
+                call.callee->kind == TS_OPERAND_FUNCTION && call.callee->index == callee)
+                inner = &program->instructions[i];
+        }
+        if (inner->function == callee)
+            break;
+    }
+    return inner->location.line ? inner : at;
+}
+
+void ts_sim_refuse(sim_decoder *decoder, const char *format, ...)
+{
+    if (decoder->failed)
+        return;
+    decoder->failed = true;
+    const ts_program *program = decoder->program;
+    const ts_instruction *shown = user_instruction(program, decoder->instruction);
+    ts_buffer text = {0};
+    ts_sim_describe_place(program, (uint32_t)(shown - program->instructions), &text);
+    ts_buffer_printf(&text, ": the simulator cannot run `%s`: ", decoder->instruction->name);
+    va_list arguments;
+    va_start(arguments, format);
+    ts_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    ts_error_set(decoder->error, "%s", text.data);
+    free(text.data);
+}
+
+bool ts_sim_expect_operands(sim_decoder *decoder, uint32_t least, uint32_t most)
+{
+    uint32_t count = decoder->instruction->operand_count;
+    if (count < least || count > most)
+        ts_sim_refuse(decoder, "it has %u operands, not %u", count, count < least ? least : most);
+    return !decoder->failed;
+}
+
+sim_ref ts_sim_new_rows(sim_decoder *decoder, uint64_t count)
+{
+    if (count > MAX_FUNCTION_ROWS - decoder->row_count) {
+        ts_sim_refuse(decoder, "its function has more than %d values", MAX_FUNCTION_ROWS);
+        return SIM_REF(SIM_FRAME, 0);
+    }
+    decoder->row_count += count;
+    return SIM_REF(SIM_FRAME, decoder->row_count - count);
+}
+
+static sim_ref constant(sim_decoder *decoder, uint32_t symbol, uint64_t value)
+{
+    const uint64_t key[] = {symbol, value};
+    uint32_t index = ts_names_get(&decoder->constants, (const char *)key, sizeof key);
+    if (index == TS_NONE) {
+        index = (uint32_t)decoder->code->constants.count;
+        if (index == MAX_CONSTANTS)
+            ts_sim_refuse(decoder, "the kernel has more than %d constants", MAX_CONSTANTS);
+        TS_PUSH(decoder->code->constants, (sim_constant){value, symbol});
+        ts_names_set(&decoder->constants, ts_arena_copy(&decoder->arena, key, sizeof key),
+                     sizeof key, index);
+    }
+    return SIM_REF(SIM_CONSTANT, index);
+}
+
+sim_ref ts_sim_number(sim_decoder *decoder, uint64_t value)
+{
+    return constant(decoder, TS_NONE, value);
+}
+
+static sim_ref add_offset(sim_decoder *decoder, sim_ref row, uint64_t offset)
+{
+    if (!offset)
+        return row;
+    return ts_sim_emit_value(
+        decoder, (sim_op){.compute = ts_op_add, .in = {row, ts_sim_number(decoder, offset)}});
+}
+
+sim_ref ts_sim_symbol_address(sim_decoder *decoder, uint32_t symbol, uint64_t offset)
+{
+    const ts_symbol *declared = &decoder->program->symbols[symbol];
+    const sim_home *home = &decoder->homes[symbol];
+    if (home->is_on_stack)
+        return add_offset(decoder, decoder->stack_base, home->stack_offset + offset);
+    if (declared->space != TS_SPACE_PARAM && declared->space != TS_SPACE_LOCAL)
+        return constant(decoder, symbol, offset);
+    if (home->rows || declared->space == TS_SPACE_LOCAL)
+        ts_sim_refuse(decoder, "%s has no address", declared->name);
+    return ts_sim_number(decoder, sim_own_address(SIM_PARAM_BASE) + declared->offset + offset);
+}
+
+static bool is_wide_register(const sim_decoder *decoder, const ts_operand *operand)
+{
+    return operand->kind == TS_OPERAND_REGISTER &&
+           decoder->function->registers[operand->index].scalar == TS_B128;
+}
+
+static sim_ref register_row(sim_decoder *decoder, const ts_operand *operand)
+{
+    sim_ref *row = &decoder->registers[operand->index];
+    if (!*row)
+        *row = ts_sim_new_rows(decoder, is_wide_register(decoder, operand) ? 2 : 1);
+    return *row;
+}
+
+static sim_ref special_register(sim_decoder *decoder, const char *name)
+{
+    if (strcmp(name, "WARP_SZ") == 0)
+        return ts_sim_number(decoder, TS_WARP_SIZE);
+    sim_op op = {.action = ts_do_read_special, .mode = ts_sim_mode(TS_U64)};
+    op.mode.variant = ts_sim_special_named(name);
+    if (op.mode.variant == TS_NONE)
+        ts_sim_refuse(decoder, "%s is not supported", name);
+    return ts_sim_emit_value(decoder, op);
+}
+
+// A literal takes the precision of the instruction that it stands in.
+static uint64_t literal(const sim_mode *mode, const ts_operand *operand)
+{
+    uint64_t bits = (uint64_t)operand->value;
+    if (operand->kind == TS_OPERAND_FLOAT && mode->type == TS_F64)
+        return sim_f64_bits(sim_f32(bits));
+    if (operand->kind == TS_OPERAND_DOUBLE && mode->bits == 32)
+        return sim_f32_bits((float)sim_f64(bits));
+    return mode->type == TS_PRED ? bits != 0 : bits;
+}
+
+sim_ref ts_sim_source(sim_decoder *decoder, const ts_operand *operand)
+{
+    switch (operand->kind) {
+    case TS_OPERAND_REGISTER: {
+        sim_ref row = add_offset(decoder, register_row(decoder, operand), operand->value);
+        if (!operand->negated)
+            return row;
+        return ts_sim_emit_value(
+            decoder, (sim_op){.compute = ts_op_not, .in = {row}, .mode = ts_sim_mode(TS_PRED)});
+    }
+    case TS_OPERAND_INTEGER:
+    case TS_OPERAND_FLOAT:
+    case TS_OPERAND_DOUBLE:
+        return ts_sim_number(decoder, literal(&decoder->mode, operand));
+    case TS_OPERAND_SPECIAL:
+        return special_register(decoder, operand->name);
+    case TS_OPERAND_SYMBOL:
+        return ts_sim_symbol_address(decoder, operand->index, operand->value);
+    case TS_OPERAND_FUNCTION:
+        return ts_sim_number(decoder, SIM_FUNCTION_BASE + operand->index);
+    default:
+        ts_sim_refuse(decoder, "an operand is not a single value");
+        return SIM_ZERO;
+    }
+}
+
+sim_ref ts_sim_destination(sim_decoder *decoder, const ts_operand *operand)
+{
+    if (operand->kind == TS_OPERAND_REGISTER && !operand->is_address)
+        return register_row(decoder, operand);
+    if (operand->kind != TS_OPERAND_SINK)
+        ts_sim_refuse(decoder, "its destination is not a register");
+    return ts_sim_new_rows(decoder, 1);
+}
+
+void ts_sim_destination_pair(sim_decoder *decoder, const ts_operand *operand, sim_ref pair[2])
+{
+    bool is_pair = operand->kind == TS_OPERAND_PAIR && operand->count == 2;
+    pair[0] = ts_sim_destination(decoder, is_pair ? &operand->items[0] : operand);
+    pair[1] =
+        is_pair ? ts_sim_destination(decoder, &operand->items[1]) : ts_sim_new_rows(decoder, 1);
+}
+
+void ts_sim_elements(sim_decoder *decoder, const ts_operand *operand, bool written, sim_ref *rows,
+                     uint32_t count)
+{
+    if (count == 2 && is_wide_register(decoder, operand)) {
+        rows[0] = register_row(decoder, operand);
+        rows[1] = sim_row_after(rows[0], 1);
+        return;
+    }
+    bool is_list = operand->kind == TS_OPERAND_LIST;
+    if (count != (is_list ? operand->count : 1)) {
+        ts_sim_refuse(decoder, "an operand does not have %u elements", count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const ts_operand *item = is_list ? &operand->items[i] : operand;
+        rows[i] = written ? ts_sim_destination(decoder, item) : ts_sim_source(decoder, item);
+    }
+}
+
+static uint32_t symbol_row_count(const ts_symbol *symbol)
+{
+    uint64_t size = TS_MIN(TS_MAX(symbol->size, 1), TS_MAX_LOCAL_BYTES);
+    return (uint32_t)((size + sizeof(uint64_t) - 1) / sizeof(uint64_t));
+}
+
+uint32_t ts_sim_rows_taken(const sim_decoder *decoder, const ts_operand *parameter)
+{
+    if (parameter->kind == TS_OPERAND_SYMBOL)
+        return symbol_row_count(&decoder->program->symbols[parameter->index]);
+    return is_wide_register(decoder, parameter) ? 2 : 1;
+}
+
+sim_ref ts_sim_parameter_rows(sim_decoder *decoder, uint32_t symbol)
+{
+    const ts_symbol *declared = &decoder->program->symbols[symbol];
+    sim_home *home = &decoder->homes[symbol];
+    if (declared->space != TS_SPACE_PARAM || declared->size > TS_MAX_LOCAL_BYTES ||
+        declared->function != decoder->instruction->function)
+        ts_sim_refuse(decoder, "%s cannot be a parameter", declared->name);
+    if (!home->rows)
+        home->rows = ts_sim_new_rows(decoder, symbol_row_count(declared));
+    return home->rows;
+}
+
+static void append(sim_decoder *decoder, sim_op *op)
+{
+    if (decoder->listing->ops.count == MAX_OPS)
+        ts_sim_refuse(decoder, "the kernel is longer than %d operations", MAX_OPS);
+    if (decoder->failed)
+        return;
+    if (!op->mode.bits)
+        op->mode = decoder->mode;
+    while (op->out_count < SIM_MAX_ELEMENTS && op->out[op->out_count])
+        op->out_count++;
+    op->instruction = (uint32_t)(decoder->instruction - decoder->program->instructions);
+    TS_PUSH(decoder->listing->ops, *op);
+}
+
+void ts_sim_emit(sim_decoder *decoder, sim_op op)
+{
+    op.site = TS_NONE;
+    append(decoder, &op);
+}
+
+void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind)
+{
+    bool reports = decoder->site != TS_NONE && decoder->program->sites[decoder->site].kind == kind;
+    op.site = reports ? decoder->site : TS_NONE;
+    op.stop = reports ? TS_SIM_STOP(kind) : 0;
+    append(decoder, &op);
+}
+
+void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from)
+{
+    ts_sim_emit(decoder, (sim_op){.compute = ts_op_move, .out = {to}, .in = {from}});
+}
+
+sim_ref ts_sim_emit_value(sim_decoder *decoder, sim_op op)
+{
+    op.out[0] = ts_sim_new_rows(decoder, 1);
+    ts_sim_emit(decoder, op);
+    return op.out[0];
+}

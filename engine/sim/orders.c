@@ -1,0 +1,194 @@
+// Decides which lanes run next, and what to do when none can.
+#include "sim/machine.h"
+
+enum {
+    USUAL_RESIDENT_WARPS = 64, // enough to interleave, and few enough to stay in the cache
+    POLLS_PER_EXTRA_BLOCK = 1 << 12,
+    LONGEST_BURST_LOG = 7,
+};
+
+#define OBSERVABLE (TS_SIM_STOP_AT_ACCESSES | TS_SIM_STOP(TS_EVENT_PRINT))
+
+static const char *const order_names[] = {
+    [TS_SIM_GPU_LIKE] = "gpu-like", [TS_SIM_REVERSED] = "reversed", [TS_SIM_RANDOM] = "random"};
+
+const char *ts_sim_order_name(ts_sim_order order)
+{
+    return order_names[order];
+}
+
+bool ts_sim_order_named(const char *name, ts_sim_order *order)
+{
+    for (ts_sim_order known = 0; known < TS_COUNT(order_names); known++) {
+        if (strcmp(order_names[known], name) == 0) {
+            *order = known;
+            return true;
+        }
+    }
+    return false;
+}
+
+// A turn is a run of loads, a run of stores, one atomic or one printf. So warps keep roughly in
+// step, and all have read a counter before the first writes it back, as on a GPU.
+static bool take_turn(sim_machine *machine, sim_warp *warp)
+{
+    sim_path *path = ts_sim_earliest_path(machine, warp, SIM_ALL_LANES);
+    if (!path)
+        return false;
+    sim_turn turn = ts_sim_begin_turn(machine, warp);
+    turn.watched = OBSERVABLE;
+    turn.repeatable = TS_SIM_STOP(TS_EVENT_LOAD) | TS_SIM_STOP(TS_EVENT_STORE);
+    do
+        ts_sim_run_path(&turn, path);
+    while (!turn.is_over && !machine->has_ended &&
+           (path = ts_sim_earliest_path(machine, warp, SIM_ALL_LANES)));
+    return true;
+}
+
+static bool run_round(sim_machine *machine)
+{
+    bool has_moved = false;
+    for (size_t i = 0; i < machine->resident.count; i++) {
+        sim_block *block = machine->resident.items[i];
+        TS_EACH_LANE (warp, block->live_warps)
+            has_moved |= !machine->has_ended && take_turn(machine, &block->warps[warp]);
+    }
+    return has_moved;
+}
+
+// The habits of one random run. They differ from seed to seed, since some outcomes need threads to
+// alternate closely and others need one to get far ahead.
+typedef struct whims {
+    uint64_t burst_length, bursts_per_block; // on average
+    size_t block;
+} whims;
+
+static uint32_t random_lanes(sim_machine *machine, uint32_t ready)
+{
+    enum { ONE_LANE, SOME_LANES, CHOICES = 4 }; // the other choices take the whole warp
+    uint64_t choice = ts_sim_random_below(machine, CHOICES);
+    if (choice > SOME_LANES)
+        return SIM_ALL_LANES;
+    uint32_t from_one = ready;
+    for (uint64_t skip = ts_sim_random_below(machine, __builtin_popcount(ready)); skip; skip--)
+        from_one &= from_one - 1;
+    uint32_t others = choice == ONE_LANE ? 0 : (uint32_t)ts_sim_random_below(machine, 1ULL << 32);
+    return 1U << sim_first_lane(from_one) | others;
+}
+
+static bool run_burst(sim_machine *machine, sim_warp *warp, uint64_t length)
+{
+    uint32_t ready = 0;
+    for (const sim_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        ready |= sim_is_ready(machine, path) ? path->lanes : 0;
+    if (!ready)
+        return false;
+    uint32_t lanes = random_lanes(machine, ready);
+    for (uint64_t turns = 1 + ts_sim_random_below(machine, 2 * length - 1); turns; turns--) {
+        sim_turn turn = ts_sim_begin_turn(machine, warp);
+        turn.watched = OBSERVABLE;
+        while (!turn.is_over) {
+            sim_path *path = ts_sim_earliest_path(machine, warp, lanes);
+            if (!path || machine->has_ended)
+                return true;
+            ts_sim_run_path(&turn, ts_sim_split(warp, path, path->lanes & lanes));
+        }
+    }
+    return true;
+}
+
+static bool run_at_random(sim_machine *machine, whims *habits)
+{
+    size_t count = machine->resident.count;
+    if (ts_sim_random_below(machine, habits->bursts_per_block) == 0)
+        habits->block = ts_sim_random_below(machine, count);
+    for (size_t tried = 0; tried < count; tried++, habits->block++) {
+        sim_block *block = machine->resident.items[habits->block %= count];
+        uint64_t first = ts_sim_random_below(machine, machine->warp_count);
+        for (uint32_t i = 0; i < machine->warp_count; i++)
+            if (run_burst(machine, &block->warps[(first + i) % machine->warp_count],
+                          habits->burst_length))
+                return true;
+    }
+    return false;
+}
+
+// Lanes whose masks disagree go on together rather than hang, as they do on a GPU when converged.
+static bool overlook_masks(sim_machine *machine)
+{
+    bool has_moved = false;
+    for (size_t i = 0; i < machine->resident.count; i++) {
+        sim_block *block = machine->resident.items[i];
+        TS_EACH_LANE (warp, block->live_warps)
+            has_moved |= ts_sim_review_collectives(machine, &block->warps[warp], true);
+    }
+    return has_moved;
+}
+
+static void describe_stuck(const sim_machine *machine, sim_wait wait, const char *doing)
+{
+    const sim_warp *first_warp = NULL;
+    const sim_path *first_path = NULL;
+    uint32_t count = 0;
+    for (size_t i = 0; i < machine->resident.count; i++) {
+        const sim_block *block = machine->resident.items[i];
+        for (const sim_warp *warp = block->warps; warp < block->warps + machine->warp_count; warp++)
+            for (const sim_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+                if (path->wait != wait)
+                    continue;
+                if (!count)
+                    first_warp = warp, first_path = path;
+                count += (uint32_t)__builtin_popcount(path->lanes);
+            }
+    }
+    if (!first_path)
+        return;
+    ts_buffer_printf(machine->message, "; %u %s %s (", count, count == 1 ? "is" : "are", doing);
+    ts_sim_describe_path(machine, first_warp, first_path);
+    ts_buffer_printf(machine->message, ")");
+}
+
+static void end_in_deadlock(sim_machine *machine)
+{
+    machine->has_ended = true;
+    machine->ending = TS_END_DEADLOCK;
+    ts_buffer_printf(machine->message, "no thread can move");
+    describe_stuck(machine, SIM_NOT_WAITING, "in a loop that nothing will end");
+    describe_stuck(machine, SIM_AT_COLLECTIVE, "waiting for lanes of the same warp");
+    describe_stuck(machine, SIM_AT_BARRIER, "waiting at a barrier");
+    if (machine->started_count < machine->block_count)
+        ts_buffer_printf(machine->message, "; the other blocks cannot start until one ends");
+}
+
+static size_t wanted_blocks(const sim_machine *machine)
+{
+    if (machine->launch->cooperative || machine->is_directed)
+        return SIM_MAX_RESIDENT_BLOCKS;
+    return machine->options->order == TS_SIM_REVERSED ? 1
+                                                      : USUAL_RESIDENT_WARPS / machine->warp_count;
+}
+
+// Blocks that wait for one that has not started get more company, as far as a GPU would have room.
+void ts_sim_run_launch(sim_machine *machine)
+{
+    whims habits = {0};
+    habits.burst_length = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
+    habits.bursts_per_block = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
+    while (!machine->has_ended) {
+        size_t wanted = wanted_blocks(machine);
+        if (machine->polls > POLLS_PER_EXTRA_BLOCK)
+            wanted = TS_MAX(wanted, machine->resident.count + 1);
+        while (machine->resident.count < wanted && ts_sim_start_block(machine))
+            continue;
+        if (machine->has_ended || !machine->resident.count)
+            return;
+        bool has_moved = machine->is_directed ? ts_sim_directed_step(machine)
+                         : machine->options->order == TS_SIM_RANDOM
+                             ? run_at_random(machine, &habits)
+                             : run_round(machine);
+        if (!has_moved && !overlook_masks(machine) && !ts_sim_start_block(machine) &&
+            !machine->has_ended)
+            end_in_deadlock(machine);
+        ts_sim_retire_blocks(machine);
+    }
+}

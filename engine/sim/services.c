@@ -1,0 +1,111 @@
+// What the driver does for a kernel: printf, assert and malloc; also traps and sleep.
+#include <stdlib.h>
+
+#include "host/printf.h"
+#include "sim/machine.h"
+
+enum { MALLOC_ALIGNMENT = 16 };
+
+typedef struct caller {
+    const sim_turn *turn;
+    unsigned lane;
+    uint64_t arguments; // their address
+} caller;
+
+static bool read_argument(void *context, uint32_t offset, void *bytes, uint32_t size)
+{
+    const caller *from = context;
+    uint64_t available;
+    const uint8_t *found = ts_sim_peek(from->turn, from->lane, from->arguments + offset, &available);
+    if (!found || available < size)
+        return false;
+    memcpy(bytes, found, size);
+    return true;
+}
+
+static bool read_string(void *context, uint64_t address, ts_buffer *text)
+{
+    const caller *from = context;
+    uint64_t available;
+    const char *found = (const char *)ts_sim_peek(from->turn, from->lane, address, &available);
+    if (found)
+        ts_buffer_add(text, found, strnlen(found, TS_MIN(available, TS_MAX_PRINTF_STRING)));
+    return found;
+}
+
+static bool report_text(sim_turn *turn, const sim_op *op, ts_event_kind kind, uint32_t lanes,
+                        const char *text, size_t size)
+{
+    ts_event event = sim_event(turn, op, kind);
+    event.mask = lanes;
+    event.data = (const uint8_t *)text;
+    event.size = (uint32_t)size;
+    return op->site == TS_NONE || sim_report(turn->machine, &event);
+}
+
+bool ts_do_printf(sim_turn *turn, const sim_op *op)
+{
+    ts_buffer format = {0}, text = {0};
+    TS_EACH_LANE (lane, turn->lanes) {
+        caller from = {turn, lane, sim_row_at(turn, op->in[1])->lane[lane]};
+        ts_printf_arguments arguments = {&from, read_argument, read_string};
+        ts_buffer_clear(&format);
+        ts_buffer_clear(&text);
+        int result = -1;
+        if (read_string(&from, sim_row_at(turn, op->in[0])->lane[lane], &format))
+            result = ts_printf_format(ts_buffer_text(&format), &arguments, &text);
+        sim_row_at(turn, op->out[0])->lane[lane] = (uint32_t)result;
+        report_text(turn, op, TS_EVENT_PRINT, 1U << lane, ts_buffer_text(&text), text.size);
+    }
+    free(format.data);
+    free(text.data);
+    turn->machine->epoch++;
+    return !turn->machine->has_ended;
+}
+
+bool ts_do_assert(sim_turn *turn, const sim_op *op)
+{
+    caller from = {.turn = turn, .lane = sim_first_lane(turn->lanes)};
+    ts_buffer expression = {0};
+    read_string(&from, sim_row_at(turn, op->in[0])->lane[from.lane], &expression);
+    const char *text = ts_buffer_text(&expression);
+    report_text(turn, op, TS_EVENT_ABORT, turn->lanes, text, expression.size);
+    ts_sim_fail(turn, TS_END_ABORTED, "assertion `%s` failed", text);
+    free(expression.data);
+    return false;
+}
+
+bool ts_do_trap(sim_turn *turn, const sim_op *op)
+{
+    report_text(turn, op, TS_EVENT_ABORT, turn->lanes, "trap", strlen("trap"));
+    return ts_sim_fail(turn, TS_END_ABORTED, "the kernel ran into a trap");
+}
+
+bool ts_do_malloc(sim_turn *turn, const sim_op *op)
+{
+    sim_machine *machine = turn->machine;
+    const ts_region *region = ts_sim_region_with_role(machine->launch, TS_ROLE_HEAP);
+    sim_allocation *heap =
+        region ? ts_sim_allocation_at(machine->memory, region->address, region->size) : NULL;
+    TS_EACH_LANE (lane, turn->lanes) {
+        uint64_t size = sim_row_at(turn, op->in[0])->lane[lane], address = 0;
+        if (heap && size <= heap->size - heap->heap_used) {
+            address = heap->address + heap->heap_used;
+            heap->heap_used =
+                TS_MIN(heap->size, heap->heap_used + ts_round_up(size, MALLOC_ALIGNMENT));
+            machine->epoch++;
+        }
+        sim_row_at(turn, op->out[0])->lane[lane] = address;
+    }
+    return true;
+}
+
+bool ts_do_sleep(sim_turn *turn, const sim_op *op)
+{
+    const sim_row *nanoseconds = sim_row_at(turn, op->in[0]);
+    turn->machine->clock += (uint32_t)nanoseconds->lane[sim_first_lane(turn->lanes)];
+    turn->warp->has_polled = true;
+    turn->path->pc++;
+    turn->is_over = true;
+    return false;
+}

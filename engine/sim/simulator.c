@@ -1,0 +1,213 @@
+// The simulator as a back end: loading, copies, and the set-up of each launch.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/machine.h"
+
+enum { FIRST_SHARED_ADDRESS = 1024, SHARED_GAP = 128 }; // the gap keeps each cell in its bank
+
+typedef struct loaded_program {
+    uint32_t function_count;
+    uint64_t *addresses; // per symbol
+    sim_code **kernels;  // per function; decoded when first launched
+} loaded_program;
+
+typedef struct simulator {
+    ts_backend backend; // first, so that a pointer to it is one to the whole
+    ts_sim_options options;
+    sim_memory memory;
+    TS_VECTOR(loaded_program) programs;
+    uint64_t random, clock;
+    ts_buffer message;
+} simulator;
+
+static bool load(ts_backend *backend, const ts_program *program, ts_detail detail,
+                 uint64_t *addresses, ts_error *error)
+{
+    (void)detail;
+    simulator *self = (simulator *)backend;
+    if (!ts_sim_load_variables(&self->memory, program, addresses, error))
+        return false;
+    TS_PUSH(self->programs,
+            (loaded_program){program->function_count, ts_copy(addresses, program->symbol_count * sizeof *addresses),
+                             ts_alloc(program->function_count, sizeof(sim_code *))});
+    return true;
+}
+
+static bool allocate(ts_backend *backend, uint64_t size, uint64_t *address, ts_error *error)
+{
+    return ts_sim_allocate(&((simulator *)backend)->memory, TS_SPACE_GLOBAL, size, address, error);
+}
+
+bool ts_sim_adopt(ts_backend *backend, void *memory, uint64_t size, ts_error *error)
+{
+    return ts_sim_borrow(&((simulator *)backend)->memory, memory, size, error);
+}
+
+static void release(ts_backend *backend, uint64_t address)
+{
+    ts_sim_release(&((simulator *)backend)->memory, address);
+}
+
+static uint8_t *bytes_to_copy(ts_backend *backend, uint64_t address, uint64_t size, ts_error *error)
+{
+    uint8_t *bytes = ts_sim_bytes_at(&((simulator *)backend)->memory, address, size);
+    if (!bytes)
+        ts_error_set(error, "no allocation holds %" PRIu64 " bytes at %#" PRIx64, size, address);
+    return bytes;
+}
+
+static bool write_bytes(ts_backend *backend, uint64_t address, const void *bytes, uint64_t size,
+                        ts_error *error)
+{
+    uint8_t *to = bytes_to_copy(backend, address, size, error);
+    if (to && size)
+        memmove(to, bytes, size);
+    return to;
+}
+
+static bool read_bytes(ts_backend *backend, uint64_t address, void *bytes, uint64_t size,
+                       ts_error *error)
+{
+    const uint8_t *from = bytes_to_copy(backend, address, size, error);
+    if (from && size)
+        memmove(bytes, from, size);
+    return from;
+}
+
+static void place_shared_regions(ts_launch *launch)
+{
+    uint64_t end = FIRST_SHARED_ADDRESS - SHARED_GAP;
+    for (ts_region *region = launch->regions; region < launch->regions + launch->region_count;
+         region++) {
+        if (region->space != TS_SPACE_SHARED)
+            continue;
+        uint64_t declared =
+            region->symbol == TS_NONE ? 1 : launch->program->symbols[region->symbol].align;
+        uint64_t alignment = TS_MIN(TS_MAX(declared, SHARED_GAP), TS_GUARD_BYTES);
+        uint64_t start = ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % SHARED_GAP;
+        region->address = SIM_SHARED_BASE + start;
+        end = start + region->size;
+    }
+}
+
+static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
+{
+    simulator *self = (simulator *)backend;
+    place_shared_regions(launch);
+    uint64_t warps = (ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
+    uint64_t most_blocks = TS_MIN(SIM_MAX_RESIDENT_BLOCKS, SIM_MAX_RESIDENT_WARPS / TS_MAX(warps, 1));
+    if (launch->cooperative && ts_volume(launch->grid) > most_blocks)
+        return ts_fail(error, "a cooperative launch can have at most %" PRIu64 " blocks of this size",
+                       most_blocks);
+    sim_code **code = &self->programs.items[launch->program_index].kernels[launch->kernel];
+    if (!*code)
+        *code = ts_sim_decode(launch->program, launch->kernel, error);
+    return *code;
+}
+
+static void set_constants(sim_code *code, const ts_launch *launch, const uint64_t *addresses)
+{
+    for (size_t i = 0; i < code->constants.count; i++) {
+        sim_constant constant = code->constants.items[i];
+        uint64_t address = constant.symbol == TS_NONE ? 0 : addresses[constant.symbol];
+        if (constant.symbol != TS_NONE && !address) {
+            uint32_t region = ts_symbol_region(launch, constant.symbol);
+            address = region == TS_NONE ? SIM_SHARED_BASE : launch->regions[region].address;
+        }
+        ts_sim_fill(&code->constant_rows[i], sim_own_address(address) + constant.value,
+                    SIM_ALL_LANES);
+    }
+}
+
+static void map_regions(sim_machine *machine)
+{
+    const ts_launch *launch = machine->launch;
+    machine->region_bytes = ts_alloc(launch->region_count, sizeof *machine->region_bytes);
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        machine->region_bytes[i] =
+            ts_sim_bytes_at(machine->memory, launch->regions[i].address, launch->regions[i].size);
+    machine->site_regions = ts_alloc(launch->program->site_count, sizeof *machine->site_regions);
+    for (uint32_t i = 0; i < launch->program->site_count; i++)
+        machine->site_regions[i] = TS_NONE;
+}
+
+static ts_outcome run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
+{
+    simulator *self = (simulator *)backend;
+    const loaded_program *loaded = &self->programs.items[launch->program_index];
+    sim_machine machine = {
+        .launch = launch,
+        .program = launch->program,
+        .reporter = reporter,
+        .options = &self->options,
+        .code = loaded->kernels[launch->kernel],
+        .memory = &self->memory,
+        .blocks_done = &backend->blocks_done,
+        .warp_count = (uint32_t)((ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE),
+        .block_count = ts_volume(launch->grid),
+        .is_directed = self->options.scheduler.choose,
+        .clock = self->clock,
+        .random = self->random,
+        .message = &self->message,
+    };
+    backend->blocks_done = 0;
+    ts_buffer_clear(&self->message);
+    set_constants(machine.code, launch, loaded->addresses);
+    map_regions(&machine);
+
+    ts_sim_run_launch(&machine);
+
+    self->clock = machine.clock;
+    self->random = machine.random;
+    ts_sim_free_blocks(&machine);
+    free(machine.candidates.items);
+    free(machine.region_bytes);
+    free(machine.site_regions);
+    return (ts_outcome){machine.ending, ts_buffer_text(&self->message)};
+}
+
+static void close_simulator(ts_backend *backend)
+{
+    simulator *self = (simulator *)backend;
+    for (size_t i = 0; i < self->programs.count; i++) {
+        loaded_program *loaded = &self->programs.items[i];
+        for (uint32_t k = 0; k < loaded->function_count; k++)
+            ts_sim_code_free(loaded->kernels[k]);
+        free(loaded->kernels);
+        free(loaded->addresses);
+    }
+    free(self->programs.items);
+    ts_sim_memory_free(&self->memory);
+    free(self->message.data);
+    free(self);
+}
+
+ts_backend *ts_sim_open(const ts_sim_options *options)
+{
+    enum { ARCH = 80 }; // the last before instructions that the simulator lacks, such as clusters
+    simulator *self = ts_alloc(1, sizeof *self);
+    if (options)
+        self->options = *options;
+    self->random = self->options.seed;
+    self->backend = (ts_backend){
+        .info = {.backend = TS_BACKEND_SIM,
+                 .device = "",
+                 .driver = "",
+                 .order = ts_sim_order_name(self->options.order),
+                 .seed = self->options.seed,
+                 .title = "",
+                 .scenario = "",
+                 .variant = ""},
+        .arch = ARCH,
+        .load = load,
+        .allocate = allocate,
+        .release = release,
+        .write = write_bytes,
+        .read = read_bytes,
+        .place = place,
+        .run = run,
+        .close = close_simulator,
+    };
+    return &self->backend;
+}

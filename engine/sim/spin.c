@@ -1,0 +1,90 @@
+// Keeps loops from starving other threads. A lane that comes round in the very state that it had
+// before, with no memory changed meanwhile, would do so for ever: it sleeps until the epoch moves.
+// A loop that cannot be proved idle, as one that counts its tries, yields after a while instead.
+#include "sim/machine.h"
+
+enum {
+    TRIPS_PER_SAMPLE = 256, // in a loop that does not look like polling
+    LONGEST_CYCLE = 8,      // samples for which a mark is kept
+    PATIENCE = 1 << 16,     // trips before lanes yield to the rest of their warp
+    POLL_WEIGHT = 1 << 10,  // how many of those a polling trip counts for
+};
+
+SIM_INLINE uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ hash >> 29;
+}
+
+SIM_VECTORISED static void hash_rows(sim_row *hashes, const sim_row *rows, uint32_t count)
+{
+    for (const sim_row *row = rows; row < rows + count; row++)
+        SIM_ALL (lane)
+            hashes->lane[lane] = mix(hashes->lane[lane], row->lane[lane]);
+}
+
+static uint64_t hash_stack(const sim_warp *warp, unsigned lane, uint64_t hash)
+{
+    for (uint64_t offset = 0; offset < warp->stack_top.lane[lane]; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, warp->stacks + (size_t)lane * warp->stack_capacity + offset, sizeof word);
+        hash = mix(hash, word);
+    }
+    return hash;
+}
+
+static uint32_t lanes_back_at_mark(sim_turn *turn)
+{
+    sim_warp *warp = turn->warp;
+    const sim_frame *frames = warp->frames.items;
+    uint64_t place = mix(0, turn->path->pc);
+    for (uint32_t frame = turn->path->frame; frame; frame = frames[frame].parent)
+        place = mix(place, frames[frame].call);
+    sim_row hashes;
+    SIM_ALL (lane)
+        hashes.lane[lane] = place;
+    hash_rows(&hashes, warp->rows, frames[turn->path->frame].end_row);
+
+    uint32_t idle = 0;
+    TS_EACH_LANE (lane, turn->lanes) {
+        sim_spin_mark *mark = &warp->marks[lane];
+        uint64_t hash = hash_stack(warp, lane, hashes.lane[lane]);
+        if (mark->epoch == turn->machine->epoch && mark->hash == hash)
+            idle |= 1U << lane;
+        else if (mark->epoch != turn->machine->epoch || ++mark->age == LONGEST_CYCLE)
+            *mark = (sim_spin_mark){.epoch = turn->machine->epoch, .hash = hash};
+    }
+    return idle;
+}
+
+static bool fall_asleep(sim_turn *turn)
+{
+    sim_warp *warp = turn->warp;
+    bool is_quiet = warp->sampled_epoch == turn->machine->epoch;
+    warp->sampled_epoch = turn->machine->epoch;
+    uint32_t idle = is_quiet ? lanes_back_at_mark(turn) : 0;
+    if (idle) {
+        ts_sim_split(warp, turn->path, idle)->asleep_in = turn->machine->epoch;
+        warp->yielded |= idle;
+    }
+    return idle;
+}
+
+bool ts_sim_go_round(sim_turn *turn)
+{
+    sim_warp *warp = turn->warp;
+    bool has_polled = warp->has_polled;
+    warp->has_polled = false;
+    turn->machine->polls += has_polled;
+    turn->is_over = --turn->trips_left == 0;
+    if ((has_polled || ++warp->trips % TRIPS_PER_SAMPLE == 0) && fall_asleep(turn))
+        return false;
+    if (warp->path_count == 1) {
+        warp->patience_used = warp->yielded = 0;
+    } else if ((warp->patience_used += has_polled ? POLL_WEIGHT : 1) >= PATIENCE) {
+        warp->patience_used = 0;
+        warp->yielded |= turn->lanes;
+        return false;
+    }
+    return !turn->is_over && !turn->machine->has_ended;
+}
