@@ -38,7 +38,8 @@ static void review(sim_machine *machine, sim_warp *warp, uint32_t number)
         barrier->warp_count++;
     }
     bool all_are_here = barrier->warps && !(block->live_warps & ~barrier->warps);
-    bool enough_are_here = barrier->threads && barrier->warp_count * TS_WARP_SIZE >= barrier->threads;
+    bool enough_are_here =
+        barrier->threads && barrier->warp_count * TS_WARP_SIZE >= barrier->threads;
     if (!all_are_here && !enough_are_here)
         return;
     TS_EACH_LANE (index, barrier->warps)

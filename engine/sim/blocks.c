@@ -24,7 +24,8 @@ static uint32_t next_block(sim_machine *machine)
     for (uint64_t next = started + machine->upcoming.count;
          next < machine->block_count && machine->upcoming.count < RANDOM_START_WINDOW; next++)
         TS_PUSH(machine->upcoming, (uint32_t)next);
-    uint32_t *picked = machine->upcoming.items + ts_sim_random_below(machine, machine->upcoming.count);
+    uint32_t *picked =
+        machine->upcoming.items + ts_sim_random_below(machine, machine->upcoming.count);
     uint32_t index = *picked;
     *picked = machine->upcoming.items[--machine->upcoming.count];
     return index;
@@ -54,7 +55,8 @@ bool ts_sim_start_block(sim_machine *machine)
     const ts_launch *launch = machine->launch;
     size_t resident = machine->resident.count + 1;
     if (machine->has_ended || machine->started_count == machine->block_count ||
-        resident > SIM_MAX_RESIDENT_BLOCKS || resident * machine->warp_count > SIM_MAX_RESIDENT_WARPS)
+        resident > SIM_MAX_RESIDENT_BLOCKS ||
+        resident * machine->warp_count > SIM_MAX_RESIDENT_WARPS)
         return false;
     sim_block *block = empty_block(machine);
     TS_PUSH(machine->resident, block);

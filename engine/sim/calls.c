@@ -18,9 +18,10 @@ static bool run_out_of_memory(sim_machine *machine)
     if (!machine->has_ended) {
         machine->has_ended = true;
         machine->ending = TS_END_FAULT;
-        ts_buffer_printf(machine->message,
-                         "the threads' registers and stacks do not fit in memory (%llu MiB at most)",
-                         MAX_STATE_BYTES / TS_MIB);
+        ts_buffer_printf(
+            machine->message,
+            "the threads' registers and stacks do not fit in memory (%llu MiB at most)",
+            MAX_STATE_BYTES / TS_MIB);
     }
     return false;
 }

@@ -8,7 +8,7 @@
 // its results and its parameters, which a caller reaches through SIM_CALLEE.
 typedef uint32_t sim_ref;
 enum { SIM_CONSTANT, SIM_FRAME, SIM_CALLEE, SIM_BANK_COUNT = 4 };
-#define SIM_REF(bank, index) ((sim_ref)((index) * SIM_BANK_COUNT + (bank)))
+#define SIM_REF(bank, index) ((sim_ref)((index)*SIM_BANK_COUNT + (bank)))
 #define SIM_BANK(ref) ((ref) % SIM_BANK_COUNT)
 #define SIM_INDEX(ref) ((ref) / SIM_BANK_COUNT)
 #define SIM_ZERO SIM_REF(SIM_CONSTANT, 0) // what a ref is until it is set

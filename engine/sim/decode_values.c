@@ -99,7 +99,8 @@ void ts_decode_move(sim_decoder *decoder)
     sim_ref whole = unpacks ? source(decoder, 1) : parts[0];
     for (uint32_t i = 0; i < count; i++) {
         if (unpacks)
-            ts_sim_emit_move(decoder, parts[i], get_part(decoder, whole, part_mode(bits, i * bits)));
+            ts_sim_emit_move(decoder, parts[i],
+                             get_part(decoder, whole, part_mode(bits, i * bits)));
         else if (i > 0)
             whole = set_part(decoder, whole, parts[i], part_mode(bits, i * bits));
     }

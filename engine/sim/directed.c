@@ -30,7 +30,8 @@ static bool settle_warp(sim_machine *machine, sim_warp *warp)
     sim_turn turn = begin_turn(machine, warp);
     turn.stops = turn.watched;
     bool has_moved = false;
-    for (uint32_t lanes; turn.trips_left && !machine->has_ended && (lanes = unsettled_lanes(&turn));) {
+    for (uint32_t lanes;
+         turn.trips_left && !machine->has_ended && (lanes = unsettled_lanes(&turn));) {
         sim_path *path = ts_sim_earliest_path(machine, warp, lanes);
         ts_sim_run_path(&turn, ts_sim_split(warp, path, path->lanes & lanes));
         has_moved = true;

@@ -22,8 +22,8 @@ SIM_INLINE uint64_t f64_result(double value, uint64_t first, uint64_t second, ui
 
 SIM_INLINE uint64_t holds(const sim_mode *mode, double a, double b)
 {
-    uint64_t outcome = (a < b ? SIM_LESS : 0ULL) | (a == b ? SIM_EQUAL : 0ULL) |
-                       (a > b ? SIM_GREATER : 0ULL);
+    uint64_t outcome =
+        (a < b ? SIM_LESS : 0ULL) | (a == b ? SIM_EQUAL : 0ULL) | (a > b ? SIM_GREATER : 0ULL);
     return ((outcome ? outcome : SIM_UNORDERED) & mode->variant) != 0;
 }
 
@@ -86,10 +86,10 @@ static uint64_t evaluate(const sim_mode *mode, real_function *function, uint64_t
         (void)b, (void)c;                                                                          \
         return __VA_ARGS__;                                                                        \
     }                                                                                              \
-    SIM_SCALAR(name, name##_element(mode, a, b, c) |                                               \
-                         (sim_is_pair(mode->type)                                                  \
-                              ? name##_element(mode, a >> 16, b >> 16, c >> 16) << 16              \
-                              : 0))
+    SIM_SCALAR(                                                                                    \
+        name,                                                                                      \
+        name##_element(mode, a, b, c) |                                                            \
+            (sim_is_pair(mode->type) ? name##_element(mode, a >> 16, b >> 16, c >> 16) << 16 : 0))
 
 // Defines ts_op_NAME from an expression in doubles.
 #define REAL(name, ...)                                                                            \

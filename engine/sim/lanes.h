@@ -84,7 +84,7 @@ typedef void sim_compute(const sim_mode *shared_mode, sim_row *out, const sim_ro
     }
 // Each defines ts_op_NAME from an expression in `a`, `b`, `c` and `mode`. The first is for cheap
 // expressions, which run on all lanes at once; the second visits only the active lanes.
-#define SIM_VECTOR(name, ...) SIM_VECTORISED SIM_COMPUTATION(name, SIM_ALL(lane), __VA_ARGS__)
+#define SIM_VECTOR(name, ...) SIM_VECTORISED SIM_COMPUTATION(name, SIM_ALL (lane), __VA_ARGS__)
 #define SIM_SCALAR(name, ...) SIM_COMPUTATION(name, TS_EACH_LANE (lane, lanes), __VA_ARGS__)
 
 #define SIM_INLINE static inline __attribute__((always_inline))

@@ -5,7 +5,7 @@
 typedef struct target {
     uint32_t region;
     ts_space space;
-    uint64_t address; // of the region
+    uint64_t address;   // of the region
     uint64_t low, high; // the offsets that the access must stay between
     uint8_t *bytes;
 } target;
@@ -26,7 +26,10 @@ static target target_at(const sim_turn *turn, uint64_t address)
     if (space == TS_SPACE_LOCAL)
         return (target){TS_REGION_LOCAL, space, SIM_LOCAL_BASE, .bytes = turn->warp->stacks};
     if (space == TS_SPACE_PARAM)
-        return (target){TS_NONE, space, SIM_PARAM_BASE, 0,
+        return (target){TS_NONE,
+                        space,
+                        SIM_PARAM_BASE,
+                        0,
                         launch->program->functions[launch->kernel].parameter_bytes,
                         (uint8_t *)launch->parameters};
     uint32_t region = ts_region_at(launch, address);

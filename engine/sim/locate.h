@@ -8,8 +8,8 @@
 typedef struct sim_landing {
     sim_row offsets; // as the event reports them
     uint32_t lanes;
-    uint32_t region; // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
-    uint8_t *bytes;  // NULL if the lanes are bad
+    uint32_t region;       // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
+    uint8_t *bytes;        // NULL if the lanes are bad
     uint64_t first_offset; // the one that `bytes` has
     size_t lane_stride;    // between the lanes' stacks, else 0
     ts_fault fault;

@@ -94,14 +94,14 @@ typedef struct sim_machine {
     TS_VECTOR(sim_block *) spare;
     TS_VECTOR(uint32_t) upcoming; // the blocks among which the random order picks the next
     TS_VECTOR(ts_sim_candidate) candidates;
-    uint64_t state_bytes;         // of registers and stacks
+    uint64_t state_bytes; // of registers and stacks
 
-    bool is_directed;  // a caller's scheduler is choosing
-    uint64_t epoch;    // moves on with anything that could end a spin
-    uint64_t polls;    // trips round polling loops since a block last started
-    uint64_t work;     // roughly, ops since the reporter was asked whether to go on
-    uint64_t clock;    // what %clock reads
-    uint64_t random;   // the generator's state
+    bool is_directed; // a caller's scheduler is choosing
+    uint64_t epoch;   // moves on with anything that could end a spin
+    uint64_t polls;   // trips round polling loops since a block last started
+    uint64_t work;    // roughly, ops since the reporter was asked whether to go on
+    uint64_t clock;   // what %clock reads
+    uint64_t random;  // the generator's state
     bool has_ended;
     ts_ending ending;
     ts_buffer *message;

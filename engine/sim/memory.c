@@ -111,8 +111,9 @@ static void initialise(uint8_t *bytes, const ts_symbol *symbol, const uint64_t *
         const ts_relocation *relocation = &symbol->relocations[i];
         uint64_t value = relocated(relocation, addresses) >> (8 * relocation->shift % 64);
         if (relocation->offset < symbol->size)
-            memcpy(bytes + relocation->offset, &value,
-                   TS_MIN(TS_MIN(relocation->size, sizeof value), symbol->size - relocation->offset));
+            memcpy(
+                bytes + relocation->offset, &value,
+                TS_MIN(TS_MIN(relocation->size, sizeof value), symbol->size - relocation->offset));
     }
 }
 

@@ -133,7 +133,8 @@ static void describe_stuck(const sim_machine *machine, sim_wait wait, const char
     for (size_t i = 0; i < machine->resident.count; i++) {
         const sim_block *block = machine->resident.items[i];
         for (const sim_warp *warp = block->warps; warp < block->warps + machine->warp_count; warp++)
-            for (const sim_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+            for (const sim_path *path = warp->paths; path < warp->paths + warp->path_count;
+                 path++) {
                 if (path->wait != wait)
                     continue;
                 if (!count)

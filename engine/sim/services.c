@@ -16,7 +16,8 @@ static bool read_argument(void *context, uint32_t offset, void *bytes, uint32_t 
 {
     const caller *from = context;
     uint64_t available;
-    const uint8_t *found = ts_sim_peek(from->turn, from->lane, from->arguments + offset, &available);
+    const uint8_t *found =
+        ts_sim_peek(from->turn, from->lane, from->arguments + offset, &available);
     if (!found || available < size)
         return false;
     memcpy(bytes, found, size);

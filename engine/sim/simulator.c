@@ -29,7 +29,8 @@ static bool load(ts_backend *backend, const ts_program *program, ts_detail detai
     if (!ts_sim_load_variables(&self->memory, program, addresses, error))
         return false;
     TS_PUSH(self->programs,
-            (loaded_program){program->function_count, ts_copy(addresses, program->symbol_count * sizeof *addresses),
+            (loaded_program){program->function_count,
+                             ts_copy(addresses, program->symbol_count * sizeof *addresses),
                              ts_alloc(program->function_count, sizeof(sim_code *))});
     return true;
 }
@@ -39,7 +40,7 @@ static bool allocate(ts_backend *backend, uint64_t size, uint64_t *address, ts_e
     return ts_sim_allocate(&((simulator *)backend)->memory, TS_SPACE_GLOBAL, size, address, error);
 }
 
-bool ts_sim_adopt(ts_backend *backend, void *memory, uint64_t size, ts_error *error)
+static bool share(ts_backend *backend, void *memory, uint64_t size, ts_error *error)
 {
     return ts_sim_borrow(&((simulator *)backend)->memory, memory, size, error);
 }
@@ -85,7 +86,8 @@ static void place_shared_regions(ts_launch *launch)
         uint64_t declared =
             region->symbol == TS_NONE ? 1 : launch->program->symbols[region->symbol].align;
         uint64_t alignment = TS_MIN(TS_MAX(declared, SHARED_GAP), TS_GUARD_BYTES);
-        uint64_t start = ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % SHARED_GAP;
+        uint64_t start =
+            ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % SHARED_GAP;
         region->address = SIM_SHARED_BASE + start;
         end = start + region->size;
     }
@@ -96,9 +98,11 @@ static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
     simulator *self = (simulator *)backend;
     place_shared_regions(launch);
     uint64_t warps = (ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
-    uint64_t most_blocks = TS_MIN(SIM_MAX_RESIDENT_BLOCKS, SIM_MAX_RESIDENT_WARPS / TS_MAX(warps, 1));
+    uint64_t most_blocks =
+        TS_MIN(SIM_MAX_RESIDENT_BLOCKS, SIM_MAX_RESIDENT_WARPS / TS_MAX(warps, 1));
     if (launch->cooperative && ts_volume(launch->grid) > most_blocks)
-        return ts_fail(error, "a cooperative launch can have at most %" PRIu64 " blocks of this size",
+        return ts_fail(error,
+                       "a cooperative launch can have at most %" PRIu64 " blocks of this size",
                        most_blocks);
     sim_code **code = &self->programs.items[launch->program_index].kernels[launch->kernel];
     if (!*code)
@@ -205,6 +209,7 @@ ts_backend *ts_sim_open(const ts_sim_options *options)
         .release = release,
         .write = write_bytes,
         .read = read_bytes,
+        .share = share,
         .place = place,
         .run = run,
         .close = close_simulator,

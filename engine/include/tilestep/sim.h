@@ -56,8 +56,4 @@ typedef struct ts_sim_options {
 // `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.
 ts_backend *ts_sim_open(const ts_sim_options *options);
 
-// Makes `size` bytes of the caller's an allocation whose device address is `memory` itself, as
-// managed and pinned memory need. `release` forgets it and frees nothing.
-bool ts_sim_adopt(ts_backend *simulator, void *memory, uint64_t size, ts_error *error);
-
 #endif
