@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -42,12 +41,6 @@ char *ts_shipped_path(const char *name)
     }
     free(folder);
     return found;
-}
-
-bool ts_has_suffix(const char *path, const char *suffix)
-{
-    size_t length = strlen(path), suffix_length = strlen(suffix);
-    return length > suffix_length && !strcasecmp(path + length - suffix_length, suffix);
 }
 
 bool ts_is_scenario_path(const char *path)

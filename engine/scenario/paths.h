@@ -4,7 +4,6 @@
 
 #include "tilestep/base.h"
 
-bool ts_has_suffix(const char *path, const char *suffix); // in either case
 bool ts_is_scenario_path(const char *path);
 // `path` as seen from `folder`, which may be NULL.
 const char *ts_path_in(ts_arena *arena, const char *folder, const char *path);

@@ -4,8 +4,6 @@
 
 #include "target/state.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 // Line ends do not count, since a checkout on Windows changes them.
 static bool same_text(const char *left, const char *right)
 {
@@ -22,9 +20,7 @@ static bool file_holds(const char *path, const char *text)
     ts_buffer file = {0};
     ts_error ignored = {0};
     bool holds = ts_read_file(path, TS_MAX_SOURCE_BYTES, &file, &ignored);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    holds = holds &&
-            same_text(file.data + (strncmp(file.data, BYTE_ORDER_MARK, mark) ? 0 : mark), text);
+    holds = holds && same_text(ts_without_bom(file.data), text);
     free(file.data);
     ts_error_clear(&ignored);
     return holds;

@@ -27,7 +27,8 @@ static bool is_folder(const char *path)
 
 static int run_open(const cli_arguments *arguments, ts_error *error)
 {
-    explorer_options options = {.record = cli_value(arguments, "record")};
+    explorer_options options = {.on = arguments->target.on,
+                                .record = cli_value(arguments, "record")};
     if (arguments->operands.count && !is_folder(arguments->operands.items[0]))
         return explore_target(arguments, options, error);
     options.gallery = arguments->operands.count ? arguments->operands.items[0] : NULL;
