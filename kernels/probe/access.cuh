@@ -120,7 +120,7 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
                                        uint64_t base, uint32_t base_size, uint64_t part0,
                                        uint64_t part1, uint64_t part2, uint64_t part3)
 {
-    uint32_t arrived = __activemask();
+    uint32_t arrived = lanes_at(site);
     bool allowed = is_allowed(address, flags, base, base_size);
     bool on_stack = __isLocal((void *)address);
     uint32_t bad = __ballot_sync(arrived, !allowed);
@@ -159,7 +159,7 @@ PROBE_ENTRY void __tilestep_accessed(uint32_t site, uint32_t flags, uint64_t add
         __threadfence();
         __syncwarp(token);
     }
-    __tilestep_log_access(flags & PROBE_ORDERED ? token : __activemask(), PROBE_RECORD_ACCESS, site,
+    __tilestep_log_access(flags & PROBE_ORDERED ? token : lanes_at(site), PROBE_RECORD_ACCESS, site,
                           flags, address, part0, part1, part2, part3);
     end_turn();
 }

@@ -89,7 +89,13 @@ struct deadline {
     }
 };
 
-// The lanes that reached a probe together.
+// Lanes can fall into step inside a probe that they entered from different sites.
+PROBE_INLINE uint32_t lanes_at(uint32_t site)
+{
+    return __match_any_sync(__activemask(), site);
+}
+
+// The lanes that reached a site together.
 struct group {
     uint32_t mask, lane, rank, size, leader;
 

@@ -7,7 +7,7 @@ PROBE_ENTRY void __tilestep_note(uint32_t site, uint32_t rows, uint64_t value)
 {
     if (!is_traced())
         return;
-    group lanes(__activemask());
+    group lanes(lanes_at(site));
     put_rows(lanes, begin_record(lanes, PROBE_RECORD_SITE, site, rows * lanes.size), rows, {value});
     __syncwarp(lanes.mask);
 }
@@ -79,7 +79,7 @@ PROBE_ENTRY void __tilestep_phase(uint32_t barrier)
 {
     if (!is_traced())
         return;
-    group lanes(__activemask());
+    group lanes(lanes_at(barrier));
     probe_block *block = this_block();
     if (lanes.from_leader(lanes.rank == 0 && atomicExch(&block->has_copier, 1) == 0)) {
         read_back(lanes, PROBE_RECORD_PHASE, barrier & 15);
@@ -95,7 +95,7 @@ PROBE_ENTRY void __tilestep_exit(uint32_t site, uint32_t reads_back)
     __tilestep_note(site, 0, 0);
     if (!reads_back || !is_traced())
         return;
-    group lanes(__activemask());
+    group lanes(lanes_at(site));
     __threadfence_block();
     __syncwarp(lanes.mask);
     if (lanes.from_leader(lanes.rank == 0 &&

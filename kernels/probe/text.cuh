@@ -121,7 +121,7 @@ static __device__ __noinline__ format_walker walk(text_writer out, const char *f
 // One reservation for the whole group keeps its lanes in order, as the GPU's own printf does.
 PROBE_INLINE uint32_t log_text(uint32_t site, const char *format, const char *arguments)
 {
-    group lanes(__activemask());
+    group lanes(lanes_at(site));
     format_walker counted = walk({PROBE_HEADER_WORDS}, format, arguments);
     uint32_t words = counted.out.position, before = 0, total = 0;
     for (uint32_t left = lanes.mask; left; left &= left - 1) {
