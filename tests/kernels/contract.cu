@@ -57,7 +57,7 @@ __global__ void phases(int *data)
         scratch()[t - 1] = weights[t];
     ring[t] = t;
     __syncthreads();
-    int any = __syncthreads_or(t == 7);
+    int any = __syncthreads_or(bytes[t % 5] == 50);
     data[blockIdx.x * blockDim.x + t] = ring[t % (blockDim.x - 1) + 1] + any + scratch()[2];
 }
 
@@ -188,8 +188,8 @@ __global__ void asserts(int *data)
 
 __global__ void endless(int *data)
 {
-    for (int i = data[0]; i >= 0; i &= 7)
-        i++;
+    for (long long i = data[0]; i >= 0; i++)
+        ;
 }
 
 __global__ void deadlock(int *data)
