@@ -79,7 +79,7 @@ static bool go_to_cell(explorer *app, const char *text)
             explorer_select_cell(app, index, offset);
             app->view.focus = &memory_pane;
         } else {
-            explorer_say(app, ROLE_WARNING, "There is no %s: %s is a %s.", text, region->name,
+            explorer_say(app, ROLE_WARNING, "There is no %s: %s has type %s.", text, region->name,
                          region->type->name);
         }
         return true;
