@@ -225,6 +225,12 @@ bool describe_progress(explorer *app, area place)
         return true;
     }
     const ts_recorded_run *record = run_record(run);
+    const ts_host_event *news =
+        record->host_event_count ? &record->host_events[record->host_event_count - 1] : NULL;
+    if (news && news->kind == TS_HOST_PROGRESS) {
+        draw_bytes(place, 0, 0, ROLE_WARNING, news->text, news->size);
+        return true;
+    }
     uint64_t steps = record->launches[record->launch_count - 1]->event_count;
     draw_format(place, 0, 0, ROLE_WARNING,
                 "Still running: %" PRIu64 " steps in %.1f s. You can explore them already.", steps,

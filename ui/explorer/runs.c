@@ -84,6 +84,15 @@ static void report_failure(explorer *app, const char *message)
     app->quitting |= app->failure.message != NULL;
 }
 
+// A whole program may be traced from a later launch on.
+static uint32_t first_traced_launch(const ts_recorded_run *record)
+{
+    for (uint32_t i = 0; i < record->launch_count; i++)
+        if (record->launches[i]->launch.traced_count)
+            return i;
+    return TS_NONE;
+}
+
 // A recording's runs keep their numbers, so that a walk-through in it can name them.
 static void show_pending(explorer *app)
 {
@@ -105,7 +114,8 @@ static void show_pending(explorer *app)
         if (target)
             app->runs.items[first + index]->target = target;
     }
-    explorer_show_launch(app, first + wanted, 0);
+    explorer_show_launch(app, first + wanted,
+                         first_traced_launch(run_record(app->runs.items[first + wanted])));
     if (*run->provenance.notice)
         explorer_say(app, ROLE_WARNING, "%s", run->provenance.notice);
 }
@@ -121,7 +131,9 @@ static void take_news(explorer *app, held_run *run, ts_worker_status status)
     }
     bool has_run = ts_recording_run_count(run->recording) > 0;
     bool has_launch = has_run && run_record(run)->launch_count > 0;
-    if (run == app->pending && (has_launch || (has_run && status.ended && !error))) {
+    bool can_show = status.ended ? has_launch || (has_run && !error)
+                                 : has_launch && first_traced_launch(run_record(run)) != TS_NONE;
+    if (run == app->pending && can_show) {
         show_pending(app);
     } else if (run == app->pending && status.ended) {
         const char *damage = ts_recording_damage(run->recording);
