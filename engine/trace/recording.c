@@ -134,6 +134,12 @@ ts_recording *ts_recording_follow(int descriptor)
     return recording;
 }
 
+ts_recording *ts_recording_twin(const ts_recording *recording)
+{
+    int descriptor = fcntl(recording->descriptor, F_DUPFD_CLOEXEC, 0);
+    return descriptor < 0 ? NULL : ts_recording_follow(descriptor);
+}
+
 // Stops early at what is no recording or too large; reading the copy then says which.
 static bool copy_stream(int from, int to)
 {

@@ -29,6 +29,9 @@ typedef struct ts_recorded_run {
 ts_recording *ts_recording_open(const char *path, ts_error *error);
 // Takes over a seekable descriptor that a worker may still be writing, even an empty one.
 ts_recording *ts_recording_follow(int descriptor);
+// A second reader of the same file, for another thread, which may make this call itself. NULL if
+// the process is out of descriptors.
+ts_recording *ts_recording_twin(const ts_recording *recording);
 bool ts_recording_refresh(ts_recording *recording); // true if more of it was read
 void ts_recording_close(ts_recording *recording);
 
