@@ -85,7 +85,7 @@ class AtEverySize:
         terminal.wait_for("w31 ", "t1023", "following b39")
         terminal.press("End")
         go_to(terminal, "data[40959]")
-        terminal.wait_for("data[40959] = 39936")
+        terminal.wait_for("[40959] = 39936")
         terminal.press("z", "-")
         terminal.wait_for_match("▁.*\n(.*\n)*.*█")
         terminal.press("BTab", "BTab", "-")

@@ -14,6 +14,7 @@ from recorded import step_of
 from terminal import TILESTEP, BareTerminal, Terminal, mouse_report, require, wait_until
 
 LESSON = "two-block-sync"
+ESCAPE = "\x1b[27u"  # in a form that cannot join up with the key after it
 
 
 class Newcomer(unittest.TestCase):
@@ -146,9 +147,9 @@ class Restoring(unittest.TestCase):
 
 
 class Storm(unittest.TestCase):
-    # Every key but those that quit, suspend or start an editor.
-    KEYS = ([chr(code) for code in range(32, 127) if chr(code) not in "qe"]
-            + ["\t", "\r", "\x7f", "\x04", "\x15", "\x0e", "\x10", "é", "日", "\x1b[27u"]
+    # Every key but those that quit, suspend, start an editor or write a file.
+    KEYS = ([chr(code) for code in range(32, 127) if chr(code) not in "qeRx"]
+            + ["\t", "\r", "\x7f", "\x04", "\x15", "\x0e", "\x10", "é", "日", ESCAPE]
             + ["\x1b[" + ending for ending in "A B C D H F Z 5~ 6~ 1;2C 1;2D".split()] * 3)
 
     def blow(self, terminal, chance):
@@ -173,8 +174,8 @@ class Storm(unittest.TestCase):
                 terminal.wait_for("q quit")
                 self.blow(terminal, random.Random(seed))
                 terminal.resize(80, 24)
-                terminal.process.send_signal(signal.SIGTERM)
-                self.assertEqual(terminal.wait_for_exit(), -signal.SIGTERM)
+                terminal.type(ESCAPE * 4 + "?")
+                terminal.wait_for("one event on")
 
 
 if __name__ == "__main__":

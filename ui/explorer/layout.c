@@ -18,7 +18,9 @@ typedef struct extent {
 
 void draw_pane(explorer *app, const pane *which, area place)
 {
-    area title = area_row(place, 0), body = area_from(place, 0, 1);
+    // The source keeps its first column for marks, and overlays set their own margins.
+    int margin = which->kind == PANE_TILED && which != &source_pane;
+    area title = area_row(place, 0), body = area_from(place, margin, 1);
     area_fill(title, ROLE_RULE, GLYPH_RULE);
     bool focused = which == active_pane(app);
     int end = draw_format(title, 1, 0, focused ? ROLE_FOCUS : ROLE_STRONG,
@@ -38,13 +40,13 @@ area placed_body(const explorer *app, const pane *which)
     return (area){.width = app->page.width, .height = app->page.height};
 }
 
-// With its title row.
+// With its title row and its margin.
 static extent wish(explorer *app, const pane *which, int most_width, int most_height)
 {
-    extent size = {most_width, most_height - 1};
+    extent size = {most_width - 1, most_height - 1};
     if (which->measure)
         which->measure(app, &size.width, &size.height);
-    return (extent){TS_MIN(size.width, most_width), TS_MIN(size.height + 1, most_height)};
+    return (extent){TS_MIN(size.width + 1, most_width), TS_MIN(size.height + 1, most_height)};
 }
 
 // Cuts a column off the left of `rest`, with a divider after it.
@@ -64,21 +66,25 @@ static area take_rows(area *rest, int height)
     return rows;
 }
 
+// Whichever of the two has the keys gets the more rows.
 static void draw_thread_column(explorer *app, area column)
 {
-    int kept = app->view.focus == &variables_pane ? column.height / 2 : FEWEST_VARIABLE_ROWS;
+    int kept = app->view.focus == &variables_pane ? column.height * 2 / 3
+               : app->view.focus == &threads_pane ? 0
+                                                  : FEWEST_VARIABLE_ROWS;
     int rows = wish(app, &threads_pane, column.width, column.height - kept).height;
-    draw_pane(app, &threads_pane, take_rows(&column, rows));
-    draw_pane(app, &variables_pane, column);
+    draw_pane(app, &threads_pane,
+              take_rows(&column, column.height - rows < 2 ? column.height : rows));
+    if (column.height)
+        draw_pane(app, &variables_pane, column);
 }
 
 static void draw_middle_row(explorer *app, area row, bool wide)
 {
     const pane *side = app->view.side ? app->view.side : &printf_pane;
     int inner = row.width - 2;
-    int threads = wish(app, &threads_pane, inner / 2, row.height).width;
-    if (!wide)
-        threads = TS_MAX(threads, inner / 3);
+    int threads = wish(app, &threads_pane, inner / 2 + 1, row.height).width;
+    threads = TS_MAX(threads, wide ? inner / 5 : inner / 3);
     int most = TS_MIN(inner * 2 / 5, inner - threads - NARROWEST_MEMORY);
     int right = wish(app, side, most, row.height).width;
     right = TS_MAX(right, NARROWEST_COLUMN);

@@ -65,9 +65,14 @@ static bool describe_pointer(const explorer *app, const leaf_value *value, ts_bu
     return true;
 }
 
+// Only digits after the point are given up: 123456 never becomes 1e+05.
 static void shorten_float(double number, int width, size_t start, ts_buffer *text)
 {
-    for (int digits = width; digits > 0 && text->size - start > (size_t)width; digits--) {
+    enum { MOST_WHOLE_DIGITS = 8, FEWEST_DIGITS = 2 };
+    int whole = snprintf(NULL, 0, "%.0f", fabs(number));
+    int fewest = whole > MOST_WHOLE_DIGITS ? FEWEST_DIGITS : TS_MAX(whole, FEWEST_DIGITS);
+    for (int digits = TS_MAX(width, fewest);
+         width && digits >= fewest && text->size - start > (size_t)width; digits--) {
         text->size = start;
         ts_buffer_printf(text, "%.*g", digits, number);
     }

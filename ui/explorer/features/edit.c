@@ -266,7 +266,7 @@ static void wake(explorer *app)
 
 static const action actions[] = {
     {"edit", "e", "edit the source at this line; saving runs it again", edit, .hint = "e edit",
-     .rank = 45, .when = can_edit, .anywhere = true},
+     .rank = 72, .when = can_edit, .anywhere = true},
 };
 
 const feature edit_feature = {

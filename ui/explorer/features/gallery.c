@@ -5,7 +5,7 @@
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
 
-enum { SIDE_BY_SIDE = 70, WIDEST_PAGE = 130 };
+enum { SIDE_BY_SIDE = 70, WIDEST_PAGE = 130, WIDEST_LIST = 50 };
 
 typedef struct gallery {
     ts_gallery entries;
@@ -93,7 +93,7 @@ static void draw(explorer *app, area body, area caption)
     if (!app->pending)
         draw_text(caption, 0, 0, ROLE_FAINT, " or bring your own kernel: tilestep FILE.cu ");
     if (page.width >= SIDE_BY_SIDE) {
-        int split = page.width * 9 / 20;
+        int split = TS_MIN(page.width * 11 / 20, WIDEST_LIST);
         draw_list(app, area_part(page, 0, 0, split, page.height), caption);
         draw_details(&list->items[app->view.row], area_from(page, split + 3, 0));
     } else {

@@ -158,7 +158,7 @@ static bool is_full_screen(explorer *app)
 }
 
 static const action actions[] = {
-    {"next-pane", "Tab", "the next pane", cycle_focus, FORWARDS, .hint = "tab pane", .rank = 52},
+    {"next-pane", "Tab", "the next pane", cycle_focus, FORWARDS, .hint = "tab pane", .rank = 46},
     {"previous-pane", "S-Tab", "the previous pane", cycle_focus, .preset = BACKWARDS},
     {"full-screen", "z", NULL, toggle_full_screen, .hint = "z all panes", .rank = 22,
      .when = is_full_screen},
@@ -167,7 +167,7 @@ static const action actions[] = {
     {"down", "Down j", "select the line, thread, variable or cell below", move_down, FORWARDS,
      .anywhere = true},
     {"up", "Up k", "or above", move_down, BACKWARDS, .anywhere = true},
-    {"right", "l", NULL, sideways, FORWARDS, .hint = "hjkl select", .rank = 24,
+    {"right", "l", NULL, sideways, FORWARDS, .hint = "hjkl select", .rank = 47,
      .when = has_grid_in_focus},
     {"right", "l", "or to the right; in other panes, step on", sideways, FORWARDS,
      .anywhere = true},

@@ -38,11 +38,6 @@ static scale fit_scale(const sheet *table, int width, int height)
     return map;
 }
 
-int heat_map_rows(const sheet *table, int width)
-{
-    return fit_scale(table, width, INT16_MAX).height;
-}
-
 static bool leaf_under(const sheet *table, const scale *map, int x, uint64_t row, ts_leaf *leaf)
 {
     uint64_t index = row * map->row_length + (uint64_t)x * map->across;

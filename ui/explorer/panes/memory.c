@@ -6,7 +6,7 @@
 #include "explorer/panes/panes.h"
 #include "explorer/panes/sheet.h"
 
-enum { FEWEST_ROWS = 3, SAMPLED_ROWS = 2 };
+enum { FEWEST_ROWS = 3, SMALL_REGION_ROWS = 4, SAMPLED_ROWS = 2, NARROWEST_MAP = 34 };
 
 typedef struct shelf {
     TS_VECTOR(uint32_t) regions;
@@ -35,8 +35,6 @@ static int wanted_rows(explorer *app, sheet *table, int width, int most)
 {
     if (sheet_is_single(table))
         return 1;
-    if (app->view.memory_zoomed_out)
-        return TS_MIN(1 + heat_map_rows(table, width), most);
     sheet_fit(app, table, width, SAMPLED_ROWS);
     return (int)TS_MIN(1 + (table->elements > 1) + table->row_total, (uint64_t)most);
 }
@@ -85,14 +83,28 @@ static void draw_region(explorer *app, sheet *table, area place)
     }
 }
 
-// Starts from the region of interest, and takes in its neighbours while each gets a few rows.
-static size_t choose_regions(explorer *app, const shelf *listed, area body, size_t *end)
+// Shared memory, the selected region and whatever this phase has touched are served first.
+static bool is_favoured(explorer *app, const sheet *table)
+{
+    uint64_t offset;
+    return table->region->space == TS_SPACE_SHARED || app->view.region == table->index ||
+           latest_touch(app, table->index, &offset) != TS_NONE;
+}
+
+// Enough for the name and one band of values.
+static int fewest_rows(const sheet *table)
+{
+    return sheet_is_single(table) ? 1 : FEWEST_ROWS - (table->row_length == 0);
+}
+
+// Of the runs of regions that fill the pane, finds the one that holds the region of interest.
+static size_t choose_regions(explorer *app, const shelf *listed, int height, size_t *end)
 {
     size_t first = 0;
     for (int used = 0; *end < listed->regions.count; (*end)++) {
         sheet table = sheet_of(app, listed->regions.items[*end]);
-        int least = sheet_is_single(&table) ? 1 : FEWEST_ROWS - (table.row_length == 0);
-        if (used + least > body.height && *end > first) {
+        int least = is_favoured(app, &table) ? fewest_rows(&table) : 1;
+        if (used + least > height && *end > first) {
             if (*end > listed->interest)
                 break;
             first = *end;
@@ -103,26 +115,81 @@ static size_t choose_regions(explorer *app, const shelf *listed, area body, size
     return first;
 }
 
-// Rows go round one at a time, but shared memory and the region of interest are served first.
-static void share_rows(const sheet *tables, const int *wanted, int *rows, size_t count,
-                       size_t interest, int left)
+typedef struct share {
+    sheet table;
+    bool favoured, selected;
+    int wanted, rows;
+} share;
+
+typedef enum turn { NAMES, FAVOURED_BANDS, SELECTED, SMALL_ONES, FAVOURED, THE_REST, TURNS } turn;
+
+static int rows_by_turn(const share *region, turn now)
 {
-    for (int round = 0; round < 4; round++)
-        for (bool gave = true; gave && left > 0;) {
-            gave = false;
-            for (size_t i = 0; i < count && left > 0; i++) {
-                bool favoured = i == interest || tables[i].region->space == TS_SPACE_SHARED;
-                int limit = round == 0   ? FEWEST_ROWS - (tables[i].row_length == 0)
-                            : round == 1 ? (i == interest ? FEWEST_ROWS + 2 : 0)
-                            : round == 2 ? (favoured ? wanted[i] : 0)
-                                         : wanted[i];
-                if (rows[i] < TS_MIN(limit, wanted[i])) {
-                    rows[i]++;
+    switch (now) {
+    case NAMES:
+        return 1;
+    case FAVOURED_BANDS:
+        return region->favoured ? fewest_rows(&region->table) : 0;
+    case SELECTED:
+        return region->selected ? 2 * FEWEST_ROWS : 0;
+    case SMALL_ONES:
+        return region->wanted <= SMALL_REGION_ROWS ? region->wanted - 1 : 0;
+    case FAVOURED:
+        return region->favoured ? region->wanted : 0;
+    default:
+        return region->wanted;
+    }
+}
+
+// In each turn, rows go round one at a time. Returns how many are left over.
+static int share_rows(share *regions, size_t count, int left)
+{
+    for (turn now = NAMES; now < TURNS; now++)
+        for (int before = 0; left > 0 && left != before;) {
+            before = left;
+            for (size_t i = 0; i < count && left > 0; i++)
+                if (regions[i].rows < TS_MIN(rows_by_turn(&regions[i], now), regions[i].wanted)) {
+                    regions[i].rows++;
                     left--;
-                    gave = true;
                 }
-            }
         }
+    return left;
+}
+
+static void draw_tables(explorer *app, const shelf *listed, area body, area caption)
+{
+    size_t end = 0, first = choose_regions(app, listed, body.height, &end), count = end - first;
+    share *regions = ts_alloc(count, sizeof *regions);
+    for (size_t i = 0; i < count; i++) {
+        share *region = &regions[i];
+        region->table = sheet_of(app, listed->regions.items[first + i]);
+        region->favoured = is_favoured(app, &region->table);
+        region->selected = app->view.region == region->table.index;
+        region->wanted = wanted_rows(app, &region->table, body.width, body.height);
+    }
+    int gap = share_rows(regions, count, body.height) >= (int)count - 1, y = 0;
+    for (size_t i = 0; i < count; y += regions[i++].rows + gap)
+        draw_region(app, &regions[i].table, area_part(body, 0, y, body.width, regions[i].rows));
+    draw_scroll_marks(caption, first > 0, end < listed->regions.count);
+    free(regions);
+}
+
+// Side by side, as far as the pane allows.
+static void draw_maps(explorer *app, const shelf *listed, area body, area caption)
+{
+    int count = (int)listed->regions.count;
+    int across = TS_MAX(1, TS_MIN(body.width / NARROWEST_MAP, count));
+    int down = TS_MAX(1, TS_MIN((count + across - 1) / across, body.height / FEWEST_ROWS));
+    across = TS_MIN(across, (count + down - 1) / down);
+    int first = (int)page_start((int64_t)listed->interest, count, across * down);
+    int width = body.width / across, height = body.height / down;
+    for (int i = 0; i < TS_MIN(count, across * down); i++) {
+        sheet table = sheet_of(app, listed->regions.items[first + i]);
+        draw_region(
+            app, &table,
+            area_part(body, i % across * width, i / across * height, width - (across > 1), height));
+    }
+    draw_scroll_marks(caption, first > 0, first + across * down < count);
 }
 
 static void draw_caption(explorer *app, const shelf *listed, area caption)
@@ -139,7 +206,10 @@ static void draw_caption(explorer *app, const shelf *listed, area caption)
         if (value.written)
             describe_value(app, &value, 0, &text);
         ts_buffer_printf(&text, value.written ? " " : "unwritten ");
-        draw_fitted(caption, 0, 0, ROLE_TEXT, text.data);
+        // The name gives way before the value does.
+        int excess = text_width(text.data) - 1 - caption.width;
+        draw_text(caption, -TS_MAX(excess, 0), 0, ROLE_TEXT, text.data);
+        draw_text(caption, 0, 0, ROLE_TEXT, excess > 0 ? GLYPH_MORE : "");
         free(text.data);
     } else if (app->launch->regions[listed->regions.items[0]].space == TS_SPACE_SHARED &&
                traced_blocks(app) > 1) {
@@ -151,27 +221,14 @@ static void draw(explorer *app, area body, area caption)
 {
     shelf listed = list_regions(app);
     if (!listed.regions.count) {
-        draw_wrapped(area_from(body, 1, 0), 0, ROLE_FAINT, "no shared arrays or buffers");
+        draw_wrapped(body, 0, ROLE_FAINT, "no shared arrays or buffers");
         return;
     }
-    size_t end = 0, first = choose_regions(app, &listed, body, &end), count = end - first;
-    sheet *tables = ts_alloc(count, sizeof *tables);
-    int *wanted = ts_alloc(count, sizeof *wanted), *rows = ts_alloc(count, sizeof *rows);
-    int spare = body.height;
-    for (size_t i = 0; i < count; i++) {
-        tables[i] = sheet_of(app, listed.regions.items[first + i]);
-        spare -= wanted[i] = wanted_rows(app, &tables[i], body.width, body.height);
-    }
-    share_rows(tables, wanted, rows, count, listed.interest - first, body.height);
-    for (size_t i = 0, y = 0; i < count; i++) {
-        draw_region(app, &tables[i], area_part(body, 0, (int)y, body.width, rows[i]));
-        y += (size_t)rows[i] + (spare >= (int)count - 1);
-    }
+    if (app->view.memory_zoomed_out)
+        draw_maps(app, &listed, body, caption);
+    else
+        draw_tables(app, &listed, body, caption);
     draw_caption(app, &listed, caption);
-    draw_scroll_marks(caption, first > 0, end < listed.regions.count);
-    free(tables);
-    free(wanted);
-    free(rows);
     free(listed.regions.items);
 }
 

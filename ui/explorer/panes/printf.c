@@ -61,7 +61,7 @@ static void draw(explorer *app, area body, area caption)
     size_t count;
     const ts_printed *lines = ts_timeline_printed(app->timeline, &count);
     if (!count) {
-        draw_wrapped(area_from(body, 1, 0), 0, ROLE_FAINT, "nothing printed");
+        draw_wrapped(body, 0, ROLE_FAINT, "nothing printed");
         return;
     }
     size_t done = printed_by(lines, count, app->view.step);
@@ -82,7 +82,7 @@ static void draw(explorer *app, area body, area caption)
         int x = column < plan.count ? (int)column * plan.stride : 0;
         style look = line->step == app->view.step ? ROLE_CURRENT : ROLE_TEXT;
         if (line->step > app->view.step)
-            draw_format(row, x, 0, ROLE_RULE, "t%u " GLYPH_MORE, line->thread);
+            draw_text(row, x, 0, ROLE_FAINT, GLYPH_UNWRITTEN);
         else if (draw_printed(row, x - (int)app->view.pan, line, column >= plan.count, look) >
                  row.width)
             draw_text(row, row.width - 1, 0, ROLE_FAINT, GLYPH_MORE);
@@ -110,7 +110,7 @@ static void measure(explorer *app, int *width, int *height)
     (void)height;
     size_t count;
     const ts_printed *lines = ts_timeline_printed(app->timeline, &count);
-    *width = (widest(lines, count) + 1) * (int)TS_MIN(ts_volume(app->launch->grid), MOST_COLUMNS);
+    *width = (widest(lines, count) + 2) * (int)TS_MIN(ts_volume(app->launch->grid), MOST_COLUMNS);
     if (count)
         *width = TS_MAX(*width, (int)sizeof "- printf 100 of 100 ^v");
     else

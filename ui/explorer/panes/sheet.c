@@ -10,7 +10,7 @@
 
 enum {
     NARROWEST_VALUE = 2,
-    WIDEST_FLOAT = 7, // in an array too long to show every digit
+    WIDEST_FLOAT = 5, // in an array too long to show every digit
     WIDEST_VALUE = 24,
     FEW_VALUES = 4,
     LONGEST_LABEL = 14,
@@ -170,7 +170,7 @@ static void draw_cell(explorer *app, const sheet *table, area place, ts_leaf lea
         look = ROLE_LINKED;
     bool selected =
         app->view.region == table->index && app->view.offset - leaf.offset < leaf.type->size;
-    look |= selected ? STYLE_REVERSE : 0;
+    look = selected ? ROLE_STRONG | STYLE_REVERSE : look;
     area value = area_part(place, 1, 0, table->value_width, 1);
     area_fill(value, look & ~STYLE_UNDERLINE, " ");
     draw_fitted(value, TS_MAX(0, table->value_width - text_width(text.data)), 0, look, text.data);

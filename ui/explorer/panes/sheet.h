@@ -26,7 +26,6 @@ void sheet_draw(explorer *app, sheet *table, area place);
 // The offset of the cell that far from the one of interest; false if that is off the top or bottom.
 bool sheet_neighbour(const sheet *table, int across, int down, uint64_t *offset);
 
-int heat_map_rows(const sheet *table, int width);
 void draw_heat_map(explorer *app, const sheet *table, area place, area caption);
 
 #endif

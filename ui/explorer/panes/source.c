@@ -47,24 +47,30 @@ static gutter plan_gutter(explorer *app, int x, int room)
     return lanes;
 }
 
-// Marks every thread on its line, and counts those above, on and below each row.
-static void draw_threads(explorer *app, const listing *shown, uint32_t *counts)
+// Marks a block's threads on their lines, and counts those above, on and below each row.
+static void draw_block(explorer *app, const listing *shown, uint32_t nth, uint32_t *counts)
 {
     const gutter *lanes = &shown->lanes;
-    for (uint32_t i = 0; i < lanes->blocks; i++)
-        for (uint32_t index = 0; index < block_threads(app); index++) {
-            uint32_t block = lanes->first_block + i;
-            ts_thread thread = ts_timeline_thread(app->timeline, block, index);
-            ts_location at = site_location(app, thread.site);
-            if (!at.line || at.source != shown->source)
-                continue;
-            int64_t y = (int64_t)at.line - shown->first_line;
-            y = TS_MAX(-1, TS_MIN(y, shown->body.height));
-            counts[y + 1]++;
-            int x = lanes->x + (int)(i * (lanes->columns + 1) + index / lanes->group);
-            mark glyph = thread_glyph(thread);
-            draw_text(shown->body, x, (int)y, glyph.look, glyph.glyph);
-        }
+    uint32_t block = lanes->first_block + nth;
+    int x = lanes->x + (int)(nth * (lanes->columns + 1)), rows = shown->body.height;
+    int top = rows, bottom = -1;
+    for (uint32_t index = 0; index < block_threads(app); index++) {
+        ts_thread thread = ts_timeline_thread(app->timeline, block, index);
+        ts_location at = site_location(app, thread.site);
+        if (!at.line || at.source != shown->source)
+            continue;
+        int y = (int)TS_MAX(-1, TS_MIN((int64_t)at.line - shown->first_line, rows));
+        counts[y + 1]++;
+        if (y < 0 || y == rows)
+            continue;
+        top = TS_MIN(top, y);
+        bottom = TS_MAX(bottom, y);
+        mark glyph = thread_glyph(thread);
+        draw_text(shown->body, x + (int)(index / lanes->group), y, glyph.look, glyph.glyph);
+    }
+    if (lanes->blocks > 1 && bottom >= 0)
+        draw_format(area_part(shown->body, x, 0, (int)lanes->columns + 1, rows), 0,
+                    top ? top - 1 : bottom + 1, ROLE_FAINT, "b%u", block);
 }
 
 static void draw_line(explorer *app, const listing *shown, int y, int digits)
@@ -90,6 +96,24 @@ static void draw_line(explorer *app, const listing *shown, int y, int digits)
     area_on_click(row, (request){.action = "select-line", .numbers = {at.source, at.line}});
 }
 
+// Scrolls from `top` just enough to show where every thread stands, if all those lines fit.
+static uint32_t take_in_threads(explorer *app, ts_location wanted, uint32_t top, uint32_t rows)
+{
+    uint32_t first, blocks = shown_blocks(app, &first), low = wanted.line, high = wanted.line;
+    for (uint32_t block = first; block < first + blocks; block++)
+        for (uint32_t index = 0; index < block_threads(app); index++) {
+            ts_location at =
+                site_location(app, ts_timeline_thread(app->timeline, block, index).site);
+            if (at.line && at.source == wanted.source) {
+                low = TS_MIN(low, at.line);
+                high = TS_MAX(high, at.line);
+            }
+        }
+    if (high - low >= rows || !low)
+        return top;
+    return high >= top + rows ? high - rows + 1 : TS_MIN(top, low);
+}
+
 // The view moves in strides, and prefers to begin with the kernel.
 static uint32_t first_line(explorer *app, ts_location wanted, uint32_t count, uint32_t rows)
 {
@@ -101,7 +125,7 @@ static uint32_t first_line(explorer *app, ts_location wanted, uint32_t count, ui
     uint32_t stride = TS_MAX(1, rows / 3), reach = rows - TS_MAX(1, rows / 4);
     if (wanted.line > top + reach - (rows > 2))
         top += (uint32_t)ts_round_up(wanted.line - top - reach + (rows > 2), stride);
-    return TS_MIN(top, count - rows + 1);
+    return TS_MIN(take_in_threads(app, wanted, top, rows), count - rows + 1);
 }
 
 static void draw_caption(explorer *app, const listing *shown, area caption, const uint32_t *counts)
@@ -137,7 +161,8 @@ static void draw(explorer *app, area body, area caption)
     shown.code_x = count_x + count_digits + (count_digits > 0) + 1;
 
     uint32_t *counts = ts_alloc((size_t)body.height + 2, sizeof *counts);
-    draw_threads(app, &shown, counts);
+    for (uint32_t i = 0; i < shown.lanes.blocks; i++)
+        draw_block(app, &shown, i, counts);
     for (int y = 0; y < body.height && shown.first_line + (uint32_t)y <= count; y++) {
         draw_line(app, &shown, y, digits);
         if (count_digits && counts[y + 1])

@@ -176,17 +176,38 @@ static void draw_totals(explorer *app, const grid *shape, area place)
             x = 0, y++;
         mark glyph = thread_glyph((ts_thread){last ? TS_THREAD_RUNNING : status, .diverged = last});
         x = draw_format(place, x, y, glyph.look, " %s", glyph.glyph);
-        x = draw_format(place, x, y, ROLE_TEXT, "%u%s%s", count, named ? " " : "",
-                        !named ? ""
-                        : last ? "diverged"
-                               : status_names[status]);
+        const char *name = last ? "diverged" : status_names[status];
+        x = named ? draw_format(place, x, y, ROLE_TEXT, " %u %s", count, name)
+                  : draw_format(place, x, y, ROLE_TEXT, "%u", count);
     }
     draw_text(place, x, y, ROLE_TEXT, " ");
+}
+
+static int draw_coordinates(area place, int x, const char *name, uint32_t index, ts_dim3 size)
+{
+    if (!size.x || !size.y || (size.y == 1 && size.z == 1))
+        return x;
+    x = draw_format(place, x, 0, ROLE_FAINT, " %s (%u,%u", name, index % size.x,
+                    index / size.x % size.y);
+    if (size.z > 1)
+        x = draw_format(place, x, 0, ROLE_FAINT, ",%u", index / size.x / size.y);
+    return draw_text(place, x, 0, ROLE_FAINT, ")");
+}
+
+// Blocks and threads are numbered in one dimension, so in more the current one's indices help.
+static void draw_indices(explorer *app, area row)
+{
+    int x = draw_coordinates(row, 0, "blockIdx", app->view.block, app->launch->grid);
+    draw_coordinates(row, x, "threadIdx", app->view.thread, app->launch->block);
 }
 
 static void draw_caption(explorer *app, const grid *shape, area caption, area spare)
 {
     int x = 0;
+    if (spare.height > 3) {
+        draw_indices(app, area_row(spare, spare.height - 1));
+        spare.height--;
+    }
     if (shape->blocks == 1 && ts_volume(app->launch->grid) > 1)
         x = draw_format(caption, 0, 0, ROLE_TEXT, " b%u", app->view.block);
     if (is_coloured(app)) {

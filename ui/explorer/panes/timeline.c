@@ -7,7 +7,7 @@
 
 enum { PHASE_NOTE_WIDTH = sizeof " phase 10/10" };
 
-// The steps that a bar spans. A few blocks share one axis, so that their order can be seen.
+// The steps that the bars span. Those on screen share it, so that their order can be seen.
 typedef struct axis {
     uint64_t first, count;
     int width;
@@ -63,21 +63,36 @@ static void draw_bar(explorer *app, area bar, uint32_t block, const ts_block_spa
         area_on_click(area_part(bar, x, 0, 1, 1),
                       (request){.action = "seek", .numbers = {(int64_t)first, block}});
     }
-    if (now >= steps.first && now - steps.first < steps.count)
-        draw_text(bar, column_of(&steps, now), 0, ROLE_STRONG, GLYPH_NOW);
+    if (now < steps.first || now - steps.first >= steps.count)
+        return;
+    // It keeps the colour of a barrier or a mark that it hides.
+    int x = column_of(&steps, now);
+    style hidden = canvas_at(bar.canvas, bar.x + x, bar.y)->look;
+    bool plain = hidden == ROLE_RUNNING || hidden == ROLE_RULE;
+    draw_text(bar, x, 0, plain ? ROLE_STRONG : hidden, GLYPH_NOW);
 }
 
-static void draw_block(explorer *app, area row, uint32_t block, int label_width)
+static void draw_block(explorer *app, area row, uint32_t block, int label_width, axis steps)
 {
     draw_format(row, 0, 0, block == app->view.block ? ROLE_STRONG : ROLE_FAINT, "b%u", block);
     ts_block_span span = ts_timeline_block(app->timeline, block);
-    area bar = area_part(row, label_width, 0, row.width - label_width - PHASE_NOTE_WIDTH, 1);
-    axis steps = {0, ts_timeline_last_step(app->timeline) + 1, bar.width};
-    if (app->view.follow != FOLLOW_ALL && traced_blocks(app) > FEW_BLOCKS)
-        steps = (axis){span.first_step, span.last_step - span.first_step + 1, bar.width};
+    area bar = area_part(row, label_width, 0, steps.width, 1);
     if (span.first_step && bar.width > 0)
         draw_bar(app, bar, block, &span, steps);
     draw_phase_note(area_from(row, label_width + bar.width, 0), &span, app->view.step);
+}
+
+static axis axis_for(explorer *app, uint32_t first_block, uint32_t count, int width)
+{
+    uint64_t first = TS_NO_STEP, last = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ts_block_span span = ts_timeline_block(app->timeline, first_block + i);
+        first = span.first_step ? TS_MIN(first, span.first_step - 1) : first;
+        last = TS_MAX(last, span.last_step);
+    }
+    if (first > last || traced_blocks(app) <= FEW_BLOCKS)
+        return (axis){0, ts_timeline_last_step(app->timeline) + 1, width};
+    return (axis){first, last - first + 1, width};
 }
 
 static void draw_sentence(explorer *app, area caption)
@@ -103,8 +118,10 @@ static void draw(explorer *app, area body, area caption)
     uint32_t first = app->launch->first_traced, count = traced_blocks(app);
     uint32_t start = (uint32_t)page_start(app->view.block - first, count, body.height);
     int label_width = snprintf(NULL, 0, "b%u ", first + count - 1);
-    for (int y = 0; y < body.height && start + (uint32_t)y < count; y++)
-        draw_block(app, area_row(body, y), first + start + (uint32_t)y, label_width);
+    uint32_t rows = TS_MIN(count, (uint32_t)body.height);
+    axis steps = axis_for(app, first + start, rows, body.width - label_width - PHASE_NOTE_WIDTH);
+    for (uint32_t y = 0; y < rows; y++)
+        draw_block(app, area_row(body, (int)y), first + start + y, label_width, steps);
     draw_sentence(app, caption);
 }
 

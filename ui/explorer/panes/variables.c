@@ -110,7 +110,7 @@ static bool is_uniform(explorer *app, const table *shown, variable_part part)
         return false;
     ts_buffer first = {0}, other = {0};
     value_text(app, shown->first_thread, part, &first);
-    bool same = true;
+    bool same = strcmp(first.data, GLYPH_UNWRITTEN) != 0;
     for (uint32_t i = 1; same && i < shown->thread_count; i++) {
         value_text(app, shown->first_thread + i, part, &other);
         same = strcmp(first.data, other.data) == 0;
