@@ -56,7 +56,7 @@ void ts_cache_free(ts_recording *recording)
 
 static bool locate_records(const ts_piece *piece, ts_unpacked *entry)
 {
-    ts_cursor records = ts_cursor_over(entry->bytes, piece->frame.size);
+    ts_scanner records = ts_scanner_over(entry->bytes, piece->frame.size);
     uint64_t distance = 0;
     for (uint32_t i = 0; i < piece->event_count; i++) {
         uint64_t gap = ts_take_up_to(&records, TS_MAX_SEGMENT_EVENTS);
@@ -64,7 +64,7 @@ static bool locate_records(const ts_piece *piece, ts_unpacked *entry)
         entry->records[i] =
             (ts_record_place){(uint32_t)distance, (uint32_t)(records.at - entry->bytes)};
         uint64_t size = ts_take_number(&records);
-        ts_take_bytes(&records, size);
+        ts_take_raw(&records, size);
         if (!ts_require(&records, size && (gap == 0) == (i == 0)))
             return false;
     }

@@ -17,7 +17,7 @@ typedef struct ts_held_event {
 // Replaces the contents of `record`. Its first byte is the event's kind.
 void ts_event_encode(const ts_launch *launch, const ts_event *event, ts_buffer *record);
 // False unless the record is an event that this launch could have reported.
-bool ts_event_decode(const ts_launch *launch, ts_cursor record, ts_held_event *held);
+bool ts_event_decode(const ts_launch *launch, ts_scanner record, ts_held_event *held);
 
 static inline bool ts_kind_has_lanes(ts_event_kind kind)
 {

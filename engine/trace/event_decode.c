@@ -2,7 +2,7 @@
 #include "trace/event_codec.h"
 #include "trace/event_record.h"
 
-static void take_offsets(ts_cursor *record, ts_held_event *held)
+static void take_offsets(ts_scanner *record, ts_held_event *held)
 {
     ts_offsets *offsets = &held->event.offsets;
     uint32_t split = (uint32_t)ts_take_up_to(record, TS_OFFSETS_LISTED);
@@ -41,13 +41,13 @@ static bool offsets_are_below(const ts_offsets *offsets, uint32_t mask, uint64_t
     return true;
 }
 
-static void take_whole_warp(ts_cursor *record, size_t width, uint8_t *values)
+static void take_whole_warp(ts_scanner *record, size_t width, uint8_t *values)
 {
     uint32_t pattern = ts_take_word(record);
     uint32_t period = pattern / TS_PATTERN_RADIX, run = pattern % TS_PATTERN_RADIX;
     if (!ts_require(record, period <= TS_LANE_BITS && run <= period))
         return;
-    const uint8_t *stored = ts_take_bytes(record, width << (period - run));
+    const uint8_t *stored = ts_take_raw(record, width << (period - run));
     if (!stored)
         return;
     if (width == sizeof(uint32_t) && period - run < TS_LANE_BITS) {
@@ -63,13 +63,13 @@ static void take_whole_warp(ts_cursor *record, size_t width, uint8_t *values)
         memcpy(values + (width << period), values, width << period);
 }
 
-static const uint8_t *take_values(ts_cursor *record, size_t width, uint32_t mask, uint8_t *values)
+static const uint8_t *take_values(ts_scanner *record, size_t width, uint32_t mask, uint8_t *values)
 {
     if (mask == UINT32_MAX) {
         take_whole_warp(record, width, values);
         return values;
     }
-    const uint8_t *stored = ts_take_bytes(record, width * (size_t)__builtin_popcount(mask));
+    const uint8_t *stored = ts_take_raw(record, width * (size_t)__builtin_popcount(mask));
     memset(values, 0, width * TS_WARP_SIZE);
     TS_EACH_LANE (lane, stored ? mask : 0) {
         ts_copy_value(values + lane * width, stored, width);
@@ -78,7 +78,7 @@ static const uint8_t *take_values(ts_cursor *record, size_t width, uint32_t mask
     return values;
 }
 
-static bool take_lanes(ts_cursor *record, const ts_launch *launch, uint8_t flags, ts_event *event)
+static bool take_lanes(ts_scanner *record, const ts_launch *launch, uint8_t flags, ts_event *event)
 {
     const ts_program *program = launch->program;
     uint32_t threads = (uint32_t)ts_volume(launch->block);
@@ -112,7 +112,7 @@ static bool place_is_valid(const ts_launch *launch, const ts_event *event)
            offsets_are_below(&event->offsets, event->mask, size - width + 1);
 }
 
-static void take_details(ts_cursor *record, ts_held_event *held)
+static void take_details(ts_scanner *record, ts_held_event *held)
 {
     ts_event *event = &held->event;
     if (ts_kind_has_region(event->kind))
@@ -128,7 +128,7 @@ static void take_details(ts_cursor *record, ts_held_event *held)
 }
 
 // Text is never NULL and ends in a NUL; an image is whole or absent.
-static void take_bulk(ts_cursor *record, const ts_launch *launch, ts_held_event *held)
+static void take_bulk(ts_scanner *record, const ts_launch *launch, ts_held_event *held)
 {
     size_t size = (size_t)(record->end - record->at);
     bool is_text = ts_kind_has_text(held->event.kind);
@@ -137,12 +137,12 @@ static void take_bulk(ts_cursor *record, const ts_launch *launch, ts_held_event 
     if (!ts_require(record, is_text ? size <= TS_MAX_EVENT_TEXT : size == launch->shared_size))
         return;
     held->bulk.size = 0;
-    ts_buffer_add(&held->bulk, ts_take_bytes(record, size), size);
+    ts_buffer_add(&held->bulk, ts_take_raw(record, size), size);
     held->event.data = (const uint8_t *)held->bulk.data;
     held->event.size = (uint32_t)size;
 }
 
-static void take_all_values(ts_cursor *record, const ts_launch *launch, uint8_t flags,
+static void take_all_values(ts_scanner *record, const ts_launch *launch, uint8_t flags,
                             ts_held_event *held)
 {
     ts_event *event = &held->event;
@@ -161,9 +161,9 @@ static bool block_may_report(const ts_launch *launch, const ts_event *event)
            event->kind == TS_EVENT_BAD_ACCESS;
 }
 
-bool ts_event_decode(const ts_launch *launch, ts_cursor record, ts_held_event *held)
+bool ts_event_decode(const ts_launch *launch, ts_scanner record, ts_held_event *held)
 {
-    const uint8_t *head = ts_take_bytes(&record, TS_RECORD_HEAD_BYTES);
+    const uint8_t *head = ts_take_raw(&record, TS_RECORD_HEAD_BYTES);
     if (!head || head[0] >= TS_EVENT_KIND_COUNT)
         return false;
     ts_event *event = &held->event;

@@ -92,64 +92,64 @@ static inline void ts_add_number(ts_buffer *buffer, uint64_t number)
 }
 
 // Reads untrusted bytes. After the first bad read it yields zeros, so callers check once.
-typedef struct ts_cursor {
+typedef struct ts_scanner {
     const uint8_t *at, *end;
     bool failed;
-} ts_cursor;
+} ts_scanner;
 
-static inline ts_cursor ts_cursor_over(const void *bytes, size_t size)
+static inline ts_scanner ts_scanner_over(const void *bytes, size_t size)
 {
-    return (ts_cursor){bytes, (const uint8_t *)bytes + size, false};
+    return (ts_scanner){bytes, (const uint8_t *)bytes + size, false};
 }
 
-static inline bool ts_require(ts_cursor *cursor, bool condition)
+static inline bool ts_require(ts_scanner *scanner, bool condition)
 {
     if (!condition)
-        *cursor = (ts_cursor){cursor->end, cursor->end, true};
-    return !cursor->failed;
+        *scanner = (ts_scanner){scanner->end, scanner->end, true};
+    return !scanner->failed;
 }
 
-static inline const uint8_t *ts_take_bytes(ts_cursor *cursor, uint64_t size)
+static inline const uint8_t *ts_take_raw(ts_scanner *scanner, uint64_t size)
 {
-    if (!ts_require(cursor, size <= (uint64_t)(cursor->end - cursor->at)))
+    if (!ts_require(scanner, size <= (uint64_t)(scanner->end - scanner->at)))
         return NULL;
-    cursor->at += size;
-    return cursor->at - size;
+    scanner->at += size;
+    return scanner->at - size;
 }
 
-static inline uint64_t ts_take_number(ts_cursor *cursor)
+static inline uint64_t ts_take_number(ts_scanner *scanner)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += TS_NUMBER_BITS) {
-        uint8_t byte = *cursor->at++;
+    for (unsigned shift = 0; shift < 64 && scanner->at < scanner->end; shift += TS_NUMBER_BITS) {
+        uint8_t byte = *scanner->at++;
         number |= (uint64_t)(byte % TS_NUMBER_MORE) << shift;
         if (byte < TS_NUMBER_MORE)
             return number;
     }
-    ts_require(cursor, false);
+    ts_require(scanner, false);
     return 0;
 }
 
-static inline uint64_t ts_take_up_to(ts_cursor *cursor, uint64_t largest)
+static inline uint64_t ts_take_up_to(ts_scanner *scanner, uint64_t largest)
 {
-    uint64_t number = ts_take_number(cursor);
-    return ts_require(cursor, number <= largest) ? number : 0;
+    uint64_t number = ts_take_number(scanner);
+    return ts_require(scanner, number <= largest) ? number : 0;
 }
 
-static inline uint32_t ts_take_word(ts_cursor *cursor)
+static inline uint32_t ts_take_word(ts_scanner *scanner)
 {
-    return (uint32_t)ts_take_up_to(cursor, UINT32_MAX);
+    return (uint32_t)ts_take_up_to(scanner, UINT32_MAX);
 }
 
-static inline uint32_t ts_take_index(ts_cursor *cursor, uint64_t count)
+static inline uint32_t ts_take_index(ts_scanner *scanner, uint64_t count)
 {
-    uint32_t index = ts_take_word(cursor);
-    return ts_require(cursor, index < count) ? index : 0;
+    uint32_t index = ts_take_word(scanner);
+    return ts_require(scanner, index < count) ? index : 0;
 }
 
-static inline int64_t ts_take_signed(ts_cursor *cursor)
+static inline int64_t ts_take_signed(ts_scanner *scanner)
 {
-    uint64_t number = ts_take_number(cursor);
+    uint64_t number = ts_take_number(scanner);
     return (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
 }
 

@@ -16,7 +16,7 @@ void *ts_index_alloc(ts_chunk_reader *reader, size_t count, size_t size)
 const char *ts_take_text(ts_chunk_reader *reader)
 {
     uint64_t size = ts_take_up_to(&reader->fields, TS_MAX_SOURCE_BYTES);
-    const uint8_t *bytes = ts_take_bytes(&reader->fields, size);
+    const uint8_t *bytes = ts_take_raw(&reader->fields, size);
     return bytes && size ? memcpy(ts_index_alloc(reader, size + 1, 1), bytes, size) : "";
 }
 
@@ -26,7 +26,7 @@ ts_frame ts_take_frame(ts_chunk_reader *reader, uint64_t largest)
     frame.stored_size = ts_take_word(&reader->fields);
     frame.file_offset = reader->recording->read_to + sizeof(ts_chunk_header) +
                         (uint64_t)(reader->fields.at - reader->payload);
-    ts_take_bytes(&reader->fields, frame.stored_size);
+    ts_take_raw(&reader->fields, frame.stored_size);
     return frame;
 }
 
@@ -84,7 +84,7 @@ static bool place_transfer(ts_stored_run *run, ts_stored_transfer *stored)
 
 static bool index_transfer(ts_chunk_reader *reader)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     ts_stored_transfer *stored = ts_index_alloc(reader, 1, sizeof *stored);
     ts_transfer *transfer = &stored->transfer;
     transfer->kind = (ts_transfer_kind)ts_take_up_to(fields, TS_TRANSFER_READBACK);
@@ -110,14 +110,14 @@ static bool index_transfer(ts_chunk_reader *reader)
 
 static bool index_host_event(ts_chunk_reader *reader)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     ts_stored_run *run = reader->run;
     ts_host_event event = {.kind = (ts_host_kind)ts_take_up_to(fields, TS_HOST_PROGRESS)};
     event.launches_before = ts_take_word(fields);
     event.launches_before = TS_MIN(event.launches_before, run->public.launch_count);
     event.line = ts_take_word(fields);
     event.file = ts_take_text(reader);
-    ts_cursor text_size = *fields;
+    ts_scanner text_size = *fields;
     event.size = ts_take_word(&text_size);
     event.text = ts_take_text(reader);
     if (fields->failed || !ts_charge(reader->recording, 2 * (sizeof event + sizeof(ts_run_item))))
@@ -174,7 +174,7 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
 
 bool ts_index_chunk(ts_recording *recording, const ts_chunk_header *header, const void *payload)
 {
-    ts_chunk_reader reader = {recording, NULL, ts_cursor_over(payload, header->size), payload,
+    ts_chunk_reader reader = {recording, NULL, ts_scanner_over(payload, header->size), payload,
                               header->checksum};
     if (recording->runs.count && !recording->runs.items[recording->runs.count - 1]->has_ended)
         reader.run = recording->runs.items[recording->runs.count - 1];

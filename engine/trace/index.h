@@ -7,7 +7,7 @@
 typedef struct ts_chunk_reader {
     ts_recording *recording;
     ts_stored_run *run; // the one that is still open, or NULL
-    ts_cursor fields;
+    ts_scanner fields;
     const uint8_t *payload;
     uint64_t checksum;
 } ts_chunk_reader;

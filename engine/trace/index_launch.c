@@ -5,7 +5,7 @@
 
 enum { SMALLEST_RECORD_BYTES = 5, TRACK_OVERHEAD = 192 };
 
-static ts_dim3 take_dimensions(ts_cursor *fields)
+static ts_dim3 take_dimensions(ts_scanner *fields)
 {
     ts_dim3 size = {.x = ts_take_word(fields)};
     size.y = ts_take_word(fields);
@@ -32,7 +32,7 @@ static bool region_is_valid(const ts_stored_run *run, const ts_launch *launch, u
 
 static void take_regions(ts_chunk_reader *reader, ts_launch *launch)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     launch->region_count = (uint32_t)ts_take_up_to(fields, TS_MAX_REGIONS);
     launch->regions = ts_index_alloc(reader, launch->region_count, sizeof *launch->regions);
     for (uint32_t i = 0; i < launch->region_count && !fields->failed; i++) {
@@ -64,7 +64,7 @@ static void take_parameters(ts_chunk_reader *reader, ts_launch *launch)
 {
     uint32_t size = launch->program->functions[launch->kernel].parameter_bytes;
     ts_require(&reader->fields, ts_take_number(&reader->fields) == size);
-    const uint8_t *bytes = ts_take_bytes(&reader->fields, size);
+    const uint8_t *bytes = ts_take_raw(&reader->fields, size);
     if (bytes)
         launch->parameters = memcpy(ts_index_alloc(reader, size, 1), bytes, size);
 }
@@ -88,7 +88,7 @@ static bool settle_size(ts_stored_launch *stored)
 
 bool ts_index_launch(ts_chunk_reader *reader)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     ts_stored_run *run = reader->run;
     ts_stored_launch *stored = ts_index_alloc(reader, 1, sizeof *stored);
     ts_launch *launch = &stored->public.launch;
@@ -140,7 +140,7 @@ static void add_to_track(ts_chunk_reader *reader, ts_stored_launch *launch, ts_p
 
 static void take_piece(ts_chunk_reader *reader, const ts_segment *segment, ts_piece *piece)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     uint64_t last = segment->last_step - segment->first_step;
     uint64_t blocks = ts_volume(reader->recording->open_launch->public.launch.grid);
     piece->track = ts_take_word(fields);
@@ -175,7 +175,7 @@ static bool pieces_add_up(const ts_segment *segment)
 
 bool ts_index_segment(ts_chunk_reader *reader)
 {
-    ts_cursor *fields = &reader->fields;
+    ts_scanner *fields = &reader->fields;
     ts_stored_launch *launch = reader->recording->open_launch;
     ts_segment *segment = ts_index_alloc(reader, 1, sizeof *segment);
     uint64_t count = ts_take_up_to(fields, TS_MAX_SEGMENT_EVENTS);

@@ -9,21 +9,21 @@ enum {
 };
 
 // A copy with a NUL after it.
-static const char *take_bytes(ts_cursor *fields, ts_arena *arena, uint64_t largest, size_t *size)
+static const char *take_bytes(ts_scanner *fields, ts_arena *arena, uint64_t largest, size_t *size)
 {
     *size = ts_take_up_to(fields, largest);
-    const uint8_t *bytes = ts_take_bytes(fields, *size);
+    const uint8_t *bytes = ts_take_raw(fields, *size);
     *size = bytes ? *size : 0;
     return ts_arena_copy(arena, bytes, *size);
 }
 
 // Each entry of a list takes at least a byte per field.
-static uint32_t take_count(ts_cursor *fields, size_t entry_fields)
+static uint32_t take_count(ts_scanner *fields, size_t entry_fields)
 {
     return (uint32_t)ts_take_up_to(fields, (size_t)(fields->end - fields->at) / entry_fields);
 }
 
-static void take_sources(ts_cursor *fields, ts_arena *arena, ts_program_input *input)
+static void take_sources(ts_scanner *fields, ts_arena *arena, ts_program_input *input)
 {
     size_t path_size;
     input->source_count = take_count(fields, 2);
@@ -35,7 +35,7 @@ static void take_sources(ts_cursor *fields, ts_arena *arena, ts_program_input *i
     input->sources = sources;
 }
 
-static void take_site_keys(ts_cursor *fields, ts_arena *arena, ts_program_input *input)
+static void take_site_keys(ts_scanner *fields, ts_arena *arena, ts_program_input *input)
 {
     input->site_key_count = take_count(fields, sizeof(ts_site_key) / sizeof(uint32_t));
     ts_site_key *keys = ts_arena_alloc(arena, input->site_key_count, sizeof *keys);
@@ -49,7 +49,7 @@ static void take_site_keys(ts_cursor *fields, ts_arena *arena, ts_program_input 
     input->site_keys = keys;
 }
 
-static ts_program *read_program(ts_recording *recording, ts_cursor fields)
+static ts_program *read_program(ts_recording *recording, ts_scanner fields)
 {
     ts_arena arena = {0};
     ts_program_input input = {0};
@@ -84,7 +84,7 @@ static ts_program *find_or_read_program(ts_chunk_reader *reader)
     uint8_t *bytes = ts_alloc(frame.size, 1);
     ts_program *program = NULL;
     if (ts_unpack_into(recording, &frame, bytes))
-        program = read_program(recording, ts_cursor_over(bytes, frame.size));
+        program = read_program(recording, ts_scanner_over(bytes, frame.size));
     free(bytes);
     if (program)
         TS_PUSH(recording->programs, (ts_stored_program){reader->checksum, program});

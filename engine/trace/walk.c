@@ -57,8 +57,8 @@ static visit visit_record(ts_walk *walk, const ts_piece *piece, ts_unpacked *unp
 {
     const ts_launch *launch = &walk->launch->public.launch;
     ts_record_place place = unpacked->records[index];
-    ts_cursor record =
-        ts_cursor_over(unpacked->bytes + place.offset, piece->frame.size - place.offset);
+    ts_scanner record =
+        ts_scanner_over(unpacked->bytes + place.offset, piece->frame.size - place.offset);
     uint64_t size = ts_take_number(&record); // checked when the piece was unpacked
     record.end = record.at + size;
     unpacked->next_record = walk->backwards ? index - 1 : index + 1;
