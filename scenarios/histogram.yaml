@@ -36,7 +36,7 @@ variants:
           lucky.{end}
       - at: start
         view: {pane: memory, cell: "bins[0]"}
-        task: Threads 0 of block 0 and 2 and 11 of block 1 have a 0. Get bins[0] to reach 3.
+        task: Three threads have the value 0. Find an order in which bins[0] counts all three.
         goal: bins[0] == 3
 
   - name: atomic

@@ -38,8 +38,8 @@ variants:
         view: {pane: memory, cell: "out[9]"}
         claim: all(i, 9, out[i] == 255) and out[9] == 0
         say: >-
-          The second barrier makes the readers wait for every store. The next variants each
-          change one line, and break it.
+          The second barrier makes the readers wait for every store. The next three variants
+          each change one line, and break it.
 
   - name: different-values
     title: Each stores its own number, and one wins

@@ -67,7 +67,7 @@ variants:
         claim: total[0] == 128
         say: >-
           Cost: {turns("+=")} warp turns, {conflicts()} bank conflicts and {barriers()} barriers.
-          On a GPU the strided kernel takes 8, 45 and 8.
+          On a GPU the conflicted kernel takes 8, 45 and 8.
 
   - name: volatile-warp
     title: "Broken: the volatile warp trick"

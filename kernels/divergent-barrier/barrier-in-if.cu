@@ -1,5 +1,5 @@
 // Threads that have found their price skip a barrier.
-__global__ void first_past(const float *price, int n, int *first)
+__global__ void search(const float *price, int n, int *first)
 {
     __shared__ float tile[64];
     int t = threadIdx.x, limit = 2 * t;

@@ -1,5 +1,5 @@
 // Everyone tests the same count, so everyone leaves together.
-__global__ void first_past(const float *price, int n, int *first)
+__global__ void search(const float *price, int n, int *first)
 {
     __shared__ float tile[64];
     __shared__ int count; // threads that have found theirs

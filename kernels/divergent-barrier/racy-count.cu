@@ -1,5 +1,5 @@
 // Each thread looks for the first price past its limit.
-__global__ void first_past(const float *price, int n, int *first)
+__global__ void search(const float *price, int n, int *first)
 {
     __shared__ float tile[64];
     __shared__ int count; // threads that have found theirs

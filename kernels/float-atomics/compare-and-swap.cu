@@ -8,7 +8,8 @@ __global__ void average(const float *x, int n, float *mean)
     int seen = 0, guess;
     do {
         guess = seen;
-        int sum = __float_as_int(__int_as_float(guess) + share);
-        seen = atomicCAS((int *)mean, guess, sum);
+        float sum = __int_as_float(guess) + share;
+        int bits = __float_as_int(sum);
+        seen = atomicCAS((int *)mean, guess, bits);
     } while (seen != guess);
 }

@@ -1,5 +1,5 @@
 // The block with the highest index adds up the parts.
-__global__ void add_up(const int *in, int *part, int *total)
+__global__ void add_up(int *in, int *part, int *total)
 {
     int b = blockIdx.x;
     part[b] = in[2 * b] + in[2 * b + 1];

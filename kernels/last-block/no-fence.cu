@@ -1,7 +1,7 @@
 // The block that draws the last ticket adds up the parts.
 __device__ int tickets = 0;
 
-__global__ void add_up(const int *in, int *part, int *total)
+__global__ void add_up(int *in, int *part, int *total)
 {
     int b = blockIdx.x;
     part[b] = in[2 * b] + in[2 * b + 1];

@@ -1,5 +1,5 @@
-// Each thread reads a whole row and column from global memory.
-__global__ void matmul(const int *a, const int *b, int *c, int n)
+// Each thread reads a whole row and column itself.
+__global__ void matmul(int *a, int *b, int *c, int n)
 {
     int row = blockIdx.y * 2 + threadIdx.y;
     int col = blockIdx.x * 2 + threadIdx.x;

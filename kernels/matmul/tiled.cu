@@ -1,5 +1,5 @@
 // A block shares 2x2 tiles of a and b.
-__global__ void matmul(const int *a, const int *b, int *c, int n)
+__global__ void matmul(int *a, int *b, int *c, int n)
 {
     __shared__ int ta[2][2], tb[2][2];
     int y = threadIdx.y, row = blockIdx.y * 2 + y;
@@ -9,8 +9,9 @@ __global__ void matmul(const int *a, const int *b, int *c, int n)
         ta[y][x] = a[row * n + k + x];
         tb[y][x] = b[(k + y) * n + col];
         __syncthreads(); // the tiles are whole
-        sum += ta[y][0] * tb[0][x] + ta[y][1] * tb[1][x];
-        __syncthreads(); // the tiles are finished with
+        sum += ta[y][0] * tb[0][x];
+        sum += ta[y][1] * tb[1][x];
+        __syncthreads(); // the tiles are used up
     }
     c[row * n + col] = sum;
 }

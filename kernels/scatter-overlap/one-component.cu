@@ -1,5 +1,5 @@
 // Each thread stores only the float that it changes.
-__global__ void scatter(const int *index, const float *in, float *out)
+__global__ void scatter(int *index, float *in, float *out)
 {
     float4 *view = (float4 *)out; // 4 vectors of 4 floats
     int i = index[threadIdx.x];
