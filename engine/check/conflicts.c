@@ -172,7 +172,7 @@ void ts_meet_earlier(launch_check *check, entry_table *races, const history *chu
 void ts_meet_own_lanes(launch_check *check, entry_table *races, const observation *seen,
                        const piece *part)
 {
-    const accessor *who = seen->accessor;
+    accessor *who = seen->accessor;
     if (!can_conflict(who, who, true))
         return;
     const uint8_t *data = seen->event->data;

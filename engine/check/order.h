@@ -52,7 +52,7 @@ typedef struct launch_order {
 typedef struct deed {
     uint64_t step;
     uint32_t block, thread;
-    const accessor *accessor;
+    accessor *accessor; // may be NULL
     uint32_t region;
     int64_t offset;
 } deed;

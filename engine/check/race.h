@@ -15,7 +15,7 @@ typedef enum race_form {
 typedef enum distance { SAME_WARP, SAME_BLOCK, OTHER_BLOCK } distance;
 
 typedef struct race_key {
-    const accessor *earlier, *later;
+    accessor *earlier, *later;
     uint64_t form;
 } race_key;
 

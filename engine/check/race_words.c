@@ -168,10 +168,23 @@ static int compare_examples(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
+// A thread's own read may have been thinned out before its store came, but a read on the store's
+// line that races with it tells the same.
+static void mark_update(const launch_check *check, const race *found)
+{
+    accessor *a = found->key.earlier, *b = found->key.later;
+    accessor *store = a->kind == TS_EVENT_STORE ? a : b, *other = store == a ? b : a;
+    ts_location here = location_of(check, a), there = location_of(check, b);
+    if (!other->writes && here.line == there.line && here.source == there.source)
+        store->updates = true;
+}
+
 void ts_report_races(launch_check *check, const entry_table *races)
 {
     size_t count = races->entries.count;
     race **sorted = ts_copy(races->entries.items, count * sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        mark_update(check, sorted[i]);
     qsort(sorted, count, sizeof *sorted, compare_examples);
     for (size_t i = 0; i < count; i++)
         report_race(check, sorted[i]);

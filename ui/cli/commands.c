@@ -13,6 +13,7 @@
     X(replay)                                                                                      \
     X(dump)                                                                                        \
     X(run)                                                                                         \
+    X(check)                                                                                       \
     X(narrate)                                                                                     \
     X(new)                                                                                         \
     X(doctor)

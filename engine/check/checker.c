@@ -1,0 +1,205 @@
+// The sink that checks a run: it follows launches, copies and the host's failed calls.
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "check/initialization.h"
+#include "check/launch.h"
+
+// Held until it is known whether the host says where the launch was made.
+typedef struct refusal {
+    const char *message, *kernel; // NULL if there is none
+    uint32_t launch;
+    ts_place place;
+} refusal;
+
+struct ts_checker {
+    finding_list findings;
+    written_memory written;
+    footprint_cache *footprints;
+    launch_runner *runner;
+    refusal refused;
+    bool run_ended;
+    atomic_bool is_cancelled;
+    ts_report report;
+};
+
+// The first cause stands, but a run that stopped short outranks one that was traced in part.
+static void fall_short(ts_checker *checker, bool finished, const char *why)
+{
+    ts_report *report = &checker->report;
+    if (report->complete || (report->finished && !finished))
+        report->shortfall = why;
+    report->complete = false;
+    report->finished &= finished;
+}
+
+static void stop_short(ts_checker *checker, const char *subject, const ts_outcome *outcome)
+{
+    fall_short(checker, false,
+               ts_words(&checker->findings, "%s did not finish (%s). %s", subject,
+                        ts_ending_name(outcome->ending), outcome->message));
+}
+
+static ts_finding *count_host_finding(ts_checker *checker, ts_finding_kind kind,
+                                      ts_severity severity, ts_place place)
+{
+    return ts_count_finding_at(&checker->findings, kind, severity, (ts_place[]){place, place}, 1);
+}
+
+static void report_refusal(ts_checker *checker)
+{
+    refusal refused = checker->refused;
+    checker->refused = (refusal){0};
+    if (!refused.message)
+        return;
+    ts_finding *finding =
+        count_host_finding(checker, TS_FINDING_LAUNCH_ERROR, TS_SEVERITY_ERROR, refused.place);
+    if (!finding)
+        return;
+    finding->message = refused.message;
+    finding->kernel = refused.kernel ? refused.kernel : "";
+    finding->launch = refused.kernel ? refused.launch : TS_NONE;
+    finding->reason = "The kernel never ran, and nothing says so unless the program asks.";
+    finding->remedy = "Keep the launch within the device's limits, and call cudaGetLastError() "
+                      "after it.";
+}
+
+static void on_host(void *context, const ts_host_event *event)
+{
+    ts_checker *checker = context;
+    bool is_copy = event->kind == TS_HOST_BAD_COPY;
+    if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
+        return;
+    finding_list *list = &checker->findings;
+    ts_place place = ts_host_place(list, event->file, event->line);
+    if (event->kind == TS_HOST_BAD_LAUNCH) {
+        checker->refused.message = ts_arena_copy(&list->arena, event->text, event->size);
+        if (place.line || !checker->refused.kernel)
+            checker->refused.place = place;
+        report_refusal(checker);
+        return;
+    }
+    ts_finding *finding =
+        count_host_finding(checker, is_copy ? TS_FINDING_OUT_OF_BOUNDS : TS_FINDING_RUNTIME_ERROR,
+                           is_copy ? TS_SEVERITY_ERROR : TS_SEVERITY_WARNING, place);
+    if (!finding)
+        return;
+    finding->message = ts_arena_copy(&list->arena, event->text, event->size);
+    finding->remedy = is_copy ? "Check the direction, both pointers, and that the size is in bytes."
+                              : "Check the status that every runtime call returns.";
+}
+
+static void on_run_begin(void *context, const ts_run_info *info)
+{
+    ts_checker *checker = context;
+    ts_run_info *run = &checker->report.run;
+    *run = *info;
+    run->scenario = "";
+    const char **texts[] = {&run->device, &run->driver, &run->order, &run->title, &run->variant};
+    for (size_t i = 0; i < TS_COUNT(texts); i++)
+        *texts[i] = ts_words(&checker->findings, "%s", *texts[i]);
+}
+
+static void on_transfer(void *context, const ts_transfer *transfer)
+{
+    ts_written_transfer(&((ts_checker *)context)->written, transfer);
+}
+
+static void on_launch_begin(void *context, const ts_launch *launch)
+{
+    ts_checker *checker = context;
+    report_refusal(checker);
+    checker->findings.launch = launch;
+    checker->runner =
+        ts_runner_open(launch, &checker->findings, &checker->written, checker->footprints);
+    checker->report.launch_count++;
+}
+
+static void on_event(void *context, const ts_event *event)
+{
+    ts_runner_event(((ts_checker *)context)->runner, event);
+}
+
+static void on_launch_end(void *context, const ts_outcome *outcome)
+{
+    ts_checker *checker = context;
+    finding_list *list = &checker->findings;
+    const ts_launch *launch = list->launch;
+    checker->report.event_count += ts_runner_close(checker->runner, outcome);
+    checker->runner = NULL;
+
+    const ts_function *kernel = &launch->program->functions[launch->kernel];
+    if (outcome->ending == TS_END_REFUSED)
+        checker->refused = (refusal){ts_words(list, "%s", outcome->message),
+                                     ts_words(list, "%s", kernel->source_name), launch->index,
+                                     ts_place_at(list, kernel->location)};
+    if (outcome->ending != TS_END_FINISHED)
+        stop_short(checker, kernel->source_name, outcome);
+    else if (!traces_all(launch) && checker->report.complete)
+        fall_short(checker, true,
+                   ts_words(list, "Only %u of the %llu blocks of %s were traced.",
+                            launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
+                            (unsigned long long)ts_volume(launch->grid), kernel->source_name));
+    list->launch = NULL;
+}
+
+static void on_run_end(void *context, const ts_outcome *outcome)
+{
+    ts_checker *checker = context;
+    if (checker->runner)
+        on_launch_end(checker, &(ts_outcome){TS_END_CUT_OFF, outcome->message});
+    report_refusal(checker);
+    if (outcome->ending != TS_END_FINISHED)
+        stop_short(checker, "The run", outcome);
+    checker->run_ended = true;
+}
+
+static bool on_tick(void *context)
+{
+    return !((ts_checker *)context)->is_cancelled;
+}
+
+void ts_checker_cancel(ts_checker *checker)
+{
+    checker->is_cancelled = true;
+}
+
+ts_checker *ts_checker_open(void)
+{
+    ts_checker *checker = ts_alloc(1, sizeof *checker);
+    checker->footprints = ts_footprints_open();
+    checker->report = (ts_report){.complete = true, .finished = true, .shortfall = ""};
+    on_run_begin(checker, &(ts_run_info){TS_BACKEND_SIM, "", "", "", 0, "", "", ""});
+    return checker;
+}
+
+ts_sink ts_checker_sink(ts_checker *checker)
+{
+    return (ts_sink){.context = checker,
+                     .run_begin = on_run_begin,
+                     .transfer = on_transfer,
+                     .launch_begin = on_launch_begin,
+                     .event = on_event,
+                     .launch_end = on_launch_end,
+                     .run_end = on_run_end,
+                     .tick = on_tick,
+                     .host = on_host};
+}
+
+const ts_report *ts_checker_report(ts_checker *checker)
+{
+    if (!checker->run_ended)
+        fall_short(checker, false, "The run did not finish.");
+    ts_findings_report(&checker->findings, &checker->report);
+    return &checker->report;
+}
+
+void ts_checker_close(ts_checker *checker)
+{
+    if (!checker)
+        return;
+    ts_findings_free(&checker->findings);
+    ts_written_free(&checker->written);
+    ts_footprints_close(checker->footprints);
+    free(checker);
+}

@@ -1,0 +1,138 @@
+// A checker's report as compiler-style diagnostics.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/check_output.h"
+#include "cli/command.h"
+
+static void add_place(ts_buffer *text, const ts_place *place)
+{
+    if (place->line)
+        ts_buffer_printf(text, "%s:%u: ", place->file, place->line);
+    else
+        ts_buffer_printf(text, "tilestep: ");
+}
+
+static void add_quote(ts_buffer *text, const ts_place *place)
+{
+    if (*place->text)
+        ts_buffer_printf(text, "%6u | %s\n", place->line, place->text + strspn(place->text, " \t"));
+}
+
+static void add_remark(ts_buffer *text, const char *lead, const char *remark)
+{
+    if (*remark)
+        ts_buffer_printf(text, "%6s: %s\n", lead, remark);
+}
+
+// The second line gets a diagnostic of its own, so that an editor can go there too.
+static void add_second_place(ts_buffer *text, const ts_finding *finding)
+{
+    const ts_place *place = &finding->locations[1];
+    const char *label = "the other line";
+    for (uint32_t i = 0; i < finding->party_count; i++)
+        if (finding->parties[i].place.line == place->line &&
+            !strcmp(finding->parties[i].place.file, place->file))
+            label = finding->parties[i].label;
+    add_place(text, place);
+    ts_buffer_printf(text, "note: %s\n", label);
+    add_quote(text, place);
+}
+
+static void add_finding(ts_buffer *text, const ts_finding *finding, uint32_t launch_count)
+{
+    add_place(text, &finding->locations[0]);
+    ts_buffer_printf(text, "%s: %s [%s]\n", ts_severity_name(finding->severity), finding->message,
+                     ts_finding_kind_name(finding->kind));
+    if (finding->location_count)
+        add_quote(text, &finding->locations[0]);
+    if (finding->location_count > 1)
+        add_second_place(text, finding);
+    add_remark(text, "why", finding->reason);
+    add_remark(text, "fix", finding->remedy);
+    if (finding->launch != TS_NONE || finding->count > 1) {
+        ts_buffer_printf(text, "%6s: %" PRIu64 " time%s", "seen", finding->count,
+                         finding->count == 1 ? "" : "s");
+        if (finding->launch != TS_NONE)
+            ts_buffer_printf(text, "%s in %s", finding->count == 1 ? "" : ", first",
+                             finding->kernel);
+        if (finding->launch != TS_NONE && launch_count > 1)
+            ts_buffer_printf(text, " (launch %u)", finding->launch + 1);
+        ts_buffer_printf(text, "\n");
+    }
+    ts_buffer_printf(text, "\n");
+}
+
+static void add_ratio(ts_buffer *text, int width, uint64_t total, uint64_t requests)
+{
+    if (requests)
+        ts_buffer_printf(text, " %*.1f", width, (double)total / (double)requests);
+    else
+        ts_buffer_printf(text, " %*s", width, "-");
+}
+
+static void add_costs(ts_buffer *text, const ts_report *report)
+{
+    ts_buffer_printf(text, "%10s %9s %14s %11s %17s  line\n", "requests", "lanes/req",
+                     "bank conflicts", "sectors/req", "contended atomics");
+    for (const ts_line_cost *line = report->costs; line < report->costs + report->cost_count;
+         line++) {
+        const ts_cost *cost = &line->cost;
+        ts_buffer_printf(text, "%10" PRIu64, cost->requests);
+        add_ratio(text, 9, cost->lanes, cost->requests);
+        ts_buffer_printf(text, " %14" PRIu64, cost->conflicts);
+        add_ratio(text, 11, cost->sectors, cost->global_requests);
+        ts_buffer_printf(text, " %17" PRIu64 "  %s:%u\n", cost->contended_lanes, line->place.file,
+                         line->place.line);
+    }
+    ts_buffer_printf(text, "\n");
+}
+
+static void add_summary(ts_buffer *text, const check_output *output)
+{
+    const ts_report *report = output->report;
+    size_t counts[TS_SEVERITY_ERROR + 1] = {0}, accepted = 0;
+    for (size_t i = 0; i < report->finding_count; i++)
+        *(report->findings[i].accepted ? &accepted : &counts[report->findings[i].severity]) += 1;
+
+    const char *lead = "";
+    if (!counts[TS_SEVERITY_ERROR] && !counts[TS_SEVERITY_WARNING]) {
+        ts_buffer_printf(text, report->complete ? "no errors or warnings" : "nothing found so far");
+        lead = ", ";
+    }
+    for (int severity = TS_SEVERITY_ERROR; severity >= TS_SEVERITY_NOTE; severity--) {
+        if (!counts[severity])
+            continue;
+        ts_buffer_printf(text, "%s%zu %s%s", lead, counts[severity], ts_severity_name(severity),
+                         counts[severity] == 1 ? "" : "s");
+        lead = ", ";
+    }
+    if (accepted)
+        ts_buffer_printf(text, ", %zu accepted", accepted);
+    ts_buffer_printf(text, " in %u launch%s (", report->launch_count,
+                     report->launch_count == 1 ? "" : "es");
+    const ts_run_info *run = &report->run;
+    if (run->backend == TS_BACKEND_GPU)
+        ts_buffer_printf(text, "%s, %s)\n", run->device, output->is_live ? "live" : "recording");
+    else if (!strcmp(run->order, "random"))
+        ts_buffer_printf(text, "simulator, seed %" PRIu64 ")\n", run->seed);
+    else
+        ts_buffer_printf(text, "simulator, %s order)\n", run->order);
+    if (!report->complete)
+        ts_buffer_printf(text, "The check is incomplete. %s\n", report->shortfall);
+}
+
+void check_print_text(const check_output *output, FILE *stream)
+{
+    const ts_report *report = output->report;
+    ts_buffer text = {0};
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (!report->findings[i].accepted)
+            add_finding(&text, &report->findings[i], report->launch_count);
+    if (output->lists_costs)
+        add_costs(&text, report);
+    add_summary(&text, output);
+    cli_put_text(ts_buffer_text(&text), stream);
+    free(text.data);
+}
