@@ -4,6 +4,12 @@
 // clang-format off
 const feature *const features[] = {
     &stepping_feature,
+    &findings_feature,
+    &finding_marks_feature,
+    &why_feature,
+    &history_feature,
+    &costs_feature,
+    &reports_feature,
     &narration_feature,
     &playing_feature,
     &breakpoints_feature,

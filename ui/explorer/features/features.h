@@ -9,6 +9,9 @@ extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to
     workers_feature;
 extern const feature edit_feature, host_feature;
 
+extern const feature costs_feature, finding_marks_feature, findings_feature, history_feature,
+    reports_feature, why_feature;
+
 extern const pane help_pane;
 
 enum { BACKWARDS = -1, FORWARDS = 1 }; // presets of actions that go either way
