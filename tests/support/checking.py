@@ -1,0 +1,62 @@
+"""Runs `tilestep check` on kernels that state their own launch in a `// check:` comment."""
+import json
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+TILESTEP = os.path.abspath(os.environ.get("TILESTEP", "build/tilestep"))
+COST_KINDS = {"bank-conflict", "uncoalesced"}
+HEADING = re.compile(r"^// check: [^\n]*\n__global__ void (\w+).*?^}", re.MULTILINE | re.DOTALL)
+
+
+@dataclass
+class Kernel:
+    name: str
+    arguments: list[str]
+    required: set[str]
+    possible: set[str]
+    words: list[str]
+    marked: set[int]  # its lines that end in `// !`
+    text: str
+
+
+def kernels(path: str) -> list[Kernel]:
+    source = Path(path).read_text()
+    found = []
+    for match in HEADING.finditer(source):
+        launch, _, expected = match[0].splitlines()[0].removeprefix("// check: ").partition(" => ")
+        kinds = re.sub(r'".*?"', "", expected).split()
+        first = source.count("\n", 0, match.start()) + 1
+        found.append(Kernel(
+            match[1], [path, "--kernel", match[1], *shlex.split(launch)],
+            {kind for kind in kinds if not kind.endswith("?")},
+            {kind.rstrip("?") for kind in kinds}, re.findall(r'"(.*?)"', expected),
+            {number for number, line in enumerate(match[0].splitlines(), first)
+             if line.endswith("// !")}, match[0]))
+    assert len(found) == source.count("__global__")
+    return found
+
+
+def tilestep(*arguments: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([TILESTEP, *arguments], capture_output=True, encoding="utf-8",
+                          errors="replace", timeout=300)
+
+
+def check(*arguments: str) -> dict[str, Any]:
+    """The JSON report, with the exit status added."""
+    done = tilestep("check", "--json", *arguments)
+    assert done.stdout, done.stderr
+    return {**json.loads(done.stdout), "status": done.returncode}
+
+
+def kinds(report: dict[str, Any]) -> set[str]:
+    return {finding["kind"] for finding in report["findings"]}
+
+
+def has_gpu() -> bool:
+    return tilestep("check", "tests/check/faults.cu", "--kernel", "exits_past_a_barrier", "--block",
+                    "1", "--on", "gpu").returncode == 0
