@@ -234,10 +234,12 @@ ts_sink ts_writer_sink(ts_writer *writer)
                      .host = on_host};
 }
 
-void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run)
+uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint32_t run,
+                                uint64_t from)
 {
     const ts_stored_run *stored = recording->runs.items[run];
-    for (uint64_t at = stored->file_begin; at < stored->file_end && !writer->failure;) {
+    for (uint64_t at = TS_MAX(from, stored->file_begin);
+         at < stored->file_end && !writer->failure;) {
         ts_chunk_header header;
         if (ts_read_chunk(recording, at, &header, &writer->payload) != TS_CHUNK_WHOLE) {
             writer->failure = EIO;
@@ -248,6 +250,12 @@ void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run
             write_chunk(writer, header.type);
     }
     ts_buffer_clear(&writer->payload);
+    return stored->file_end;
+}
+
+void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run)
+{
+    ts_writer_continue_run(writer, recording, run, 0);
 }
 
 void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, size_t size)
@@ -257,14 +265,20 @@ void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, si
     write_chunk(writer, TS_CHUNK_ATTACHMENT);
 }
 
-bool ts_writer_close(ts_writer *writer, ts_error *error)
+bool ts_writer_checkpoint(ts_writer *writer, ts_error *error)
 {
     flush_events(writer);
     write_chunk(writer, TS_CHUNK_FILE_END);
-    int failure = writer->failure;
+    return !writer->failure ||
+           ts_fail(error, "cannot write the recording: %s", strerror(writer->failure));
+}
+
+bool ts_writer_close(ts_writer *writer, ts_error *error)
+{
+    bool was_written = ts_writer_checkpoint(writer, error);
     ts_segment_writer_close(writer->segment);
     ZSTD_freeCCtx(writer->packer);
     free(writer->payload.data);
     free(writer);
-    return !failure || ts_fail(error, "cannot write the recording: %s", strerror(failure));
+    return was_written;
 }

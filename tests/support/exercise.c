@@ -137,8 +137,8 @@ void exercise_recording(ts_recording *recording)
 {
     ts_error error = {0};
     for (uint32_t run = 0; run < ts_recording_run_count(recording); run++)
-        for (uint32_t i = 0; i < TS_MIN(ts_recording_run(recording, run)->launch_count, MAX_LAUNCHES);
-             i++)
+        for (uint32_t i = 0;
+             i < TS_MIN(ts_recording_run(recording, run)->launch_count, MAX_LAUNCHES); i++)
             exercise_launch(recording, run, i);
     FILE *nowhere = fopen("/dev/null", "w");
     PROMISE(nowhere && ts_recording_dump(recording, nowhere, &error));

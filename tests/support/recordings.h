@@ -15,7 +15,7 @@ void simulate_into(const char *name, ts_target_options options, const ts_sink *s
 ts_recording *simulate(const char *name, ts_target_options options);
 ts_buffer simulate_to_bytes(const char *name, ts_target_options options);
 
-int scratch_file(void);             // nameless, and open for reading and writing
+int scratch_file(void);              // nameless, and open for reading and writing
 ts_buffer take_file(int descriptor); // its contents; it closes the descriptor
 // As ts_recording_open does for a file that holds them.
 ts_recording *open_bytes(const void *bytes, size_t size, ts_error *error);

@@ -242,6 +242,32 @@ static void runs_are_copied_and_attachments_joined(void **state)
     ts_recording_close(both);
 }
 
+static void a_growing_run_is_copied_bit_by_bit(void **state)
+{
+    (void)state;
+    ts_buffer bytes = simulate_to_bytes(KERNELS, (ts_target_options){ROUNDS(20)});
+    int growing = scratch_file(), descriptor = scratch_file();
+    ts_recording *source = ts_recording_follow(dup(growing));
+    ts_writer *writer = ts_writer_open(descriptor);
+    for (uint64_t done = 0, position = 0; done < bytes.size; done += 500) {
+        assert_true(ts_write_all(growing, bytes.data + done, TS_MIN(500, bytes.size - done)));
+        ts_recording_refresh(source);
+        position = ts_writer_continue_run(writer, source, 0, position);
+        assert_true(ts_writer_checkpoint(writer, &(ts_error){0}));
+    }
+    ts_recording *copy = finish(writer, descriptor), *twin = ts_recording_twin(source);
+    ts_recording_close(source);
+    char *original = transcript_of(twin, 0), *copied = transcript_of(copy, 0);
+    assert_contains(copied, "run end 0");
+    assert_true(!strcmp(original, copied));
+    free(original);
+    free(copied);
+    free(bytes.data);
+    close(growing);
+    ts_recording_close(copy);
+    ts_recording_close(twin);
+}
+
 static void note_host_event(void *context, const ts_host_event *event)
 {
     ts_buffer_printf(context, "%s:%u %s;", event->file, event->line, event->text);
@@ -293,6 +319,7 @@ int main(void)
         cmocka_unit_test(lane_values_survive_in_every_pattern),
         cmocka_unit_test(one_seed_gives_the_same_bytes),
         cmocka_unit_test(runs_are_copied_and_attachments_joined),
+        cmocka_unit_test(a_growing_run_is_copied_bit_by_bit),
         cmocka_unit_test(host_events_keep_their_text_and_place),
         cmocka_unit_test(a_failed_write_cancels_the_run_and_is_reported),
     };

@@ -54,9 +54,15 @@ ts_writer *ts_writer_open(int descriptor);
 // full, the launch ends or, on a GPU, a tick comes. The tick cancels the run once a write fails.
 ts_sink ts_writer_sink(ts_writer *writer);
 void ts_writer_copy_run(ts_writer *writer, ts_recording *recording, uint32_t run);
+// Copies what a growing run has gained since `from`: 0 at first, then what the last call returned.
+// No other run may be written in between.
+uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint32_t run,
+                                uint64_t from);
 // Writes a piece of a walk-through, a schedule or the like at once.
 void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, size_t size);
-bool ts_writer_close(ts_writer *writer, ts_error *error); // reports the first failed write
+// Both leave a whole file, and report the first failed write. After a checkpoint more may follow.
+bool ts_writer_checkpoint(ts_writer *writer, ts_error *error);
+bool ts_writer_close(ts_writer *writer, ts_error *error);
 
 // Every run as JSON Lines.
 bool ts_recording_dump(ts_recording *recording, FILE *output, ts_error *error);
