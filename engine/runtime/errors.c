@@ -81,15 +81,12 @@ const char *cudaGetErrorString(cudaError_t error)
 
 cudaError_t cudaPeekAtLastError(void)
 {
-    runtime_lock();
-    cudaError_t error = runtime.sticky_error ? runtime.sticky_error : last_error;
-    runtime_unlock();
-    return error;
+    return last_error;
 }
 
 cudaError_t cudaGetLastError(void)
 {
-    cudaError_t error = cudaPeekAtLastError();
+    cudaError_t error = last_error;
     last_error = cudaSuccess;
     return error;
 }
