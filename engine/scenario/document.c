@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_EXPANSION = 16, MAX_PAIRS = 256 };
 
@@ -245,6 +246,10 @@ uint32_t ts_node_word(ts_document *document, ts_node node, const char *const *wo
 bool ts_node_flag(ts_document *document, ts_node node, bool otherwise)
 {
     static const char *const words[] = {"false", "true", "no", "yes", NULL};
-    uint32_t index = ts_node_word(document, node, words);
-    return index == TS_NONE ? otherwise : index % 2;
+    for (uint32_t index = 0; node && words[index]; index++)
+        if (!strcasecmp(scalar_of(node), words[index]))
+            return index % 2;
+    if (node)
+        ts_document_reject(document, node, "true or false belongs here, not '%s'", scalar_of(node));
+    return otherwise;
 }

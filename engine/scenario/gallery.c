@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -45,7 +46,8 @@ char *ts_shipped_path(const char *name)
 
 bool ts_is_scenario_path(const char *path)
 {
-    return ts_has_suffix(path, ".yaml") || ts_has_suffix(path, ".yml");
+    const char *dot = strrchr(path, '.');
+    return dot && (!strcasecmp(dot, ".yaml") || !strcasecmp(dot, ".yml"));
 }
 
 const char *ts_path_in(ts_arena *arena, const char *folder, const char *path)

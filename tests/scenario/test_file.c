@@ -45,9 +45,10 @@ static void variants_inherit_and_override(void **state)
 static void files_from_windows_read_alike(void **state)
 {
     (void)state;
-    ts_scenario *scenario = parse("\xef\xbb\xbf"
-                                  "format: 1\r\nsource: k.cu\r\ntitle: Caf\xc3\xa9 \r\n"
-                                  "stops:\r\n- at: end\r\n  say: >-\r\n    one\r\n    two\r\n");
+    ts_scenario *scenario =
+        parse("\xef\xbb\xbf"
+              "format: 1\r\nsource: k.cu\r\ntitle: Caf\xc3\xa9 \r\n"
+              "optimize: True\r\nstops:\r\n- at: end\r\n  say: >-\r\n    one\r\n    two\r\n");
     assert_string_equal(scenario->title, "Caf\xc3\xa9");
     assert_string_equal(scenario->variants[0].stops[0].say, "one two");
     ts_scenario_free(scenario);

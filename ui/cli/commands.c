@@ -23,13 +23,12 @@ COMMANDS(DECLARE)
 #define ADDRESS(name) &name##_command,
 static const cli_command *const commands[] = {COMMANDS(ADDRESS)};
 
-enum { USAGE_COLUMNS = 34 };
+enum { USAGE_COLUMNS = 36 };
 
-static void print_usage(const cli_command *command, int columns)
+static int print_usage(const cli_command *command)
 {
-    int used = printf("tilestep%s%s%s%s", *command->name ? " " : "", command->name,
-                      *command->operands ? " " : "", command->operands);
-    printf("%*s", columns ? TS_MAX(columns - used, 1) : 0, "");
+    return printf("tilestep%s%s%s%s", *command->name ? " " : "", command->name,
+                  *command->operands ? " " : "", command->operands);
 }
 
 static void print_help(const cli_command *command)
@@ -37,12 +36,14 @@ static void print_help(const cli_command *command)
     if (command == &open_command) {
         puts("Steps through CUDA kernels in the terminal, on a GPU or without one.\n");
         for (size_t index = 0; index < TS_COUNT(commands); index++) {
-            printf("  ");
-            print_usage(commands[index], USAGE_COLUMNS);
-            puts(commands[index]->summary);
+            int used = printf("  ");
+            used += print_usage(commands[index]);
+            bool fits = used < USAGE_COLUMNS;
+            printf("%s%*s%s\n", fits ? "" : "\n", USAGE_COLUMNS - (fits ? used : 0), "",
+                   commands[index]->summary);
         }
     } else {
-        print_usage(command, 0);
+        print_usage(command);
         printf("\n    %s\n", command->summary);
     }
     if (command->details)

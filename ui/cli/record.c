@@ -73,8 +73,8 @@ static int run_record(const cli_arguments *arguments, ts_error *error)
     options.command = "record -o run.tstep";
     ts_target *target = ts_target_open(arguments->operands.items[0], &options, error);
     bool saved = target != NULL;
-    if (target && target->source &&
-        (is_same_file(path, target->source) || is_same_file(path, target->path)))
+    if (target && (is_same_file(path, target->path) ||
+                   (target->source && is_same_file(path, target->source))))
         saved = ts_fail(error, "-o %s would overwrite what is being recorded", path);
     saved = saved && save(target, path, error);
     ts_target_close(target);
