@@ -135,14 +135,16 @@ class Restoring(unittest.TestCase):
     def test_while_suspended(self):
         with Terminal(program=["PS1=ready>", "bash", "--norc"]) as terminal:
             terminal.type(f"{shlex.quote(TILESTEP)} {LESSON}\n")
-            before = terminal.wait_for_run()
+            terminal.wait_for_run()
+            terminal.press("Right")
+            before = terminal.wait_for("step 1/")
             terminal.press("C-z")
             terminal.wait_for("Stopped")
             self.assertEqual((terminal.ask("alternate_on"), terminal.ask("mouse_any_flag")), ("0", "0"))
             terminal.type("fg\n")
             terminal.wait(lambda screen: screen == before, "the explorer again")
-            terminal.press("Right")
-            terminal.wait_for("step 1/")
+            terminal.press("Left")
+            terminal.wait_for("step 0/")
             self.assertEqual(terminal.ask("mouse_any_flag"), "1")
 
 

@@ -66,28 +66,29 @@ static bool describe_pointer(const explorer *app, const leaf_value *value, ts_bu
 }
 
 // Only digits after the point are given up: 123456 never becomes 1e+05.
-static void shorten_float(double number, int width, size_t start, ts_buffer *text)
+static void add_short_float(double number, int width, ts_buffer *text)
 {
     enum { MOST_WHOLE_DIGITS = 8, FEWEST_DIGITS = 2 };
-    int whole = snprintf(NULL, 0, "%.0f", fabs(number));
+    int whole = fabs(number) < 1 ? 0 : (int)log10(fabs(number)) + 1;
     int fewest = whole > MOST_WHOLE_DIGITS ? FEWEST_DIGITS : TS_MAX(whole, FEWEST_DIGITS);
-    for (int digits = TS_MAX(width, fewest);
-         width && digits >= fewest && text->size - start > (size_t)width; digits--) {
+    int digits = TS_MAX(fewest, width - (int)strlen(whole ? "." : "0.") - (number < 0));
+    size_t start = text->size;
+    do {
         text->size = start;
-        ts_buffer_printf(text, "%.*g", digits, number);
-    }
+        ts_buffer_printf(text, "%.*g", digits--, number);
+    } while (digits >= fewest && text->size - start > (size_t)width);
 }
 
 void describe_value(explorer *app, const leaf_value *value, int width, ts_buffer *text)
 {
     ts_type_kind kind = value->type->kind;
-    size_t start = text->size;
+    bool shortened = width && !app->view.hex && (kind == TS_TYPE_FLOAT || kind == TS_TYPE_BFLOAT);
     if (!value->written)
         ts_buffer_printf(text, GLYPH_UNWRITTEN);
+    else if (shortened && isfinite(ts_value_number(value->type, value->bytes)))
+        add_short_float(ts_value_number(value->type, value->bytes), width, text);
     else if (kind != TS_TYPE_POINTER || app->view.hex || !describe_pointer(app, value, text))
         ts_value_text(value->type, value->bytes, app->view.hex, text);
-    if (value->written && !app->view.hex && (kind == TS_TYPE_FLOAT || kind == TS_TYPE_BFLOAT))
-        shorten_float(ts_value_number(value->type, value->bytes), width, start, text);
 }
 
 void describe_part(const explorer *app, variable_part part, ts_buffer *text)
