@@ -89,7 +89,9 @@ class AtEverySize:
         terminal.press("z", "-")
         terminal.wait_for_match("▁.*\n(.*\n)*.*█")
         terminal.press("BTab", "BTab", "-")
-        terminal.wait_for("b39 " + "×" * 32)
+        terminal.wait_for("each block's progress", "× × × ×")
+        terminal.press("a")
+        terminal.wait_for_match("b39 ▁+▂+▃+▄+▅+▆+▇+█+")
 
 
 class Small(AtEverySize, Explorer):
@@ -209,7 +211,7 @@ class BadEndings(Explorer):
     def test_an_endless_run_can_be_explored_and_cancelled(self):
         with Terminal(*awkward("endless", "flag=zeros:2"), "--on", "sim",
                       "--max-events", "9000000000") as terminal:
-            terminal.wait(lambda _: re.search(r"step 0/[1-9]", terminal.screen()), "a step")
+            terminal.glimpse("step 0/[1-9].*Ctrl-C cancel")
             terminal.press("Right", "C-c")
             terminal.wait_for("cancelled", "step 1/")
 

@@ -120,6 +120,11 @@ class Terminal:
         wait_until(settled, lambda: f"the screen never showed {wanted}:\n{seen[1]}")
         return seen[1]
 
+    def glimpse(self, pattern: str) -> None:
+        """Waits for a match on a screen that never holds still."""
+        wait_until(lambda: re.search(pattern, self.screen(), re.DOTALL),
+                   lambda: f"the screen never showed {pattern!r}:\n{self.screen()}")
+
     def wait_for(self, *texts: str) -> str:
         return self.wait(lambda screen: all(text in screen for text in texts), repr(texts))
 

@@ -14,6 +14,9 @@ void move_thread(explorer *app, int64_t by);
 typedef TS_VECTOR(variable_part) variable_parts;
 variable_parts listed_variables(explorer *app);
 
+uint32_t block_map_columns(const explorer *app, int width);
+void draw_block_map(explorer *app, area body, area caption);
+
 uint32_t line_count(const ts_source *source);
 // Draws a line of CUDA with its keywords, barriers and comments told apart.
 int draw_code(area place, int x, int y, const char *text, size_t size);

@@ -10,7 +10,7 @@ enum {
     SHORT_NOTE = 4, // "L12"
     LABEL_BYTES = 32,
     TYPICAL_WARPS = 8,
-    MOST_ZOOMED_BLOCKS = 16, // the state of each block on screen has to be worked out
+    MOST_ZOOMED_BLOCKS = 8, // the state of each block on screen has to be worked out
     STATUS_COUNT = TS_THREAD_ABORTED + 1,
 };
 
@@ -228,12 +228,6 @@ static mark warp_glyph(explorer *app, const grid *shape, uint32_t block, uint32_
     uint32_t first = warp * TS_WARP_SIZE, end = TS_MIN(first + TS_WARP_SIZE, block_threads(app));
     if (is_coloured(app))
         return value_glyph(app, shape, block, first);
-    // A block that has not begun, or has ended, needs no state.
-    ts_block_span span = ts_timeline_block(app->timeline, block);
-    if (!span.first_step || span.first_step > app->view.step)
-        return thread_glyph((ts_thread){.status = TS_THREAD_NOT_STARTED});
-    if (span.ended && span.last_step <= app->view.step)
-        return thread_glyph((ts_thread){.status = TS_THREAD_EXITED});
     ts_thread lead = ts_timeline_thread(app->timeline, block, first);
     for (uint32_t index = first + 1; index < end; index++) {
         ts_thread other = ts_timeline_thread(app->timeline, block, index);
@@ -272,9 +266,18 @@ static void draw_zoomed_out(explorer *app, grid *shape, area body, area caption)
     draw_scroll_marks(caption, start > 0, start + shape->blocks < all);
 }
 
+static bool shows_block_map(const explorer *app)
+{
+    return app->view.threads_zoomed_out && traced_blocks(app) > FEW_BLOCKS && !is_coloured(app);
+}
+
 static void draw(explorer *app, area body, area caption)
 {
     grid shape = plan_grid(app);
+    if (shows_block_map(app)) {
+        draw_block_map(app, body, caption);
+        return;
+    }
     if (app->view.threads_zoomed_out) {
         draw_zoomed_out(app, &shape, body, caption);
         return;
@@ -304,7 +307,11 @@ void move_thread(explorer *app, int64_t by)
 static void move(explorer *app, int across, int down)
 {
     int64_t threads = block_threads(app), row = TS_MIN(threads, TS_WARP_SIZE);
-    if (app->view.threads_zoomed_out)
+    int64_t columns = block_map_columns(app, placed_body(app, &threads_pane).width);
+    if (shows_block_map(app))
+        explorer_request(app, (request){.action = "select-block",
+                                        .numbers = {app->view.block + across + down * columns}});
+    else if (app->view.threads_zoomed_out)
         move_thread(app, across * row + down * threads);
     else
         move_thread(app, across + down * row);
