@@ -46,6 +46,7 @@ class Live(unittest.TestCase):
             self.assertIn(ORIGIN, terminal.wait_for_run().splitlines()[0])
             terminal.press("]")
             terminal.wait_for("the barrier of block 0 opens")
+            go_to(terminal, "tile_a[1][0]")
             terminal.wait_for_match(r"\[1\] +64w +65w +66w")
             keep(terminal, "matmul-tile")
             terminal.press("End")

@@ -176,8 +176,8 @@ uint32_t latest_touch(explorer *app, uint32_t region, uint64_t *offset)
         if (made->region != region || (!own && age != TS_NONE))
             continue;
         *offset = (uint64_t)made->offsets[__builtin_ctz(own ? own : made->mask)];
-        age = i;
-        if (own || !app->view.thread_selected)
+        age = own && app->view.thread_selected ? i : TS_MIN(age, i);
+        if (own)
             break;
     }
     return age;
