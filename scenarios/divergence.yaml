@@ -14,7 +14,7 @@ variants:
   - name: by-parity
     title: "Slow: neighbours take different branches"
     source: ../kernels/divergence/by-parity.cu
-    findings: {possible: [uncoalesced]}
+    findings: [uncoalesced]
     shows: turns("out[t]") == 4
     stops:
       - at: {after: "int side"}

@@ -20,7 +20,7 @@ variants:
     source: ../kernels/float-atomics/clear-inside.cu
     args:
       mean: [99]
-    findings: {required: [data-race], possible: [order-dependent-sum]}
+    findings: [data-race, order-dependent-sum]
     stops:
       - at: start
         view: {pane: memory, cell: "mean[0]"}

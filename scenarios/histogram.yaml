@@ -16,7 +16,7 @@ variants:
   - name: racy
     title: Read, add, write
     source: ../kernels/histogram/racy.cu
-    findings: [data-race]
+    findings: {required: [data-race], possible: [benign-race]}
     outcomes: several
     shows: sum(bins) < 24
     stops:

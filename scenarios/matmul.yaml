@@ -40,7 +40,7 @@ variants:
           - reads(a) + reads(b) == 64
         say: >-
           {reads(a) + reads(b)} global reads, where the naive kernel needs 128. Tiles of 16x16
-          would need a sixteenth.
+          would cut them sixteenfold.
 
   - name: no-first-barrier
     title: No barrier after loading

@@ -35,7 +35,7 @@ variants:
   - name: conflicted
     title: "Slow: bank conflicts"
     source: ../kernels/reduction/conflicted.cu
-    findings: {possible: [bank-conflict]}
+    findings: [bank-conflict]
     shows: turns("+=") == 8 and conflicts() == 45
     stops:
       - at: {after: "+=", pass: 2}

@@ -19,7 +19,7 @@ variants:
     block: 4
     args:
       index: [0, 4, 8, 12]
-    findings: {required: [out-of-bounds], possible: [uncoalesced]}
+    findings: [out-of-bounds]
     outcomes: one
     stops:
       - at: start

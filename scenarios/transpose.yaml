@@ -14,7 +14,7 @@ variants:
   - name: naive
     title: "Slow: columns in global memory"
     source: ../kernels/transpose/naive.cu
-    findings: {possible: [uncoalesced]}
+    findings: [uncoalesced]
     shows: sectors("out[") == 1024 and sectors("in[") == 128
     stops:
       - at: {read: in}
@@ -37,7 +37,7 @@ variants:
   - name: tiled
     title: "Better: columns in shared memory"
     source: ../kernels/transpose/tiled.cu
-    findings: {possible: [bank-conflict]}
+    findings: [bank-conflict]
     shows: sectors("out[") == 128 and conflicts() == 992
     stops:
       - at: {phase: 1}

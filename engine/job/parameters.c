@@ -93,12 +93,24 @@ uint32_t ts_find_variable(const ts_program *program, const char *name, size_t le
     return TS_NONE;
 }
 
+const ts_type *ts_variable_element(const ts_symbol *symbol)
+{
+    const ts_type *element = symbol->type;
+    while (element->kind == TS_TYPE_ARRAY)
+        element = element->element;
+    return element;
+}
+
 void ts_list_slots(const ts_slots *slots, ts_buffer *text)
 {
     for (size_t index = 0; index < slots->count; index++) {
         const ts_slot *slot = &slots->items[index];
-        ts_buffer_printf(text, "\n    %s%s%s", slot->type->name,
-                         slot->type->kind == TS_TYPE_POINTER ? "" : " ", slot->name);
+        size_t first = 0;
+        while (strcmp(slots->items[first].name, slot->name) != 0)
+            first++;
+        if (first == index)
+            ts_buffer_printf(text, "\n    %s%s%s", slot->type->name,
+                             slot->type->kind == TS_TYPE_POINTER ? "" : " ", slot->name);
     }
 }
 

@@ -236,9 +236,7 @@ static bool fill_variables(builder *build, ts_texts arguments, bool must_be_used
                 return false;
             continue;
         }
-        const ts_type *element = build->program->symbols[symbol].type;
-        while (element->kind == TS_TYPE_ARRAY)
-            element = element->element;
+        const ts_type *element = ts_variable_element(&build->program->symbols[symbol]);
         if (buffer_for(build, argument, element, symbol) == TS_NONE)
             return false;
     }

@@ -151,8 +151,10 @@ static void replace_contents(ts_job *job, uint32_t buffer, const ts_contents *co
 {
     size_t count = job->steps.count;
     ts_job_step *steps = ts_copy(job->steps.items, count * sizeof *steps);
-    job->buffers.items[buffer].size = contents->size;
-    job->buffers.items[buffer].columns = contents->columns;
+    if (job->buffers.items[buffer].symbol == TS_NONE) {
+        job->buffers.items[buffer].size = contents->size;
+        job->buffers.items[buffer].columns = contents->columns;
+    }
     job->steps.count = 0;
     for (size_t index = 0; index < count; index++) {
         if (steps[index].kind != TS_JOB_WRITE || steps[index].buffer != buffer)
@@ -225,6 +227,27 @@ static bool change_launch(changer *change, ts_job_step *step, ts_error *error)
     return changed;
 }
 
+// An argument that is not a __device__ or __constant__ variable's must have been a parameter's.
+static bool change_variable(changer *change, const char *argument, ts_error *error)
+{
+    ts_job *job = change->build->job;
+    for (uint32_t index = 0; index < job->buffers.count; index++) {
+        const ts_job_buffer *buffer = &job->buffers.items[index];
+        if (buffer->symbol == TS_NONE || !ts_find_argument((ts_texts){&argument, 1}, buffer->name))
+            continue;
+        const ts_symbol *symbol = &job->programs.items[buffer->program]->symbols[buffer->symbol];
+        ts_contents_request request = {buffer->name, ts_argument_value(argument),
+                                       ts_variable_element(symbol), NULL};
+        replacement new = {.buffer = index};
+        if (!ts_contents_make(&request, &job->arena, &new.contents, error))
+            return ts_fail(error, "%s: %s", buffer->name, error->message);
+        TS_PUSH(change->replacements, new);
+        return new.contents.size <= buffer->size ||
+               ts_fail(error, "%s holds only %" PRIu64 " bytes", buffer->name, buffer->size);
+    }
+    return ts_check_slot_named(&change->known_slots, argument, error);
+}
+
 static bool apply_changes(builder *build, const ts_launch_settings *changes, ts_error *error)
 {
     changer change = {.build = build, .changes = changes};
@@ -233,7 +256,7 @@ static bool apply_changes(builder *build, const ts_launch_settings *changes, ts_
         if (build->job->steps.items[index].kind == TS_JOB_LAUNCH)
             applied = change_launch(&change, &build->job->steps.items[index], error);
     for (size_t index = 0; applied && index < changes->arguments.count; index++)
-        applied = ts_check_slot_named(&change.known_slots, changes->arguments.items[index], error);
+        applied = change_variable(&change, changes->arguments.items[index], error);
     for (size_t index = 0; index < change.replacements.count; index++)
         replace_contents(build->job, change.replacements.items[index].buffer,
                          &change.replacements.items[index].contents);

@@ -85,7 +85,10 @@ class Arguments(Case):
     def test_structs_vectors_and_variables(self):
         options = ("--block 1 --arg v=1,2,3 --arg m.data=iota:8:10 --arg m.width=4 --arg wrap=true "
                    "--arg scale=0.25 --arg out=zeros:5 --arg weights=5,6,7")
-        self.assertEqual(self.say(self.kernel("unpack", options), "{out}"), "3 14 1 0.25 6")
+        self.tilestep("record -o r.tstep " + self.kernel("unpack", options))
+        self.assertEqual(self.say("r.tstep", "{out}"), "3 14 1 0.25 6")
+        again = "r.tstep --arg weights=0,9 --arg m.width=1"
+        self.assertEqual(self.say(again, "{out}"), "3 11 1 0.25 9")
 
     def test_a_pointer_into_another_buffer(self):
         options = "--block 2 --arg out=iota:4 --arg in=out+2"
