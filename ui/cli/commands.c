@@ -12,6 +12,7 @@
     X(record)                                                                                      \
     X(replay)                                                                                      \
     X(dump)                                                                                        \
+    X(export)                                                                                      \
     X(run)                                                                                         \
     X(check)                                                                                       \
     X(narrate)                                                                                     \

@@ -1,9 +1,22 @@
 // `tilestep`, `tilestep TARGET` and `tilestep replay`: the ways into the explorer.
+#include "cli/open.h"
+
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
-#include "explorer/explorer.h"
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a, b;
+    return right && !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool cli_spares_target(const char *path, const ts_target *target, ts_error *error)
+{
+    if (path && (is_same_file(path, target->path) || is_same_file(path, target->source)))
+        return ts_fail(error, "writing %s would overwrite what is being shown", path);
+    return true;
+}
 
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
 {
@@ -14,7 +27,7 @@ static int explore_target(const cli_arguments *arguments, explorer_options optio
     bool ran =
         options.replay && target->kind != TS_TARGET_RECORDING
             ? ts_fail(error, "%s is no recording; 'tilestep record' makes one", target->title)
-            : explorer_run(&options, error);
+            : cli_spares_target(options.record, target, error) && explorer_run(&options, error);
     ts_target_close(target);
     return ran ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
@@ -25,10 +38,23 @@ static bool is_folder(const char *path)
     return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+explorer_options cli_view_options(const cli_arguments *arguments)
+{
+    return (explorer_options){.on = arguments->target.on,
+                              .record = cli_value(arguments, "record"),
+                              .theme = cli_value(arguments, "theme"),
+                              .present = cli_value(arguments, "present") != NULL,
+                              .show_keys = cli_value(arguments, "show-keys") != NULL};
+}
+
 static int run_open(const cli_arguments *arguments, ts_error *error)
 {
-    explorer_options options = {.on = arguments->target.on,
-                                .record = cli_value(arguments, "record")};
+    explorer_options options = cli_view_options(arguments);
+    if (options.record && !ts_has_suffix(options.record, ".tstep")) {
+        ts_error_set(error, "--record takes a file whose name ends in .tstep, not '%s'",
+                     options.record);
+        return EXIT_TROUBLE;
+    }
     if (arguments->operands.count && !is_folder(arguments->operands.items[0]))
         return explore_target(arguments, options, error);
     options.gallery = arguments->operands.count ? arguments->operands.items[0] : NULL;
@@ -37,11 +63,14 @@ static int run_open(const cli_arguments *arguments, ts_error *error)
 
 static int run_replay(const cli_arguments *arguments, ts_error *error)
 {
-    return explore_target(arguments, (explorer_options){.replay = true}, error);
+    explorer_options options = cli_view_options(arguments);
+    options.replay = true;
+    return explore_target(arguments, options, error);
 }
 
 static const cli_option open_options[] = {
     {"record", 0, "FILE", "save a walk-through of what you do"},
+    CLI_VIEW_OPTIONS,
     {0},
 };
 
@@ -66,6 +95,7 @@ const cli_command replay_command = {
     .operands = "FILE",
     .summary = "open a recording and play its walk-through",
     .details = "It needs no GPU and no toolkit. FILE may be - for standard input.",
+    .options = (const cli_option[]){CLI_VIEW_OPTIONS, {0}},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_replay,

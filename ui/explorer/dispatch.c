@@ -97,7 +97,7 @@ static void press(explorer *app, const input_event *event)
     snprintf(app->last_key, sizeof app->last_key, "%s", event->key);
     const action *row = action_for_key(app, event->key);
     if (row)
-        explorer_do(app, row->name);
+        explorer_request(app, (request){.action = row->name, .key = event->key});
 }
 
 static void focus_under_pointer(explorer *app, const input_event *event)

@@ -10,6 +10,8 @@ typedef struct explorer_options {
     ts_machine on;           // where the gallery's scenarios run
     bool replay;             // play the recording's walk-through, if it has one
     const char *record;      // the file in which to record a walk-through, or NULL
+    const char *theme;       // by name; NULL for the terminal's own colours
+    bool present, show_keys;
 } explorer_options;
 
 // Takes over the terminal until the user quits. It fails, with the terminal given back, if there

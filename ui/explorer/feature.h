@@ -7,6 +7,7 @@
 #include "tilestep/program.h"
 
 typedef struct explorer explorer;
+struct json_t;
 
 typedef enum pane_kind {
     PANE_TILED,  // has a place in the layout
@@ -25,6 +26,7 @@ typedef struct pane {
     void (*choose)(explorer *app);                     // Enter
     // The size of body that it would like, given the most that it can have.
     void (*measure)(explorer *app, int *width, int *height);
+    bool row_is_run; // the view's row is an index into the runs
 } pane;
 
 typedef struct action {
@@ -72,6 +74,13 @@ typedef struct feature {
     void (*after_action)(explorer *app, const request *asked);
     void (*set_alarm)(explorer *app, alarm_clock *alarm);
     void (*wake)(explorer *app);
+    void (*settled)(explorer *app); // a frame has been shown, and the explorer is about to wait
+
+    // What it shows beyond the view, for walk-throughs, in which NULL stands for nothing. Runs are
+    // named by saved_run. What is restored may be a stranger's, and must start no work.
+    const char *saved_as;
+    struct json_t *(*save)(explorer *app);
+    void (*restore)(explorer *app, const struct json_t *saved);
 
     mark (*mark_line)(explorer *app, ts_location line);
     mark (*mark_cell)(explorer *app, memory_cell cell);
@@ -81,6 +90,8 @@ typedef struct feature {
     // The rows above the bottom bar: how many it wants, and whether it drew in them.
     int (*status_rows)(explorer *app, int width);
     bool (*status)(explorer *app, area place);
+    // Draws in the lowest rows of the panes' space, and returns how many it takes from them.
+    int (*banner)(explorer *app, area place);
     // Draws between the header and the status rows, in place of the usual layout, if it says so.
     bool (*layout)(explorer *app, area place);
     void (*draw_over)(explorer *app, area screen); // last of all

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "explorer/describe.h"
+#include "explorer/features/stops.h"
 
 enum {
     GAP = 2,
     ROWS_KEPT_FOR_PANES = 12, // the status rows give way below this
     LAST_RANK = 1000,         // hints from this rank up are always shown, at the right
+    LAST_PRESENTED_RANK = 30, // later hints are left out while presenting
     SHORTEST_TITLE = 12,
 };
 
@@ -79,7 +81,8 @@ static int draw_hint(area row, int x, const action *hinted)
 static bool hint_applies(explorer *app, const action *row)
 {
     char key[sizeof app->last_key] = "";
-    if (!row->hint || !row->keys)
+    bool is_minor = row->rank > LAST_PRESENTED_RANK && row->rank < LAST_RANK;
+    if (!row->hint || !row->keys || (app->is_presenting && is_minor))
         return false;
     strncat(key, row->keys, TS_MIN(strcspn(row->keys, " "), sizeof key - 1));
     return action_for_key(app, key) == row;
@@ -164,6 +167,9 @@ static void draw_dialog(explorer *app, const pane *dialog, area place)
 
 static void draw_middle(explorer *app, area place)
 {
+    for (size_t i = 0; app->run && i < feature_count; i++)
+        if (features[i]->banner)
+            place.height -= features[i]->banner(app, place);
     const pane *overlay = app->view.overlay;
     if (overlay &&
         (overlay->kind == PANE_PAGE || (overlay->kind != PANE_DIALOG && app->timeline))) {
@@ -185,7 +191,8 @@ void explorer_draw(explorer *app, int width, int height)
 {
     area screen = canvas_reset(&app->page, width, height);
     app->placed.count = 0;
-    bool is_covered = !app->timeline || active_pane(app)->kind == PANE_PAGE;
+    bool is_covered =
+        !app->timeline || (active_pane(app)->kind == PANE_PAGE && !narrates_overlay(app));
     int status = is_covered && !app->message.size ? 1 : status_rows(app, width - 2, height);
     draw_middle(app, area_part(screen, 0, 1, width, height - status - 2));
     draw_status(app, area_part(screen, 1, height - status - 1, width - 2, status), is_covered);

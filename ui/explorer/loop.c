@@ -23,6 +23,9 @@ static void draw(explorer *app)
     terminal_size(app->screen, &width, &height);
     explorer_draw(app, width, height);
     terminal_show(app->screen, &app->page, app->palette);
+    for (size_t i = 0; i < feature_count; i++)
+        if (features[i]->settled)
+            features[i]->settled(app);
 }
 
 static void sleep_until_needed(event_loop *loop)

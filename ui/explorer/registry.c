@@ -3,6 +3,9 @@
 
 // clang-format off
 const feature *const features[] = {
+    &player_feature,
+    &notes_feature,
+    &recorder_feature,
     &stepping_feature,
     &findings_feature,
     &finding_marks_feature,
@@ -11,6 +14,9 @@ const feature *const features[] = {
     &costs_feature,
     &reports_feature,
     &narration_feature,
+    &presenting_feature,
+    &pressed_keys_feature,
+    &snapshot_feature,
     &playing_feature,
     &breakpoints_feature,
     &go_to_feature,

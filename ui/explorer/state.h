@@ -31,6 +31,7 @@ typedef struct view_state {
     ts_location line;       // selected in the source; line 0 stays with the thread
     uint32_t pan;           // columns by which the source or printf is scrolled sideways
     uint32_t stop;          // of the lesson, or TS_NONE
+    bool answered;          // the stop's question
     const pane *focus;
     const pane *side;    // takes the printf pane's place; or NULL
     const pane *overlay; // or NULL
@@ -40,7 +41,8 @@ typedef struct view_state {
 
 typedef struct held_run {
     ts_recording *recording;
-    uint32_t index; // within the recording
+    uint32_t index;    // within the recording
+    uint32_t revision; // goes up when another recording takes this one's place
     bool owns_recording;
     ts_target *target; // from which to run it again; may be NULL
     ts_worker *worker; // while it runs
@@ -70,6 +72,7 @@ struct explorer {
     canvas page; // the latest frame
     TS_VECTOR(placed_pane) placed;
     const theme *palette;
+    bool is_presenting;
     terminal *screen; // NULL when there is none
 
     ts_buffer message; // until the next action

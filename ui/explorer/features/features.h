@@ -7,6 +7,8 @@
 extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to_feature,
     narration_feature, playing_feature, selection_feature, stepping_feature, variants_feature,
     workers_feature;
+extern const feature notes_feature, player_feature, presenting_feature, pressed_keys_feature,
+    recorder_feature, snapshot_feature;
 extern const feature edit_feature, host_feature;
 
 extern const feature costs_feature, finding_marks_feature, findings_feature, history_feature,
@@ -24,6 +26,12 @@ ts_search followed_search(const explorer *app, int direction, uint32_t kinds);
 bool step_once(explorer *app, int direction);
 bool meets_breakpoint(explorer *app, uint64_t step);
 void go_to_line(explorer *app, ts_location line); // the next time it runs, or else the last
+
+// Puts a run in the walk-through that is being recorded, and returns its number there.
+uint32_t saved_run(explorer *app, uint32_t run);
+bool is_replaying(explorer *app); // a walk-through, playing or paused, decides the view
+void show_pressed_key(explorer *app, const char *key, const char *action_name);    // "" for none
+char *unused_file_name(const explorer *app, const char *kind, const char *suffix); // to be freed
 
 // One row of a list in an overlay, highlighted if the cursor is on it. A click chooses it.
 area list_row(explorer *app, area body, size_t index, size_t count);

@@ -145,8 +145,8 @@ static void measure_runs(explorer *app, int *width, int *height)
     *height = (int)app->runs.count;
 }
 
-static const pane runs_pane = {"runs",       "Runs",     PANE_DIALOG, draw_runs,
-                               move_in_runs, choose_run, measure_runs};
+static const pane runs_pane = {"runs",       "Runs",     PANE_DIALOG,  draw_runs,
+                               move_in_runs, choose_run, measure_runs, .row_is_run = true};
 
 static void list_runs(explorer *app, const request *asked)
 {

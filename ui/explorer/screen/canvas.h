@@ -20,6 +20,7 @@ typedef struct request {
     int64_t numbers[3];
     const char *text; // may be NULL
     int preset;       // filled in from the action's row
+    const char *key;  // that was pressed for it, or NULL
 } request;
 
 // A rectangle of a canvas. Drawing is relative to it and clipped to it.

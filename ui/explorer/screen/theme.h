@@ -57,12 +57,20 @@ typedef struct appearance {
 typedef struct theme {
     const char *name;
     appearance looks[ROLE_COUNT];
+    int16_t ink, paper; // what COLOUR_DEFAULT stands for in the looks
 } theme;
 
 extern const theme terminal_theme; // keeps the terminal's background, dark or light
 extern const theme plain_theme;    // no colour at all
 
-// A role that needs more than the `colours` at hand looks as it does in the plain theme.
+#define THEME_NAMES "terminal, dark, light, colour-blind, colour-blind-light or plain"
+#define THEME_COLOURS 256
+
+const theme *theme_named(const char *name); // or NULL
+const theme *theme_after(const theme *palette);
+uint32_t colour_rgb(int colour); // 0xRRGGBB, of one past the 16 that each terminal chooses
+
+// With fewer `colours` than it needs, a role looks as in the terminal theme, or else the plain one.
 appearance theme_look(const theme *palette, role meaning, int colours);
 
 #endif

@@ -1,0 +1,103 @@
+// Writes a walk-through's runs and lines as they come, so that a kill loses nothing.
+#include "explorer/walk/walk_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TIME_DIGITS = 9 }; // milliseconds, up to the longest walk-through
+
+typedef struct saved_copy {
+    const held_run *run;
+    uint32_t revision;
+    uint64_t position; // in the run's own recording
+    bool is_whole;
+} saved_copy;
+
+struct walk_file {
+    ts_replacement replacement; // until the first line is in
+    int descriptor;
+    ts_writer *writer;
+    TS_VECTOR(saved_copy) runs;
+    size_t lines, bytes;
+};
+
+static void attach(walk_file *file, const json_t *line)
+{
+    char *json = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
+    size_t size = strlen(json);
+    json[size] = '\n';
+    ts_writer_attach(file->writer, WALK_ATTACHMENT, json, size + 1);
+    file->bytes += size + 1;
+    free(json);
+}
+
+walk_file *walk_file_open(const char *path, ts_error *error)
+{
+    ts_replacement replacement;
+    if (!ts_replacement_open(&replacement, path, error))
+        return NULL;
+    int descriptor = fcntl(replacement.descriptor, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0) {
+        ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
+        ts_replacement_discard(&replacement);
+        return NULL;
+    }
+    walk_file *file = ts_alloc(1, sizeof *file);
+    *file = (walk_file){replacement, descriptor, ts_writer_open(descriptor)};
+    json_t *header = json_pack("{siss}", "format", WALK_FORMAT, "tilestep", TILESTEP_VERSION);
+    attach(file, header);
+    json_decref(header);
+    return file;
+}
+
+// Only the file's last run can grow. One that was left unfinished earlier is saved afresh.
+static size_t usable_copy(const walk_file *file, const held_run *run)
+{
+    for (size_t i = file->runs.count; i-- > 0;) {
+        const saved_copy *copy = &file->runs.items[i];
+        if (copy->run == run && copy->revision == run->revision &&
+            (copy->is_whole || i + 1 == file->runs.count))
+            return i;
+    }
+    return file->runs.count;
+}
+
+uint32_t walk_file_add_run(walk_file *file, const held_run *run)
+{
+    size_t number = usable_copy(file, run);
+    if (number == file->runs.count)
+        TS_PUSH(file->runs, (saved_copy){run, run->revision});
+    saved_copy *copy = &file->runs.items[number];
+    if (!copy->is_whole)
+        copy->position =
+            ts_writer_continue_run(file->writer, run->recording, run->index, copy->position);
+    copy->is_whole |= !run->worker;
+    return (uint32_t)number;
+}
+
+bool walk_file_add_line(walk_file *file, const json_t *line, ts_error *error)
+{
+    if (file->lines == MAX_WALK_SCENES || file->bytes > MAX_WALK_BYTES - MAX_WALK_LINE_BYTES)
+        return ts_fail(error, "a walk-through holds at most %u scenes and %llu MiB",
+                       MAX_WALK_SCENES, MAX_WALK_BYTES / TS_MIB);
+    attach(file, line);
+    file->lines++;
+    return ts_writer_checkpoint(file->writer, error) &&
+           (!file->replacement.path || ts_replacement_commit(&file->replacement, error));
+}
+
+void walk_file_close(walk_file *file)
+{
+    ts_error reported = {0}; // by the line that failed
+    ts_writer_close(file->writer, &reported);
+    ts_error_clear(&reported);
+    if (file->replacement.path)
+        ts_replacement_discard(&file->replacement);
+    fsync(file->descriptor);
+    close(file->descriptor);
+    free(file->runs.items);
+    free(file);
+}
