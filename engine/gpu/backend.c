@@ -43,14 +43,38 @@ static bool may_recurse(const ts_program *program)
     return false;
 }
 
+// Goes by way of machine code, which gets one correction before it is loaded.
+static CUresult load_instrumented(const ts_driver *driver, const char *ptx, CUjit_option *options,
+                                  void **values, unsigned option_count, CUmodule *module)
+{
+    CUlinkState linker;
+    CUresult result = driver->cuLinkCreate(option_count, options, values, &linker);
+    if (result != CUDA_SUCCESS)
+        return result;
+    void *image = NULL;
+    size_t size = 0;
+    result = driver->cuLinkAddData(linker, CU_JIT_INPUT_PTX, (void *)ptx, strlen(ptx) + 1, "kernel",
+                                   0, NULL, NULL);
+    if (result == CUDA_SUCCESS)
+        result = driver->cuLinkComplete(linker, &image, &size);
+    if (result == CUDA_SUCCESS) {
+        ts_remove_probe_yields(image, size);
+        result = driver->cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+    }
+    driver->cuLinkDestroy(linker);
+    return result;
+}
+
 static bool load_text(ts_gpu *gpu, const char *ptx, CUmodule *module, ts_error *error)
 {
     char log[COMPILER_LOG_BYTES] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                               CU_JIT_MAX_REGISTERS};
     void *values[] = {log, (void *)sizeof log, (void *)MAX_REGISTERS};
-    unsigned count = TS_COUNT(options) - gpu->options.uninstrumented;
-    CUresult result = gpu->driver.cuModuleLoadDataEx(module, ptx, count, options, values);
+    unsigned count = TS_COUNT(options);
+    CUresult result = gpu->options.uninstrumented
+                          ? gpu->driver.cuModuleLoadDataEx(module, ptx, count - 1, options, values)
+                          : load_instrumented(&gpu->driver, ptx, options, values, count, module);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return ts_fail(error,
                        "the NVIDIA driver serves CUDA %s, which is older than the compiler; update "

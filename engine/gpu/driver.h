@@ -21,6 +21,10 @@
     X(cuGetErrorString)                                                                            \
     X(cuLaunchCooperativeKernel)                                                                   \
     X(cuLaunchKernel)                                                                              \
+    X(cuLinkAddData)                                                                               \
+    X(cuLinkComplete)                                                                              \
+    X(cuLinkCreate)                                                                                \
+    X(cuLinkDestroy)                                                                               \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
     X(cuMemFreeHost)                                                                               \

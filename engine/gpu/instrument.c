@@ -126,7 +126,7 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
                 frame ? "2, %ts_bits" : "0, 0");
     }
     if (function->is_kernel && rewriter->options.is_held)
-        ts_emit(rewriter, "call __tilestep_start, ();\n");
+        ts_emit(rewriter, "call __tilestep_wait_for_user, (0);\n");
 }
 
 static void rewrite_function(ts_rewriter *rewriter, uint32_t index)

@@ -21,4 +21,7 @@ void ts_instrument(const ts_program *program, const ts_instrument_options *optio
                    ts_instrumented *result);
 void ts_instrumented_free(ts_instrumented *instrumented);
 
+// Takes the compiled module, a cubin.
+void ts_remove_probe_yields(void *image, size_t size);
+
 #endif

@@ -152,10 +152,7 @@ static void add_stop_check(ts_rewriter *rewriter, const ts_instruction *instruct
         instruction->operands[0].kind != TS_OPERAND_LABEL || instruction->operands[0].index > index)
         return;
     ts_insert_at(rewriter, instruction->span.begin);
-    ts_emit(rewriter,
-            "ld.volatile.global.u32 %%ts_word, [__tilestep+%zu];\n"
-            "setp.ne.u32 %%ts_ok, %%ts_word, 0; @%%ts_ok exit;\n",
-            offsetof(probe_control, stop));
+    ts_emit(rewriter, "call __tilestep_end_if_stopped, ();\n");
 }
 
 // The device heap and grid sync's workspace are regions of ours, so their accesses are in bounds.

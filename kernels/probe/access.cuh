@@ -80,11 +80,9 @@ PROBE_INLINE void for_locks(const group &lanes, uint64_t address, Action act)
     __syncwarp(lanes.mask);
 }
 
-extern "C" __device__ __noinline__ void __tilestep_log_access(uint32_t mask, probe_record_type type,
-                                                              uint32_t site, uint32_t flags,
-                                                              uint64_t address, uint64_t part0,
-                                                              uint64_t part1, uint64_t part2,
-                                                              uint64_t part3)
+PROBE_ENTRY void __tilestep_log_access(uint32_t mask, probe_record_type type, uint32_t site,
+                                       uint32_t flags, uint64_t address, uint64_t part0,
+                                       uint64_t part1, uint64_t part2, uint64_t part3)
 {
     group lanes(mask);
     pattern found = find_pattern(lanes, address);
@@ -138,7 +136,7 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
         } else if (__tilestep.turns) {
             __tilestep_wait_for_turn(site);
         } else if (flags & PROBE_ORDERED) {
-            for_locks(group(mask), address, __tilestep_lock);
+            for_locks(group(mask), address, __tilestep_wait_for_lock);
             __threadfence();
             return mask;
         }

@@ -3,6 +3,7 @@
 
 #include "protocol.h"
 
+// Only functions named __tilestep_wait_* may wait for other threads: see engine/gpu/yields.c.
 #define PROBE_ENTRY extern "C" __device__ __noinline__
 #define PROBE_INLINE static __device__ __forceinline__
 
@@ -48,6 +49,13 @@ PROBE_INLINE probe_block *this_block()
     return (probe_block *)__tilestep.blocks + (block_number() - __tilestep.first_traced);
 }
 
+PROBE_INLINE uint64_t now()
+{
+    uint64_t nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return nanoseconds;
+}
+
 PROBE_INLINE void end_thread()
 {
     asm volatile("exit;");
@@ -75,14 +83,12 @@ struct deadline {
 
     __device__ __forceinline__ void nap(uint32_t nanoseconds, uint64_t progress)
     {
-        uint64_t now;
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
         if (fresh(__tilestep.stop))
             end_thread();
         if (!since || progress != last_progress) {
-            since = now;
+            since = now();
             last_progress = progress;
-        } else if ((int64_t)(now - since) > (int64_t)patience) {
+        } else if ((int64_t)(now() - since) > (int64_t)patience) {
             give_up(failure, site);
         }
         __nanosleep(nanoseconds);
@@ -121,13 +127,34 @@ PROBE_INLINE uint64_t reserve(const group &lanes, uint32_t words)
 }
 
 // Just one record lies across the limit, so just one warp polls the host for more room.
-extern "C" __device__ __noinline__ void __tilestep_wait_for_room(uint64_t begin, uint64_t end)
+PROBE_INLINE uint64_t fetch_limit(uint64_t begin)
+{
+    uint64_t limit = fresh(__tilestep.limit);
+    if (begin <= limit)
+        atomicMax((unsigned long long *)&__tilestep.limit, fresh(mailbox()->limit));
+    return limit;
+}
+
+PROBE_ENTRY void __tilestep_wait_for_room(uint64_t begin, uint64_t end)
 {
     deadline wait{host_patience, PROBE_HOST_SILENT};
-    for (uint64_t limit; (limit = fresh(__tilestep.limit)) < end;) {
-        if (begin <= limit)
-            atomicMax((unsigned long long *)&__tilestep.limit, fresh(mailbox()->limit));
-        wait.nap(begin <= limit ? 500 : 8000, limit);
+    for (uint64_t limit; (limit = fetch_limit(begin)) < end;)
+        wait.nap(8000, limit);
+}
+
+// A nap would let the warp's other lanes run on past the point where it should come together, so
+// while the host keeps up this stays awake.
+PROBE_ENTRY void __tilestep_queue_for_room(uint64_t begin, uint64_t end)
+{
+    constexpr uint64_t patience = second / 10, pause = 8000;
+    uint64_t since = 0, last_limit = 0;
+    for (uint64_t limit; (limit = fetch_limit(begin)) < end; last_limit = limit) {
+        uint64_t asked = now();
+        since = limit == last_limit ? since : asked;
+        if (asked - since > patience || fresh(__tilestep.stop))
+            return __tilestep_wait_for_room(begin, end);
+        while (begin > limit && now() - asked < pause)
+            continue;
     }
 }
 
@@ -136,7 +163,7 @@ PROBE_INLINE void make_room(uint64_t begin, uint32_t words)
     if (fresh(__tilestep.stop))
         end_thread();
     if (fresh(__tilestep.limit) < begin + words)
-        __tilestep_wait_for_room(begin, begin + words);
+        __tilestep_queue_for_room(begin, begin + words);
 }
 
 PROBE_INLINE void put(uint64_t position, uint32_t word)

@@ -6,7 +6,7 @@
 constexpr uint64_t turn_patience = second;
 
 // Tickets are fair, so threads that spin on a flag cannot starve the one that would set it.
-extern "C" __device__ __noinline__ void __tilestep_lock(probe_lock *lock)
+PROBE_ENTRY void __tilestep_wait_for_lock(probe_lock *lock)
 {
     deadline wait{2 * host_patience, PROBE_LOCK_STUCK};
     uint32_t ticket = atomicAdd(&lock->next_ticket, 1);
@@ -19,7 +19,7 @@ PROBE_INLINE void unlock(probe_lock *lock)
     atomicAdd(&lock->serving, 1);
 }
 
-extern "C" __device__ __noinline__ void __tilestep_wait_for_turn(uint32_t site)
+PROBE_ENTRY void __tilestep_wait_for_turn(uint32_t site)
 {
     probe_thread *thread =
         (probe_thread *)__tilestep.threads + block_number() * block_threads() + thread_number();
@@ -46,10 +46,10 @@ PROBE_INLINE void end_turn()
     }
 }
 
-PROBE_INLINE void hold_before_phase(uint32_t phase)
+PROBE_ENTRY void __tilestep_wait_for_user(uint32_t phase)
 {
     const uint32_t *allowed = (const uint32_t *)__tilestep.phases_allowed;
     deadline wait{host_patience, PROBE_HOST_SILENT};
-    while (allowed && fresh(allowed[block_number()]) <= phase)
+    while (fresh(allowed[block_number()]) <= phase)
         wait.nap(200000, fresh(mailbox()->heartbeat));
 }

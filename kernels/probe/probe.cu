@@ -12,9 +12,10 @@ PROBE_ENTRY void __tilestep_note(uint32_t site, uint32_t rows, uint64_t value)
     __syncwarp(lanes.mask);
 }
 
-PROBE_ENTRY void __tilestep_start()
+PROBE_ENTRY void __tilestep_end_if_stopped()
 {
-    hold_before_phase(0);
+    if (fresh(__tilestep.stop))
+        end_thread();
 }
 
 // `selector` and `bounds` are shfl's operands b and c.
@@ -84,7 +85,7 @@ PROBE_ENTRY void __tilestep_phase(uint32_t barrier)
     if (lanes.from_leader(lanes.rank == 0 && atomicExch(&block->has_copier, 1) == 0)) {
         read_back(lanes, PROBE_RECORD_PHASE, barrier & 15);
         if (lanes.rank == 0 && __tilestep.phases_allowed)
-            hold_before_phase(atomicAdd(&block->phase, 1) + 1);
+            __tilestep_wait_for_user(atomicAdd(&block->phase, 1) + 1);
     }
     __syncwarp(lanes.mask);
 }

@@ -54,6 +54,24 @@ static void variables_follow_branches_and_loops(void **state)
     }
 }
 
+static void count_last_stores(void *context, const ts_launch *launch, const ts_event *event)
+{
+    (void)launch;
+    *(int *)context += event->kind == TS_EVENT_STORE && event->mask == UINT32_MAX;
+}
+
+static void a_warp_comes_together_after_branches_and_loops(void **state)
+{
+    (void)state;
+    for (int optimize = 0; optimize < 2; optimize++) {
+        int whole_stores = 0;
+        run((contract_launch){"variables", 4, 64, .optimize = optimize,
+                              .observe = count_last_stores, .context = &whole_stores},
+            TS_END_FINISHED);
+        assert_int_equal(whole_stores, 8);
+    }
+}
+
 static void check_image(void *context, const ts_launch *launch, const ts_event *event)
 {
     if (event->kind != TS_EVENT_RELEASE && event->kind != TS_EVENT_BLOCK_END)
@@ -285,6 +303,7 @@ int run_contract_tests(ts_backend *(*open)(void))
     open_backend = open;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(variables_follow_branches_and_loops),
+        cmocka_unit_test(a_warp_comes_together_after_branches_and_loops),
         cmocka_unit_test(full_blocks_are_read_back_after_thread_0_has_left),
         cmocka_unit_test(untraced_blocks_still_run),
         cmocka_unit_test(lanes_meet_at_different_barriers),
