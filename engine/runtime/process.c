@@ -46,6 +46,8 @@ static void finish_at_exit(void)
         return;
     watcher_flush_streams();
     runtime_lock();
+    if (runtime.cancelled) // the signal may have cut a wait of the program's short
+        runtime_stop(TS_END_CANCELLED, "the run was cancelled");
     warn_of_lost_output();
     warn_if_nothing_matched();
     runtime_finish(NULL);

@@ -40,6 +40,6 @@ const cli_command run_command = {
                "125 if\ntilestep had to stop the program.",
     .runs_target = true,
     .min_operands = 1,
-    .max_operands = UINT32_MAX,
+    .max_operands = 1,
     .run = run,
 };
