@@ -5,8 +5,10 @@ if(NOT TILESTEP_FUZZ)
 endif()
 
 target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link)
-add_library(fuzz_sample STATIC ${CMAKE_CURRENT_LIST_DIR}/sample.c)
-target_link_libraries(fuzz_sample PUBLIC test_support)
+add_library(fuzz_sample STATIC ${CMAKE_CURRENT_LIST_DIR}/sample.c support/exercise.c
+            support/loose_recording.c)
+target_include_directories(fuzz_sample PUBLIC support ${PROJECT_SOURCE_DIR}/engine)
+target_link_libraries(fuzz_sample PUBLIC engine)
 
 add_executable(fuzz_seeds ${CMAKE_CURRENT_LIST_DIR}/seeds.c)
 target_link_libraries(fuzz_seeds PRIVATE fuzz_sample -fsanitize=fuzzer-no-link)
