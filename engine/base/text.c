@@ -22,12 +22,16 @@ void ts_buffer_add(ts_buffer *buffer, const void *bytes, size_t size)
 
 void ts_buffer_vprintf(ts_buffer *buffer, const char *format, va_list arguments)
 {
-    va_list measured;
-    va_copy(measured, arguments);
-    int length = vsnprintf(NULL, 0, format, measured);
-    va_end(measured);
+    char short_text[256]; // most texts fit, and are formatted only once
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(short_text, sizeof short_text, format, copy);
+    va_end(copy);
     size_t size = length > 0 ? (size_t)length : 0;
-    vsnprintf(ts_buffer_extend(buffer, size), size + 1, format, arguments);
+    if (size < sizeof short_text)
+        ts_buffer_add(buffer, short_text, size);
+    else
+        vsnprintf(ts_buffer_extend(buffer, size), size + 1, format, arguments);
 }
 
 #define FORMAT_INTO(buffer, format)                                                                \

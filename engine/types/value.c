@@ -111,6 +111,9 @@ static void float_text(const ts_type *leaf, const void *bytes, ts_buffer *text)
     // Start with every digit before the point, so that 100 does not come out as 1e+02.
     double magnitude = fabs(number);
     int digits = magnitude >= 1 && magnitude < 1e9 ? (int)log10(magnitude) + 1 : 1;
+    // Up to this many digits, %g's dropping of trailing zeros finds the shortest form by itself.
+    if (leaf->size > sizeof(uint16_t) && magnitude >= FLT_MIN && magnitude < 1e9)
+        digits = TS_MAX(digits, leaf->size == sizeof(float) ? FLT_DIG : DBL_DIG);
     char candidate[NUMBER_TEXT];
     for (uint64_t again = 0;; digits++) {
         snprintf(candidate, sizeof candidate, "%.*g", digits, number);
