@@ -6,7 +6,7 @@ enum {
     SMALLEST_WIDTH = 56, // below either, only the pane in focus is shown
     SMALLEST_HEIGHT = 11,
     WIDE = 120,
-    NARROWEST_COLUMN = 10,
+    NARROWEST_COLUMN = 9,
     NARROWEST_MEMORY = 24,
     FEWEST_SOURCE_ROWS = 6,
     FEWEST_VARIABLE_ROWS = 3,
@@ -88,6 +88,8 @@ static void draw_middle_row(explorer *app, area row, bool wide)
     int most = TS_MIN(inner * 2 / 5, inner - threads - NARROWEST_MEMORY);
     int right = wish(app, side, most, row.height).width;
     right = TS_MAX(right, NARROWEST_COLUMN);
+    if (!wide)
+        threads = TS_MAX(threads, (inner - right) / 2 - 1);
     area left = take_column(&row, threads);
     if (wide)
         draw_pane(app, &threads_pane, left);

@@ -6,7 +6,7 @@
 #include "explorer/panes/panes.h"
 #include "explorer/panes/sheet.h"
 
-enum { FEWEST_ROWS = 3, SMALL_REGION_ROWS = 4, SAMPLED_ROWS = 2, NARROWEST_MAP = 34 };
+enum { FEWEST_ROWS = 3, SMALL_REGION_ROWS = 6, SAMPLED_ROWS = 2, NARROWEST_MAP = 34 };
 
 typedef struct shelf {
     TS_VECTOR(uint32_t) regions;

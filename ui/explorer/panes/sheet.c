@@ -13,6 +13,7 @@ enum {
     WIDEST_FLOAT = 5, // in an array too long to show every digit
     WIDEST_VALUE = 24,
     FEW_VALUES = 4,
+    FEW_ROWS = 4,
     LONGEST_LABEL = 14,
     MARGINS = 2, // a feature's mark before a value, and a letter for its access after it
 };
@@ -223,10 +224,12 @@ static void draw_indices(const sheet *table, area row)
 
 void sheet_draw(explorer *app, sheet *table, area place)
 {
-    // Row labels alone place a cell of a plain array, so its indices may give way to values.
+    // The indices give way if that lets all the values show, or most of those that fit.
     sheet_fit(app, table, place.width, place.height);
-    bool needed = table->row_length || table->row_total < (uint64_t)place.height;
-    bool indexed = table->elements > 1 && place.height > 1 && (needed || place.height > 3);
+    bool needed = table->column_count < table->columns;
+    bool affordable = table->row_total < (uint64_t)place.height ||
+                      (table->row_total > (uint64_t)place.height && place.height > FEW_ROWS);
+    bool indexed = table->elements > 1 && place.height > 1 && (needed || affordable);
     if (indexed) {
         sheet_fit(app, table, place.width, place.height - 1);
         draw_indices(table, area_row(place, 0));

@@ -17,19 +17,30 @@ enum {
 typedef struct table {
     variable_parts rows;
     size_t first_row, row_count;
+    bool *uniform; // for each row on screen
     uint32_t first_thread, thread_count;
     int name_width, value_width;
 } table;
 
+// In the order of their declarations.
 static void list_function(const ts_program *program, uint32_t function, bool parameters,
                           variable_parts *list)
 {
     const ts_function *owner = &program->functions[function];
+    size_t start = list->count;
     for (uint32_t i = 0; i < owner->variable_count; i++) {
         const ts_variable *variable = &program->variables[owner->first_variable + i];
         uint64_t leaves = variable->is_parameter == parameters ? ts_leaf_count(variable->type) : 0;
-        for (uint32_t leaf = 0; leaf < TS_MIN(leaves, MOST_LEAVES); leaf++)
-            TS_PUSH(*list, (variable_part){owner->first_variable + i, leaf});
+        for (uint32_t leaf = 0; leaf < TS_MIN(leaves, MOST_LEAVES); leaf++) {
+            variable_part added = {owner->first_variable + i, leaf};
+            size_t at = list->count;
+            TS_PUSH(*list, added);
+            for (; at > start &&
+                   program->variables[list->items[at - 1].variable].line > variable->line;
+                 at--)
+                list->items[at] = list->items[at - 1];
+            list->items[at] = added;
+        }
     }
 }
 
@@ -103,20 +114,17 @@ static void value_text(explorer *app, uint32_t thread, variable_part part, ts_bu
     describe_value(app, &value, WIDEST_FLOAT, text);
 }
 
-// A kernel's parameter that no thread on screen has changed is written once, across the row.
-static bool is_uniform(explorer *app, const table *shown, variable_part part)
+// A kernel's parameter or a pointer that is the same in the whole block is written only once.
+static bool is_uniform(explorer *app, variable_part part)
 {
-    if (app->program->variables[part.variable].kernel_parameter == TS_NONE)
-        return false;
-    ts_buffer first = {0}, other = {0};
-    value_text(app, shown->first_thread, part, &first);
-    bool same = strcmp(first.data, GLYPH_UNWRITTEN) != 0;
-    for (uint32_t i = 1; same && i < shown->thread_count; i++) {
-        value_text(app, shown->first_thread + i, part, &other);
-        same = strcmp(first.data, other.data) == 0;
+    leaf_value first = variable_value(app, app->view.block, 0, part);
+    bool same = first.written && block_threads(app) > 1 &&
+                (first.type->kind == TS_TYPE_POINTER ||
+                 app->program->variables[part.variable].kernel_parameter != TS_NONE);
+    for (uint32_t thread = 1; same && thread < block_threads(app); thread++) {
+        leaf_value other = variable_value(app, app->view.block, thread, part);
+        same = other.written && memcmp(first.bytes, other.bytes, sizeof first.bytes) == 0;
     }
-    free(first.data);
-    free(other.data);
     return same;
 }
 
@@ -132,7 +140,7 @@ static void fit_columns(explorer *app, table *shown, int room)
         shown->first_thread = (uint32_t)page_start(app->view.thread, block_threads(app), fit);
         for (size_t row = 0; row < shown->row_count; row++) {
             variable_part part = shown->rows.items[shown->first_row + row];
-            uint32_t count = is_uniform(app, shown, part) ? 0 : shown->thread_count;
+            uint32_t count = shown->uniform[row] ? 0 : shown->thread_count;
             for (uint32_t i = 0; i < count; i++) {
                 value_text(app, shown->first_thread + i, part, &text);
                 needed = TS_MAX(needed, TS_MIN(text_width(text.data), WIDEST_VALUE));
@@ -162,8 +170,9 @@ static void draw_in_column(area column, style look, const char *text)
     draw_fitted(column, TS_MAX(0, column.width - text_width(text)), 0, look, text);
 }
 
-static void draw_row(explorer *app, const table *shown, area row, variable_part part)
+static void draw_row(explorer *app, const table *shown, area row, size_t index)
 {
+    variable_part part = shown->rows.items[shown->first_row + index];
     const ts_variable *variable = &app->program->variables[part.variable];
     ts_buffer text = {0};
     describe_part(app, part, &text);
@@ -173,7 +182,7 @@ static void draw_row(explorer *app, const table *shown, area row, variable_part 
     area label = area_part(row, 0, 0, shown->name_width, 1);
     draw_fitted(label, 0, 0, name, text.data);
     area_on_click(label, (request){.action = "colour-by", .numbers = {part.variable, part.leaf}});
-    bool uniform = is_uniform(app, shown, part);
+    bool uniform = shown->uniform[index];
     for (uint32_t i = 0; i < (uniform ? 1 : shown->thread_count); i++) {
         uint32_t thread = shown->first_thread + i;
         value_text(app, thread, part, &text);
@@ -225,7 +234,9 @@ static void draw(explorer *app, area body, area caption)
     if (traced_blocks(app) > 1)
         shown.name_width += draw_format(caption, 0, 0, ROLE_TEXT, "b%u", app->view.block);
     ts_buffer name = {0};
+    shown.uniform = ts_alloc(shown.row_count, sizeof *shown.uniform);
     for (size_t row = 0; row < shown.row_count; row++) {
+        shown.uniform[row] = is_uniform(app, shown.rows.items[shown.first_row + row]);
         ts_buffer_clear(&name);
         describe_part(app, shown.rows.items[shown.first_row + row], &name);
         shown.name_width = TS_MAX(shown.name_width, TS_MIN(text_width(name.data), LONGEST_NAME));
@@ -234,11 +245,12 @@ static void draw(explorer *app, area body, area caption)
     fit_columns(app, &shown, body.width - shown.name_width - 1);
     draw_heading(app, &shown, (area){body.canvas, body.x, caption.y, body.width, 1});
     for (size_t row = 0; row < shown.row_count; row++)
-        draw_row(app, &shown, area_row(body, (int)row), shown.rows.items[shown.first_row + row]);
+        draw_row(app, &shown, area_row(body, (int)row), row);
     if (shown.first_row > 0)
         draw_text(body, body.width - 1, 0, ROLE_FAINT, GLYPH_ABOVE);
     if (shown.first_row + shown.row_count < shown.rows.count)
         draw_text(body, body.width - 1, body.height - 1, ROLE_FAINT, GLYPH_BELOW);
+    free(shown.uniform);
     free(shown.rows.items);
 }
 
