@@ -81,10 +81,11 @@ variants:
         say: After one tile, warp 0 is done. From now on it skips the barrier inside the if.
       - at: {when: barriers() == 2 and threads(waiting) == 64}
         key: true
-        view: {pane: source}
+        view: {pane: threads}
+        claim: thread(0, line) != thread(32, line)
         say: >-
-          The two warps wait at different barriers. The hardware only counts 64 arrivals, so it
-          lets both go: from here on they are a barrier apart.
+          Warp 0 waits at the barrier on line {thread(0, line)}, and warp 1 at the one on line
+          {thread(32, line)}. The hardware only counts 64 arrivals, so it lets both go.
       - at: end
         view: {pane: memory, cell: "first[63]"}
         say: >-

@@ -31,8 +31,8 @@ variants:
         key: true
         view: {pane: memory, cell: "bins[1]"}
         say: >-
-          The bins hold {bins}, and should hold {list(b, 4, count(i, 24, value[i] == b))}. {if
-          sum(bins) < 24}{24 - sum(bins)} of the 24 counts were lost.{else}This order was
+          The bins should hold {list(b, 4, count(i, 24, value[i] == b))}, and they hold {bins}.
+          {if sum(bins) < 24}Of the 24 counts, {24 - sum(bins)} were lost.{else}This order was
           lucky.{end}
       - at: start
         view: {pane: memory, cell: "bins[0]"}

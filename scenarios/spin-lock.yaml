@@ -25,7 +25,7 @@ variants:
         key: true
         view: {pane: memory, cell: "lock[0]"}
         say: >-
-          Block {bid} takes the lock. {if reads(lock) > 1}Too late: {reads(lock)} blocks have
+          Block {bid} takes the lock. {if reads(lock) > 1}But {reads(lock)} blocks have
           already seen it free, and all of them go in.{else}Any block that had tested it just
           before would go in too.{end}
       - at: start

@@ -31,7 +31,7 @@ variants:
         say: Block 1's barrier opens as soon as its own four threads arrive.
         ask: What will thread 4 print for a[4].re?
         answer: '{if end(printed("outside 4: 5"))}5, the old value.{else}-4, by luck.{end}'
-      - at: {printf: outside 4}
+      - at: {printf: outside, block: 1, pass: last}
         key: true
         view: {pane: printf, cell: "a[4].re"}
         say: >-

@@ -204,8 +204,9 @@ static bool look_up_fact(ts_evaluator *evaluator, ts_moment moment, const char *
                          double *number)
 {
     const ts_launch *launch = ts_launch_of(evaluator, moment.launch);
-    ts_thread_status status =
-        ts_timeline_thread(ts_timeline_at(evaluator, moment), moment.block, moment.thread).status;
+    ts_thread thread =
+        ts_timeline_thread(ts_timeline_at(evaluator, moment), moment.block, moment.thread);
+    ts_thread_status status = thread.status;
     const struct {
         const char *name;
         double number;
@@ -214,6 +215,7 @@ static bool look_up_fact(ts_evaluator *evaluator, ts_moment moment, const char *
         {"bid", moment.block},
         {"block_size", (double)ts_volume(launch->block)},
         {"grid_size", (double)ts_volume(launch->grid)},
+        {"line", thread.site == TS_NONE ? 0 : launch->program->sites[thread.site].location.line},
         {"started", status != TS_THREAD_NOT_STARTED},
         {"running", status == TS_THREAD_RUNNING},
         {"waiting", status == TS_THREAD_AT_BARRIER},

@@ -222,7 +222,7 @@ class Expressions(Case):
                 ("find(i, 8, a[i].re < 0)", "4"), ("thread(2, hi.re)", "7"),
                 ("thread(6, lo.re)", "unwritten"), ("threads(exited)", "8"), ("first(t > 4)", "5"),
                 ("writer(a[6].re)", "2"), ("writes(a[6].re)", "1"), ("printed('inside')", "4"),
-                ("barriers()", "1"), ("lanes('lo = ')", "4"), ("hex(255)", "0xff"),
+                ("line", "19"), ("barriers()", "1"), ("lanes('lo = ')", "4"), ("hex(255)", "0xff"),
                 ("round(2 / 3, 2)", "0.67"), ("plural(2, 'lane')", "2 lanes"),
                 ("if 0}a{else}{if 1}b{end}{end", "b")]:
             self.assertEqual(self.say("r.tstep", "{" + expression + "}"), expected, expression)
