@@ -176,7 +176,7 @@ bool ts_do_atomic(sim_turn *turn, const sim_op *op)
             continue;
         }
         update_cells(turn, op, &landing, &found);
-        if (!reports_write(turn, op, &landing))
+        if (!sim_reports(turn, op) || !is_in_region(&landing))
             continue;
         transfer(&landing, &after, op->width, false);
         if (!report(turn, op, TS_EVENT_ATOMIC, &landing, found.at, after.at))
