@@ -13,7 +13,7 @@ static bool report(sim_turn *turn, const sim_op *op, ts_event_kind kind, const s
     ts_event event = sim_event(turn, op, kind);
     event.mask = landing->lanes;
     event.region = landing->region;
-    event.offsets = ts_compact_offsets((const int64_t *)landing->offsets.lane, landing->lanes);
+    event.offsets = ts_sim_offsets(&landing->offsets, landing->lanes);
     event.data = data;
     event.after = after;
     if (kind == TS_EVENT_BAD_ACCESS)

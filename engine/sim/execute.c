@@ -103,7 +103,8 @@ static bool pass_site(sim_turn *turn, const sim_op *op)
         return true;
     if (!ts_sim_stands_at_stop(turn, op, turn->watched))
         return true;
-    turn->is_over = op->stop & turn->stops;
+    turn->stopped_at = op->stop & turn->stops;
+    turn->is_over = turn->stopped_at;
     turn->stops = later_stops;
     return !turn->is_over;
 }
@@ -180,8 +181,7 @@ bool ts_do_report(sim_turn *turn, const sim_op *op)
                         op->width);
         event.data = data;
     } else if (op->in[0]) {
-        const int64_t *frames = (const int64_t *)sim_row_at(turn, op->in[0])->lane;
-        event.offsets = ts_compact_offsets(frames, turn->lanes);
+        event.offsets = ts_sim_offsets(sim_row_at(turn, op->in[0]), turn->lanes);
     }
     return sim_report(turn->machine, &event);
 }

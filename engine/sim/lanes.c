@@ -80,3 +80,22 @@ SIM_VECTORISED void ts_sim_unpack(const sim_mode *mode, sim_row *to, const uint8
         }
     }
 }
+
+SIM_VECTORISED ts_offsets ts_sim_offsets(const sim_row *offsets, uint32_t lanes)
+{
+    const uint64_t *at = offsets->lane, base = at[0];
+    if (lanes != SIM_ALL_LANES)
+        return ts_compact_offsets((const int64_t *)at, lanes);
+    int32_t inner = (int32_t)(at[1] - base);
+    uint32_t split = 1, run = 2;
+    for (; run < TS_WARP_SIZE && at[run] - base == (uint64_t)((int64_t)inner * run); run *= 2)
+        split++;
+    int32_t outer = run < TS_WARP_SIZE ? (int32_t)(at[run] - base) : 0;
+    uint64_t misfits = 0;
+    for (int32_t lane = 0; lane < TS_WARP_SIZE; lane++)
+        misfits |= (at[lane] - base) ^ (uint64_t)((int64_t)(lane & (int32_t)(run - 1)) * inner +
+                                                  (int64_t)(lane >> split) * outer);
+    if (misfits)
+        return (ts_offsets){.list = (const int64_t *)at};
+    return (ts_offsets){.base = (int64_t)base, .inner = inner, .outer = outer, .split = split};
+}

@@ -51,6 +51,7 @@ typedef struct sim_warp {
     uint8_t *stacks; // one after another
     uint32_t stack_capacity;
 
+    bool is_stalled; // it sits out the next round
     bool has_polled; // since it last went round a loop
     uint32_t trips, patience_used;
     uint64_t sampled_epoch;
@@ -118,6 +119,7 @@ struct sim_turn {
     // Once it has passed a site of a kind in `watched` it stops at those, less the same kind if
     // that is in `repeatable`.
     uint32_t watched, repeatable;
+    uint32_t stopped_at; // the one of `stops` that ended it, if any
     uint32_t trips_left;
     bool is_over;
 };

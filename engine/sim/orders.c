@@ -29,9 +29,14 @@ bool ts_sim_order_named(const char *name, ts_sim_order *order)
 }
 
 // A turn is a run of loads, a run of stores, one atomic or one printf. So warps keep roughly in
-// step, and all have read a counter before the first writes it back, as on a GPU.
+// step, and all have read a counter before the first writes it back, as on a GPU. A store
+// waits a round more for what was loaded, so warps with less to do get ahead of it.
 static bool take_turn(sim_machine *machine, sim_warp *warp)
 {
+    if (warp->is_stalled) {
+        warp->is_stalled = false;
+        return true;
+    }
     sim_path *path = ts_sim_earliest_path(machine, warp, SIM_ALL_LANES);
     if (!path)
         return false;
@@ -42,6 +47,7 @@ static bool take_turn(sim_machine *machine, sim_warp *warp)
         ts_sim_run_path(&turn, path);
     while (!turn.is_over && !machine->has_ended &&
            (path = ts_sim_earliest_path(machine, warp, SIM_ALL_LANES)));
+    warp->is_stalled = turn.stopped_at == TS_SIM_STOP(TS_EVENT_STORE);
     return true;
 }
 
