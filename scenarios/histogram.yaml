@@ -62,7 +62,9 @@ variants:
         key: true
         view: {pane: memory, cell: "mine[1]"}
         claim: sum(mine) == 12
-        say: Block 0 counted its 12 values in shared memory, {mine}, with no other block in the queue.
+        say: >-
+          Block 0 counted its 12 values in shared memory, {mine}, with no other block in the
+          queue.
       - at: end
         view: {pane: memory, cell: "bins[1]"}
         claim: [*right, writes(bins) == 8]

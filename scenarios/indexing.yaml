@@ -76,7 +76,9 @@ variants:
         key: true
         view: {pane: memory, cell: "out[4]", thread: 0}
         claim: writer(out[4]) == 0 and stride == 4
-        say: Only four threads this time. Each jumps by the size of the grid, so thread 0 takes 0, 4, 8.
+        say: >-
+          Only four threads this time. Each jumps by the size of the grid, so thread 0 takes 0,
+          4, 8.
       - at: end
         view: {pane: memory, cell: "out[9]"}
         claim: all(k, 10, out[k] == 2 * in[k])

@@ -1,6 +1,7 @@
 format: 1
 title: The last block finishes the job
-summary: Blocks cannot wait for each other, but the last one to finish can add up what all have left.
+summary: >-
+  Blocks cannot wait for each other, but the last one to finish can add up what all have left.
 topic: Patterns
 position: 140
 

@@ -82,7 +82,8 @@ variants:
         view: {pane: memory, cell: "flag[0]"}
         say: >-
           After 29 increments it holds {flag[0]}. {if flag[0] < 29}Threads that read the same old
-          value all wrote back the same new one: {29 - flag[0]} updates are lost.{else}This order lost
+          value all wrote back the same new one: {29 - flag[0]} updates are lost.{else}This
+          order lost
           none, by luck.{end}
       - at: {phase: 1}
         view: {pane: memory, cell: "flag[0]"}

@@ -47,7 +47,9 @@ variants:
         key: true
         view: {pane: threads, variable: left}
         claim: all(i, 8, s[i] == in[i])
-        say: Every thread holds its neighbour's old value in left, and s is untouched. Now they may write.
+        say: >-
+          Every thread holds its neighbour's old value in left, and s is untouched. Now they may
+          write.
       - &totals
         at: end
         view: {pane: memory, cell: "out[7]"}

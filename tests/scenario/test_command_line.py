@@ -32,7 +32,8 @@ class Case(unittest.TestCase):
         return done
 
     def say(self, target, template):
-        return self.tilestep(f"narrate {target} --say {shlex.quote(template)}").stdout.decode().strip()
+        done = self.tilestep(f"narrate {target} --say {shlex.quote(template)}")
+        return done.stdout.decode().strip()
 
     def complaint(self, line, status=2):
         return self.tilestep(line, status).stderr.decode()
@@ -43,7 +44,8 @@ class Case(unittest.TestCase):
 
 class Arguments(Case):
     def copied(self, value, kernel="copy"):
-        return self.say(self.kernel(kernel, f"--block 4 --arg out=uninit:4 --arg in={value}"), "{out}")
+        options = f"--block 4 --arg out=uninit:4 --arg in={value}"
+        return self.say(self.kernel(kernel, options), "{out}")
 
     def refused(self, value, kernel="copy"):
         return self.complaint("record -o x " + self.kernel(
@@ -165,14 +167,15 @@ class OwnLessons(Case):
     def test_a_new_lesson_runs_and_is_listed(self):
         self.tilestep('new "week 1/it\'s mine"')
         self.assertTrue(self.tilestep('list "week 1"').stdout.startswith(b"it's mine "))
-        self.assertIn(b"count is 4", self.tilestep('narrate "week 1/it\'s mine.yaml:atomic"').stdout)
+        narration = self.tilestep('narrate "week 1/it\'s mine.yaml:atomic"').stdout
+        self.assertIn(b"count is 4", narration)
         self.assertIn("already exists", self.complaint('new "week 1/it\'s mine"'))
 
     def test_untrue_narration_is_reported_and_left_out(self):
         self.tilestep("new mine")
         self.edit("mine.yaml", "claim: count[0] == 4", "claim: count[0] == 5")
         done = self.tilestep("narrate mine.yaml:atomic --on sim", 1)
-        self.assertRegex(done.stderr.decode(), r"mine.yaml:\d+: the claim 'count\[0\] == 5' is false")
+        self.assertRegex(done.stderr, rb"mine.yaml:\d+: the claim 'count\[0\] == 5' is false")
         self.assertEqual(done.stdout, b"")
 
     def test_a_recording_serves_until_kernel_or_inputs_change(self):
@@ -189,7 +192,7 @@ class OwnLessons(Case):
         self.assertIn(b"It stands at", self.tilestep("narrate r.tstep").stdout)
         for name, old, new, reason in [("mine.yaml", "count: [0]", "count: [1]", "or inputs"),
                                        ("mine.yaml", "block: 4", "block: 5", "other launches"),
-                                       ("mine.yaml", "\nargs:", "\ndefine: X\nargs:", "other options"),
+                                       ("mine.yaml", "args:", "define: X\nargs:", "other options"),
                                        ("mine.cu", "seen + 1", "seen + 2", "another version")]:
             self.edit(name, old, new)
             self.assertIn(reason, origin())

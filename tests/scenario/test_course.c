@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "testing.h"
+#include "recordings.h"
 #include "tilestep/lesson.h"
-#include "tilestep/target.h"
 
 enum { SEEDS = 4, MAX_NARRATION_BYTES = 220 };
 
@@ -69,25 +68,13 @@ static void test_recording(const char *path, const ts_variant *variant)
     ts_target_close(target);
 }
 
-static void simulate(const char *file, const ts_target_options *options)
+static void narrate_simulated(const char *file, ts_target_options options)
 {
-    ts_error error = {0};
-    ts_recording *recording;
-    ts_target *target = ts_target_open(file, options, &error);
-    assert_succeeded(target, &error);
-    ts_worker *worker = ts_worker_start(target, &recording, &error);
-    assert_succeeded(worker, &error);
-    ts_worker_status status = ts_worker_wait(worker);
-    assert_succeeded(!status.error, &(ts_error){(char *)status.error});
-    ts_recording_refresh(recording);
-    const ts_recorded_run *run = ts_recording_run(recording, 0);
-    assert_int_equal(run->info.backend, TS_BACKEND_SIM);
+    ts_recording *recording = simulate(file, options);
     ts_lesson *lesson = ts_lesson_open(recording, 0);
-    assert_narrated(lesson, &run->info);
+    assert_narrated(lesson, &ts_recording_run(recording, 0)->info);
     ts_lesson_close(lesson);
     ts_recording_close(recording);
-    ts_worker_close(worker);
-    ts_target_close(target);
 }
 
 // From the recording alone, as a student with no toolkit would.
@@ -95,10 +82,10 @@ static void test_simulated(const char *path, const ts_variant *variant)
 {
     ts_target *target = open_variant(path, variant);
     char *file = ts_scenario_recording_path(target->scenario, target->variant);
-    simulate(file, &(ts_target_options){.order = "gpu-like"});
-    simulate(file, &(ts_target_options){.order = "reversed"});
+    narrate_simulated(file, (ts_target_options){.order = "gpu-like"});
+    narrate_simulated(file, (ts_target_options){.order = "reversed"});
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        simulate(file, &(ts_target_options){.has_seed = true, .seed = seed});
+        narrate_simulated(file, (ts_target_options){.has_seed = true, .seed = seed});
     free(file);
     ts_target_close(target);
 }
