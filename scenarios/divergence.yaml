@@ -60,7 +60,7 @@ variants:
     title: "Slow: one lane loops longer"
     source: ../kernels/divergence/uneven-loop.cu
     stops:
-      - at: {after: "total += t", thread: 0, pass: 4}
+      - at: {after: "total += 10", thread: 0, pass: 4}
         key: true
         view: {pane: threads, variable: rounds}
         say: Thread 0 is in round 4 of 8. The other 31 lanes of its warp needed only one.
@@ -68,5 +68,5 @@ variants:
       - at: end
         view: {pane: threads, variable: rounds}
         say: >-
-          {lanes("total += t")} additions took {turns("total += t")} turns. A warp is as slow as
+          {lanes("total += 10")} additions took {turns("total += t")} turns. A warp is as slow as
           its slowest lane.

@@ -54,7 +54,7 @@ double ts_evaluate_number(ts_evaluator *evaluator, const ts_context *context,
 bool ts_evaluate_truth(ts_evaluator *evaluator, const ts_context *context,
                        const ts_expression *node);
 ts_term ts_evaluate_call(ts_evaluator *evaluator, const ts_context *context,
-                         const ts_expression *call);
+                         const ts_expression *node);
 // Parses, then evaluates.
 ts_term ts_evaluate_text(ts_evaluator *evaluator, ts_moment moment, const char *expression);
 

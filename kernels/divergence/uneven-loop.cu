@@ -5,6 +5,6 @@ __global__ void branch(int *out)
     int rounds = t % 32 == 0 ? 8 : 1;
     int total = 0;
     for (int r = 0; r < rounds; r++)
-        total += t;
+        total += 10;
     out[t] = total;
 }
