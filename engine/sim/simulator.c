@@ -95,7 +95,7 @@ static void place_shared_regions(ts_launch *launch)
 
 static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
 {
-    simulator *self = (simulator *)backend;
+    (void)backend;
     place_shared_regions(launch);
     uint64_t warps = (ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
     uint64_t most_blocks =
@@ -104,9 +104,17 @@ static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
         return ts_fail(error,
                        "a cooperative launch can have at most %" PRIu64 " blocks of this size",
                        most_blocks);
+    return true;
+}
+
+// An instruction that the simulator lacks is its own fault, not a launch that CUDA would refuse.
+static bool decode_once(simulator *self, const ts_launch *launch)
+{
     sim_code **code = &self->programs.items[launch->program_index].kernels[launch->kernel];
-    if (!*code)
-        *code = ts_sim_decode(launch->program, launch->kernel, error);
+    ts_error error = {0};
+    if (!*code && !(*code = ts_sim_decode(launch->program, launch->kernel, &error)))
+        ts_buffer_printf(&self->message, "%s", error.message);
+    ts_error_clear(&error);
     return *code;
 }
 
@@ -139,6 +147,10 @@ static void map_regions(sim_machine *machine)
 static ts_outcome run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
 {
     simulator *self = (simulator *)backend;
+    backend->blocks_done = 0;
+    ts_buffer_clear(&self->message);
+    if (!decode_once(self, launch))
+        return (ts_outcome){TS_END_FAULT, self->message.data};
     const loaded_program *loaded = &self->programs.items[launch->program_index];
     sim_machine machine = {
         .launch = launch,
@@ -155,8 +167,6 @@ static ts_outcome run(ts_backend *backend, const ts_launch *launch, const ts_rep
         .random = self->random,
         .message = &self->message,
     };
-    backend->blocks_done = 0;
-    ts_buffer_clear(&self->message);
     set_constants(machine.code, launch, loaded->addresses);
     map_regions(&machine);
 
