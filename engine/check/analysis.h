@@ -34,6 +34,8 @@ typedef struct accessor {
     bool signals;    // it wrote a flag after a fence
     bool polls;      // it read such a flag
     bool is_guess;   // a thread went on from this read to a compare-and-swap of the same cell
+    bool meets_itself; // two threads wrote one cell through it, unordered
+    bool stores_differ; // and not always the same value
     bool updates;    // a thread came to this store from a read of the same cell
     ts_cost cost;    // of all its requests
     waste wastes[2]; // in global and in shared memory

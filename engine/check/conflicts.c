@@ -24,6 +24,10 @@ static bool are_atomic_together(const accessor *a, const accessor *b, bool same_
 static race *count_race(entry_table *races, race_key key, distance apart)
 {
     race *found = ts_table_entry(races, &key, sizeof key, sizeof *found);
+    if (key.earlier == key.later) {
+        key.later->meets_itself = true;
+        key.later->stores_differ |= key.form != RACE_SAME_VALUE;
+    }
     if (found->count++ && apart <= found->apart)
         return NULL;
     found->arrival = found->arrival ? found->arrival : races->entries.count;
@@ -54,6 +58,8 @@ static bool stores_same_value(const meeting *meet, unsigned earlier_byte, uint32
     const accessor *earlier = meet->past->accessor;
     if (event->kind != TS_EVENT_STORE || earlier->kind != TS_EVENT_STORE || !event->data)
         return false;
+    if (earlier->stores_differ && earlier != meet->seen->accessor)
+        return false; // only the latest of its values is known
     unsigned width = meet->seen->accessor->width, byte = lane_byte(meet->part->pattern, lane);
     unsigned low = TS_MAX(byte, earlier_byte);
     unsigned high = TS_MIN(TS_MIN(byte + width, earlier_byte + earlier->width), CHUNK_BYTES);

@@ -30,10 +30,16 @@ static bool is_guess_against(const accessor *read, const accessor *write)
     return read->is_guess && acts_as_atomic(write, read);
 }
 
-// Whether threads write a cell that each of them has just read, as in `count++`.
-static bool is_update(const race *found)
+static bool is_one_line(const launch_check *check, const race *found)
 {
-    return found->key.earlier == found->key.later && found->key.later->updates;
+    ts_location a = location_of(check, found->key.earlier), b = location_of(check, found->key.later);
+    return a.line == b.line && a.source == b.source;
+}
+
+// Whether threads write a cell that each of them has just read, as in `count++`.
+static bool loses_updates(const accessor *who)
+{
+    return who->updates && who->meets_itself;
 }
 
 static const char *reason_for(const launch_check *check, const race *found)
@@ -81,7 +87,11 @@ static const char *remedy_for(const launch_check *check, const race *found)
     distance apart = found->apart;
     if (a->strength == STRENGTH_ATOMIC && b->strength == STRENGTH_ATOMIC)
         return "Widen the scope: atomicAdd() for atomicAdd_block(), cuda::thread_scope_device.";
-    if (is_update(found))
+    if ((loses_updates(a) || loses_updates(b)) && !is_one_line(check, found))
+        return apart == OTHER_BLOCK
+                   ? "Update the cell with an atomic such as atomicAdd(), and use the result only in a later launch."
+                   : "Update the cell with an atomic such as atomicAdd(), and put a __syncthreads() between the updates and any other use.";
+    if (loses_updates(a) || loses_updates(b))
         return "Threads read and write this cell in separate steps, so updates get lost. Use an "
                "atomic such as atomicAdd(), or give each thread its own cell.";
     if (a == b)
@@ -156,13 +166,11 @@ static void report_race(launch_check *check, const race *found)
         explain_note(found, is_guess, finding);
 }
 
-// A pair of lines gets one example. The best is the one that a remedy must cope with: a lost
-// update before anything else, then the threads that are farthest apart.
+// A pair of lines gets one example. The best is the one that a remedy must cope with: that of
+// the threads that are farthest apart.
 static int compare_examples(const void *left, const void *right)
 {
     const race *a = *(race *const *)left, *b = *(race *const *)right;
-    if (is_update(a) != is_update(b))
-        return is_update(a) ? -1 : 1;
     if (a->apart != b->apart)
         return a->apart > b->apart ? -1 : 1;
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
@@ -174,9 +182,7 @@ static void mark_update(const launch_check *check, const race *found)
 {
     accessor *a = found->key.earlier, *b = found->key.later;
     accessor *store = a->kind == TS_EVENT_STORE ? a : b, *other = store == a ? b : a;
-    ts_location here = location_of(check, a), there = location_of(check, b);
-    if (!other->writes && here.line == there.line && here.source == there.source)
-        store->updates = true;
+    store->updates |= !other->writes && is_one_line(check, found);
 }
 
 void ts_report_races(launch_check *check, const entry_table *races)

@@ -38,15 +38,25 @@ static bool is_float(ts_scalar scalar)
            (ts_scalar_kind(scalar) == TS_TYPE_FLOAT || ts_scalar_kind(scalar) == TS_TYPE_BFLOAT);
 }
 
-// A sum built from compare-and-swap adds on the line of the swap or just before it.
-static bool follows_float_addition(const ts_program *program, const ts_site *origin)
+// The first instruction of the innermost loop round an instruction, or the instruction itself.
+static uint32_t loop_start(const ts_program *program, uint32_t inside)
 {
-    enum { LINES_BACK = 3 };
-    const ts_function *function = &program->functions[origin->function];
-    for (uint32_t i = function->first; i < origin->instruction; i++) {
+    uint32_t end = program->functions[program->instructions[inside].function].end;
+    for (uint32_t i = inside; i < end; i++) {
+        const ts_instruction *branch = &program->instructions[i];
+        if (!strcmp(branch->opcode, "bra") && branch->operand_count &&
+            branch->operands[0].kind == TS_OPERAND_LABEL && branch->operands[0].index <= inside)
+            return branch->operands[0].index;
+    }
+    return inside;
+}
+
+// A sum built from compare-and-swap adds anew each time it tries.
+static bool retries_float_addition(const ts_program *program, const ts_site *origin)
+{
+    for (uint32_t i = loop_start(program, origin->instruction); i < origin->instruction; i++) {
         const ts_instruction *instruction = &program->instructions[i];
-        if (origin->location.line - instruction->location.line <= LINES_BACK &&
-            !strcmp(instruction->opcode, "add") && is_float(ts_instruction_scalar(instruction)))
+        if (!strcmp(instruction->opcode, "add") && is_float(ts_instruction_scalar(instruction)))
             return true;
     }
     return false;
@@ -64,7 +74,7 @@ static bool adds_floats(const ts_launch *launch, const ts_event *event)
         return false;
     uint64_t offset = (uint64_t)ts_lane_offset(&event->offsets, first_lane(event->mask));
     return offset < type->size && ts_part_at(type, offset, 1, NULL).type->kind == TS_TYPE_FLOAT &&
-           follows_float_addition(launch->program, &launch->program->sites[event->origin]);
+           retries_float_addition(launch->program, &launch->program->sites[event->origin]);
 }
 
 accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event)
