@@ -31,14 +31,14 @@ typedef struct accessor {
     struct accessor *next; // of the same site
 
     // What the launch has shown of it so far:
-    bool signals;    // it wrote a flag after a fence
-    bool polls;      // it read such a flag
-    bool is_guess;   // a thread went on from this read to a compare-and-swap of the same cell
-    bool meets_itself; // two threads wrote one cell through it, unordered
+    bool signals;       // it wrote a flag after a fence
+    bool polls;         // it read such a flag
+    bool is_guess;      // a thread went on from this read to a compare-and-swap of the same cell
+    bool meets_itself;  // two threads wrote one cell through it, unordered
     bool stores_differ; // and not always the same value
-    bool updates;    // a thread came to this store from a read of the same cell
-    ts_cost cost;    // of all its requests
-    waste wastes[2]; // in global and in shared memory
+    bool updates;       // a thread came to this store from a read of the same cell
+    ts_cost cost;       // of all its requests
+    waste wastes[2];    // in global and in shared memory
 } accessor;
 
 // What the kernel's code can do at all.
@@ -50,6 +50,7 @@ typedef struct kernel_traits {
 
 typedef struct launch_check {
     const ts_launch *launch;
+    bool splits_warps; // the schedule parts lanes that a GPU would run together
     finding_list *findings;
     struct written_memory *written; // outlasts the launch
     struct launch_order *order;

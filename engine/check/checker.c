@@ -110,8 +110,12 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     ts_checker *checker = context;
     report_refusal(checker);
     checker->findings.launch = launch;
+    const ts_run_info *run = &checker->report.run;
+    bool splits_warps = run->backend == TS_BACKEND_SIM && strcmp(run->order, "gpu-like") != 0 &&
+                        strcmp(run->order, "reversed") != 0;
     checker->runner =
-        ts_runner_open(launch, &checker->findings, &checker->written, checker->footprints);
+        ts_runner_open(&(launch_check){launch, splits_warps, &checker->findings, &checker->written,
+                                       .footprints = checker->footprints});
     checker->report.launch_count++;
 }
 

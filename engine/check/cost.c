@@ -144,7 +144,8 @@ static void report_waste(launch_check *check, const waste *wasted, bool is_share
 {
     finding_list *list = check->findings;
     const ts_party *party = &wasted->example;
-    if (!wasted->requests || !check->launch->program->sites[party->origin].location.line)
+    if (!wasted->requests || check->splits_warps ||
+        !check->launch->program->sites[party->origin].location.line)
         return;
     ts_finding *finding =
         ts_count_finding(list, is_shared ? TS_FINDING_BANK_CONFLICT : TS_FINDING_UNCOALESCED,

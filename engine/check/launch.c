@@ -51,12 +51,12 @@ static void lay_out_shared(launch_runner *runner)
     }
 }
 
-launch_runner *ts_runner_open(const ts_launch *launch, finding_list *findings,
-                              struct written_memory *written, footprint_cache *footprints)
+launch_runner *ts_runner_open(const launch_check *start)
 {
+    const ts_launch *launch = start->launch;
     launch_runner *runner = ts_alloc(1, sizeof *runner);
     launch_check *check = &runner->check;
-    *check = (launch_check){launch, findings, written, .footprints = footprints};
+    *check = *start;
     check->traits = ts_kernel_traits(launch);
     check->threads = (uint32_t)TS_MIN(ts_volume(launch->block), TS_MAX_BLOCK_THREADS);
     check->warps = (check->threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE;

@@ -6,8 +6,8 @@
 
 typedef struct launch_runner launch_runner;
 
-launch_runner *ts_runner_open(const ts_launch *launch, finding_list *findings,
-                              struct written_memory *written, footprint_cache *footprints);
+// `start` holds the launch and what outlasts it; the rest is filled in.
+launch_runner *ts_runner_open(const launch_check *start);
 void ts_runner_event(launch_runner *runner, const ts_event *event);
 // Reports what is left to report, and returns the number of events.
 uint64_t ts_runner_close(launch_runner *runner, const ts_outcome *outcome);

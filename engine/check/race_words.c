@@ -32,7 +32,8 @@ static bool is_guess_against(const accessor *read, const accessor *write)
 
 static bool is_one_line(const launch_check *check, const race *found)
 {
-    ts_location a = location_of(check, found->key.earlier), b = location_of(check, found->key.later);
+    ts_location a = location_of(check, found->key.earlier),
+                b = location_of(check, found->key.later);
     return a.line == b.line && a.source == b.source;
 }
 
@@ -88,9 +89,10 @@ static const char *remedy_for(const launch_check *check, const race *found)
     if (a->strength == STRENGTH_ATOMIC && b->strength == STRENGTH_ATOMIC)
         return "Widen the scope: atomicAdd() for atomicAdd_block(), cuda::thread_scope_device.";
     if ((loses_updates(a) || loses_updates(b)) && !is_one_line(check, found))
-        return apart == OTHER_BLOCK
-                   ? "Update the cell with an atomic such as atomicAdd(), and use the result only in a later launch."
-                   : "Update the cell with an atomic such as atomicAdd(), and put a __syncthreads() between the updates and any other use.";
+        return apart == OTHER_BLOCK ? "Update the cell with an atomic such as atomicAdd(), and use "
+                                      "the result only in a later launch."
+                                    : "Update the cell with an atomic such as atomicAdd(), and put "
+                                      "a __syncthreads() between the updates and any other use.";
     if (loses_updates(a) || loses_updates(b))
         return "Threads read and write this cell in separate steps, so updates get lost. Use an "
                "atomic such as atomicAdd(), or give each thread its own cell.";

@@ -33,7 +33,8 @@ static unsigned disagreements(const char *line)
             uint64_t counted = (uint64_t[]){cost.passes, cost.conflicts, cost.sectors}[counter];
             if (counted == strtoull(at, &at, 10))
                 continue;
-            printf("counter %d of a %s is %d: %s", counter, ts_event_kind_name(kind), (int)counted, line);
+            printf("counter %d of a %s is %d: %s", counter, ts_event_kind_name(kind), (int)counted,
+                   line);
             wrong++;
         }
     return wrong;

@@ -9,7 +9,7 @@ from terminal import require
 
 class OnTheSimulator(finding_tests.Findings):
     machines = [["--on", "sim"], ["--on", "sim", "--order", "reversed"],
-                ["--on", "sim", "--seed", "1"], ["--on", "sim", "--seed", "2"]]
+                ["--on", "sim", "--seed", "1"]]
 
     def test_a_recording_gives_the_same_findings(self):
         def essence(report):

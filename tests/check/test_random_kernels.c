@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-
 #include "plain_races.h"
 #include "testing.h"
 #include "tilestep/check.h"
@@ -61,7 +60,8 @@ static void emit_access(generator *make)
     EMIT("mul.lo.u32 %%x, %%x, %d; ", PICK(make, 0, 1, 1, 1, 1, 2, 33));
     EMIT("mad.lo.u32 %%x, %%b, %d, %%x; ", PICK(make, 0, 96, 96));
     EMIT("mad.lo.u32 %%x, %%i, %d, %%x; ", PICK(make, 0, 0, 1, 32));
-    EMIT("shl.b32 %%x, %%x, %d; and.b32 %%x, %%x, %d; ", form, make->is_sparse ? 0 : PICK(make, 63, 4095, 4095));
+    EMIT("shl.b32 %%x, %%x, %d; and.b32 %%x, %%x, %d; ", form,
+         make->is_sparse ? 0 : PICK(make, 63, 4095, 4095));
     EMIT("cvt.u64.u32 %%a, %%x; add.u64 %%a, %%a, %s; @%%p ", is_shared ? "%s" : "%g");
     const char *space = is_shared ? "shared" : "global";
     if (kind == 0)
@@ -182,7 +182,8 @@ static plain_verdict fast_verdict(const ts_report *report, uint32_t line, uint32
 static void compare_on_kernel(unsigned seed, size_t verdicts[PLAIN_RACE + 1], size_t *race_free)
 {
     enum { LINES = 32 };
-    generator make = {.seed = seed * 2654435761U, .has_chains = seed % 4 != 0, .is_sparse = seed % 2};
+    generator make = {
+        .seed = seed * 2654435761U, .has_chains = seed % 4 != 0, .is_sparse = seed % 2};
     emit_kernel(&make);
     ts_error error = {0};
     ts_program_input input = {.ptx = make.text.data, .ptx_size = make.text.size, .toolkit = ""};
@@ -201,7 +202,8 @@ static void compare_on_kernel(unsigned seed, size_t verdicts[PLAIN_RACE + 1], si
             plain_verdict plain = plain_races_between(both.plain, line, later);
             if (fast_verdict(report, line, later) != plain) {
                 puts(make.text.data);
-                fail_msg("seed %u: lines %u and %u should get verdict %d", seed, line, later, plain);
+                fail_msg("seed %u: lines %u and %u should get verdict %d", seed, line, later,
+                         plain);
             }
             verdicts[plain]++;
         }

@@ -27,7 +27,8 @@ class Findings(unittest.TestCase):
             with self.subTest(" ".join(arguments)):
                 report = check(*arguments)
                 if kernel.required == COST_KINDS and "--seed" in arguments:
-                    continue  # lanes that run apart share no request
+                    self.assertEqual(kinds(report), set())  # a split warp's cost says nothing
+                    continue
                 self.assertLessEqual(kernel.required, kinds(report))
                 self.assertLessEqual(kinds(report), kernel.possible | COST_KINDS)
                 self.assertEqual(report["status"], int(kernel.required != COST_KINDS))

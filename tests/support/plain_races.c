@@ -65,7 +65,8 @@ static void meet(plain_races *races, const bool *members, bool shares_fences)
         for (int i = 0; i < PLAIN_MAX_THREADS; i++) {
             if (!members[i])
                 continue;
-            thread *into = pass ? &races->threads[i] : &all, *from = pass ? &all : &races->threads[i];
+            thread *into = pass ? &races->threads[i] : &all,
+                   *from = pass ? &all : &races->threads[i];
             join(&into->known, &from->known);
             for (int scope = 0; shares_fences && scope < SCOPES; scope++) {
                 join(&into->fenced[scope], &from->fenced[scope]);
@@ -99,7 +100,8 @@ static bool conflict(const plain_races *races, const touch *a, const touch *b)
     if (a->thread == b->thread || !overlap(races, a, b) ||
         (a->site->kind == TS_EVENT_LOAD && b->site->kind == TS_EVENT_LOAD))
         return false;
-    bool covered = in_one_block(races, a->thread, b->thread) || (is_wide(a->site) && is_wide(b->site));
+    bool covered =
+        in_one_block(races, a->thread, b->thread) || (is_wide(a->site) && is_wide(b->site));
     return !(a->site->kind == TS_EVENT_ATOMIC && b->site->kind == TS_EVENT_ATOMIC && covered);
 }
 
@@ -158,7 +160,8 @@ static void sync_warp(plain_races *races, uint32_t first, uint32_t lane, uint32_
 static void release(plain_races *races, const ts_event *event)
 {
     bool members[PLAIN_MAX_THREADS] = {0};
-    for (uint32_t i = event->block * races->block_size; i < (event->block + 1) * races->block_size; i++)
+    for (uint32_t i = event->block * races->block_size; i < (event->block + 1) * races->block_size;
+         i++)
         members[i] = races->threads[i].barrier == event->barrier + 1;
     meet(races, members, event->barrier == 0);
 }
@@ -182,7 +185,7 @@ void plain_races_take(plain_races *races, const ts_event *event)
             sync_warp(races, first, lane, ((const uint32_t *)(const void *)event->data)[lane]);
         else if (event->kind >= TS_EVENT_LOAD && event->kind <= TS_EVENT_ATOMIC)
             add_access(races, (touch){first + lane, races->step, event->region,
-                                       ts_lane_offset(&event->offsets, lane), .site = site});
+                                      ts_lane_offset(&event->offsets, lane), .site = site});
     }
     for (size_t i = before; event->kind == TS_EVENT_ATOMIC && i < races->accesses.count; i++)
         if (races->accesses.items[i].site->value)
