@@ -29,6 +29,7 @@
     X(recording)                                                                                   \
     X(echo)                                                                                        \
     X(progress)                                                                                    \
+    X(schedule)                                                                                    \
     X(complaints)
 
 static void put_text(const char *variable, const char *text)
@@ -52,6 +53,7 @@ static void put_options(ts_executable_options options)
     options.echo = pass_on(options.echo);
     options.progress = pass_on(options.progress);
     options.complaints = pass_on(options.complaints);
+    options.schedule = pass_on(options.schedule);
     json_t *numbers = json_object();
 #define PUT(field) json_object_set_new(numbers, #field, json_integer((json_int_t)options.field));
     NUMBER_FIELDS(PUT)

@@ -29,6 +29,8 @@ static _Noreturn void complain(const ts_error *error)
 
 static ts_backend *open_backend(ts_error *why_no_gpu)
 {
+    if (runtime.options.schedule >= 0)
+        return ts_backend_in_order(&runtime.options, &settings_arena, why_no_gpu);
     if (runtime.options.machine != TS_MACHINE_SIM) {
         ts_backend *gpu = ts_gpu_open(why_no_gpu);
         if (gpu || runtime.options.machine == TS_MACHINE_GPU)

@@ -22,6 +22,8 @@ const char *ts_target_order(const ts_target_options *options); // NULL for the d
 // Opens a TS_TARGET_RECORDING's file anew, for the caller to close.
 ts_recording *ts_target_open_recording(const ts_target *target, ts_error *error);
 
+bool ts_record_executable(const char *executable, ts_executable_options options, int descriptor,
+                          const volatile sig_atomic_t *cancel, ts_error *error);
 bool ts_record_whole_program(const ts_target *target, int descriptor,
                              const volatile sig_atomic_t *cancel, ts_error *error);
 

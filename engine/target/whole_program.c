@@ -36,6 +36,7 @@ char *ts_target_executable(const ts_target *target, ts_executable_options *optio
         .blocks = given->blocks,
         .recording = -1,
         .complaints = -1,
+        .schedule = -1,
         .echo = given->shows_progress ? STDERR_FILENO : -1,
         .progress = given->shows_progress && isatty(STDERR_FILENO) ? STDERR_FILENO : -1,
     };
@@ -72,28 +73,34 @@ static void wait_for(pid_t child, const volatile sig_atomic_t *cancel)
     }
 }
 
-bool ts_record_whole_program(const ts_target *target, int descriptor,
-                             const volatile sig_atomic_t *cancel, ts_error *error)
+bool ts_record_executable(const char *executable, ts_executable_options options, int descriptor,
+                          const volatile sig_atomic_t *cancel, ts_error *error)
 {
-    ts_executable_options options;
-    char *executable = ts_target_executable(target, &options, error);
-    int complaints = executable ? ts_unlinked_file(error) : -1;
-    if (complaints < 0) {
-        free(executable);
+    int complaints = ts_unlinked_file(error);
+    if (complaints < 0)
         return false;
-    }
     pid_t child = fork();
     if (!child)
         become_program(executable, &options, descriptor, complaints);
     char message[MESSAGE_BYTES] = "";
     if (child < 0) {
-        ts_error_set(error, "cannot start %s: %s", target->title, strerror(errno));
+        ts_error_set(error, "cannot start %s: %s", options.source, strerror(errno));
     } else {
         wait_for(child, cancel);
         if (pread(complaints, message, sizeof message - 1, 0) > 0)
             ts_error_set(error, "%s", message);
     }
     close(complaints);
-    free(executable);
     return child > 0 && !*message;
+}
+
+bool ts_record_whole_program(const ts_target *target, int descriptor,
+                             const volatile sig_atomic_t *cancel, ts_error *error)
+{
+    ts_executable_options options;
+    char *executable = ts_target_executable(target, &options, error);
+    bool recorded =
+        executable && ts_record_executable(executable, options, descriptor, cancel, error);
+    free(executable);
+    return recorded;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/check_output.h"
 #include "cli/command.h"
+#include "cli/witnesses.h"
 
 enum { EXIT_FINDINGS = 1 };
 
@@ -56,6 +57,10 @@ static bool read_settings(const cli_arguments *arguments, check_settings *settin
             !read_acceptance(given->value, settings, error))
             return false;
     }
+    if (cli_value(arguments, "output") && !cli_value(arguments, "witness"))
+        return ts_fail(error, "-o saves witnesses, so it needs --witness");
+    if (!cli_check_recording_name(cli_value(arguments, "output"), error))
+        return false;
     const char *name = cli_value(arguments, "fail-on");
     for (ts_severity severity = TS_SEVERITY_NOTE; severity <= TS_SEVERITY_ERROR; severity++) {
         settings->fail_on = severity;
@@ -100,28 +105,49 @@ static int exit_status(const ts_report *report, ts_severity fail_on, bool is_nar
     return report->complete || (report->finished && is_narrowed) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
+// A witness starts from a recording of the run, which a plain check has no need to keep.
+static bool run_target(ts_target *target, const ts_sink *sink, ts_recording **kept,
+                       ts_provenance *provenance, ts_error *error)
+{
+    if (!kept)
+        return ts_target_run(target, sink, cli_catch_interrupt(), provenance, error);
+    *kept = ts_record_unnamed(target, cli_catch_interrupt(), provenance, error);
+    if (*kept)
+        ts_recording_play(*kept, 0, sink);
+    return *kept;
+}
+
 static int check_target(const cli_arguments *arguments, const check_settings *settings,
                         ts_target *target, ts_error *error)
 {
     ts_checker *checker = ts_checker_open();
     ts_sink sink = ts_checker_sink(checker);
     ts_provenance provenance = {0};
+    ts_recording *kept = NULL;
     int status = EXIT_TROUBLE;
-    if (ts_target_run(target, &sink, cli_catch_interrupt(), &provenance, error)) {
+    if (run_target(target, &sink, cli_value(arguments, "witness") ? &kept : NULL, &provenance,
+                   error)) {
         const ts_report *report = ts_checker_report(checker);
         accept_findings(settings, report);
         if (*provenance.notice)
             cli_say("%s", provenance.notice);
-        check_output output = {report, provenance.is_live, cli_value(arguments, "costs") != NULL};
+        ts_witness *witnesses = kept ? cli_find_witnesses(kept, report, target, false) : NULL;
+        check_output output = {report, provenance.is_live, cli_value(arguments, "costs") != NULL,
+                               witnesses};
         if (cli_value(arguments, "json"))
             check_print_json(&output, stdout);
         else
             check_print_text(&output, stdout);
         const ts_target_options *options = &target->options;
-        status = exit_status(report, settings->fail_on,
-                             options->blocks.count || options->launches.count ||
-                                 (target->kind == TS_TARGET_PROGRAM && options->launch.kernel));
+        const char *path = cli_value(arguments, "output");
+        if (!path || cli_save_witnesses(witnesses, report->finding_count, path, error))
+            status = exit_status(report, settings->fail_on,
+                                 options->blocks.count || options->launches.count ||
+                                     (target->kind == TS_TARGET_PROGRAM && options->launch.kernel));
+        cli_free_witnesses(witnesses, report->finding_count);
     }
+    if (kept)
+        ts_recording_close(kept);
     ts_checker_close(checker);
     return status;
 }
@@ -130,7 +156,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
 {
     check_settings settings = {0};
     ts_target_options options = arguments->target;
-    options.detail = TS_DETAIL_CHECK;
+    options.detail = cli_value(arguments, "witness") ? TS_DETAIL_FULL : TS_DETAIL_CHECK;
     options.command = "check";
     ts_target *target = read_settings(arguments, &settings, error)
                             ? ts_target_open(arguments->operands.items[0], &options, error)
@@ -151,6 +177,8 @@ static const cli_option options[] = {
      "the least that gives exit status 1: note, warning (default), error"},
     {"accept", 0, "KIND[:FILE:LINE]", "accept a known finding; may be repeated"},
     {"costs", 0, NULL, "also list each line's bank conflicts, sectors and active lanes"},
+    {"witness", 0, NULL, "for each race, look for an order that changes the result"},
+    {"output", 'o', "FILE", "save the witnesses as a recording"},
     {0},
 };
 

@@ -41,6 +41,13 @@ static json_t *example_of(const ts_finding *finding)
                      text_of(finding->kernel), "cell", text_of(finding->cell), "threads", threads);
 }
 
+static json_t *witness_of(const ts_witness *witness)
+{
+    return json_pack("{s:b, s:I, s:I, s:o}", "found", witness->recording != NULL, "tried",
+                     (json_int_t)witness->tried, "switches", (json_int_t)witness->switches,
+                     "description", text_of(witness->description.data));
+}
+
 static json_t *finding_of(const ts_finding *finding)
 {
     json_t *locations = json_array();
@@ -82,9 +89,12 @@ void check_print_json(const check_output *output, FILE *stream)
 {
     const ts_report *report = output->report;
     json_t *findings = json_array(), *accepted = json_array(), *costs = json_array();
-    for (const ts_finding *finding = report->findings;
-         finding < report->findings + report->finding_count; finding++)
-        json_array_append_new(finding->accepted ? accepted : findings, finding_of(finding));
+    for (size_t i = 0; i < report->finding_count; i++) {
+        json_t *finding = finding_of(&report->findings[i]);
+        if (output->witnesses && output->witnesses[i].description.size)
+            json_object_set_new(finding, "witness", witness_of(&output->witnesses[i]));
+        json_array_append_new(report->findings[i].accepted ? accepted : findings, finding);
+    }
     for (size_t i = 0; i < report->cost_count; i++)
         json_array_append_new(costs, cost_of(&report->costs[i]));
 

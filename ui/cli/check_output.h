@@ -4,12 +4,13 @@
 
 #include <stdio.h>
 
-#include "tilestep/check.h"
+#include "tilestep/witness.h"
 
 typedef struct check_output {
     const ts_report *report;
     bool is_live; // the run was made just now
     bool lists_costs;
+    const ts_witness *witnesses; // one per finding, with no description unless sought; or NULL
 } check_output;
 
 void check_print_text(const check_output *output, FILE *stream);

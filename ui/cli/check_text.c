@@ -40,6 +40,15 @@ static void add_second_place(ts_buffer *text, const ts_finding *finding)
     add_quote(text, place);
 }
 
+static void add_witness(ts_buffer *text, const char *description)
+{
+    for (const char *line = description; *line;) {
+        size_t length = strcspn(line, "\n");
+        ts_buffer_printf(text, "%*s%.*s\n", line == description ? 2 : 4, "", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+}
+
 static void add_finding(ts_buffer *text, const ts_finding *finding, uint32_t launch_count)
 {
     add_place(text, &finding->locations[0]);
@@ -127,9 +136,12 @@ void check_print_text(const check_output *output, FILE *stream)
 {
     const ts_report *report = output->report;
     ts_buffer text = {0};
-    for (size_t i = 0; i < report->finding_count; i++)
+    for (size_t i = 0; i < report->finding_count; i++) {
         if (!report->findings[i].accepted)
             add_finding(&text, &report->findings[i], report->launch_count);
+        if (output->witnesses)
+            add_witness(&text, ts_buffer_text(&output->witnesses[i].description));
+    }
     if (output->lists_costs)
         add_costs(&text, report);
     add_summary(&text, output);

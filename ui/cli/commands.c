@@ -15,6 +15,8 @@
     X(export)                                                                                      \
     X(run)                                                                                         \
     X(check)                                                                                       \
+    X(explore)                                                                                     \
+    X(force)                                                                                       \
     X(narrate)                                                                                     \
     X(new)                                                                                         \
     X(doctor)

@@ -48,6 +48,7 @@ typedef struct ts_executable_options {
     int recording, echo;
     int progress;   // a terminal on which to show how far a long launch is
     int complaints; // told why there is no recording, or no whole one, in place of standard error
+    int schedule; // a file of ts_turn for the kernels to keep to; `order` then only labels the run
 } ts_executable_options;
 
 // The exit status of a program that tilestep could not carry on with. It has said why.

@@ -1,0 +1,247 @@
+// Dynamic partial-order reduction with source sets and sleep sets, thread by thread. Each schedule
+// is run from the start, since the simulator cannot go back.
+#include "schedule/enumerate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "schedule/causes.h"
+
+enum {
+    MAX_THREADS = 1024,
+    MAX_SCHEDULES = 20000,
+    MAX_RACES = 64,              // in the first schedule; more than this promise far too many
+    MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
+    MAX_WORK = 1 << 23,          // candidates looked at, in all
+    WORD_BITS = 64,
+};
+
+static const char too_many_schedules[] = "there are too many schedules";
+
+typedef struct thread_set {
+    uint64_t words[MAX_THREADS / WORD_BITS];
+} thread_set;
+
+// The state before one access of the current schedule.
+typedef struct choice_point {
+    ts_access taken;
+    thread_set ready;
+    thread_set wanted; // threads to try here
+    thread_set asleep; // threads that were tried here, or whose going first is covered elsewhere
+} choice_point;
+
+typedef struct search {
+    TS_VECTOR(choice_point) points;
+    size_t depth;       // accesses so far in this schedule
+    size_t branch;      // the point at which it leaves the previous one
+    size_t launch_base; // the depth at which the launch began
+    ts_schedule schedule;
+    ts_causes *causes;
+    ts_access_numbers rivals, leaders;
+    uint64_t work, races;
+    bool is_redundant;
+    const char *why_incomplete;
+} search;
+
+static bool has(const thread_set *set, uint32_t thread)
+{
+    return set->words[thread / WORD_BITS] >> thread % WORD_BITS & 1;
+}
+
+static void add(thread_set *set, uint32_t thread)
+{
+    set->words[thread / WORD_BITS] |= 1ULL << thread % WORD_BITS;
+}
+
+static uint32_t first_awake(const thread_set *set, const thread_set *asleep)
+{
+    for (uint32_t i = 0; i < TS_COUNT(set->words); i++)
+        if (set->words[i] & ~asleep->words[i])
+            return i * WORD_BITS + (uint32_t)__builtin_ctzll(set->words[i] & ~asleep->words[i]);
+    return TS_NONE;
+}
+
+// A sleeping thread wakes once an access conflicts with the one that it is about to make.
+static choice_point new_point(const search *state, const ts_launch *launch,
+                              const ts_sim_candidate *candidates, uint32_t count)
+{
+    choice_point point = {0};
+    const choice_point *before =
+        state->depth > state->launch_base ? &state->points.items[state->depth - 1] : NULL;
+    for (const ts_sim_candidate *candidate = candidates; candidate < candidates + count;
+         candidate++) {
+        uint32_t first = ts_first_thread(launch, candidate->block, candidate->warp);
+        TS_EACH_LANE (lane, candidate->mask) {
+            add(&point.ready, first + lane);
+            if (!before || !has(&before->asleep, first + lane))
+                continue;
+            ts_access waiting = ts_access_of(launch, candidate, lane);
+            if (!ts_accesses_conflict(&waiting, &before->taken))
+                add(&point.asleep, first + lane);
+        }
+    }
+    point.taken.thread = first_awake(&point.ready, &point.asleep);
+    return point;
+}
+
+// Makes sure that a schedule will be tried in which the latest access overtakes its rival.
+static void plan_reversal(search *state, uint32_t rival)
+{
+    choice_point *point = &state->points.items[state->launch_base + rival];
+    uint32_t leader = TS_NONE;
+    ts_causes_leaders(state->causes, rival, &state->leaders);
+    for (size_t i = 0; i < state->leaders.count; i++) {
+        uint32_t thread = state->leaders.items[i];
+        if (has(&point->wanted, thread) || has(&point->asleep, thread))
+            return;
+        if (has(&point->ready, thread))
+            leader = thread;
+    }
+    if (leader == TS_NONE)
+        point->wanted = point->ready; // it waited for something that the clocks do not know of
+    else
+        add(&point->wanted, leader);
+}
+
+static bool find_thread(const ts_launch *launch, const ts_sim_candidate *candidates, uint32_t count,
+                        choice_point *point, ts_sim_choice *choice)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t lane =
+            point->taken.thread - ts_first_thread(launch, candidates[i].block, candidates[i].warp);
+        if (lane < TS_WARP_SIZE && candidates[i].mask >> lane & 1) {
+            point->taken = ts_access_of(launch, &candidates[i], lane);
+            *choice = (ts_sim_choice){i, 1U << lane};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
+                   uint32_t count, ts_sim_choice *choice)
+{
+    search *state = context;
+    if ((state->work += count) > MAX_WORK ||
+        (state->depth - state->launch_base) * ts_numbered_threads(launch) > MAX_CLOCK_ENTRIES)
+        state->why_incomplete = state->races ? too_many_schedules : "there are too many accesses";
+    if (state->why_incomplete || state->is_redundant)
+        return false;
+    if (state->depth == state->points.count) {
+        choice_point point = new_point(state, launch, candidates, count);
+        if ((state->is_redundant = point.taken.thread == TS_NONE))
+            return false;
+        add(&point.wanted, point.taken.thread);
+        TS_PUSH(state->points, point);
+    }
+    choice_point *point = &state->points.items[state->depth];
+    if (!find_thread(launch, candidates, count, point, choice)) {
+        state->why_incomplete = "the same choices did not give the same run";
+        return false;
+    }
+    ts_causes_add(state->causes, &point->taken, &state->rivals);
+    for (size_t i = 0; state->depth >= state->branch && i < state->rivals.count; i++)
+        plan_reversal(state, state->rivals.items[i]);
+    state->races += state->rivals.count;
+    state->depth++;
+    TS_PUSH(state->schedule, ts_turn_of(launch, candidates, *choice));
+    return true;
+}
+
+static void begin_launch(void *context, const ts_launch *launch)
+{
+    search *state = context;
+    state->launch_base = state->depth;
+    ts_causes_begin(state->causes, launch);
+}
+
+static void observe(void *context, const ts_event *event)
+{
+    ts_causes_observe(((search *)context)->causes, event);
+}
+
+static bool next_branch(search *state)
+{
+    for (; state->points.count; state->points.count--) {
+        choice_point *point = &state->points.items[state->branch = state->points.count - 1];
+        add(&point->asleep, point->taken.thread);
+        point->taken.thread = first_awake(&point->wanted, &point->asleep);
+        if (point->taken.thread != TS_NONE)
+            return true;
+    }
+    return false;
+}
+
+// What these give depends on more than the order of conflicting accesses.
+static bool senses_timing(const ts_instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        const ts_operand *operand = &instruction->operands[i];
+        if (operand->kind == TS_OPERAND_SPECIAL &&
+            (strstr(operand->name, "clock") || strstr(operand->name, "globaltimer")))
+            return true;
+    }
+    return strcmp(instruction->opcode, "activemask") == 0;
+}
+
+static const char *obstacle_in_launch(const ts_job *job, const ts_launch_request *launch)
+{
+    if ((double)ts_volume(launch->grid) * (double)ts_volume(launch->block) > MAX_THREADS)
+        return "there are too many threads";
+    const ts_program *program = job->programs.items[launch->program_index];
+    bool *reached = ts_reachable_functions(program, launch->kernel), senses = false;
+    for (uint32_t i = 0; i < program->instruction_count; i++)
+        senses |=
+            reached[program->instructions[i].function] && senses_timing(&program->instructions[i]);
+    free(reached);
+    return senses ? "the kernel reads a clock or asks which lanes are active" : NULL;
+}
+
+static const char *obstacle(const ts_subject *subject)
+{
+    const char *found = ts_subject_calls_malloc(subject) ? "the kernel calls malloc" : NULL;
+    for (size_t i = 0; !found && i < subject->job->steps.count; i++)
+        if (subject->job->steps.items[i].kind == TS_JOB_LAUNCH)
+            found = obstacle_in_launch(subject->job, &subject->job->steps.items[i].launch);
+    return found;
+}
+
+static void run_schedule(const ts_subject *subject, search *state, ts_enumeration *enumeration)
+{
+    ts_sink sink = {.context = state, .launch_begin = begin_launch, .event = observe};
+    ts_sim_options options = {.scheduler = {state, TS_SIM_STOP_AT_ACCESSES, choose}};
+    ts_error error = {0};
+    state->depth = state->schedule.count = 0;
+    state->is_redundant = false;
+    ts_result *result =
+        ts_trial_simulate(&(ts_trial){subject, TS_DETAIL_CHECK, &sink}, &options, &error);
+    ts_error_clear(&error);
+    if (!result || (result->outcome.ending && result->outcome.ending != TS_END_DEADLOCK))
+        state->why_incomplete = "a run was cut short";
+    if (state->why_incomplete || state->is_redundant) {
+        ts_result_free(result);
+        return;
+    }
+    enumeration->schedules++;
+    enumeration->found(enumeration->context, result, &state->schedule);
+}
+
+void ts_enumerate(const ts_subject *subject, ts_enumeration *enumeration)
+{
+    search state = {.causes = ts_causes_open(), .why_incomplete = obstacle(subject)};
+    for (uint32_t tried = 1; !state.why_incomplete; tried++) {
+        run_schedule(subject, &state, enumeration);
+        if (!next_branch(&state))
+            break;
+        if (tried == MAX_SCHEDULES || (tried == 1 && state.races > MAX_RACES))
+            state.why_incomplete = too_many_schedules;
+        if (ts_subject_is_cancelled(subject))
+            state.why_incomplete = "it was cancelled";
+    }
+    enumeration->why_incomplete = state.why_incomplete;
+    ts_causes_close(state.causes);
+    free(state.points.items);
+    free(state.schedule.items);
+    free(state.rivals.items);
+    free(state.leaders.items);
+}

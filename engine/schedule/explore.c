@@ -1,0 +1,254 @@
+// Runs seeded schedules on every core, the systematic search beside them, and real runs after them.
+#include "tilestep/explore.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "schedule/enumerate.h"
+#include "schedule/follow.h"
+#include "schedule/repeat.h"
+
+enum { KEPT_RESULT_BYTES = 256 * TS_MIB, RESULT_OVERHEAD_BYTES = 64 * 1024 };
+
+typedef enum run_source { FROM_SEED, FROM_SEARCH, FROM_GPU } run_source;
+
+// Its bytes are looked up as a name is.
+typedef struct print_order_key {
+    uint64_t digest, print_order, is_gpu;
+} print_order_key;
+
+typedef struct explorer {
+    ts_subject subject;
+    ts_explore_options options;
+    ts_exploration *found;
+    double deadline; // 0 for none
+
+    pthread_mutex_t lock; // over `found` and all below
+    uint64_t next_run, kept_bytes;
+    ts_names outcome_numbers, print_orders;
+    ts_names searched; // the digests that the systematic search gave
+    ts_arena keys;
+    ts_error error;
+} explorer;
+
+// Returns the number that the key has, which is `number` if it is new.
+static uint32_t number_of(explorer *state, ts_names *names, const void *key, size_t size,
+                          size_t number)
+{
+    uint32_t known = ts_names_get(names, key, size);
+    if (known != TS_NONE)
+        return known;
+    ts_names_set(names, ts_arena_copy(&state->keys, key, size), size, (uint32_t)number);
+    return (uint32_t)number;
+}
+
+static void keep_or_free(explorer *state, ts_outcome_group *group, ts_result *result)
+{
+    if (group->result || state->kept_bytes > KEPT_RESULT_BYTES) {
+        ts_result_free(result);
+        return;
+    }
+    group->result = result;
+    state->kept_bytes += RESULT_OVERHEAD_BYTES;
+    for (size_t i = 0; i < result->buffers.count; i++)
+        state->kept_bytes += result->buffers.items[i].region.size;
+}
+
+// Takes over the result.
+static ts_outcome_group *tally(explorer *state, ts_result *result, run_source source)
+{
+    ts_exploration *found = state->found;
+    uint32_t number = number_of(state, &state->outcome_numbers, &result->digest,
+                                sizeof result->digest, found->outcomes.count);
+    if (number == found->outcomes.count)
+        TS_PUSH(found->outcomes, (ts_outcome_group){.digest = result->digest});
+    ts_outcome_group *group = &found->outcomes.items[number];
+    if (source == FROM_SEARCH) {
+        number_of(state, &state->searched, &result->digest, sizeof result->digest, number);
+    } else {
+        bool is_gpu = source == FROM_GPU;
+        print_order_key key = {result->digest, result->print_order, is_gpu};
+        size_t known = state->print_orders.count;
+        if (number_of(state, &state->print_orders, &key, sizeof key, known) == known)
+            ++*(is_gpu ? &group->gpu_print_orders : &group->print_orders);
+        ++*(is_gpu ? &group->gpu_count : &group->count);
+        ++*(is_gpu ? &found->gpu_runs : &found->runs);
+    }
+    keep_or_free(state, group, result);
+    return group;
+}
+
+static void take_searched(void *context, ts_result *result, const ts_schedule *schedule)
+{
+    explorer *state = context;
+    pthread_mutex_lock(&state->lock);
+    ts_outcome_group *group = tally(state, result, FROM_SEARCH);
+    if (!group->has_seed && !group->schedule.items)
+        group->schedule = (ts_schedule){ts_copy(schedule->items, schedule->count * sizeof(ts_turn)),
+                                        schedule->count, schedule->count};
+    pthread_mutex_unlock(&state->lock);
+}
+
+static bool may_start(const explorer *state, uint64_t run)
+{
+    return run < state->options.runs && !state->error.message &&
+           !ts_subject_is_cancelled(&state->subject) &&
+           (!run || !state->deadline || ts_seconds() < state->deadline);
+}
+
+static void take_seeded(explorer *state, ts_result *result, uint64_t seed)
+{
+    if (result->outcome.ending == TS_END_CANCELLED) {
+        ts_result_free(result);
+        return;
+    }
+    ts_outcome_group *group = tally(state, result, FROM_SEED);
+    group->seed = group->has_seed ? TS_MIN(group->seed, seed) : seed;
+    group->has_seed = true;
+}
+
+static void *run_seeds(void *context)
+{
+    explorer *state = context;
+    pthread_mutex_lock(&state->lock);
+    while (may_start(state, state->next_run)) {
+        ts_sim_options options = {TS_SIM_RANDOM, state->options.first_seed + state->next_run++};
+        ts_error error = {0};
+        pthread_mutex_unlock(&state->lock);
+        ts_result *result =
+            ts_trial_simulate(&(ts_trial){&state->subject, TS_DETAIL_OUTPUT}, &options, &error);
+        pthread_mutex_lock(&state->lock);
+        if (result)
+            take_seeded(state, result, options.seed);
+        else
+            ts_error_set(&state->error, "%s", error.message);
+        ts_error_clear(&error);
+    }
+    pthread_mutex_unlock(&state->lock);
+    return NULL;
+}
+
+static void start_clock(explorer *state, bool is_timed)
+{
+    state->deadline = is_timed ? ts_seconds() + TS_DEFAULT_EXPLORED_SECONDS : 0;
+}
+
+static void simulate(explorer *state)
+{
+    ts_exploration *found = state->found;
+    pthread_t *others = ts_alloc(found->threads, sizeof *others);
+    uint32_t started = 0;
+    while (started + 1 < found->threads &&
+           !pthread_create(&others[started], NULL, run_seeds, state))
+        started++;
+    found->threads = started + 1;
+    ts_enumeration search = {take_searched, state};
+    ts_enumerate(&state->subject, &search);
+    run_seeds(state);
+    while (started)
+        pthread_join(others[--started], NULL);
+    free(others);
+
+    found->schedules = search.schedules;
+    if (!search.why_incomplete && state->searched.count < found->outcomes.count)
+        search.why_incomplete = "a seed gave an outcome that the systematic search did not";
+    found->exhaustive = !search.why_incomplete;
+    found->why_not = found->exhaustive ? "" : search.why_incomplete;
+    for (size_t i = 0; i < found->outcomes.count; i++) {
+        ts_outcome_group *group = &found->outcomes.items[i];
+        if (!group->count)
+            found->runs += group->count = group->print_orders = 1;
+    }
+}
+
+// A launch that does not finish leaves the GPU unusable, so it is the last.
+static void repeat_on_gpu(explorer *state, ts_repeater *gpu)
+{
+    state->found->device = ts_copy_text(ts_repeater_device(gpu));
+    ts_ending ending = TS_END_FINISHED;
+    for (uint64_t run = 0; ending == TS_END_FINISHED && may_start(state, run); run++) {
+        ts_result *result =
+            ts_repeater_run(gpu, &(ts_trial){&state->subject, TS_DETAIL_OUTPUT}, &state->error);
+        ending = result ? result->outcome.ending : TS_END_CANCELLED;
+        if (ending == TS_END_CANCELLED)
+            ts_result_free(result);
+        else
+            tally(state, result, FROM_GPU);
+    }
+}
+
+static int by_frequency(const void *a, const void *b)
+{
+    const ts_outcome_group *first = a, *second = b;
+    const uint64_t keys[][2] = {{second->gpu_count, first->gpu_count},
+                                {second->count, first->count},
+                                {second->has_seed, first->has_seed},
+                                {first->seed, second->seed},
+                                {first->digest, second->digest}};
+    for (size_t i = 0; i < TS_COUNT(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+bool ts_explore(const ts_subject *subject, const ts_explore_options *options,
+                ts_exploration *exploration, ts_error *error)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    *exploration = (ts_exploration){
+        .why_not = "", .threads = options->threads ? options->threads : (uint32_t)TS_MAX(cores, 1)};
+    ts_repeater *gpu = NULL;
+    if (options->on_gpu &&
+        !(gpu = ts_repeater_open(&(ts_gpu_options){.uninstrumented = true}, error)))
+        return false;
+    explorer state = {*subject, *options, exploration, .lock = PTHREAD_MUTEX_INITIALIZER};
+    state.options.runs = options->runs ? options->runs : TS_DEFAULT_EXPLORED_RUNS;
+    double started = ts_seconds();
+    start_clock(&state, !options->runs);
+    simulate(&state);
+    exploration->seconds = ts_seconds() - started;
+    start_clock(&state, !options->runs);
+    if (gpu)
+        repeat_on_gpu(&state, gpu);
+    ts_repeater_close(gpu);
+    if (exploration->outcomes.count)
+        qsort(exploration->outcomes.items, exploration->outcomes.count, sizeof(ts_outcome_group),
+              by_frequency);
+    ts_names_free(&state.outcome_numbers);
+    ts_names_free(&state.print_orders);
+    ts_names_free(&state.searched);
+    ts_arena_free(&state.keys);
+    if (!state.error.message && !exploration->outcomes.count)
+        ts_error_set(&state.error, "it was cancelled before any run had ended");
+    ts_error_clear(error);
+    *error = state.error;
+    return !error->message;
+}
+
+void ts_exploration_free(ts_exploration *exploration)
+{
+    for (size_t i = 0; i < exploration->outcomes.count; i++) {
+        ts_result_free(exploration->outcomes.items[i].result);
+        free(exploration->outcomes.items[i].schedule.items);
+    }
+    free(exploration->outcomes.items);
+    free(exploration->device);
+    *exploration = (ts_exploration){0};
+}
+
+bool ts_outcome_run(const ts_subject *subject, const ts_outcome_group *outcome, const ts_sink *sink,
+                    ts_error *error)
+{
+    if (!outcome->has_seed && !outcome->schedule.items)
+        return ts_fail(error, "only the GPU gave this outcome, in runs that nothing traced");
+    ts_trial trial = {subject, TS_DETAIL_FULL, sink, outcome->has_seed ? NULL : TS_ORDER_EXPLORED};
+    ts_follower follower = {outcome->schedule.items, outcome->schedule.count};
+    ts_sim_options seeded = {TS_SIM_RANDOM, outcome->seed};
+    ts_sim_options searched = {.scheduler = {&follower, TS_SIM_STOP_AT_ACCESSES, ts_follow}};
+    ts_result *result = ts_trial_simulate(&trial, outcome->has_seed ? &seeded : &searched, error);
+    bool ran = result != NULL;
+    ts_result_free(result);
+    return ran;
+}

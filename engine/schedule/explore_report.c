@@ -1,0 +1,170 @@
+// An exploration in words and as JSON, with what sets each outcome apart from the most frequent
+// one.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tilestep/explore.h"
+
+enum { LISTED_DIFFERENCES = 8 };
+
+static void add_text(ts_buffer *json, const char *before, const char *text)
+{
+    ts_buffer_printf(json, "%s", before);
+    ts_buffer_add_json_string(json, text, strlen(text));
+}
+
+static void add_differences(ts_buffer *json, const ts_result *result, const ts_result *other)
+{
+    ts_differences found = ts_result_differences(result, other, LISTED_DIFFERENCES);
+    ts_buffer_printf(json, ", \"differing_cells\": %" PRIu64 ", \"cells\": [", found.cell_count);
+    for (size_t i = 0; i < found.cells.count; i++) {
+        add_text(json, i ? ", {\"name\": " : "{\"name\": ", found.cells.items[i].name);
+        add_text(json, ", \"value\": ", found.cells.items[i].values[0]);
+        add_text(json, ", \"instead_of\": ", found.cells.items[i].values[1]);
+        ts_buffer_printf(json, "}");
+    }
+    ts_buffer_printf(json, "], \"differing_lines\": %zu, \"lines\": [", found.lines[0].count);
+    for (size_t i = 0; i < TS_MIN(found.lines[0].count, LISTED_DIFFERENCES); i++)
+        add_text(json, i ? ", " : "", found.lines[0].items[i]);
+    ts_buffer_printf(json, "]");
+    ts_differences_free(&found);
+}
+
+// What an outcome is held against: the first, or for the first the one that is least like it.
+static const ts_result *foil_for(const ts_exploration *exploration, size_t index)
+{
+    const ts_result *first = exploration->outcomes.items[0].result, *foil = first;
+    uint64_t most = 0;
+    for (size_t i = 1; first && !index && i < exploration->outcomes.count; i++) {
+        const ts_result *other = exploration->outcomes.items[i].result;
+        if (!other)
+            continue;
+        ts_differences found = ts_result_differences(first, other, 0);
+        if (found.cell_count + found.lines[0].count > most) {
+            most = found.cell_count + found.lines[0].count;
+            foil = other;
+        }
+        ts_differences_free(&found);
+    }
+    return foil;
+}
+
+static void add_outcome(ts_buffer *json, const ts_exploration *exploration, size_t index,
+                        bool of_gpu)
+{
+    const ts_outcome_group *group = &exploration->outcomes.items[index];
+    const ts_result *other = foil_for(exploration, index);
+    ts_buffer_printf(
+        json, "{\"count\": %" PRIu64 ", \"seed\": ", of_gpu ? group->gpu_count : group->count);
+    ts_buffer_printf(json, group->has_seed ? "%" PRIu64 : "null", group->seed);
+    ts_buffer_printf(json, ", \"number\": %zu, \"printf_orders\": %" PRIu64, index + 1,
+                     of_gpu ? group->gpu_print_orders : group->print_orders);
+    if (group->result) {
+        add_text(json, ", \"ending\": ", ts_ending_name(group->result->outcome.ending));
+        add_text(json, ", \"message\": ", group->result->outcome.message);
+    }
+    if (group->result && other)
+        add_differences(json, group->result, other);
+    ts_buffer_printf(json, "}");
+}
+
+static void add_outcomes(ts_buffer *json, const ts_exploration *exploration, bool of_gpu)
+{
+    const char *separator = "";
+    ts_buffer_printf(json, ", \"outcomes\": [");
+    for (size_t i = 0; i < exploration->outcomes.count; i++) {
+        const ts_outcome_group *group = &exploration->outcomes.items[i];
+        if (!(of_gpu ? group->gpu_count : group->count))
+            continue;
+        ts_buffer_printf(json, "%s", separator);
+        add_outcome(json, exploration, i, of_gpu);
+        separator = ", ";
+    }
+    ts_buffer_printf(json, "]");
+}
+
+static void add_simulated(ts_buffer *json, const ts_exploration *exploration)
+{
+    ts_buffer_printf(json,
+                     "{\"runs\": %" PRIu64 ", \"exhaustive\": %s, \"backend\": \"sim\", "
+                     "\"schedules\": %" PRIu64 ", \"threads\": %u, \"milliseconds\": %" PRIu64,
+                     exploration->runs, exploration->exhaustive ? "true" : "false",
+                     exploration->schedules, exploration->threads,
+                     (uint64_t)(exploration->seconds * 1000));
+    add_text(json, ", \"why_not_exhaustive\": ", exploration->why_not);
+    add_outcomes(json, exploration, false);
+    ts_buffer_printf(json, "}");
+}
+
+void ts_exploration_json(const ts_exploration *exploration, ts_buffer *json)
+{
+    if (!exploration->device) {
+        add_simulated(json, exploration);
+        return;
+    }
+    ts_buffer_printf(json, "{\"runs\": %" PRIu64 ", \"exhaustive\": false, \"backend\": \"gpu\"",
+                     exploration->gpu_runs);
+    add_text(json, ", \"device\": ", exploration->device);
+    add_outcomes(json, exploration, true);
+    ts_buffer_printf(json, ", \"simulated\": ");
+    add_simulated(json, exploration);
+    ts_buffer_printf(json, "}");
+}
+
+static void add_count(ts_buffer *text, uint64_t count, const char *noun)
+{
+    ts_buffer_printf(text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+void ts_exploration_describe(const ts_exploration *exploration, ts_buffer *text)
+{
+    uint64_t simulated = 0, real = 0;
+    for (size_t i = 0; i < exploration->outcomes.count; i++) {
+        simulated += exploration->outcomes.items[i].count > 0;
+        real += exploration->outcomes.items[i].gpu_count > 0;
+    }
+    if (exploration->device) {
+        add_count(text, real, "outcome");
+        ts_buffer_printf(text, " in ");
+        add_count(text, exploration->gpu_runs, "uninstrumented run");
+        ts_buffer_printf(text, " on the %s.\n", exploration->device);
+    }
+    add_count(text, simulated, "outcome");
+    ts_buffer_printf(text, " in ");
+    add_count(text, exploration->runs, "simulated run");
+    if (exploration->exhaustive) {
+        ts_buffer_printf(text, ".\nExhaustive: every order comes down to ");
+        ts_buffer_printf(text, exploration->schedules == 1 ? "just " : "one of ");
+        add_count(text, exploration->schedules, "schedule");
+        ts_buffer_printf(text, ", so there is no other outcome.\n");
+    } else {
+        ts_buffer_printf(text, ".\nNot exhaustive, since %s: there may be more.\n",
+                         exploration->why_not);
+    }
+}
+
+void ts_outcome_describe(const ts_exploration *exploration, size_t index, ts_buffer *text)
+{
+    const ts_result *result = exploration->outcomes.items[index].result;
+    const ts_result *other = foil_for(exploration, index);
+    if (!result || !other || result->outcome.ending) {
+        ts_buffer_printf(text, "%s", result && other ? result->outcome.message : "(not kept)");
+        return;
+    }
+    ts_differences found = ts_result_differences(result, other, LISTED_DIFFERENCES);
+    size_t lines = TS_MIN(found.lines[0].count, LISTED_DIFFERENCES), listed = 0;
+    for (; listed < found.cells.count; listed++)
+        ts_buffer_printf(text, "%s%s = %s", listed ? ", " : "", found.cells.items[listed].name,
+                         found.cells.items[listed].values[0]);
+    for (size_t i = 0; i < lines; i++, listed++)
+        ts_buffer_printf(text, "%s\"%s\"", listed ? ", " : "", found.lines[0].items[i]);
+    if (listed < found.cell_count + found.lines[0].count)
+        ts_buffer_printf(text, " and %" PRIu64 " more",
+                         found.cell_count + found.lines[0].count - listed);
+    else if (!listed)
+        ts_buffer_printf(text, found.lines[1].count               ? "prints fewer lines"
+                               : exploration->outcomes.count == 1 ? "the same every time"
+                                                                  : "finishes");
+    ts_differences_free(&found);
+}

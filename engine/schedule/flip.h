@@ -1,0 +1,32 @@
+// A scheduler that brings two threads to a pair of accesses, and lets them go in either order.
+#ifndef TILESTEP_SCHEDULE_FLIP_H
+#define TILESTEP_SCHEDULE_FLIP_H
+
+#include "schedule/follow.h"
+
+// One thread's access in the run in which the race was found.
+typedef struct ts_racer {
+    uint64_t step;
+    uint32_t block, thread;
+    uint32_t site, origin, region;
+    int64_t offset;
+} ts_racer;
+
+typedef struct ts_flip_plan {
+    uint32_t launch;
+    ts_racer racers[2];      // in the order in which they are to go
+    const ts_schedule *past; // followed first; may be NULL
+    bool holds_one_lane;     // rather than all that stand with a racer
+    bool others_first;       // the other threads go as far as they can, lest they undo the flip
+} ts_flip_plan;
+
+typedef struct ts_flip {
+    ts_result *result; // NULL if the job could not be set up
+    bool met;          // both racers stood at their accesses at once
+    ts_schedule schedule;
+} ts_flip;
+
+ts_flip ts_try_flip(const ts_subject *subject, const ts_flip_plan *plan, ts_error *error);
+void ts_flip_free(ts_flip *flip);
+
+#endif

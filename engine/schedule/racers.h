@@ -1,0 +1,17 @@
+// The pairs of accesses that a race finding stands for.
+#ifndef TILESTEP_SCHEDULE_RACERS_H
+#define TILESTEP_SCHEDULE_RACERS_H
+
+#include "schedule/flip.h"
+#include "tilestep/check.h"
+
+typedef struct ts_racing_pair {
+    ts_racer earlier, later;
+} ts_racing_pair;
+
+typedef TS_VECTOR(ts_racing_pair) ts_racing_pairs;
+
+// The finding's example, then a sample of other pairs at its two sites that no barrier separates.
+ts_racing_pairs ts_racing_pairs_of(ts_run_ref run, const ts_finding *finding);
+
+#endif

@@ -1,0 +1,231 @@
+// Tries ways of flipping a race's accesses, and keeps the one with the fewest switches.
+#include "tilestep/witness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "schedule/program.h"
+#include "schedule/racers.h"
+
+enum { LISTED_DIFFERENCES = 3, FEWEST_SWITCHES = 1 };
+
+typedef struct hunt {
+    ts_subject subject;
+    ts_run_ref run;
+    const ts_launch *launch;
+    ts_witness *witness;
+    ts_result *usual;
+    ts_flip best; // it has no result until there is a witness
+    ts_racing_pair best_pair;
+    double deadline;
+    ts_error *error;
+    bool has_failed;
+} hunt;
+
+bool ts_finding_is_race(const ts_finding *finding)
+{
+    return (finding->kind == TS_FINDING_DATA_RACE || finding->kind == TS_FINDING_BENIGN_RACE) &&
+           finding->party_count == 2;
+}
+
+static uint32_t count_switches(const ts_schedule *schedule)
+{
+    uint32_t switches = 0;
+    for (size_t i = 1; i < schedule->count; i++) {
+        const ts_turn *turn = &schedule->items[i], *before = turn - 1;
+        switches += turn->launch == before->launch &&
+                    (turn->block != before->block || turn->warp != before->warp ||
+                     !(turn->mask & before->mask));
+    }
+    return switches;
+}
+
+static bool may_go_on(const hunt *state)
+{
+    return !state->has_failed && !ts_subject_is_cancelled(&state->subject) &&
+           ts_seconds() < state->deadline;
+}
+
+// Returns whether the racers met, in a run that was not stopped from outside.
+static bool try_order(hunt *state, const ts_flip_plan *plan, ts_flip *flip)
+{
+    *flip = ts_try_flip(&state->subject, plan, state->error);
+    state->witness->tried++;
+    state->has_failed |= !flip->result;
+    return flip->result && flip->met && flip->result->outcome.ending != TS_END_CANCELLED &&
+           flip->result->outcome.ending != TS_END_TIME_OUT;
+}
+
+static void try_plan(hunt *state, const ts_racing_pair *pair, ts_flip_plan plan)
+{
+    ts_witness *witness = state->witness;
+    ts_flip flipped = {0}, unflipped = {0};
+    ts_flip_plan twin = plan;
+    plan.racers[0] = twin.racers[1] = pair->later;
+    plan.racers[1] = twin.racers[0] = pair->earlier;
+    if (may_go_on(state) && try_order(state, &plan, &flipped) &&
+        flipped.result->digest != state->usual->digest &&
+        (!state->best.result || count_switches(&flipped.schedule) < witness->switches) &&
+        try_order(state, &twin, &unflipped) && flipped.result->digest != unflipped.result->digest) {
+        ts_flip beaten = state->best;
+        witness->switches = count_switches(&flipped.schedule);
+        state->best = flipped;
+        state->best_pair = *pair;
+        flipped = beaten;
+    }
+    ts_flip_free(&flipped);
+    ts_flip_free(&unflipped);
+}
+
+// Following the run up to the race costs many switches, but some races are reached no other way.
+static void try_pair(hunt *state, const ts_racing_pair *pair, bool follows_run)
+{
+    ts_schedule past = {0};
+    uint32_t launch = state->launch->index;
+    if (follows_run)
+        past = ts_schedule_of_run(state->run, TS_GRAIN_OBSERVABLE, launch, pair->earlier.step - 1);
+    for (int others_first = 0; others_first < 2; others_first++)
+        for (int one_lane = 0; one_lane < 2; one_lane++)
+            if (!state->best.result || !others_first)
+                try_plan(state, pair,
+                         (ts_flip_plan){launch, .past = &past, one_lane, others_first});
+    free(past.items);
+}
+
+static void describe_racer(const ts_launch *launch, const ts_racer *racer, ts_buffer *text)
+{
+    const ts_site *site = &launch->program->sites[racer->site];
+    ts_buffer_printf(text, "block %u thread %u %s ", racer->block, racer->thread,
+                     site->kind == TS_EVENT_LOAD    ? "reads"
+                     : site->kind == TS_EVENT_STORE ? "writes"
+                                                    : "updates");
+    ts_region_cell_name(&launch->regions[racer->region], racer->offset, site->width, text);
+    ts_buffer_printf(text, " (line %u)", launch->program->sites[racer->origin].location.line);
+}
+
+static void describe(const hunt *state, ts_buffer *text)
+{
+    const ts_witness *witness = state->witness;
+    if (!state->best.result) {
+        ts_buffer_printf(text,
+                         "No witness: flipping the two accesses changed nothing in the %u orders "
+                         "tried. That does not prove the race harmless.\n",
+                         witness->tried);
+        return;
+    }
+    ts_buffer_printf(text, "Witness, with %u switch%s: ", witness->switches,
+                     witness->switches == 1 ? "" : "es");
+    describe_racer(state->launch, &state->best_pair.later, text);
+    ts_buffer_printf(text, " before ");
+    describe_racer(state->launch, &state->best_pair.earlier, text);
+    ts_buffer_printf(text, ". Then:\n");
+    ts_result_contrast(state->best.result, state->usual, LISTED_DIFFERENCES, text);
+}
+
+static void search(hunt *state, const ts_finding *finding)
+{
+    const double polishing_seconds = 1; // spent on a shorter witness, once there is one
+    ts_racing_pairs pairs = ts_racing_pairs_of(state->run, finding);
+    for (int follows_run = 0; follows_run < 2 && !state->best.result; follows_run++) {
+        for (size_t i = 0; i < pairs.count && may_go_on(state); i++) {
+            bool had_one = state->best.result;
+            if (!had_one || state->witness->switches > FEWEST_SWITCHES)
+                try_pair(state, &pairs.items[i], follows_run);
+            if (state->best.result && !had_one)
+                state->deadline = ts_seconds() + polishing_seconds;
+        }
+    }
+    free(pairs.items);
+}
+
+typedef struct replay {
+    ts_witness *witness;
+    ts_trial trial;
+    ts_follower follower;
+} replay;
+
+static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
+                   uint32_t count, ts_sim_choice *choice)
+{
+    replay *state = context;
+    bool has_turn = ts_follow(&state->follower, launch, candidates, count, choice);
+    if (has_turn) // the flip is the last two turns, and a turn's event comes next
+        state->witness->step = state->trial.steps + 1;
+    return has_turn;
+}
+
+static bool record(const hunt *state)
+{
+    ts_scratch scratch;
+    if (!ts_scratch_begin(&scratch, state->error))
+        return false;
+    replay playing = {state->witness,
+                      {&state->subject, TS_DETAIL_FULL, &scratch.sink, TS_ORDER_WITNESS},
+                      {state->best.schedule.items, state->best.schedule.count}};
+    ts_sim_options options = {.scheduler = {&playing, TS_OBSERVABLE_STOPS, choose}};
+    ts_result *result = ts_trial_simulate(&playing.trial, &options, state->error);
+    bool recorded = result && ts_scratch_latest(&scratch, &(ts_run_ref){0}, state->error);
+    ts_result_free(result);
+    ts_scratch_end(&scratch);
+    state->witness->recording = scratch.recording;
+    return recorded;
+}
+
+static bool record_program(const hunt *state, const ts_target *program)
+{
+    ts_witness *witness = state->witness;
+    witness->recording =
+        ts_program_in_order(program, &state->best.schedule, TS_MACHINE_SIM, TS_ORDER_WITNESS,
+                            state->subject.session.cancel, state->error);
+    if (!witness->recording)
+        return false;
+    ts_buffer output = {0}, usual = {0};
+    ts_program_output((ts_run_ref){witness->recording, 0}, &output);
+    ts_program_output(state->run, &usual);
+    ts_contrast_output(&output, &usual, &witness->description);
+    free(output.data);
+    free(usual.data);
+    return true;
+}
+
+bool ts_witness_find(ts_run_ref run, const ts_finding *finding, const ts_target *origin,
+                     const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
+{
+    *witness = (ts_witness){.launch = finding->launch};
+    const ts_recorded_run *found_in = ts_recording_run(run.recording, run.index);
+    ts_ending ending = found_in->outcome.ending;
+    if (!ts_finding_is_race(finding))
+        return ts_fail(error, "only a race has a witness");
+    if (ending != TS_END_FINISHED && ending != TS_END_DEADLOCK && ending != TS_END_ABORTED)
+        return ts_fail(error, "the run has no result to compare with, since it ended as %s",
+                       ts_ending_name(ending));
+    hunt state = {.run = run,
+                  .launch = &found_in->launches[finding->launch]->launch,
+                  .witness = witness,
+                  .deadline = ts_seconds() + TS_WITNESS_SECONDS,
+                  .error = error};
+    if (!ts_subject_of_run(&state.subject, run, error))
+        return false;
+    state.subject.session.cancel = cancel;
+    state.subject.session.max_seconds = TS_WITNESS_SECONDS;
+    state.usual = ts_result_of_run(run);
+    search(&state, finding);
+    describe(&state, &witness->description);
+    bool succeeded = !state.has_failed && (!state.best.result || record(&state));
+    if (succeeded && state.best.result && origin && origin->kind == TS_TARGET_PROGRAM) {
+        ts_recording_close(witness->recording);
+        succeeded = record_program(&state, origin);
+    }
+    ts_flip_free(&state.best);
+    ts_result_free(state.usual);
+    ts_subject_free(&state.subject);
+    return succeeded;
+}
+
+void ts_witness_free(ts_witness *witness)
+{
+    if (witness->recording)
+        ts_recording_close(witness->recording);
+    free(witness->description.data);
+    *witness = (ts_witness){0};
+}
