@@ -9,7 +9,8 @@
 enum { STORM_EVENTS = 1500 };
 
 // These start processes or write files.
-static const char *const spared_keys[] = {"q", "e", "E", "R", "r", "S", "O", "x", "X", "H", "C-c"};
+static const char *const spared_keys[] = {"q", "e", "E", "R", "r",   "S",
+                                          "O", "x", "X", "H", "C-c", "C-e"};
 
 static explorer *open_lesson(const char *name)
 {

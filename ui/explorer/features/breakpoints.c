@@ -4,6 +4,7 @@
 
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
+#include "explorer/walk/scene.h"
 
 typedef struct breakpoint {
     char *name;    // a source's path, or a region's name
@@ -224,6 +225,36 @@ static mark mark_cell(explorer *app, memory_cell cell)
     return (mark){find_breakpoint(app, at_cell(app, cell)) ? GLYPH_BREAKPOINT : NULL, ROLE_ERROR};
 }
 
+static json_t *save(explorer *app)
+{
+    const breakpoint_list *list = breakpoints_of(app);
+    json_t *saved = list->count ? json_array() : NULL;
+    for (const breakpoint *point = list->items; saved && point < list->items + list->count; point++)
+        json_array_append_new(saved, json_pack("{sosIsIsIsI}", "name", scene_text(point->name),
+                                               "line", (json_int_t)point->line, "block",
+                                               (json_int_t)point->cell.block, "offset",
+                                               (json_int_t)point->cell.offset, "size",
+                                               (json_int_t)point->cell.size));
+    return saved;
+}
+
+static void restore(explorer *app, const json_t *saved)
+{
+    enum { MOST_RESTORED = 256 };
+    remove_all(app);
+    for (size_t i = 0; i < TS_MIN(json_array_size(saved), MOST_RESTORED); i++) {
+        const json_t *point = json_array_get(saved, i);
+        const char *name = json_string_value(json_object_get(point, "name"));
+        memory_cell cell = {.block = (uint32_t)scene_number(point, "block", TS_NONE, 0),
+                            .offset = scene_number(point, "offset", TS_MAX_ALLOCATION_BYTES, 0),
+                            .size = scene_number(point, "size", TS_MAX_ALLOCATION_BYTES, 0)};
+        if (name)
+            TS_PUSH(*breakpoints_of(app),
+                    (breakpoint){ts_copy_text(name),
+                                 (uint32_t)scene_number(point, "line", TS_NONE, 0), cell});
+    }
+}
+
 static const action actions[] = {
     {"break", "b", "break on the selected line, or on writes to the selected cell", toggle,
      .hint = "b break", .rank = 90},
@@ -237,6 +268,13 @@ static const action actions[] = {
 };
 
 const feature breakpoints_feature = {
-    "Breakpoints",       FEATURE_ACTIONS(actions), .state_size = sizeof(breakpoint_list),
-    .close = remove_all, .mark_line = mark_line,   .mark_cell = mark_cell,
+    "Breakpoints",
+    FEATURE_ACTIONS(actions),
+    .state_size = sizeof(breakpoint_list),
+    .close = remove_all,
+    .mark_line = mark_line,
+    .mark_cell = mark_cell,
+    .saved_as = "breakpoints",
+    .save = save,
+    .restore = restore,
 };
