@@ -85,7 +85,7 @@ static void format_1_plays_and_unknown_members_are_ignored(void **state)
     assert_null(file.walk.flaw.message);
     assert_true(file.walk.seconds == 9);
     ts_buffer screen = screen_at(&file, script_line_at(&file.walk, 2.5), 80, 24);
-    const char *wanted[] = {"step 9/", "[Memory] a[4].re", "Note: look ^[[2J", "hello"};
+    const char *wanted[] = {"step 9/", "[Memory]", "a[4].re = ", "Note: look ^[[2J", "hello"};
     for (size_t i = 0; i < TS_COUNT(wanted); i++)
         assert_contains(screen.data, wanted[i]);
     assert_int_equal(file.app->view.run, 1);

@@ -20,7 +20,7 @@ LESSON = ("two-block-sync", "--seed", "3")
 NOTE = "é <b> \"\\033[31m\" %s"
 ESCAPE = "\x1b[27u"
 # Each changes the screen: stops, moves, panes, findings, costs, a note, and other runs.
-MOVES = ["n", "n", "n", "n", ".", "z", "#", "z", "a", "f", "%", "y", ESCAPE, "!", ESCAPE, "c", "c",
+MOVES = ["n", "n", "n", "n", ".", "z", "z", "#", "a", "f", "%", "y", ESCAPE, "!", ESCAPE, "c", "c",
          "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "u", ESCAPE, "V"]
 
 

@@ -74,7 +74,7 @@ typedef struct feature {
     void (*after_action)(explorer *app, const request *asked);
     void (*set_alarm)(explorer *app, alarm_clock *alarm);
     void (*wake)(explorer *app);
-    void (*settled)(explorer *app); // a frame has been shown, and the explorer is about to wait
+    void (*settled)(explorer *app); // all news has been handled, and a frame is about to be shown
 
     // What it shows beyond the view, for walk-throughs, in which NULL stands for nothing. Runs are
     // named by saved_run. What is restored may be a stranger's, and must start no work.

@@ -19,13 +19,13 @@ typedef struct event_loop {
 
 static void draw(explorer *app)
 {
+    for (size_t i = 0; i < feature_count; i++)
+        if (features[i]->settled)
+            features[i]->settled(app);
     int width, height;
     terminal_size(app->screen, &width, &height);
     explorer_draw(app, width, height);
     terminal_show(app->screen, &app->page, app->palette);
-    for (size_t i = 0; i < feature_count; i++)
-        if (features[i]->settled)
-            features[i]->settled(app);
 }
 
 static void sleep_until_needed(event_loop *loop)

@@ -277,9 +277,12 @@ static const action actions[] = {
 };
 
 const feature player_feature = {
-    "Replaying a walk-through",   FEATURE_ACTIONS(actions),
-    .state_size = sizeof(player), .close = release,
-    .run_changed = open_walk,     .intercept = intercept,
-    .set_alarm = set_alarm,       .wake = tick,
+    "Replaying a walk-through",
+    FEATURE_ACTIONS(actions),
+    .state_size = sizeof(player),
+    .close = release,
+    .intercept = intercept,
+    .set_alarm = set_alarm,
+    .wake = tick,
     .banner = draw_controls,
 };
