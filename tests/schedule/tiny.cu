@@ -1,0 +1,90 @@
+// Kernels small enough for every interleaving to be tried one by one. Each takes four cells.
+#include <cstdio>
+
+#define ME (blockIdx.x * blockDim.x + threadIdx.x)
+
+__global__ void lost_update(int *cell)
+{
+    cell[0] = cell[0] + 1;
+}
+
+__global__ void store_then_load(int *cell)
+{
+    cell[ME] = 1;
+    cell[2 + ME] = cell[1 - ME];
+}
+
+__global__ void tickets(int *cell)
+{
+    cell[1 + ME] = atomicAdd(cell, 1);
+}
+
+__global__ void last_writer(int *cell)
+{
+    cell[0] = ME;
+    cell[1] = ME;
+}
+
+__global__ void after_barrier(int *cell)
+{
+    __shared__ int last;
+    last = threadIdx.x;
+    __syncthreads();
+    cell[0] = 2 * cell[0] + last + threadIdx.x;
+}
+
+__global__ void racy_branch(int *cell)
+{
+    if (ME == 0)
+        cell[0] = 1;
+    else if (cell[0])
+        cell[1] += ME;
+    else
+        cell[2] = ME;
+}
+
+__global__ void overlapping_widths(int *cell)
+{
+    if (ME == 0)
+        *(long long *)cell = 0x0101010101010101;
+    else
+        ((char *)cell)[3 * ME] = ((char *)cell)[7] + 2;
+}
+
+__global__ void shuffled(int *cell)
+{
+    int seen = cell[0];
+    cell[0] = seen + 1 + ME;
+    cell[1] = __shfl_xor_sync(3, seen, 1) + ME;
+}
+
+__global__ void flag_and_spin(int *cell)
+{
+    volatile int *shared = cell;
+    if (ME == 0) {
+        shared[0] = 1;
+        shared[1] = 7;
+    } else {
+        while (!shared[0])
+            continue;
+        shared[2] = shared[1];
+    }
+}
+
+__global__ void prints_what_it_sees(int *cell)
+{
+    printf("%d sees %d\n", ME, cell[0]);
+    cell[0] = ME + 1;
+}
+
+__global__ void own_cells(int *cell)
+{
+    cell[ME] += ME + 1;
+}
+
+__device__ int visits = 10;
+
+__global__ void counts_in_variable(int *cell)
+{
+    atomicAdd(&visits, 1);
+}

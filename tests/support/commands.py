@@ -1,0 +1,27 @@
+"""Runs the real binary's commands."""
+import json
+import os
+import subprocess
+import sys
+from typing import Any
+
+SKIPPED = 77
+
+
+def tilestep(*arguments: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([os.environ["TILESTEP"], *arguments], capture_output=True, text=True,
+                          stdin=subprocess.DEVNULL, timeout=600, check=False)
+
+
+def as_json(*arguments: str) -> Any:
+    done = tilestep(*arguments, "--json")
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+def require_gpu() -> None:
+    """Ends the test script as skipped unless kernels can run on a GPU."""
+    done = tilestep("explore", "two-block-sync", "--on", "gpu", "--runs", "1")
+    if "cannot run on a GPU" in done.stderr:
+        print("SKIPPED:", done.stderr.strip())
+        sys.exit(SKIPPED)
