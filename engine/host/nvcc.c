@@ -68,14 +68,24 @@ static void add_hash(ts_buffer *text, const void *bytes, size_t size)
     ts_buffer_printf(text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
+void ts_nvcc_identity(const char *nvcc, ts_buffer *key)
+{
+    static const char *const settings[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
+                                           "CPATH"};
+    struct stat compiler = {0};
+    stat(nvcc, &compiler);
+    ts_buffer_printf(key, " %lld %lld", (long long)compiler.st_size, (long long)compiler.st_mtime);
+    for (size_t i = 0; i < TS_COUNT(settings); i++)
+        if (getenv(settings[i]))
+            ts_buffer_printf(key, "\n%s=%s", settings[i], getenv(settings[i]));
+}
+
 static char *command_stem(const char *folder, const argument_list *command)
 {
     ts_buffer key = {0}, stem = {0};
-    struct stat compiler = {0};
-    stat(command->items[0], &compiler);
     char *here = getcwd(NULL, 0);
-    ts_buffer_printf(&key, "%s %lld %lld", here ? here : "", (long long)compiler.st_size,
-                     (long long)compiler.st_mtime);
+    ts_buffer_printf(&key, "%s", here ? here : "");
+    ts_nvcc_identity(command->items[0], &key);
     for (size_t i = 0; i < command->count; i++)
         ts_buffer_printf(&key, "\n%s", command->items[i]);
     ts_buffer_printf(&stem, "%s/", folder);

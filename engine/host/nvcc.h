@@ -10,6 +10,9 @@
 char *ts_nvcc_cached(const char *source, const ts_compile_options *options, const char *const *mode,
                      const char *suffix, ts_error *error);
 
+// Adds to a cache key all that decides what nvcc does, other than its arguments and their files.
+void ts_nvcc_identity(const char *nvcc, ts_buffer *key);
+
 // Embeds the user's files that the PTX names, and leaves no absolute path in it. `source` is what
 // was compiled, and `debug_ptx` may be NULL.
 ts_program *ts_program_from_ptx(const char *source, const char *ptx, const char *debug_ptx,

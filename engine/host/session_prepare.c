@@ -108,19 +108,23 @@ static bool provide_heap_and_workspace(ts_session *session, const ts_launch *lau
                             zeros, sizeof zeros, error);
 }
 
-static const char *buffer_name(const ts_launch *launch, const ts_region *region, ts_arena *arena)
+// Returns whether a parameter points into it.
+static bool name_buffer(const ts_launch *launch, ts_region *region, ts_arena *arena)
 {
     ts_buffer name = {0};
-    if (!ts_parameter_pointing_into(launch, region, &name))
+    bool is_passed = ts_parameter_pointing_into(launch, region, &name);
+    if (!is_passed)
         ts_buffer_printf(&name, "buffer%u", region->allocation);
-    const char *kept = ts_arena_copy(arena, name.data, name.size);
+    region->name = ts_arena_copy(arena, name.data, name.size);
     free(name.data);
-    return kept;
+    return is_passed;
 }
 
+// The buffers that the kernel is not given come last, where they are least in the way.
 static void add_allocations(const ts_session *session, const ts_launch *launch,
                             region_list *regions, ts_arena *arena)
 {
+    region_list others = {0};
     for (size_t i = 0; i < session->live.count; i++) {
         const ts_allocation *allocation = &session->allocations.items[session->live.items[i]];
         ts_region region = allocation->region;
@@ -133,10 +137,14 @@ static void add_allocations(const ts_session *session, const ts_launch *launch,
             region.role = TS_ROLE_BUFFER;
             region.symbol = TS_NONE;
         }
-        if (!region.name)
-            region.name = buffer_name(launch, &region, arena);
-        TS_PUSH(*regions, region);
+        if (region.name || name_buffer(launch, &region, arena))
+            TS_PUSH(*regions, region);
+        else
+            TS_PUSH(others, region);
     }
+    for (size_t i = 0; i < others.count; i++)
+        TS_PUSH(*regions, others.items[i]);
+    free(others.items);
 }
 
 static bool gather_regions(ts_session *session, ts_launch *launch, ts_arena *arena, ts_error *error)

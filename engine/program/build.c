@@ -6,20 +6,6 @@
 
 #include "host/nvcc.h"
 
-// NVIDIA's libraries that launch kernels of their own, behind the stand-in's back.
-static const char *const device_libraries[] = {"-lcublas",   "-lcufft", "-lcusparse",
-                                               "-lcusolver", "-lcudnn", "-lnccl"};
-
-static bool check_libraries(const ts_compile_options *options, ts_error *error)
-{
-    for (size_t i = 0; i < options->flag_count; i++)
-        for (size_t known = 0; known < TS_COUNT(device_libraries); known++)
-            if (strstr(options->flags[i], device_libraries[known]) == options->flags[i])
-                return ts_fail(error, "tilestep does not cover %s, which launches its own kernels",
-                               options->flags[i] + strlen("-l"));
-    return true;
-}
-
 static bool check_source(const char *path, ts_error *error)
 {
     static const char *const suffixes[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
@@ -90,7 +76,7 @@ char *ts_executable_build(const char *const *paths, size_t path_count,
     options.arch = ts_program_arch(given);
     ts_arena arena = {0};
     ts_words cuda = {0}, host = {0}, objects = {0};
-    bool built = check_libraries(&options, error);
+    bool built = true;
     for (size_t i = 0; built && i < path_count; i++) {
         built = check_source(paths[i], error);
         if (ts_has_suffix(paths[i], ".cu"))

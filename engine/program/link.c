@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "host/nvcc.h"
 #include "program/build.h"
 #include "tilestep/scenario.h"
 
@@ -20,6 +20,24 @@ typedef struct linker {
     ts_arena *arena;
     ts_error *error;
 } linker;
+
+// The stand-in takes the place of these, since they would reach the GPU behind its back.
+static const char *const cuda_libraries[] = {"cuda",     "cublas",   "cufft", "curand",
+                                             "cusparse", "cusolver", "cudnn", "nccl"};
+
+static bool names_cuda_library(const char *name)
+{
+    for (size_t i = 0; i < TS_COUNT(cuda_libraries); i++)
+        if (!strncmp(name, cuda_libraries[i], strlen(cuda_libraries[i])))
+            return true;
+    return false;
+}
+
+// The driver's calls are named like cuInit.
+static bool is_cuda_call(const char *name)
+{
+    return names_cuda_library(name) || (!strncmp(name, "cu", 2) && isupper((unsigned char)name[2]));
+}
 
 static void add_words(ts_words *command, const char *const *words)
 {
@@ -48,9 +66,7 @@ static ts_words link_command(const linker *linker)
 static const char *product_path(const linker *linker, const ts_words *command, ts_buffer *key,
                                 const char *suffix)
 {
-    struct stat compiler = {0};
-    stat(linker->nvcc, &compiler);
-    ts_buffer_printf(key, "%lld %lld", (long long)compiler.st_size, (long long)compiler.st_mtime);
+    ts_nvcc_identity(linker->nvcc, key);
     for (size_t i = 0; i < command->count; i++)
         ts_buffer_printf(key, "\n%s", command->items[i]);
     XXH128_hash_t hash = XXH3_128bits(key->data, key->size);
@@ -130,12 +146,13 @@ static const char *write_missing_calls(const linker *linker, const char *product
     ts_buffer source = {0};
     ts_names seen = {0};
     ts_buffer_printf(&source, "void tilestep_not_covered(const char *name);\n");
-    for (const char *at = linker->error->message; (at = strstr(at, "`cuda")); at++) {
+    for (const char *at = linker->error->message; (at = strchr(at, '`')); at++) {
         const char *name = at + 1;
         int length = 0;
         while (isalnum((unsigned char)name[length]) || name[length] == '_')
             length++;
-        if (name[length] != '\'' || ts_names_get(&seen, name, (size_t)length) != TS_NONE)
+        if (name[length] != '\'' || !is_cuda_call(name) ||
+            ts_names_get(&seen, name, (size_t)length) != TS_NONE)
             continue;
         ts_names_set(&seen, name, (size_t)length, 0);
         ts_buffer_printf(&source, "__attribute__((weak)) void %.*s(void)\n", length, name);
@@ -181,7 +198,8 @@ const char *ts_link_program(const ts_words *objects, const ts_compile_options *o
     for (size_t i = 0; i < options->flag_count; i++) {
         const char *flag = options->flags[i];
         has_own_libraries |= strstr(flag, "-L") == flag;
-        if (strstr(flag, "-L") == flag || (strstr(flag, "-l") == flag && !strstr(flag, "-lcudart")))
+        if (strstr(flag, "-L") == flag ||
+            (strstr(flag, "-l") == flag && !names_cuda_library(flag + 2)))
             TS_PUSH(command, flag);
     }
     ts_buffer key = {0};

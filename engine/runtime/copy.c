@@ -7,6 +7,8 @@
 #define refuse_copy(...) refuse_as(TS_HOST_BAD_COPY, __VA_ARGS__)
 #define FILL_BYTES TS_MIB
 
+_Thread_local volatile sig_atomic_t is_copying;
+
 // One side of a copy: rows `pitch` bytes apart, in layers of `rows` rows.
 typedef struct side {
     char *start;
@@ -101,9 +103,11 @@ static cudaError_t copy_later(side to, side from, struct cudaExtent extent,
     if (status)
         return status;
     record_call(extent, &from, to);
+    is_copying = true;
     for (size_t layer = 0; layer < extent.depth; layer++)
         for (size_t row = 0; row < extent.height; row++)
             copy_row(row_start(to, row, layer), row_start(from, row, layer), extent.width);
+    is_copying = false;
     return cudaSuccess;
 }
 

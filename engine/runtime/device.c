@@ -152,7 +152,8 @@ cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
 {
     (void)flags;
-    return QUERY(refuse(peer ? cudaErrorInvalidDevice : cudaErrorPeerAccessUnsupported, "device %d is no peer: there is only one", peer));
+    return QUERY(refuse(peer ? cudaErrorInvalidDevice : cudaErrorPeerAccessUnsupported,
+                        "device %d is no peer: there is only one", peer));
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version)

@@ -42,8 +42,19 @@ static ts_backend *open_backend(ts_error *why_no_gpu)
     return ts_sim_open(&options);
 }
 
-static void finish_at_exit(void)
+// A program that gives up before its first launch has shown nothing that could be called clean.
+static void finish_with_status(int status)
 {
+    char *early = ts_format("the program ended with status %d before it launched a kernel", status);
+    if (status && runtime.launches && writer)
+        runtime_notice("the program ended with status %d", status);
+    runtime_finish(status && !runtime.launches ? &(ts_outcome){TS_END_FAULT, early} : NULL);
+    free(early);
+}
+
+static void finish_at_exit(int status, void *unused)
+{
+    (void)unused;
     if (getpid() != owner)
         return;
     watcher_flush_streams();
@@ -51,8 +62,10 @@ static void finish_at_exit(void)
     if (runtime.cancelled) // the signal may have cut a wait of the program's short
         runtime_stop(TS_END_CANCELLED, "the run was cancelled");
     warn_of_lost_output();
-    warn_if_nothing_matched();
-    runtime_finish(NULL);
+    finish_with_status(status);
+    ts_error error = {0};
+    if (!check_anything_traced(&error))
+        complain(&error);
     runtime_unlock();
 }
 
@@ -81,7 +94,7 @@ static void start(void)
     ts_error_clear(&error);
     open_session();
     // Registered before the program's static objects are built, so it runs after their destructors.
-    atexit(finish_at_exit);
+    on_exit(finish_at_exit, NULL);
     if (writer)
         watcher_start();
 }

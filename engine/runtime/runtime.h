@@ -22,6 +22,8 @@ typedef struct runtime_state {
     volatile sig_atomic_t cancelled;
 } runtime_state;
 extern runtime_state runtime;
+// Set while the thread holds the lock and follows pointers that the program gave it.
+extern _Thread_local volatile sig_atomic_t is_copying;
 
 // process.c: the start and the end of the run, and the lock around everything else.
 
@@ -77,7 +79,7 @@ void warn_of_lost_output(void);
 // tracing.c
 
 void choose_traced_blocks(const ts_function *function, ts_launch_request *request);
-void warn_if_nothing_matched(void);
+bool check_anything_traced(ts_error *error);
 
 // modules.c: the kernels and variables that the program registers.
 

@@ -8,6 +8,16 @@ enum { DEFAULT_TRACED_THREADS = 16384, MAX_NOTICES = 8 };
 
 static uint32_t matching_launches;
 static bool any_traced;
+static ts_names launched;
+static ts_buffer launched_names; // until something is traced
+
+static void note_name(const char *name)
+{
+    if (any_traced || ts_names_get(&launched, name, strlen(name)) != TS_NONE)
+        return;
+    ts_names_set(&launched, name, strlen(name), 0);
+    ts_buffer_printf(&launched_names, "%s%.60s", launched_names.size ? ", " : "", name);
+}
 
 static bool is_chosen_kernel(const ts_function *function)
 {
@@ -46,6 +56,7 @@ void choose_traced_blocks(const ts_function *function, ts_launch_request *reques
     static bool budget_told;
     ts_range blocks = runtime.options.blocks;
     request->first_traced = request->traced_count = 0;
+    note_name(function->source_name);
     if (runtime.options.detail == TS_DETAIL_OUTPUT || !is_chosen(function))
         return;
     if (observer_budget_spent()) {
@@ -62,10 +73,12 @@ void choose_traced_blocks(const ts_function *function, ts_launch_request *reques
     }
 }
 
-void warn_if_nothing_matched(void)
+bool check_anything_traced(ts_error *error)
 {
-    if (runtime.launches && !any_traced && runtime.options.detail != TS_DETAIL_OUTPUT)
-        runtime_notice("nothing was traced: --kernel, --launch and --blocks match none of the "
-                       "program's %u launches",
-                       runtime.launches);
+    if (!runtime.launches || any_traced || runtime.options.detail == TS_DETAIL_OUTPUT)
+        return true;
+    return ts_fail(error,
+                   "nothing was traced: --kernel, --launch and --blocks match none of the "
+                   "program's %u launches of %s",
+                   runtime.launches, launched_names.data);
 }

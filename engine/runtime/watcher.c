@@ -29,7 +29,7 @@ static uint64_t output_bytes;
 static bool is_watching;
 static pid_t watched_process;
 static atomic_int crash_signal;
-static atomic_bool crash_recorded;
+static atomic_bool crashed_copying, crash_recorded;
 
 static void empty_pipe(stream *from)
 {
@@ -80,7 +80,11 @@ void watcher_flush_streams(void)
 
 static void finish_after_crash(void)
 {
-    char *message = ts_format("the program crashed: %s", strsignal(crash_signal));
+    char *message = crashed_copying
+                        ? ts_format("the program crashed in %s: is its host pointer valid for that "
+                                    "many bytes?",
+                                    call_name())
+                        : ts_format("the program crashed: %s", strsignal(crash_signal));
     runtime_finish(&(ts_outcome){TS_END_FAULT, message});
     free(message);
     crash_recorded = true;
@@ -105,10 +109,13 @@ static void *watch(void *unused)
     return unused;
 }
 
-// A crash inside a CUDA call leaves the lock held. The recording then ends as cut off.
+// A crash in a CUDA call other than a copy leaves the lock held, and the recording cut off.
 static void on_crash(int number)
 {
+    crashed_copying = is_copying;
     crash_signal = number;
+    if (is_copying)
+        runtime_unlock();
     for (int i = 0; i < PAUSES_AFTER_CRASH && !crash_recorded && getpid() == watched_process; i++)
         poll(NULL, 0, PAUSE_MILLISECONDS);
     raise(number);

@@ -59,10 +59,10 @@ class Building(InFolder):
                           "-lm", folder=PARTS)
         self.assertEqual(result.stdout, "42\n", result.stderr)
 
-    def test_a_library_with_its_own_kernels_is_refused(self):
-        result = tilestep("run", WAYS, "-lcublas")
-        self.assertEqual(result.returncode, 2)
-        self.assertIn("does not cover cublas", result.stderr)
+    def test_a_library_with_its_own_kernels_is_named_when_it_is_called(self):
+        result = tilestep("run", WAYS, "-lcublas", "--", "library")
+        self.assertEqual(result.returncode, STOPPED)
+        self.assertIn("cublasInit, which tilestep does not cover", result.stderr)
 
     def test_edits_errors_and_parallel_builds_in_an_awkward_folder(self):
         source, header = self.folder / "my prog.cu", self.folder / "status.h"
@@ -71,7 +71,7 @@ class Building(InFolder):
         with ThreadPoolExecutor() as pool:
             results = pool.map(lambda _: tilestep("run", source).returncode, range(2))
         self.assertEqual(list(results), [3, 3])
-        self.assertEqual(check(source)["status"], 0)
+        self.assertIn("status 3 before it launched a kernel", str(check(source)))
         header.write_text("#define STATUS missing\n")
         result = tilestep("run", source)
         self.assertEqual(result.returncode, 2)
@@ -97,9 +97,15 @@ class Checking(unittest.TestCase):
         self.assert_finds("managed-untouched", "uninitialized-read", "unwritten")
         self.assertEqual(check(WAYS, "--", "managed-zeroed")["status"], 0)
 
+    def test_narrowing_to_nothing_lists_the_kernels(self):
+        result = tilestep("check", WAYS, "--kernel", "absent", "--", "talk")
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("3 launches of say, fill", result.stderr)
+
     def test_a_program_that_crashes_is_never_clean(self):
         report = check(WAYS, "--", "crash")
         self.assertEqual((report["complete"], report["status"]), (False, 2))
+        self.assertIn("crashed in cudaMemcpy", str(check(WAYS, "--", "bad-host-pointer")))
 
 
 class Recording(InFolder):

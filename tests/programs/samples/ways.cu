@@ -4,6 +4,8 @@
 #include <string>
 #include <unistd.h>
 
+extern "C" int cublasInit();
+
 __global__ void fill(int *cells) { cells[blockIdx.x * blockDim.x + threadIdx.x] = 7; }
 __global__ void say(int number) { printf("device %d\n", number); }
 __global__ void forever(volatile int *flag) { while (!*flag); }
@@ -38,6 +40,8 @@ int main(int count, char **arguments)
         fill<<<1, 4>>>(first);
         printf("last words\n");
         return *first;
+    } else if (way == "bad-host-pointer") {
+        cudaMemcpy((void *)64, first, 16, cudaMemcpyDeviceToHost);
     } else if (way == "sleep") {
         fill<<<1, 4>>>(first);
         printf("asleep\n");
@@ -69,6 +73,8 @@ int main(int count, char **arguments)
         for (int i = 0; i < 4 && way == "managed-zeroed"; i++)
             first[i] = 0;
         add_up<<<1, 1>>>(first, sum);
+    } else if (way == "library") {
+        return cublasInit();
     } else if (way == "graph") {
         cudaGraph_t graph;
         printf("so far\n");
