@@ -130,6 +130,22 @@ static void blank_unit_paths(rewriter *rewriter)
     }
 }
 
+// Cooperative groups keep the state of tiles wider than a warp in shared memory that the driver
+// reserves. As a variable it gets a region, and so both back ends can check and report its use.
+static void declare_reserved_shared(rewriter *rewriter, const ts_token *token)
+{
+    static const char special[] = "%reserved_smem_offset_1";
+    if (ts_token_is(token, special)) {
+        drop_token(rewriter, token);
+        ts_buffer_printf(rewriter->ptx, "__reserved_shared");
+    } else if (ts_token_is(token, ".address_size") && strstr(token->text, special)) {
+        ts_token size = ts_next_token(&rewriter->lexer);
+        drop_token(rewriter, &size);
+        ts_buffer_printf(rewriter->ptx, "%.*s .shared .align 8 .b8 __reserved_shared[288];",
+                         (int)size.length, size.text);
+    }
+}
+
 static void rewrite_paths(gatherer *gatherer, const char *original, ts_buffer *ptx)
 {
     rewriter rewriter = {{original, 1}, original, ptx};
@@ -145,6 +161,8 @@ static void rewrite_paths(gatherer *gatherer, const char *original, ts_buffer *p
                 continue;
             drop_token(&rewriter, &token);
             add_file_name(gatherer, ts_token_string(&token, &gatherer->arena), ptx);
+        } else {
+            declare_reserved_shared(&rewriter, &token);
         }
     }
     ts_buffer_add(ptx, rewriter.copied, strlen(rewriter.copied));

@@ -37,7 +37,6 @@ enum { PROCESSOR_COUNT = 132, WARPS_PER_PROCESSOR = 64, TICKS_PER_READING = 1024
     X(TIMER_HI, "%globaltimer_hi", read_clock(turn) >> 32)                                         \
     X(DYNAMIC_SHARED, "%dynamic_smem_size", launch->dynamic_shared)                                \
     X(TOTAL_SHARED, "%total_smem_size", launch->shared_size)                                       \
-    X(RESERVED_SHARED, "%reserved_smem_offset_1", 0)                                               \
     X(WORKSPACE_HI, "%envreg1", workspace(launch) >> 32)                                           \
     X(WORKSPACE_LO, "%envreg2", workspace(launch))
 
