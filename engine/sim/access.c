@@ -128,9 +128,9 @@ bool ts_do_store(sim_turn *turn, const sim_op *op)
 }
 
 // A 128-bit compare-and-swap has two elements, which change together or not at all.
-static void update_cell(const sim_turn *turn, const sim_op *op, const sim_mode *mode, unsigned lane,
-                        uint8_t *cell)
+static void update_cell(const sim_turn *turn, const sim_op *op, unsigned lane, uint8_t *cell)
 {
+    const sim_mode *mode = &op->mode;
     size_t size = mode->bits / 8, count = op->element_count;
     const sim_ref *values = op->in + SIM_VALUES;
     bool compares = op->compute == ts_op_compare_and_swap;
@@ -147,18 +147,28 @@ static void update_cell(const sim_turn *turn, const sim_op *op, const sim_mode *
     }
 }
 
+// A GPU's global memory has adders of its own, with their own habits.
+static sim_op as_done_in(ts_space space, const sim_op *op)
+{
+    sim_op done = *op;
+    if (space == TS_SPACE_GLOBAL && op->mode.type == TS_F32)
+        done.mode.flags |= SIM_FLUSH;
+    if (space == TS_SPACE_GLOBAL && op->mode.type == TS_F64)
+        done.compute = ts_op_global_add_f64;
+    return done;
+}
+
 static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *landing,
                          lane_bytes *found)
 {
     sim_machine *machine = turn->machine;
-    sim_mode mode = op->mode;
-    if (mode.type == TS_F32 && is_in_region(landing) &&
-        machine->launch->regions[landing->region].space == TS_SPACE_GLOBAL)
-        mode.flags |= SIM_FLUSH; // as the adders at a GPU's global memory do
+    const sim_op done = as_done_in(
+        is_in_region(landing) ? machine->launch->regions[landing->region].space : TS_SPACE_LOCAL,
+        op);
     TS_EACH_LANE (lane, landing->lanes) {
         uint8_t *cell = sim_cell(landing, lane), *old = found->at + (size_t)lane * op->width;
         sim_copy(old, cell, op->width);
-        update_cell(turn, op, &mode, lane, cell);
+        update_cell(turn, &done, lane, cell);
         machine->epoch += memcmp(old, cell, op->width) != 0;
     }
 }

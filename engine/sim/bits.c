@@ -51,6 +51,8 @@ static uint64_t find_nth_one(uint32_t word, uint32_t base, int32_t nth)
 {
     if (nth == 0)
         return base < 32 && word >> base & 1 ? base : UINT32_MAX;
+    if (nth == INT32_MIN) // which a GPU fails to negate
+        return 0;
     int32_t step = nth > 0 ? 1 : -1;
     for (uint32_t position = base; position < 32; position += (uint32_t)step)
         if (word >> position & 1 && (nth -= step) == 0)

@@ -165,14 +165,12 @@ static void report_arrival(sim_turn *turn, const sim_op *op)
     ts_sim_pack(members, sim_row_at(turn, op->in[SIM_MEMBERS]), sizeof(uint32_t), sizeof(uint32_t));
     ts_event event = sim_event(turn, op, TS_EVENT_WARP);
     event.data = members;
-    int64_t sources[TS_WARP_SIZE] = {0};
-    if (is_shuffle(op)) {
-        TS_EACH_LANE (lane, turn->lanes) {
-            int source = source_lane(turn, op, lane);
-            sources[lane] = source < 0 ? (int)lane : source;
-        }
-        event.offsets = ts_compact_offsets(sources, turn->lanes);
+    sim_row sources;
+    TS_EACH_LANE (lane, turn->lanes) {
+        int source = is_shuffle(op) ? source_lane(turn, op, lane) : -1;
+        sources.lane[lane] = source < 0 ? lane : (unsigned)source;
     }
+    event.offsets = ts_sim_offsets(&sources, turn->lanes);
     sim_report(turn->machine, &event);
 }
 

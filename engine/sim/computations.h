@@ -21,17 +21,17 @@ sim_compute ts_op_move, ts_op_select, ts_op_and, ts_op_or, ts_op_xor, ts_op_not,
 // floating.c
 sim_compute ts_op_add_f32, ts_op_subtract_f32, ts_op_multiply_f32, ts_op_fma_f32, ts_op_divide_f32,
     ts_op_compare_f32, ts_op_add_f64, ts_op_subtract_f64, ts_op_multiply_f64, ts_op_fma_f64,
-    ts_op_compare_f64, ts_op_float_add, ts_op_float_subtract, ts_op_float_multiply, ts_op_float_fma,
-    ts_op_float_divide, ts_op_float_divide_fast, ts_op_float_negate, ts_op_float_absolute,
-    ts_op_float_minimum, ts_op_float_maximum, ts_op_float_compare, ts_op_float_test,
-    ts_op_copy_sign, ts_op_reciprocal, ts_op_square_root, ts_op_reciprocal_root, ts_op_sine,
-    ts_op_cosine, ts_op_log2, ts_op_exp2, ts_op_tanh, ts_op_coarse_reciprocal,
-    ts_op_coarse_reciprocal_root;
+    ts_op_global_add_f64, ts_op_compare_f64, ts_op_float_add, ts_op_float_subtract,
+    ts_op_float_multiply, ts_op_float_fma, ts_op_float_divide, ts_op_float_divide_fast,
+    ts_op_float_negate, ts_op_float_absolute, ts_op_float_minimum, ts_op_float_maximum,
+    ts_op_float_compare, ts_op_float_test, ts_op_copy_sign, ts_op_reciprocal, ts_op_square_root,
+    ts_op_reciprocal_root, ts_op_sine, ts_op_cosine, ts_op_log2, ts_op_exp2, ts_op_tanh,
+    ts_op_coarse_reciprocal, ts_op_coarse_reciprocal_root;
 
 // convert.c
-sim_compute ts_op_extend, ts_op_convert_integer, ts_op_s32_to_f32, ts_op_integer_to_float,
-    ts_op_float_to_integer, ts_op_convert_float, ts_op_convert_pair, ts_op_to_tf32,
-    ts_op_to_generic, ts_op_from_generic, ts_op_is_in_space;
+sim_compute ts_op_extend, ts_op_convert_integer, ts_op_s32_to_f32, ts_op_bf16_to_f32,
+    ts_op_integer_to_float, ts_op_float_to_integer, ts_op_convert_float, ts_op_convert_pair,
+    ts_op_to_tf32, ts_op_to_generic, ts_op_from_generic, ts_op_is_in_space;
 
 // The variants of ts_op_permute.
 enum {

@@ -25,16 +25,16 @@ static uint64_t integer_to_float(const sim_mode *mode, uint64_t value)
     return ts_sim_limit(format, bits, mode->flags);
 }
 
-// In a conversion, .ftz concerns f32 alone.
-static unsigned flags_for(const sim_mode *mode, ts_scalar type)
+// In a conversion .ftz concerns f32 alone, and a GPU ignores it on the way to f16.
+static bool flushes(const sim_mode *mode, ts_scalar type)
 {
-    return type == TS_F32 ? mode->flags : mode->flags & ~SIM_FLUSH;
+    return mode->flags & SIM_FLUSH && type == TS_F32 && mode->result_type != TS_F16;
 }
 
 static double float_source(const sim_mode *mode, uint64_t bits)
 {
     const sim_format *format = ts_sim_format(mode->type);
-    if (flags_for(mode, mode->type) & SIM_FLUSH)
+    if (flushes(mode, mode->type))
         bits = sim_flush(format, bits);
     double value = ts_sim_widen(format, bits);
     if (!(mode->flags & SIM_INTEGRAL))
@@ -76,20 +76,25 @@ static uint64_t convert_nan(const sim_format *from, const sim_format *to, uint64
 static uint64_t convert_float(const sim_mode *mode, uint64_t bits)
 {
     const sim_format *from = ts_sim_format(mode->type), *to = ts_sim_format(mode->result_type);
-    bool keeps_payload = mode->type == TS_F64 || mode->result_type == TS_F64;
-    if (keeps_payload && sim_is_nan(from, bits))
-        bits = convert_nan(from, to, bits);
+    bool has_double = mode->type == TS_F64 || mode->result_type == TS_F64;
+    if (has_double && sim_is_nan(from, bits))
+        bits = convert_nan(from, to, flushes(mode, mode->type) ? sim_nan(from) : bits);
+    else if (flushes(mode, mode->result_type))
+        bits = ts_sim_narrow_flushing(to, float_source(mode, bits), mode->rounding);
     else
         bits = ts_sim_narrow(to, float_source(mode, bits), mode->rounding);
-    return ts_sim_limit(to, bits, flags_for(mode, mode->result_type));
+    return ts_sim_limit(to, bits, mode->flags);
 }
 
 // tf32 is an f32 whose lowest 13 bits are zero.
 static uint64_t to_tf32(const sim_mode *mode, uint64_t bits)
 {
+    enum { DROPPED = 13 };
     static const sim_format tf32 = {10, 127, 1 << 18, 0xff << 10};
+    if (mode->rounding == SIM_NEAREST_AWAY && isnan(sim_f32(bits)))
+        return bits >> DROPPED << DROPPED;
     uint64_t rounded = ts_sim_narrow(&tf32, sim_f32(bits), mode->rounding);
-    return ts_sim_limit(&tf32, rounded, mode->flags) << 13;
+    return ts_sim_limit(&tf32, rounded, mode->flags) << DROPPED;
 }
 
 // As SIM_SCALAR, for a function that also wants the mode of the result's type.
@@ -105,6 +110,7 @@ static uint64_t to_tf32(const sim_mode *mode, uint64_t bits)
 
 SIM_VECTOR(extend, sim_extend(mode, a))
 SIM_VECTOR(s32_to_f32, sim_f32_bits((float)(int32_t)a))
+SIM_VECTOR(bf16_to_f32, a << 16)
 TO_INTEGER(convert_integer)
 TO_INTEGER(float_to_integer)
 SIM_SCALAR(integer_to_float, integer_to_float(mode, a))

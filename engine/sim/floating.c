@@ -40,6 +40,11 @@ SIM_VECTOR(multiply_f64, f64_result(sim_f64(a) * sim_f64(b), b, a, 0))
 SIM_VECTOR(fma_f64, f64_result(fma(sim_f64(a), sim_f64(b), sim_f64(c)), b, c, a))
 SIM_VECTOR(compare_f64, holds(mode, sim_f64(a), sim_f64(b)))
 
+// An atomic in global memory hands on a NaN without making it quiet.
+SIM_SCALAR(global_add_f64, isnan(sim_f64(b))   ? b
+                           : isnan(sim_f64(a)) ? a
+                                               : f64_result(sim_f64(a) + sim_f64(b), 0, 0, 0))
+
 // Every other form is worked out in double and rounded once more to its own type.
 typedef double real_function(double a, double b, double c);
 
@@ -74,8 +79,10 @@ static uint64_t evaluate(const sim_mode *mode, real_function *function, uint64_t
     const sim_format *format = ts_sim_format(mode->type);
     double result = with_rounding(mode->rounding, function, source(mode, format, a),
                                   source(mode, format, b), source(mode, format, c));
-    uint64_t bits = mode->type == TS_F64 ? f64_result(result, b, c, a)
-                                         : ts_sim_narrow(format, result, mode->rounding);
+    uint64_t bits = mode->flags & SIM_FLUSH ? ts_sim_narrow_flushing(format, result, mode->rounding)
+                                            : ts_sim_narrow(format, result, mode->rounding);
+    if (mode->type == TS_F64 && isnan(result))
+        bits = f64_result(result, b, c, a);
     return ts_sim_limit(format, bits, mode->flags);
 }
 
@@ -109,7 +116,6 @@ static double fast_quotient(double a, double b)
 REAL(float_add, a + b)
 REAL(float_subtract, a - b)
 REAL(float_multiply, (a * b))
-REAL(float_divide, a / b)
 REAL(float_divide_fast, fast_quotient(a, b))
 REAL(reciprocal, 1 / a)
 REAL(square_root, sqrt(a))
@@ -119,6 +125,15 @@ REAL(cosine, cos(a))
 REAL(log2, log2(a))
 REAL(exp2, exp2(a))
 REAL(tanh, tanh(a))
+
+// With its sources exchanged, since of two NaNs a division hands on the first, unlike the others.
+static double divide_into(double divisor, double dividend, double unused)
+{
+    (void)unused;
+    return dividend / divisor;
+}
+
+PER_ELEMENT(float_divide, evaluate(mode, divide_into, b, a, c))
 
 // For narrow types, whose product is exact. An inexact sum is made odd, so that it cannot pass for
 // a tie when it is rounded again.

@@ -86,12 +86,17 @@ uint64_t ts_sim_narrow(const sim_format *format, double value, sim_rounding roun
     return ts_sim_encode(format, signbit(value), magnitude, exponent, rounding);
 }
 
+uint64_t ts_sim_narrow_flushing(const sim_format *format, double value, sim_rounding rounding)
+{
+    uint64_t doubled = ts_sim_narrow(format, 2 * value, rounding);
+    bool is_tiny = (doubled & format->infinity) >> format->fraction_bits < 2;
+    return is_tiny ? doubled & format->sign : ts_sim_narrow(format, value, rounding);
+}
+
 uint64_t ts_sim_limit(const sim_format *format, uint64_t bits, unsigned flags)
 {
     if (sim_is_nan(format, bits))
         return flags & SIM_SATURATE ? 0 : bits;
-    if (flags & SIM_FLUSH)
-        bits = sim_flush(format, bits);
     if (flags & (SIM_SATURATE | SIM_RELU) && bits & format->sign)
         return 0;
     if (flags & SIM_SATURATE)

@@ -68,10 +68,13 @@ SIM_INLINE uint64_t sim_f64_bits(double value)
 
 double ts_sim_widen(const sim_format *format, uint64_t bits);
 uint64_t ts_sim_narrow(const sim_format *format, double value, sim_rounding rounding);
+// As ts_sim_narrow under .ftz, where a result is zero if it would be below the normal numbers even
+// with exponents to spare.
+uint64_t ts_sim_narrow_flushing(const sim_format *format, double value, sim_rounding rounding);
 // Rounds magnitude * 2^exponent to a format.
 uint64_t ts_sim_encode(const sim_format *format, bool is_negative, uint64_t magnitude, int exponent,
                        sim_rounding rounding);
-// Applies .ftz, .sat, .relu and .satfinite to a result.
+// Applies .sat, .relu and .satfinite to a result.
 uint64_t ts_sim_limit(const sim_format *format, uint64_t bits, unsigned flags);
 
 #endif

@@ -68,6 +68,10 @@ sim_mode ts_sim_instruction_mode(const ts_instruction *instruction)
             }
         }
     }
+    // Of the instructions on doubles alone, only those that approximate honour .ftz.
+    if (mode.type == TS_F64 && mode.result_type == TS_F64 &&
+        !ts_has_modifier(instruction, "approx"))
+        mode.flags &= ~SIM_FLUSH;
     return mode;
 }
 

@@ -180,7 +180,8 @@ FAMILIES = [
     ("mov b64", "b16 T", "@ {_, _, %d, _}, %a;"),
 
     (f"add|sub|mul {{{ROUND}}} {{ftz}} {{sat}} {FLOAT}", "T T T"),
-    (f"fma {ROUND} {{ftz}} {{sat|relu}} {FLOAT}", "T T T T"),
+    (f"fma {ROUND} {{ftz}} {{sat}} f32|f64", "T T T T"),
+    ("fma rn {ftz} {sat|relu} f16|f16x2|bf16|bf16x2", "T T T T"),
     (f"mad {ROUND} f32|f64", "T T T T"),
     (f"div {ROUND}|approx|full {{ftz}} f32|f64", "T T T"),
     (f"neg|abs {{ftz}} {FLOAT}", "T T"),

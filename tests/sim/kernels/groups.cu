@@ -33,7 +33,8 @@ __global__ void groups(const unsigned *in, unsigned *out)
         own[5] = handed[threadIdx.x - 32];
     }
 
-    own[6] = x;
+    auto both_warps = cg::tiled_partition<64>(cg::this_thread_block());
+    own[6] = x + cg::reduce(both_warps, x, cg::bit_xor<unsigned>());
     grid.sync();
     own[7] = out[8 * (127 - t) + 6];
 }

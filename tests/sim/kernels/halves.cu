@@ -21,5 +21,6 @@ __global__ void halves(const unsigned *in, unsigned *out)
     nv_bfloat162 both = __floats2bfloat162_rn(x, y);
     both = __hfma2(both, both, __hneg2(both));
     out[5] = __float_as_uint(__low2float(both) + __high2float(both));
-    out[6] = __half_as_ushort(__shfl_down_sync(~0U, a, 1)) + __half_as_ushort(__double2half(x / 3.0));
+    out[6] =
+        __half_as_ushort(__shfl_down_sync(~0U, a, 1)) + __half_as_ushort(__double2half(x / 3.0));
 }
