@@ -123,12 +123,18 @@ mark heat_mark(const value_range *range, const leaf_value *value)
 
 int draw_heat_scale(area place, int x, int y, const value_range *range)
 {
-    if (!range->any)
+    enum { TOP = HEAT_LEVELS - 1, LABEL_BYTES = 16 };
+    char low[LABEL_BYTES], high[LABEL_BYTES];
+    int width = snprintf(low, sizeof low, "%.4g", range->least) + 1;
+    bool varies = range->greatest != range->least;
+    if (varies)
+        width += snprintf(high, sizeof high, "%.4g", range->greatest) + 2;
+    if (!range->any || x + width > place.width) // part of a number would mislead
         return x;
-    x = draw_format(place, x, y, ROLE_HEAT, "%s", heat_glyph(0));
-    x = draw_format(place, x, y, ROLE_FAINT, "%.4g ", range->least);
-    if (range->greatest == range->least)
+    x = draw_text(place, x, y, ROLE_HEAT, heat_glyph(0));
+    x = draw_format(place, x, y, ROLE_FAINT, "%s ", low);
+    if (!varies)
         return x;
-    x = draw_format(place, x, y, ROLE_HEAT + HEAT_LEVELS - 1, "%s", heat_glyph(HEAT_LEVELS - 1));
-    return draw_format(place, x, y, ROLE_FAINT, "%.4g ", range->greatest);
+    x = draw_text(place, x, y, ROLE_HEAT + TOP, heat_glyph(TOP));
+    return draw_format(place, x, y, ROLE_FAINT, "%s ", high);
 }

@@ -74,9 +74,11 @@ static void draw_details(const ts_gallery_entry *entry, area place)
     if (scenario->variant_count > 1)
         draw_text(place, 0, ++y, ROLE_KEYWORD | STYLE_BOLD, "Variants");
     for (uint32_t i = 0; scenario->variant_count > 1 && i < scenario->variant_count; i++) {
-        area row = area_row(place, ++y);
-        draw_fitted(row, draw_format(row, 0, 0, ROLE_FAINT, "%u ", i + 1), 0, ROLE_TEXT,
-                    scenario->variants[i].title);
+        int x = draw_format(place, 0, y + 1, ROLE_FAINT, "%u ", i + 1);
+        int rows =
+            draw_wrapped(area_from(place, x, 0), y + 1, ROLE_TEXT, scenario->variants[i].title);
+        area row = area_part(place, 0, y + 1, place.width, rows);
+        y += rows;
         area_on_click(row, (request){.action = "open-lesson", .numbers = {i}});
     }
 }

@@ -76,25 +76,30 @@ static void add_actions(flow *page, const feature *owner, bool *headed)
     }
 }
 
-static bool same_title(size_t a, size_t b)
+// Features with one title share a section, which stands where the first of them comes.
+static void add_section(flow *page, const char *title, ts_names *done)
 {
-    return features[a]->title && features[b]->title &&
-           strcmp(features[a]->title, features[b]->title) == 0;
+    if (!title || ts_names_get(done, title, strlen(title)) != TS_NONE)
+        return;
+    ts_names_set(done, title, strlen(title), 0);
+    bool headed = false;
+    for (size_t i = 0; i < feature_count; i++)
+        if (features[i]->title && strcmp(features[i]->title, title) == 0)
+            add_actions(page, features[i], &headed);
 }
 
-// Features with one title share a section. Returns the rows used.
+// Returns the rows used. The registry is in order of precedence, not of what to learn first.
 static int fill(flow page)
 {
-    for (size_t i = 0; i < feature_count; i++) {
-        size_t first = 0;
-        while (first < i && !same_title(first, i))
-            first++;
-        bool headed = false;
-        for (size_t j = i; first == i && j < feature_count; j++)
-            if (same_title(i, j))
-                add_actions(&page, features[j], &headed);
-    }
+    static const char *const first_sections[] = {"Lessons",     "Stepping", "Looking around",
+                                                 "Breakpoints", "Findings", "Runs"};
+    ts_names done = {0};
     add_legend(&page);
+    for (size_t i = 0; i < TS_COUNT(first_sections); i++)
+        add_section(&page, first_sections[i], &done);
+    for (size_t i = 0; i < feature_count; i++)
+        add_section(&page, features[i]->title, &done);
+    ts_names_free(&done);
     return page.row;
 }
 

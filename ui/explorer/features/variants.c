@@ -96,9 +96,23 @@ static void run_again(explorer *app, const request *asked)
     start_with(app, app->run->target, &options);
 }
 
+static bool is_optimised(const ts_recorded_run *record)
+{
+    return record->program_count && !record->programs[0]->is_debug;
+}
+
 static void switch_build(explorer *app, const request *asked)
 {
     (void)asked;
+    const ts_recorded_run *now = run_record(app->run);
+    for (size_t i = app->runs.count; i-- > 0;) {
+        const ts_recorded_run *held = run_record(app->runs.items[i]);
+        if (strcmp(held->info.title, now->info.title) == 0 && held->info.seed == now->info.seed &&
+            is_optimised(held) != is_optimised(now) && now->info.scenario[0]) {
+            explorer_show_launch(app, (uint32_t)i, 0);
+            return;
+        }
+    }
     ts_target_options options = app->run->target->options;
     options.optimize = app->program->is_debug;
     options.debug = !options.optimize;
@@ -117,7 +131,7 @@ static void draw_runs(explorer *app, area body, area caption)
         area row = list_row(app, body, i, app->runs.count);
         ts_buffer_clear(&origin);
         run_origin(app->runs.items[i], &origin);
-        if (record->program_count && !record->programs[0]->is_debug)
+        if (is_optimised(record))
             ts_buffer_printf(&origin, ", optimised");
         int x = draw_format(row, 0, 0, i == app->view.row ? ROLE_STRONG : ROLE_TEXT, "%-32s ",
                             record->info.title);
@@ -169,7 +183,7 @@ static const action actions[] = {
      .hint = "r run again", .rank = 70, .when = can_run},
     {"simulate", "S", "simulate with a new seed", run_again, true, .when = can_run},
     {"switch-build", "O", "switch between the debug and optimised builds", switch_build,
-     .when = can_run},
+     .hint = "O build", .rank = 95, .when = can_run},
     {"list-runs", "u", "the runs so far", .run = list_runs},
     {"show-run", "Enter", NULL, show_chosen, .hint = "enter show", .only_in = &runs_pane},
 };

@@ -1,5 +1,6 @@
 // A whole region at a glance: a character for each value, or for each few, as high as it is large.
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "explorer/activity.h"
@@ -12,6 +13,7 @@ typedef struct scale {
     uint64_t total, row_length, rows;
     uint64_t across, down; // to a character
     int width, height;
+    int cell_width; // two columns make a cell about square
 } scale;
 
 static uint64_t divide_up(uint64_t amount, uint64_t parts)
@@ -35,6 +37,7 @@ static scale fit_scale(const sheet *table, int width, int height)
     map.down = divide_up(map.rows, (uint64_t)height);
     map.width = (int)divide_up(map.row_length, map.across);
     map.height = (int)divide_up(map.rows, map.down);
+    map.cell_width = map.width * 2 <= width ? 2 : 1;
     return map;
 }
 
@@ -46,6 +49,11 @@ static bool leaf_under(const sheet *table, const scale *map, int x, uint64_t row
     *leaf = ts_leaf_by_index(table->element, index % table->fields, NULL);
     leaf->offset += index / table->fields * table->element->size;
     return true;
+}
+
+static area cell_place(const scale *map, area place, int x, int y)
+{
+    return area_part(place, x * map->cell_width, y, map->cell_width, 1);
 }
 
 static void draw_accesses(explorer *app, const sheet *table, const scale *map, area row, int y)
@@ -62,8 +70,8 @@ static void draw_accesses(explorer *app, const sheet *table, const scale *map, a
             // Letters for the whole phase would hide the map.
             mark access = touch_mark(how[x] & TOUCH_SELECTED ? how[x] : how[x] & ~TOUCH_EARLIER);
             if (access.glyph)
-                draw_text(row, x, 0, how[x] & TOUCH_SELECTED ? ROLE_LINKED : access.look,
-                          access.glyph);
+                area_fill(cell_place(map, row, x, 0),
+                          how[x] & TOUCH_SELECTED ? ROLE_LINKED : access.look, access.glyph);
         }
     }
     free(how);
@@ -74,9 +82,20 @@ static void show_selection(explorer *app, const sheet *table, const scale *map, 
     if (app->view.region != table->index)
         return;
     uint64_t index = table->interest * table->fields / table->element->size;
-    area_emphasise(area_part(place, (int)(index % map->row_length / map->across),
-                             (int)(index / map->row_length / map->down), 1, 1),
-                   STYLE_REVERSE);
+    area cell = cell_place(map, place, (int)(index % map->row_length / map->across),
+                           (int)(index / map->row_length / map->down));
+    area_fill(cell, ROLE_STRONG | STYLE_REVERSE, "+");
+}
+
+static void draw_sample(explorer *app, const sheet *table, area place, ts_leaf leaf, mark heat)
+{
+    mark shown =
+        cell_mark(app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size});
+    area_fill(place, heat.look, heat.glyph);
+    if (shown.glyph)
+        draw_text(place, 0, 0, shown.look, shown.glyph);
+    area_on_click(
+        place, (request){.action = "select-cell", .numbers = {table->index, (int64_t)leaf.offset}});
 }
 
 void draw_heat_map(explorer *app, const sheet *table, area place, area caption)
@@ -95,21 +114,16 @@ void draw_heat_map(explorer *app, const sheet *table, area place, area caption)
         }
     for (int y = 0; y < map.height; y++) {
         for (int x = 0; x < map.width && leaf_under(table, &map, x, (uint64_t)y * map.down, &leaf);
-             x++) {
-            mark shown = cell_mark(
-                app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size});
-            if (!shown.glyph)
-                shown = heat_mark(&range, &values[y * map.width + x]);
-            draw_text(place, x, y, shown.look, shown.glyph);
-            area_on_click(area_part(place, x, y, 1, 1),
-                          (request){.action = "select-cell",
-                                    .numbers = {table->index, (int64_t)leaf.offset}});
-        }
+             x++)
+            draw_sample(app, table, cell_place(&map, place, x, y), leaf,
+                        heat_mark(&range, &values[y * map.width + x]));
         draw_accesses(app, table, &map, area_row(place, y), y);
     }
     show_selection(app, table, &map, place);
-    int x = draw_heat_scale(caption, 0, 0, &range);
+    char note[sizeof "1 in 18446744073709551615 "] = "";
     if (map.across * map.down > 1)
-        draw_format(caption, x, 0, ROLE_FAINT, "1 in %" PRIu64, map.across * map.down);
+        snprintf(note, sizeof note, "1 in %" PRIu64 " ", map.across * map.down);
+    if (text_width(note) - 1 <= caption.width)
+        draw_heat_scale(caption, draw_text(caption, 0, 0, ROLE_TEXT, note), 0, &range);
     free(values);
 }

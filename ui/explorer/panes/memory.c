@@ -6,7 +6,13 @@
 #include "explorer/panes/panes.h"
 #include "explorer/panes/sheet.h"
 
-enum { FEWEST_ROWS = 3, SMALL_REGION_ROWS = 6, SAMPLED_ROWS = 2, NARROWEST_MAP = 34 };
+enum {
+    FEWEST_ROWS = 3,
+    SMALL_REGION_ROWS = 6,
+    SAMPLED_ROWS = 2,
+    NARROWEST_MAP = 34,
+    LONGEST_SCALE = 14
+};
 
 typedef struct shelf {
     TS_VECTOR(uint32_t) regions;
@@ -46,8 +52,13 @@ static const char *space_name(const ts_region *region)
                                              : "global";
 }
 
+static style space_look(const ts_region *region)
+{
+    return region->space == TS_SPACE_SHARED ? ROLE_KEYWORD : ROLE_FAINT;
+}
+
 // "tile[16][16] shared float": what matters most comes first.
-static int draw_name(explorer *app, const sheet *table, area row)
+static int draw_name(explorer *app, const sheet *table, area row, bool is_brief)
 {
     const ts_region *region = table->region;
     const char *shape =
@@ -55,31 +66,47 @@ static int draw_name(explorer *app, const sheet *table, area row)
     int x = draw_text(row, 0, 0, ROLE_STRONG, region->name);
     x = draw_text(row, x, 0, ROLE_TEXT, shape && !sheet_is_single(table) ? shape : "");
     area_on_click(row, (request){.action = "select-cell", .numbers = {table->index}});
-    if (sheet_is_single(table))
+    if (is_brief)
         return x;
-    x = draw_format(row, x, 0, region->space == TS_SPACE_SHARED ? ROLE_KEYWORD : ROLE_FAINT, " %s ",
-                    space_name(region));
+    x = draw_format(row, x, 0, space_look(region), " %s ", space_name(region));
     if (!app->view.memory_zoomed_out && x + text_width(table->element->name) < row.width - 2)
         x = draw_format(row, x, 0, ROLE_FAINT, "%s ", table->element->name);
     return x;
 }
 
+static bool fits_beside_name(explorer *app, const sheet *table, int width)
+{
+    if (sheet_is_single(table) || table->fields > 1 || table->elements > (uint64_t)width)
+        return sheet_is_single(table);
+    sheet trial = *table;
+    int room = width - draw_name(app, table, (area){0}, true) - (int)strlen(" =");
+    sheet_fit(app, &trial, room, 1);
+    return trial.row_total == 1 && trial.column_count == trial.elements;
+}
+
+static void draw_beside_name(explorer *app, sheet *table, area row)
+{
+    int x = draw_text(row, draw_name(app, table, row, true), 0, ROLE_FAINT, " =");
+    x += sheet_draw(app, table, area_from(row, x, 0)) + 1;
+    if (x + text_width(space_name(table->region)) <= row.width)
+        draw_text(row, x, 0, space_look(table->region), space_name(table->region));
+}
+
 static void draw_region(explorer *app, sheet *table, area place)
 {
-    area title = area_row(place, 0);
-    int x = draw_name(app, table, title);
-    if (sheet_is_single(table)) {
-        x = draw_text(title, x, 0, ROLE_FAINT, " =");
-        sheet_draw(app, table, area_from(title, x, 0));
-        draw_text(title, x + table->value_width + 3, 0,
-                  table->region->space == TS_SPACE_SHARED ? ROLE_KEYWORD : ROLE_FAINT,
-                  space_name(table->region));
+    area title = area_row(place, 0), values = area_from(place, 0, 1);
+    if (sheet_is_single(table) ||
+        (place.height == 1 && fits_beside_name(app, table, place.width))) {
+        draw_beside_name(app, table, title);
     } else if (app->view.memory_zoomed_out) {
-        draw_heat_map(app, table, area_from(place, 0, 1), area_from(title, x, 0));
-    } else if (place.height > 1) {
-        sheet_draw(app, table, area_from(place, 0, 1));
-        draw_scroll_marks(title, table->first_row > 0,
-                          table->first_row + table->row_count < table->row_total);
+        int x = draw_name(app, table, title, place.width < NARROWEST_MAP + LONGEST_SCALE);
+        draw_heat_map(app, table, values, area_from(title, x + 1, 0));
+    } else {
+        draw_name(app, table, title, false);
+        if (values.height)
+            sheet_draw(app, table, values);
+        draw_scroll_marks(title, values.height && table->first_row > 0,
+                          !values.height || table->first_row + table->row_count < table->row_total);
     }
 }
 
@@ -117,7 +144,7 @@ static size_t choose_regions(explorer *app, const shelf *listed, int height, siz
 
 typedef struct share {
     sheet table;
-    bool favoured, selected;
+    bool favoured, selected, fits_one_row;
     int wanted, rows;
 } share;
 
@@ -125,6 +152,8 @@ typedef enum turn { NAMES, FAVOURED_BANDS, SELECTED, SMALL_ONES, FAVOURED, THE_R
 
 static int rows_by_turn(const share *region, turn now)
 {
+    if (region->fits_one_row && now < FAVOURED)
+        return 1;
     switch (now) {
     case NAMES:
         return 1;
@@ -165,6 +194,7 @@ static void draw_tables(explorer *app, const shelf *listed, area body, area capt
         region->table = sheet_of(app, listed->regions.items[first + i]);
         region->favoured = is_favoured(app, &region->table);
         region->selected = app->view.region == region->table.index;
+        region->fits_one_row = fits_beside_name(app, &region->table, body.width);
         region->wanted = wanted_rows(app, &region->table, body.width, body.height);
     }
     int gap = share_rows(regions, count, body.height) >= (int)count - 1, y = 0;

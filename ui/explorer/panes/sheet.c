@@ -222,7 +222,7 @@ static void draw_indices(const sheet *table, area row)
         draw_text(row, row.width - 1, 0, ROLE_STRONG, GLYPH_RIGHT);
 }
 
-void sheet_draw(explorer *app, sheet *table, area place)
+int sheet_draw(explorer *app, sheet *table, area place)
 {
     // The indices give way if that lets all the values show, or most of those that fit.
     sheet_fit(app, table, place.width, place.height);
@@ -236,6 +236,7 @@ void sheet_draw(explorer *app, sheet *table, area place)
     }
     for (uint64_t row = 0; row < table->row_count; row++)
         draw_row(app, table, area_row(place, (int)row + indexed), table->first_row + row);
+    return table->label_width + (int)table->column_count * (table->value_width + MARGINS);
 }
 
 bool sheet_neighbour(const sheet *table, int across, int down, uint64_t *offset)

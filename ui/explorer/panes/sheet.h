@@ -22,7 +22,7 @@ typedef struct sheet {
 sheet sheet_of(explorer *app, uint32_t region);
 bool sheet_is_single(const sheet *table); // one number, shown beside its name
 void sheet_fit(explorer *app, sheet *table, int width, int rows);
-void sheet_draw(explorer *app, sheet *table, area place);
+int sheet_draw(explorer *app, sheet *table, area place); // returns the columns that it took
 // The offset of the cell that far from the one of interest; false if that is off the top or bottom.
 bool sheet_neighbour(const sheet *table, int across, int down, uint64_t *offset);
 

@@ -17,6 +17,7 @@ typedef struct gutter {
 
 typedef struct listing {
     uint32_t source, first_line;
+    ts_source rest; // from the first line on, so that a long file is searched only once
     area body;
     gutter lanes;
     int code_x;
@@ -29,6 +30,14 @@ uint32_t line_count(const ts_source *source)
     for (const char *at = source->text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
         count++;
     return count;
+}
+
+static ts_source from_line(const ts_source *source, uint32_t line)
+{
+    const char *at = source->text, *end = at + source->size, *next;
+    for (; line > 1 && (next = memchr(at, '\n', (size_t)(end - at))); line--)
+        at = next + 1;
+    return (ts_source){source->path, at, (size_t)(end - at)};
 }
 
 static gutter plan_gutter(explorer *app, int x, int room)
@@ -78,7 +87,7 @@ static void draw_line(explorer *app, const listing *shown, int y, int digits)
     ts_location at = {shown->source, shown->first_line + (uint32_t)y}, now = current_line(app);
     area row = area_row(shown->body, y), code = area_from(row, shown->code_x, 0);
     size_t size;
-    const char *text = ts_source_line(&app->program->sources[at.source], at.line, &size);
+    const char *text = ts_source_line(&shown->rest, (uint32_t)y + 1, &size);
     if (draw_code(code, -(int)app->view.pan, 0, text, size) > code.width)
         draw_text(code, code.width - 1, 0, ROLE_FAINT, GLYPH_MORE);
     bool is_current = now.source == at.source && now.line == at.line;
@@ -151,10 +160,12 @@ static void draw(explorer *app, area body, area caption)
     ts_location wanted = selected_line(app);
     if (wanted.source >= app->program->source_count)
         return;
-    uint32_t count = line_count(&app->program->sources[wanted.source]);
+    const ts_source *file = &app->program->sources[wanted.source];
+    uint32_t count = line_count(file);
     int digits = snprintf(NULL, 0, "%u", count);
-    listing shown = {wanted.source, first_line(app, wanted, count, (uint32_t)body.height), body,
-                     plan_gutter(app, digits + 2, body.width), 0};
+    listing shown = {wanted.source, first_line(app, wanted, count, (uint32_t)body.height),
+                     .body = body, .lanes = plan_gutter(app, digits + 2, body.width)};
+    shown.rest = from_line(file, shown.first_line);
     int count_x = shown.lanes.x + shown.lanes.width, count_digits = 0;
     if (shown.lanes.group > 1)
         count_digits = snprintf(NULL, 0, "%u", block_threads(app) * shown.lanes.blocks);
