@@ -46,9 +46,24 @@ void describe_shape(const ts_launch *launch, ts_buffer *text)
     add_count(launch->block, "thread", text);
 }
 
-static uint32_t last_lane(uint32_t mask)
+// The lanes that stand for an event: those of the lowest and the highest address, if it has any.
+typedef struct lane_pair {
+    uint32_t low, high;
+} lane_pair;
+
+static lane_pair outer_lanes(const ts_event *event)
 {
-    return TS_WARP_SIZE - 1 - (uint32_t)__builtin_clz(mask);
+    uint32_t first = (uint32_t)__builtin_ctz(event->mask);
+    lane_pair outer = {first, first};
+    bool placed = event_is_access(event);
+    TS_EACH_LANE (lane, event->mask) {
+        int64_t offset = placed ? ts_lane_offset(&event->offsets, lane) : 0;
+        if (placed && offset < ts_lane_offset(&event->offsets, outer.low))
+            outer.low = lane;
+        if (!placed || offset >= ts_lane_offset(&event->offsets, outer.high))
+            outer.high = lane;
+    }
+    return outer;
 }
 
 static bool lanes_agree(const ts_event *event, const uint8_t *values, uint32_t width)
@@ -60,33 +75,40 @@ static bool lanes_agree(const ts_event *event, const uint8_t *values, uint32_t w
     return true;
 }
 
-// " = 5", or " = 5 … 8" from the first lane to the last.
+// What a load found in memory that nobody wrote is no value worth quoting.
+static bool loads_unwritten(explorer *app, const ts_event *event, uint32_t lane)
+{
+    ts_leaf byte = {ts_builtin_type(TS_TYPE_UNSIGNED, 1),
+                    (uint64_t)ts_lane_offset(&event->offsets, lane)};
+    return !cell_value(app, event->region, event->block, byte).written;
+}
+
+// " = 5", or " = 5…8" from one outer lane to the other.
 static void add_values(explorer *app, const ts_event *event, const ts_type *type,
                        const uint8_t *values, const char *before, ts_buffer *text)
 {
     uint32_t width = app->program->sites[event->site].width;
     if (!values || type->size != width)
         return;
-    uint32_t lanes[] = {(uint32_t)__builtin_ctz(event->mask), last_lane(event->mask)};
-    for (size_t i = 0; i < (lanes_agree(event, values, width) ? 1 : TS_COUNT(lanes)); i++) {
-        const uint8_t *bytes = values + (size_t)lanes[i] * width;
+    lane_pair outer = outer_lanes(event);
+    for (int i = 0; i < (lanes_agree(event, values, width) ? 1 : 2); i++) {
+        uint32_t lane = i ? outer.high : outer.low;
+        leaf_value value = make_value(type, values + (size_t)lane * width, NULL);
         ts_buffer_printf(text, "%s", i ? GLYPH_MORE : before);
-        leaf_value value = make_value(type, bytes, NULL);
-        if (type->kind == TS_TYPE_POINTER)
+        if (event->kind == TS_EVENT_LOAD && loads_unwritten(app, event, lane))
+            ts_buffer_printf(text, "unwritten");
+        else if (type->kind == TS_TYPE_POINTER)
             describe_value(app, &value, 0, text);
         else
-            ts_value_text(type, bytes, app->view.hex, text);
+            ts_value_text(type, values + (size_t)lane * width, app->view.hex, text);
     }
 }
 
 static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_buffer *text)
 {
     uint32_t width = app->program->sites[event->site].width;
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    TS_EACH_LANE (lane, event->mask) {
-        low = TS_MIN(low, ts_lane_offset(&event->offsets, lane));
-        high = TS_MAX(high, ts_lane_offset(&event->offsets, lane));
-    }
+    int64_t low = ts_lane_offset(&event->offsets, outer_lanes(event).low);
+    int64_t high = ts_lane_offset(&event->offsets, outer_lanes(event).high);
     if (event->region >= app->launch->region_count) {
         if (event->region == TS_REGION_LOCAL)
             ts_buffer_printf(text, "a local variable");

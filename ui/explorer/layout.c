@@ -10,6 +10,7 @@ enum {
     NARROWEST_MEMORY = 24,
     FEWEST_SOURCE_ROWS = 6,
     FEWEST_VARIABLE_ROWS = 3,
+    FEWEST_TIMELINE_ROWS = 3,
 };
 
 typedef struct extent {
@@ -106,7 +107,10 @@ void draw_tiled_panes(explorer *app, area place)
         return;
     }
     bool wide = place.width >= WIDE;
-    int timeline = wish(app, &timeline_pane, place.width, TS_MAX(3, place.height / 7)).height;
+    // Blocks of one warp need so few rows elsewhere that a few of them can all have a bar.
+    bool slight = traced_blocks(app) <= FEW_BLOCKS && block_threads(app) <= TS_WARP_SIZE;
+    int most = TS_MAX(FEWEST_TIMELINE_ROWS, place.height / (slight ? 4 : 7));
+    int timeline = wish(app, &timeline_pane, place.width, most).height;
     int rest = place.height - timeline;
     int source = wish(app, &source_pane, place.width, rest * (wide ? 10 : 9) / 20).height;
     area top = take_rows(&place, TS_MAX(source, TS_MIN(FEWEST_SOURCE_ROWS, rest / 2)));

@@ -11,6 +11,7 @@ enum {
     SMALL_REGION_ROWS = 6,
     SAMPLED_ROWS = 2,
     NARROWEST_MAP = 34,
+    LOWEST_MAP = 6,
     LONGEST_SCALE = 14
 };
 
@@ -209,7 +210,7 @@ static void draw_maps(explorer *app, const shelf *listed, area body, area captio
 {
     int count = (int)listed->regions.count;
     int across = TS_MAX(1, TS_MIN(body.width / NARROWEST_MAP, count));
-    int down = TS_MAX(1, TS_MIN((count + across - 1) / across, body.height / FEWEST_ROWS));
+    int down = TS_MAX(1, TS_MIN((count + across - 1) / across, body.height / LOWEST_MAP));
     across = TS_MIN(across, (count + down - 1) / down);
     int first = (int)page_start((int64_t)listed->interest, count, across * down);
     int width = body.width / across, height = body.height / down;

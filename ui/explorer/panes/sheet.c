@@ -128,6 +128,8 @@ static bool widen(explorer *app, sheet *table, ts_buffer *text)
     int label = table->label_width, value = table->value_width;
     value =
         TS_MAX(value, snprintf(NULL, 0, "%" PRIu64, table->first_column + table->column_count - 1));
+    row_label(table, table->row_total - 1, text);
+    label = TS_MAX(label, TS_MIN(text_width(ts_buffer_text(text)), LONGEST_LABEL));
     for (uint64_t row = table->first_row; row < table->first_row + table->row_count; row++) {
         row_label(table, row, text);
         label = TS_MAX(label, TS_MIN(text_width(ts_buffer_text(text)), LONGEST_LABEL));

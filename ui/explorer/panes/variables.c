@@ -8,6 +8,7 @@
 enum {
     MOST_LEAVES = 256, // of one variable
     MOST_FRAMES = 8,
+    MOST_ACROSS_BLOCKS = 16,
     LONGEST_NAME = 14,
     NARROWEST_VALUE = 3,
     WIDEST_FLOAT = 7,
@@ -17,10 +18,15 @@ enum {
 typedef struct table {
     variable_parts rows;
     size_t first_row, row_count;
-    bool *uniform; // for each row on screen
-    uint32_t first_thread, thread_count;
+    bool *uniform;                       // for each row on screen
+    uint32_t first_block, blocks;        // several only if all their threads fit
+    uint32_t first_thread, thread_count; // counted on from block to block
     int name_width, value_width;
 } table;
+
+typedef struct thread_id {
+    uint32_t block, thread;
+} thread_id;
 
 // In the order of their declarations.
 static void list_function(const ts_program *program, uint32_t function, bool parameters,
@@ -73,7 +79,7 @@ static bool same_part(variable_part a, variable_part b)
     return a.variable == b.variable && a.leaf == b.leaf;
 }
 
-static uint64_t changed_at(explorer *app, uint32_t thread, uint32_t variable)
+static uint64_t changed_at(explorer *app, thread_id who, uint32_t variable)
 {
     uint64_t size = app->program->variables[variable].type->size;
     if (size > TS_MAX_LOCAL_BYTES)
@@ -81,7 +87,7 @@ static uint64_t changed_at(explorer *app, uint32_t thread, uint32_t variable)
     uint8_t *bytes = ts_alloc(size + 1, 1);
     bool *written = ts_alloc(size + 1, sizeof *written);
     uint64_t step =
-        ts_timeline_variable(app->timeline, app->view.block, thread, variable, bytes, written);
+        ts_timeline_variable(app->timeline, who.block, who.thread, variable, bytes, written);
     free(bytes);
     free(written);
     return step;
@@ -97,8 +103,10 @@ static size_t row_of_interest(explorer *app, const variable_parts *rows)
     for (size_t i = 0; i < rows->count; i++) {
         if (same_part(rows->items[i], wanted))
             return i;
-        uint64_t step =
-            rows->items[i].leaf ? 0 : changed_at(app, app->view.thread, rows->items[i].variable);
+        uint64_t step = rows->items[i].leaf
+                            ? 0
+                            : changed_at(app, (thread_id){app->view.block, app->view.thread},
+                                         rows->items[i].variable);
         if (step > latest) {
             latest = step;
             found = i;
@@ -107,52 +115,94 @@ static size_t row_of_interest(explorer *app, const variable_parts *rows)
     return found;
 }
 
-static void value_text(explorer *app, uint32_t thread, variable_part part, ts_buffer *text)
+static thread_id thread_in(const explorer *app, const table *shown, uint32_t column)
 {
-    leaf_value value = variable_value(app, app->view.block, thread, part);
+    uint32_t index = shown->first_thread + column;
+    return (thread_id){shown->first_block + index / block_threads(app), index % block_threads(app)};
+}
+
+static bool is_current(const explorer *app, thread_id who)
+{
+    return who.block == app->view.block && who.thread == app->view.thread;
+}
+
+static void thread_label(const explorer *app, const table *shown, thread_id who, ts_buffer *text)
+{
+    ts_buffer_clear(text);
+    if (shown->blocks > 1)
+        ts_buffer_printf(text, "b%u", who.block);
+    if (shown->blocks == 1 || block_threads(app) > 1)
+        ts_buffer_printf(text, "t%u", who.thread);
+}
+
+static void value_text(explorer *app, thread_id who, variable_part part, ts_buffer *text)
+{
+    leaf_value value = variable_value(app, who.block, who.thread, part);
     ts_buffer_clear(text);
     describe_value(app, &value, WIDEST_FLOAT, text);
 }
 
-// A kernel's parameter or a pointer that is the same in the whole block is written only once.
-static bool is_uniform(explorer *app, variable_part part)
+// A kernel's parameter or a pointer that is the same in every thread is written only once.
+static bool is_uniform(explorer *app, const table *shown, variable_part part)
 {
-    leaf_value first = variable_value(app, app->view.block, 0, part);
-    bool same = first.written && block_threads(app) > 1 &&
+    leaf_value first = variable_value(app, shown->first_block, 0, part);
+    uint32_t threads = block_threads(app), count = threads * shown->blocks;
+    bool same = first.written && count > 1 &&
                 (first.type->kind == TS_TYPE_POINTER ||
                  app->program->variables[part.variable].kernel_parameter != TS_NONE);
-    for (uint32_t thread = 1; same && thread < block_threads(app); thread++) {
-        leaf_value other = variable_value(app, app->view.block, thread, part);
+    for (uint32_t i = 1; same && i < count; i++) {
+        leaf_value other = variable_value(app, shown->first_block + i / threads, i % threads, part);
         same = other.written && memcmp(first.bytes, other.bytes, sizeof first.bytes) == 0;
     }
     return same;
 }
 
-// Widens the columns until every value in them fits.
-static void fit_columns(explorer *app, table *shown, int room)
+// Widens the columns until every value in them fits. Returns whether every thread has one.
+static bool fit_columns(explorer *app, table *shown, int room)
 {
     ts_buffer text = {0};
-    int needed = TS_MAX(NARROWEST_VALUE, snprintf(NULL, 0, "t%u", block_threads(app) - 1));
-    while (needed > shown->value_width) {
+    uint32_t threads = block_threads(app), all = threads * shown->blocks;
+    uint32_t current = (app->view.block - shown->first_block) * threads + app->view.thread;
+    for (size_t row = 0; row < shown->row_count; row++)
+        shown->uniform[row] = is_uniform(app, shown, shown->rows.items[shown->first_row + row]);
+    thread_label(app, shown, (thread_id){shown->first_block + shown->blocks - 1, threads - 1},
+                 &text);
+    int needed = TS_MAX(NARROWEST_VALUE, text_width(text.data));
+    for (shown->value_width = 0; needed > shown->value_width;) {
         shown->value_width = needed;
         int64_t fit = TS_MAX(1, room / (needed + 1));
-        shown->thread_count = (uint32_t)TS_MIN(fit, block_threads(app));
-        shown->first_thread = (uint32_t)page_start(app->view.thread, block_threads(app), fit);
-        for (size_t row = 0; row < shown->row_count; row++) {
-            variable_part part = shown->rows.items[shown->first_row + row];
-            uint32_t count = shown->uniform[row] ? 0 : shown->thread_count;
-            for (uint32_t i = 0; i < count; i++) {
-                value_text(app, shown->first_thread + i, part, &text);
+        shown->thread_count = (uint32_t)TS_MIN(fit, all);
+        shown->first_thread = (uint32_t)page_start(current, all, fit);
+        for (size_t row = 0; row < shown->row_count; row++)
+            for (uint32_t i = 0; !shown->uniform[row] && i < shown->thread_count; i++) {
+                value_text(app, thread_in(app, shown, i), shown->rows.items[shown->first_row + row],
+                           &text);
                 needed = TS_MAX(needed, TS_MIN(text_width(text.data), WIDEST_VALUE));
             }
-        }
     }
     free(text.data);
+    return shown->thread_count == all;
 }
 
-static bool is_in_scope(explorer *app, uint32_t thread, const ts_variable *variable)
+// A few small blocks stand side by side. Otherwise the title names the current one.
+static void choose_columns(explorer *app, table *shown, int width, area caption)
 {
-    uint32_t site = ts_timeline_thread(app->timeline, app->view.block, thread).site;
+    shown->blocks = shown_blocks(app, &shown->first_block);
+    if (shown->blocks > 1 && shown->blocks * block_threads(app) <= MOST_ACROSS_BLOCKS &&
+        fit_columns(app, shown, width - shown->name_width - 1))
+        return;
+    shown->blocks = 1;
+    shown->first_block = app->view.block;
+    if (traced_blocks(app) > 1) {
+        int end = draw_format(caption, 0, 0, ROLE_TEXT, "b%u", app->view.block);
+        shown->name_width = TS_MAX(shown->name_width, width - caption.width + end);
+    }
+    fit_columns(app, shown, width - shown->name_width - 1);
+}
+
+static bool is_in_scope(explorer *app, thread_id who, const ts_variable *variable)
+{
+    uint32_t site = ts_timeline_thread(app->timeline, who.block, who.thread).site;
     if (site == TS_NONE || app->program->sites[site].function != variable->function)
         return true;
     uint32_t at = app->program->sites[site].instruction;
@@ -184,40 +234,41 @@ static void draw_row(explorer *app, const table *shown, area row, size_t index)
     area_on_click(label, (request){.action = "colour-by", .numbers = {part.variable, part.leaf}});
     bool uniform = shown->uniform[index];
     for (uint32_t i = 0; i < (uniform ? 1 : shown->thread_count); i++) {
-        uint32_t thread = shown->first_thread + i;
-        value_text(app, thread, part, &text);
+        thread_id who = thread_in(app, shown, i);
+        value_text(app, who, part, &text);
         if (uniform) {
             int end = shown->name_width + 1 + TS_MAX(shown->value_width, text_width(text.data));
             draw_right(row, end, 0, ROLE_TEXT, text.data);
             draw_text(row, end, 0, ROLE_FAINT, " in all");
             break;
         }
-        style look = thread == app->view.thread ? ROLE_STRONG : ROLE_TEXT;
-        if (!is_in_scope(app, thread, variable) || strcmp(text.data, GLYPH_UNWRITTEN) == 0)
+        style look = is_current(app, who) ? ROLE_STRONG : ROLE_TEXT;
+        if (!is_in_scope(app, who, variable) || strcmp(text.data, GLYPH_UNWRITTEN) == 0)
             look = ROLE_FAINT;
-        if (app->view.step && changed_at(app, thread, part.variable) == app->view.step)
+        if (app->view.step && changed_at(app, who, part.variable) == app->view.step)
             look = ROLE_WRITTEN | STYLE_BOLD | STYLE_UNDERLINE;
         area column = column_of(shown, row, i);
         draw_in_column(column, look, text.data);
         area_on_click(column,
-                      (request){.action = "select-thread", .numbers = {app->view.block, thread}});
+                      (request){.action = "select-thread", .numbers = {who.block, who.thread}});
     }
     free(text.data);
 }
 
 static void draw_heading(explorer *app, const table *shown, area title)
 {
+    ts_buffer label = {0};
     for (uint32_t i = 0; i < shown->thread_count; i++) {
-        uint32_t thread = shown->first_thread + i;
-        char label[sizeof "t4294967295"];
-        snprintf(label, sizeof label, "t%u", thread);
-        style look = thread != app->view.thread  ? ROLE_FAINT
+        thread_id who = thread_in(app, shown, i);
+        thread_label(app, shown, who, &label);
+        style look = !is_current(app, who)       ? ROLE_FAINT
                      : app->view.thread_selected ? ROLE_STRONG | STYLE_REVERSE
                                                  : ROLE_STRONG;
         area column = column_of(shown, title, i);
         area_fill(area_part(title, column.x - title.x - 1, 0, column.width + 2, 1), ROLE_TEXT, " ");
-        draw_in_column(column, look, label);
+        draw_in_column(column, look, label.data);
     }
+    free(label.data);
 }
 
 static void draw(explorer *app, area body, area caption)
@@ -231,18 +282,15 @@ static void draw(explorer *app, area body, area caption)
     shown.first_row = (size_t)page_start((int64_t)row_of_interest(app, &shown.rows),
                                          (int64_t)shown.rows.count, body.height);
     shown.row_count = TS_MIN(shown.rows.count, (size_t)body.height);
-    if (traced_blocks(app) > 1)
-        shown.name_width += draw_format(caption, 0, 0, ROLE_TEXT, "b%u", app->view.block);
     ts_buffer name = {0};
     shown.uniform = ts_alloc(shown.row_count, sizeof *shown.uniform);
     for (size_t row = 0; row < shown.row_count; row++) {
-        shown.uniform[row] = is_uniform(app, shown.rows.items[shown.first_row + row]);
         ts_buffer_clear(&name);
         describe_part(app, shown.rows.items[shown.first_row + row], &name);
         shown.name_width = TS_MAX(shown.name_width, TS_MIN(text_width(name.data), LONGEST_NAME));
     }
     free(name.data);
-    fit_columns(app, &shown, body.width - shown.name_width - 1);
+    choose_columns(app, &shown, body.width, caption);
     draw_heading(app, &shown, (area){body.canvas, body.x, caption.y, body.width, 1});
     for (size_t row = 0; row < shown.row_count; row++)
         draw_row(app, &shown, area_row(body, (int)row), row);
