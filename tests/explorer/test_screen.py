@@ -31,7 +31,7 @@ class AtEverySize:
 
     def test_memory_is_unwritten_until_it_is_written(self):
         terminal = self.mirror()
-        self.assertRegex(terminal.screen(), r"tile\[4\] shared")
+        self.assertRegex(terminal.screen(), r"tile\[4\].* shared")
         self.assertRegex(terminal.screen(), r"· +· +· +·")
         terminal.press("T", "]")
         terminal.wait_for_match(r"250w +251w +252w +253w")
@@ -89,7 +89,7 @@ class AtEverySize:
         terminal.press("z", "-")
         terminal.wait_for_match("▁.*\n(.*\n)*.*█")
         terminal.press("BTab", "BTab", "-")
-        terminal.wait_for("each block's progress", "× × × ×")
+        terminal.wait_for("each block's progress", "×" * 32)
         terminal.press("a")
         terminal.wait_for_match("b39 ▁+▂+▃+▄+▅+▆+▇+█+")
 

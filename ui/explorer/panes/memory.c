@@ -80,7 +80,8 @@ static bool fits_beside_name(explorer *app, const sheet *table, int width)
     if (sheet_is_single(table) || table->fields > 1 || table->elements > (uint64_t)width)
         return sheet_is_single(table);
     sheet trial = *table;
-    int room = width - draw_name(app, table, (area){0}, true) - (int)strlen(" =");
+    int room = width - draw_name(app, table, (area){0}, true) -
+               (int)strlen(table->region->space == TS_SPACE_SHARED ? " = shared" : " =");
     sheet_fit(app, &trial, room, 1);
     return trial.row_total == 1 && trial.column_count == trial.elements;
 }

@@ -15,7 +15,7 @@ enum {
     FEW_VALUES = 4,
     FEW_ROWS = 4,
     LONGEST_LABEL = 14,
-    MARGINS = 2, // a feature's mark before a value, and a letter for its access after it
+    MARGINS = 2, // after a value: a letter for its access, then a feature's mark or a space
 };
 
 sheet sheet_of(explorer *app, uint32_t region)
@@ -158,7 +158,7 @@ void sheet_fit(explorer *app, sheet *table, int width, int rows)
 static area cell_place(const sheet *table, area row, uint64_t column)
 {
     int width = table->value_width + MARGINS;
-    return area_part(row, table->label_width + (int)column * width, 0, width, 1);
+    return area_part(row, table->label_width + 1 + (int)column * width, 0, width, 1);
 }
 
 static void draw_cell(explorer *app, const sheet *table, area place, ts_leaf leaf, touches how)
@@ -174,17 +174,17 @@ static void draw_cell(explorer *app, const sheet *table, area place, ts_leaf lea
     bool selected =
         app->view.region == table->index && app->view.offset - leaf.offset < leaf.type->size;
     look = selected ? ROLE_STRONG | STYLE_REVERSE : look;
-    area value = area_part(place, 1, 0, table->value_width, 1);
+    area value = area_part(place, 0, 0, table->value_width, 1);
     area_fill(value, look & ~STYLE_UNDERLINE, " ");
     draw_fitted(value, TS_MAX(0, table->value_width - text_width(text.data)), 0, look, text.data);
     if (access.glyph)
-        draw_text(place, table->value_width + 1, 0,
-                  how & TOUCH_SELECTED ? ROLE_LINKED : access.look, access.glyph);
-    mark before =
+        draw_text(place, table->value_width, 0, how & TOUCH_SELECTED ? ROLE_LINKED : access.look,
+                  access.glyph);
+    mark after =
         cell_mark(app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size});
-    if (before.glyph)
-        draw_text(place, TS_MAX(0, table->value_width - text_width(text.data)), 0, before.look,
-                  before.glyph);
+    int after_x = TS_MIN(table->value_width + (access.glyph != NULL), place.width - 1);
+    if (after.glyph)
+        draw_text(place, after_x, 0, after.look, after.glyph);
     area_on_click(
         place, (request){.action = "select-cell", .numbers = {table->index, (int64_t)leaf.offset}});
     free(text.data);
@@ -216,7 +216,7 @@ static void draw_indices(const sheet *table, area row)
     for (uint64_t i = 0; i < table->column_count; i++) {
         char index[sizeof "+18446744073709551615"];
         snprintf(index, sizeof index, "%s%" PRIu64, wraps ? "+" : "", table->first_column + i);
-        draw_right(cell_place(table, row, i), table->value_width + 1, 0, ROLE_FAINT, index);
+        draw_right(cell_place(table, row, i), table->value_width, 0, ROLE_FAINT, index);
     }
     if (table->first_column)
         draw_text(row, 0, 0, ROLE_STRONG, GLYPH_LEFT);
