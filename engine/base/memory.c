@@ -75,6 +75,7 @@ void *ts_arena_alloc(ts_arena *arena, size_t count, size_t size)
         page->size = page_size;
         page->previous = arena->page;
         arena->page = page;
+        arena->bytes += page_size;
     }
     page->used += total;
     return page->bytes + page->used - total;
@@ -92,7 +93,8 @@ void ts_arena_adopt(ts_arena *arena, ts_arena *other)
     while (*oldest)
         oldest = &(*oldest)->previous;
     *oldest = other->page;
-    other->page = NULL;
+    arena->bytes += other->bytes;
+    *other = (ts_arena){0};
 }
 
 void ts_arena_free(ts_arena *arena)
@@ -102,4 +104,5 @@ void ts_arena_free(ts_arena *arena)
         arena->page = page->previous;
         free(page);
     }
+    arena->bytes = 0;
 }

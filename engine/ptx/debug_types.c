@@ -61,7 +61,8 @@ static read_type read_pointer(ts_type_reader *reader, uint32_t entry)
         target = ts_entry_type(dwarf, target);
     }
     const char *target_name = target == TS_NONE ? NULL : ts_entry_name(dwarf, target);
-    char *name = ts_format("%s %s", target_name ? target_name : "void", ts_buffer_text(&stars));
+    char *name = ts_format("%.*s %s", TS_MAX_TYPE_NAME, target_name ? target_name : "void",
+                           ts_buffer_text(&stars));
     ts_type *pointer =
         new_type(reader, (ts_type){.kind = TS_TYPE_POINTER, .size = sizeof(uint64_t)}, name);
     free(name);
@@ -132,8 +133,9 @@ static read_type read_struct(ts_type_reader *reader, uint32_t entry, unsigned de
         const char *field_name = ts_entry_name(dwarf, child);
         bool lends_its_fields = !field_name || dwarf->entries.items[child].tag != DW_TAG_member;
         if (!lends_its_fields)
-            TS_PUSH(fields, (ts_field){ts_arena_format(reader->arena, "%s", field_name),
-                                       (uint32_t)offset, part.type});
+            TS_PUSH(fields,
+                    (ts_field){ts_arena_format(reader->arena, "%.*s", TS_MAX_TYPE_NAME, field_name),
+                               (uint32_t)offset, part.type});
         for (uint64_t i = 0; lends_its_fields && part.type->fields && i < part.type->count; i++) {
             TS_PUSH(fields, part.type->fields[i]);
             fields.items[fields.count - 1].offset += (uint32_t)offset;
@@ -176,7 +178,7 @@ static read_type read_by_tag(ts_type_reader *reader, uint32_t entry, unsigned de
 static read_type read_entry(ts_type_reader *reader, uint32_t entry, unsigned depth)
 {
     read_type nothing = scalar(ts_builtin_type(TS_TYPE_VOID, 0));
-    if (entry == TS_NONE || depth > TS_MAX_NESTING)
+    if (entry == TS_NONE || depth > TS_MAX_NESTING || reader->arena->bytes > TS_MAX_PROGRAM_COST)
         return nothing;
     if (!reader->read[entry].type) {
         reader->read[entry] = nothing; // what a type that contains itself finds

@@ -21,7 +21,8 @@ typedef struct scope {
 
 static const char *keep(reader *reader, const char *text)
 {
-    return ts_arena_copy(&reader->program->arena, text, strlen(text));
+    return ts_arena_copy(&reader->program->arena, text,
+                         ts_spend(reader->program, 0) ? strlen(text) : 0);
 }
 
 // DW_OP_regx's number spells the register's name, first letter in the highest byte.
@@ -66,6 +67,10 @@ static void read_registers(reader *reader, ts_cursor expression, const ts_variab
 
 static void read_place(reader *reader, ts_cursor expression, ts_variable *variable)
 {
+    // Any number of variables may share one place, which is then read for each.
+    if (!ts_spend(reader->program,
+                  (uint64_t)(expression.end - expression.next + 1) * sizeof(ts_holding)))
+        return;
     uint64_t offset;
     uint32_t symbol = addressed_symbol(reader, expression, &offset);
     if (symbol == TS_NONE) {
@@ -89,7 +94,7 @@ static void read_places(reader *reader, const ts_attribute *location, ts_variabl
     for (;;) {
         uint64_t begin = ts_take_fixed(&list, sizeof(uint64_t));
         uint64_t end = ts_take_fixed(&list, sizeof(uint64_t));
-        if ((!begin && !end) || reader->module->holdings.count > reader->program->input.ptx_size)
+        if ((!begin && !end) || !ts_spend(reader->program, 0))
             return;
         read_place(reader, ts_take_bytes(&list, ts_take_fixed(&list, 2)), variable);
     }
@@ -129,7 +134,8 @@ static void add_local(reader *reader, uint32_t entry, ts_variable variable)
 {
     const ts_attribute *location = ts_entry_attribute(&reader->dwarf, entry, DW_AT_location);
     size_t holdings_before = reader->module->holdings.count;
-    if (!variable.type->size || variable.type->size > TS_MAX_LOCAL_BYTES)
+    if (!variable.type->size || variable.type->size > TS_MAX_LOCAL_BYTES ||
+        !ts_spend(reader->program, sizeof variable))
         return;
     if (location)
         read_places(reader, location, &variable);

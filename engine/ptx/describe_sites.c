@@ -105,6 +105,8 @@ bool ts_describe_sites(ts_module *module, ts_error *error)
 {
     ts_program *program = module->program;
     const ts_site_key *keys = program->input.site_keys;
+    if (!ts_spend(program, program->input.site_key_count * sizeof(ts_site)))
+        return false;
     program->sites =
         ts_arena_alloc(&program->arena, program->input.site_key_count, sizeof(ts_site));
     ts_provenance *registers = NULL;
@@ -118,7 +120,8 @@ bool ts_describe_sites(ts_module *module, ts_error *error)
             free(registers);
             registers = ts_trace_registers(program, &program->functions[traced_function]);
         }
-        if (!describe(program, registers, key, &program->sites[index]))
+        if (!ts_spend(program, program->functions[traced_function].variable_count) ||
+            !describe(program, registers, key, &program->sites[index]))
             break;
         attach(program, index);
     }

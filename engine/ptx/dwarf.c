@@ -25,7 +25,7 @@ enum {
     DW_FORM_flag_present = 0x19,
 };
 
-enum { NEWEST_VERSION = 4, MAX_ATTRIBUTES = 64, MAX_ORIGINS = 4 };
+enum { NEWEST_VERSION = 4, MAX_ATTRIBUTES = 64, MAX_ABBREVIATION_BYTES = 256, MAX_ORIGINS = 4 };
 
 typedef struct abbreviation {
     uint32_t tag;
@@ -93,6 +93,7 @@ static const char *take_text(ts_cursor *cursor)
 static bool read_abbreviations(unit *unit, uint64_t offset)
 {
     ts_cursor cursor = ts_section_cursor(&unit->module->sections[TS_DEBUG_ABBREV], offset);
+    const uint8_t *start = cursor.next;
     unit->abbreviations.count = 0;
     for (uint64_t code; (code = ts_take_leb128(&cursor, false));) {
         abbreviation entry = {.tag = (uint32_t)ts_take_leb128(&cursor, false)};
@@ -103,10 +104,12 @@ static bool read_abbreviations(unit *unit, uint64_t offset)
         for (; ts_take_leb128(&cursor, false); count++)
             ts_take_leb128(&cursor, false);
         ts_take_leb128(&cursor, false);
-        if (code != unit->abbreviations.count || count > MAX_ATTRIBUTES)
+        if (code != unit->abbreviations.count || count > MAX_ATTRIBUTES ||
+            cursor.next - entry.attributes.next > MAX_ABBREVIATION_BYTES ||
+            !ts_spend(unit->module->program, sizeof entry))
             return false;
     }
-    return !cursor.overran;
+    return !cursor.overran && ts_spend(unit->module->program, (uint64_t)(cursor.next - start));
 }
 
 static unsigned fixed_size(const unit *unit, uint64_t form)
@@ -181,6 +184,9 @@ static bool read_entries(ts_dwarf *dwarf, unit *unit, unsigned depth)
             TS_PUSH(dwarf->attributes, attribute);
             entry.attribute_count++;
         }
+        if (!ts_spend(unit->module->program,
+                      sizeof entry + entry.attribute_count * sizeof(ts_attribute)))
+            return false;
         entry.tag = shape.tag;
         size_t index = dwarf->entries.count;
         TS_PUSH(dwarf->entries, entry);

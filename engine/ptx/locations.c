@@ -5,7 +5,6 @@
 
 uint32_t ts_source_of_file(const ts_module *module, uint64_t number)
 {
-    const ts_program *program = module->program;
     const ts_file *file = NULL;
     // nvcc numbers its files in order.
     if (number - 1 < module->files.count && module->files.items[number - 1].number == number)
@@ -13,10 +12,7 @@ uint32_t ts_source_of_file(const ts_module *module, uint64_t number)
     for (size_t i = 0; !file && number && i < module->files.count; i++)
         if (module->files.items[i].number == number)
             file = &module->files.items[i];
-    for (uint32_t source = 0; file && source < program->source_count; source++)
-        if (!strcmp(program->sources[source].path, file->path))
-            return source;
-    return TS_NONE;
+    return file ? file->source : TS_NONE;
 }
 
 // Library code that was inlined keeps the line of the user's code before it.

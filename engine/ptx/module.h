@@ -12,7 +12,8 @@ typedef struct ts_line_mark {
 typedef struct ts_file {
     uint32_t number;
     const char *path;
-    ts_span span; // of the quoted path
+    ts_span span;    // of the quoted path
+    uint32_t source; // TS_NONE for a library's
 } ts_file;
 
 typedef enum ts_section_kind {
@@ -40,6 +41,15 @@ typedef struct ts_module {
     TS_VECTOR(ts_variable) variables;
     TS_VECTOR(ts_holding) holdings;
 } ts_module;
+
+// A small text can call for far more memory or work than its size. Wherever that is so, a stage
+// counts the bytes that it takes outside the arena or goes over again, and stops once this is
+// false.
+static inline bool ts_spend(ts_program *program, uint64_t bytes)
+{
+    program->cost += bytes;
+    return program->cost + program->arena.bytes <= TS_MAX_PROGRAM_COST;
+}
 
 // The stages, in order. Each fills in more of the program.
 bool ts_parse_module(ts_module *module, ts_error *error);

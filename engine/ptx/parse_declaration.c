@@ -98,7 +98,7 @@ static ts_operand declare_registers(ts_parser *parser, const declared_type *type
     if (!range)
         TS_PUSH(parser->registers,
                 (ts_register){ts_arena_copy(parser->arena, name.text, name.length), type->scalar});
-    for (uint32_t i = 0; i < range; i++) {
+    for (uint32_t i = 0; i < range && ts_spend(parser->module->program, sizeof(ts_register)); i++) {
         const char *text = ts_arena_format(parser->arena, "%.*s%u", name.length, name.text, i);
         TS_PUSH(parser->registers, (ts_register){text, type->scalar});
     }

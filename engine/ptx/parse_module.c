@@ -16,15 +16,26 @@ static void parse_target(ts_parser *parser)
     } while (ts_accept(parser, ","));
 }
 
+static uint32_t source_with_path(const ts_program *program, const char *path)
+{
+    for (uint32_t source = 0; source < program->source_count; source++)
+        if (!strcmp(program->sources[source].path, path))
+            return source;
+    return TS_NONE;
+}
+
 // file: count string {',' number}
 static void parse_file(ts_parser *parser)
 {
     ts_file file = {.number = ts_expect_count(parser), .span.begin = ts_token_offset(parser)};
     ts_token path = ts_expect_kind(parser, TS_TOKEN_STRING, "a path");
+    if (parser->module->files.count == TS_MAX_SOURCE_FILES)
+        ts_parser_fail(parser, "it names more than the limit of %u files", TS_MAX_SOURCE_FILES);
     if (parser->failed)
         return;
     file.path = ts_token_string(&path, parser->arena);
     file.span.end = parser->previous_end;
+    file.source = source_with_path(parser->module->program, file.path);
     TS_PUSH(parser->module->files, file);
     while (ts_accept(parser, ","))
         ts_expect_kind(parser, TS_TOKEN_NUMBER, "a number");

@@ -19,7 +19,8 @@ static void parse_datum(ts_parser *parser, ts_section_kind section, ts_buffer *b
         bool subtracted = ts_accept(parser, "-");
         ts_operand number = {0};
         if (parser->token.kind == TS_TOKEN_WORD) {
-            if (section != TS_SECTION_COUNT)
+            if (section != TS_SECTION_COUNT &&
+                ts_spend(parser->module->program, sizeof(ts_section_reference)))
                 TS_PUSH(parser->references, (ts_section_reference){section, bytes->size, size,
                                                                    subtracted, parser->token});
         } else if (parser->token.kind != TS_TOKEN_DIRECTIVE &&
@@ -30,6 +31,7 @@ static void parse_datum(ts_parser *parser, ts_section_kind section, ts_buffer *b
         ts_advance(parser);
         sum += subtracted ? -(uint64_t)number.value : (uint64_t)number.value;
     } while (ts_accept(parser, "+") || ts_token_is(&parser->token, "-"));
+    ts_spend(parser->module->program, size);
     ts_buffer_add(bytes, &sum, size);
 }
 

@@ -141,6 +141,8 @@ static void add_variable_keys(placer *placer, const holders *chains, uint32_t in
             continue;
         for (uint32_t at = chains->first[written[k].index]; at != TS_NONE; at = chains->next[at]) {
             const ts_holding *holding = &chains->holdings[at];
+            if (!ts_spend(placer->module->program, sizeof(ts_site_key)))
+                return;
             if (!merely_moves(chains, instruction, holding))
                 TS_PUSH(placer->keys,
                         (ts_site_key){TS_EVENT_VARIABLE, index,
@@ -182,7 +184,7 @@ void ts_place_sites(ts_module *module)
                      .reports = ts_alloc(program->function_count, sizeof(bool))};
     for (uint32_t i = 0; i < program->function_count; i++)
         find_operations(&placer, i);
-    while (mark_calls(&placer))
+    while (mark_calls(&placer) && ts_spend(program, program->instruction_count))
         continue;
     for (uint32_t next = 0; next < program->instruction_count;) {
         const ts_function *function = &program->functions[program->instructions[next].function];

@@ -44,6 +44,7 @@ static bool borrow_from_debug_build(ts_module *module, ts_error *error)
     if (!debug_build)
         return false;
     ts_borrow_debug_information(module, debug_build);
+    program->cost += debug_build->cost - debug_build->arena.bytes;
     ts_arena_adopt(&program->arena, &debug_build->arena);
     ts_program_free(debug_build);
     return true;
@@ -67,7 +68,8 @@ static bool run_stages(ts_module *module, ts_error *error)
     if (!ts_parse_module(module, error))
         return false;
     ts_resolve_locations(module);
-    if (!ts_read_debug_information(module, error) || !borrow_from_debug_build(module, error))
+    if (!ts_read_debug_information(module, error) || !ts_spend(module->program, 0) ||
+        !borrow_from_debug_build(module, error))
         return false;
     ts_guess_missing_information(module);
     keep_variables(module);
@@ -86,6 +88,10 @@ ts_program *ts_program_read(const ts_program_input *input, ts_error *error)
     ts_module module = {.program = ts_alloc(1, sizeof(ts_program))};
     copy_input(module.program, input);
     bool was_read = run_stages(&module, error);
+    if (!ts_spend(module.program, 0))
+        was_read = ts_fail(error, "the PTX takes more than the limit of %llu MiB to read",
+                           TS_MAX_PROGRAM_COST / TS_MIB);
+    module.program->cost += module.program->arena.bytes;
     free(module.marks.items);
     free(module.files.items);
     free(module.variables.items);

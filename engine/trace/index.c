@@ -132,7 +132,7 @@ static bool index_host_event(ts_chunk_reader *reader)
 static bool index_attachment(ts_chunk_reader *reader)
 {
     ts_stored_attachment attachment = {.name = ts_take_text(reader)};
-    attachment.frame = ts_take_frame(reader, TS_MAX_RECORDING_MEMORY);
+    attachment.frame = ts_take_frame(reader, TS_MAX_CHUNK_BYTES);
     if (reader->fields.failed ||
         !ts_charge(reader->recording, attachment.frame.size + ALLOCATION_OVERHEAD))
         return false;

@@ -3,10 +3,7 @@
 
 #include "trace/index.h"
 
-enum {
-    PARSED_BYTES_PER_BYTE = 16, // what a program takes in memory, for each byte of its input
-    PROGRAM_OVERHEAD = 64 * 1024,
-};
+enum { COPIES_WHILE_READING = 3 };
 
 // A copy with a NUL after it.
 static const char *take_bytes(ts_scanner *fields, ts_arena *arena, uint64_t largest, size_t *size)
@@ -17,16 +14,10 @@ static const char *take_bytes(ts_scanner *fields, ts_arena *arena, uint64_t larg
     return ts_arena_copy(arena, bytes, *size);
 }
 
-// Each entry of a list takes at least a byte per field.
-static uint32_t take_count(ts_scanner *fields, size_t entry_fields)
-{
-    return (uint32_t)ts_take_up_to(fields, (size_t)(fields->end - fields->at) / entry_fields);
-}
-
 static void take_sources(ts_scanner *fields, ts_arena *arena, ts_program_input *input)
 {
     size_t path_size;
-    input->source_count = take_count(fields, 2);
+    input->source_count = (uint32_t)ts_take_up_to(fields, TS_MAX_SOURCE_FILES);
     ts_source *sources = ts_arena_alloc(arena, input->source_count, sizeof *sources);
     for (uint32_t i = 0; i < input->source_count; i++) {
         sources[i].path = take_bytes(fields, arena, PATH_MAX, &path_size);
@@ -37,9 +28,9 @@ static void take_sources(ts_scanner *fields, ts_arena *arena, ts_program_input *
 
 static void take_site_keys(ts_scanner *fields, ts_arena *arena, ts_program_input *input)
 {
-    input->site_key_count = take_count(fields, sizeof(ts_site_key) / sizeof(uint32_t));
+    input->site_key_count = (uint32_t)ts_take_up_to(fields, TS_MAX_PROGRAM_COST / sizeof(ts_site));
     ts_site_key *keys = ts_arena_alloc(arena, input->site_key_count, sizeof *keys);
-    for (uint32_t i = 0; i < input->site_key_count; i++) {
+    for (uint32_t i = 0; i < input->site_key_count && !fields->failed; i++) {
         keys[i].kind = ts_take_word(fields);
         keys[i].instruction = ts_take_word(fields);
         keys[i].variable_key = ts_take_word(fields);
@@ -78,17 +69,17 @@ static ts_program *find_or_read_program(ts_chunk_reader *reader)
         if (recording->programs.items[i].checksum == reader->checksum)
             return recording->programs.items[i].program;
     ts_frame frame = ts_take_frame(reader, UINT32_MAX);
-    if (reader->fields.failed ||
-        !ts_charge(recording, (uint64_t)frame.size * PARSED_BYTES_PER_BYTE + PROGRAM_OVERHEAD))
+    if (reader->fields.failed || !ts_charge(recording, (uint64_t)frame.size * COPIES_WHILE_READING))
         return NULL;
     uint8_t *bytes = ts_alloc(frame.size, 1);
     ts_program *program = NULL;
     if (ts_unpack_into(recording, &frame, bytes))
         program = read_program(recording, ts_scanner_over(bytes, frame.size));
     free(bytes);
-    if (program)
-        TS_PUSH(recording->programs, (ts_stored_program){reader->checksum, program});
-    return program;
+    if (!program)
+        return NULL;
+    TS_PUSH(recording->programs, (ts_stored_program){reader->checksum, program});
+    return ts_charge(recording, program->cost) ? program : NULL;
 }
 
 bool ts_index_program(ts_chunk_reader *reader)

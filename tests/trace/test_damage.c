@@ -175,10 +175,11 @@ static void sizes_past_the_limits_are_refused_before_memory_is_taken(void **stat
     ADD_CHUNK(&file, TS_CHUNK_RUN, TS_BACKEND_SIM, 0, 0, 0, 0, 0, 0, 0);
     size_t start = file.size;
     ADD_CHUNK(&file, TS_CHUNK_PROGRAM, UINT32_MAX, 1, 0);
-    assert_trouble(file.data, file.size, "more than the limit of 1024 MiB");
+    assert_trouble(file.data, file.size, "more than the limit of 3072 MiB");
     file.size = start;
-    ADD_CHUNK(&file, TS_CHUNK_ATTACHMENT, 0, TS_MAX_RECORDING_MEMORY, 1, 0);
-    assert_trouble(file.data, file.size, "more than the limit of 1024 MiB");
+    for (uint64_t size = 0; size < TS_MAX_RECORDING_MEMORY; size += TS_MAX_CHUNK_BYTES)
+        ADD_CHUNK(&file, TS_CHUNK_ATTACHMENT, 0, TS_MAX_CHUNK_BYTES, 1, 0);
+    assert_trouble(file.data, file.size, "more than the limit of 3072 MiB");
     file.size = start;
     ADD_CHUNK(&file, TS_CHUNK_TRANSFER, TS_TRANSFER_ALLOCATE, 0, 0, 0, 1ULL << 40, 0);
     assert_trouble(file.data, file.size, "invalid XFER chunk");

@@ -47,6 +47,7 @@ void *ts_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 // Many allocations that die together. Zeroed it is empty.
 typedef struct ts_arena {
     struct ts_arena_page *page;
+    size_t bytes; // that its pages take
 } ts_arena;
 void *ts_arena_alloc(ts_arena *arena, size_t count, size_t size);     // zeroed
 void *ts_arena_copy(ts_arena *arena, const void *bytes, size_t size); // NUL-terminated

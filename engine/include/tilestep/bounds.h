@@ -19,12 +19,14 @@
 #define TS_MAX_CALL_DEPTH 1024
 #define TS_MAX_SOURCE_BYTES (16 * TS_MIB)
 #define TS_MAX_PTX_BYTES (256 * TS_MIB)
+#define TS_MAX_PROGRAM_COST (2048 * TS_MIB) // bytes taken, or gone over again, in reading one PTX
+#define TS_MAX_SOURCE_FILES 2048U
 #define TS_MAX_NESTING 64 // of braces in PTX, and of types and scopes in its debug information
 #define TS_MAX_PRINTF_ARGUMENTS 32
 #define TS_MAX_PRINTF_STRING 4096         // a format, or one %s argument
 #define TS_MAX_LAUNCH_EVENTS (1ULL << 32) // in a recording
 #define TS_MAX_RECORDING_BYTES (64 * 1024 * TS_MIB)
-#define TS_MAX_RECORDING_MEMORY (1024 * TS_MIB) // its programs, index and attachments
+#define TS_MAX_RECORDING_MEMORY (3072 * TS_MIB) // its programs, index and attachments
 #define TS_MAX_STATE_BYTES (1024 * TS_MIB) // of one block, or of what a launch wrote or printed
 #define TS_MAX_HISTORY (1024U * 1024)      // accesses listed for one cell
 #define TS_DEVICE_HEAP_BYTES (8 * TS_MIB)

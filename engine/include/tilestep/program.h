@@ -280,6 +280,7 @@ typedef struct ts_program {
         site_count;
     uint32_t arch; // 80 for sm_80
     bool is_debug; // built with -G
+    uint64_t cost; // of reading it, as TS_MAX_PROGRAM_COST counts
     ts_arena arena;
 } ts_program;
 
