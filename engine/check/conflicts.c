@@ -118,32 +118,36 @@ static bool is_plainly_ordered(const meeting *meet, const record *entry)
     return are_own_cells || entry->step < order->warp_steps[entry->warp];
 }
 
+static void meet_record(meeting *meet, const record *entry, race_form worst)
+{
+    const ts_event *event = meet->seen->event;
+    accessor *who = meet->past->accessor;
+    int64_t chunk =
+        meet->seen->chunk + meet->part->chunk - meet->check->first_chunks[event->region];
+    int64_t origin =
+        chunk * CHUNK_BYTES - region_skew(&meet->check->launch->regions[event->region]);
+    TS_EACH_LANE (other, entry->lanes) {
+        unsigned byte = lane_byte(entry->pattern, other);
+        deed earlier = {entry->step, entry->block,  entry->warp * TS_WARP_SIZE + other,
+                        who,         event->region, origin + byte};
+        TS_EACH_LANE (lane, lanes_touching(meet, byte, who->width) & ~meet->counted[worst])
+            meet_lane(meet, &earlier, byte, lane);
+    }
+}
+
 static void meet_history(meeting *meet)
 {
     const history *past = meet->past;
-    const ts_event *event = meet->seen->event;
-    const ts_region *region = &meet->check->launch->regions[event->region];
-    int64_t chunk =
-        meet->seen->chunk + meet->part->chunk - meet->check->first_chunks[event->region];
-    int64_t chunk_offset = chunk * CHUNK_BYTES - region_skew(region);
     memset(meet->counted, 0, sizeof meet->counted);
     bool is_safe = are_atomic_together(past->accessor, meet->seen->accessor, meet->seen->is_shared);
     race_form worst = is_safe ? RACE_FLOAT_SUM : RACE_PLAIN; // a lane that meets it is done
-
+    unsigned first = lowest_byte(meet->part->bytes), last = highest_byte(meet->part->bytes);
     for (const record *entry = past->records + past->count; entry-- != past->records;) {
-        uint32_t open = meet->part->lanes & ~meet->counted[worst];
-        if (!open)
-            return;
-        if (is_plainly_ordered(meet, entry))
+        if (entry->last < first || entry->first > last || is_plainly_ordered(meet, entry))
             continue;
-        TS_EACH_LANE (other, entry->lanes) {
-            unsigned byte = lane_byte(entry->pattern, other);
-            deed earlier = {entry->step,    entry->block,  entry->warp * TS_WARP_SIZE + other,
-                            past->accessor, event->region, chunk_offset + byte};
-            TS_EACH_LANE (lane, lanes_touching(meet, byte, past->accessor->width) & open)
-                meet_lane(meet, &earlier, byte, lane);
-            open &= ~meet->counted[worst];
-        }
+        meet_record(meet, entry, worst);
+        if (meet->counted[worst] == meet->part->lanes)
+            return;
     }
 }
 

@@ -16,6 +16,19 @@ static inline byte_set byte_range(unsigned first, unsigned count)
     return (count == CHUNK_BYTES ? ~(byte_set)0 : ((byte_set)1 << count) - 1) << first;
 }
 
+// Neither of these takes an empty set.
+static inline unsigned lowest_byte(byte_set bytes)
+{
+    uint64_t low = (uint64_t)bytes, high = (uint64_t)(bytes >> 64);
+    return low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
+}
+
+static inline unsigned highest_byte(byte_set bytes)
+{
+    uint64_t low = (uint64_t)bytes, high = (uint64_t)(bytes >> 64);
+    return high ? 127 - __builtin_clzll(high) : 63 - __builtin_clzll(low);
+}
+
 // Chunks are aligned in the address space, so a region may begin inside its first one.
 static inline unsigned region_skew(const ts_region *region)
 {

@@ -101,7 +101,8 @@ static const char *remedy_for(const launch_check *check, const race *found)
                "combine the values with an atomic.";
     if (apart == OTHER_BLOCK)
         return remedy_between_blocks(check, found);
-    if (apart == SAME_WARP)
+    bool replaces_tile = !a->writes && check->traits.has_barriers && !is_one_line(check, found);
+    if (apart == SAME_WARP && !replaces_tile)
         return "Put __syncwarp() or __syncthreads() between the two accesses, or pass the value "
                "with a shuffle.";
     if (!a->writes)

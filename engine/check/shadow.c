@@ -158,7 +158,13 @@ void ts_shadow_add(const launch_check *check, history **chunk, const observation
     if (!(part->bytes & ~past->settled))
         return;
 
-    record entry = {seen->step, event->block, part->lanes, part->pattern, (uint8_t)event->warp};
+    record entry = {seen->step,
+                    event->block,
+                    part->lanes,
+                    part->pattern,
+                    (uint8_t)event->warp,
+                    (uint8_t)lowest_byte(part->bytes),
+                    (uint8_t)highest_byte(part->bytes)};
     forget_repeat(past, &entry);
     if (past->count == past->capacity) {
         if (past->count >= FIRST_THINNING) {

@@ -10,6 +10,7 @@ typedef struct record {
     uint32_t block, lanes;
     lane_pattern pattern;
     uint8_t warp;
+    uint8_t first, last; // its bytes lie between these
 } record;
 
 // All the records of one accessor in one chunk, oldest first. A chunk is a list of these.

@@ -6,7 +6,8 @@
 #include "explorer/features/findings.h"
 #include "explorer/panes/panes.h"
 
-enum { LABEL_WIDTH = 8, SECTOR_WORDS = TS_SECTOR_BYTES / TS_BANK_BYTES, FEWEST_PICTURE_ROWS = 7 };
+enum { LABEL_WIDTH = 8, SECTOR_WORDS = TS_SECTOR_BYTES / TS_BANK_BYTES };
+enum { FEWEST_PICTURE_ROWS = 7, ROOMY_PICTURE_ROWS = 20 };
 
 #define ACCESSES (1U << TS_EVENT_LOAD | 1U << TS_EVENT_STORE | 1U << TS_EVENT_ATOMIC)
 
@@ -111,7 +112,7 @@ static void describe_cost(const ts_cost *cost, ts_buffer *text)
         ts_buffer_printf(text, ", %" PRIu64 " queue for an address", cost->contended_lanes);
 }
 
-static void draw_access(explorer *app, area place)
+static void draw_access(explorer *app, area place, area caption)
 {
     uint64_t step = access_step(app);
     ts_buffer text = {0};
@@ -130,10 +131,15 @@ static void draw_access(explorer *app, area place)
     bool is_wasteful = cost.conflicts || cost.sectors > cost.ideal_sectors + 1;
     draw_fitted(place, 0, 1, (is_wasteful ? ROLE_ERROR : ROLE_GOOD) | STYLE_BOLD, text.data);
     free(text.data);
-    if (cost.shared_requests)
+    if (cost.shared_requests) {
+        draw_text(caption, 0, 0, ROLE_FAINT, " which lane each bank serves, pass by pass ");
         draw_banks(app, area_from(place, 0, 2), &event, &cost);
-    else if (cost.global_requests)
+    } else if (cost.global_requests) {
+        draw_text(caption, 0, 0, ROLE_FAINT,
+                  " [a sector]: " GLYPH_BARRIER " 4 bytes used, " GLYPH_UNWRITTEN
+                  " moved for nothing ");
         draw_sectors(app, area_from(place, 0, 2), &event);
+    }
 }
 
 static int draw_ratio(area row, int x, int width, uint64_t total, uint64_t requests, style look)
@@ -174,7 +180,8 @@ static const ts_line_cost *program_costs(explorer *app, int64_t *count)
 static void draw_totals(explorer *app, area place)
 {
     area_fill(area_row(place, 0), ROLE_RULE, GLYPH_RULE);
-    draw_text(place, 0, 0, ROLE_STRONG, " requests lanes conflicts sectors queued ");
+    int x = draw_text(place, 0, 0, ROLE_STRONG, " requests lanes conflicts sectors queued ");
+    draw_text(place, x + 1, 0, ROLE_FAINT, " lanes and sectors are per request ");
     int64_t count, current = 0;
     const ts_line_cost *lines = program_costs(app, &count);
     ts_location here = selected_line(app);
@@ -193,14 +200,17 @@ static void draw_totals(explorer *app, area place)
 
 static void draw_costs(explorer *app, area body, area caption)
 {
-    (void)caption;
     int64_t count;
     program_costs(app, &count);
-    int totals = (int)TS_MIN(TS_MAX(count, 1) + 1,
-                             TS_MAX(body.height / 2, body.height - 4 * FEWEST_PICTURE_ROWS));
-    totals = TS_MAX(TS_MIN(totals, body.height - FEWEST_PICTURE_ROWS), 0);
-    draw_access(app, area_part(body, 1, 0, body.width - 1, body.height - totals));
-    draw_totals(app, area_from(body, 0, body.height - totals));
+    int wanted = (int)TS_MIN(TS_MAX(count, 1), body.height) + 1;
+    int totals = TS_MIN(wanted, TS_MAX(body.height - FEWEST_PICTURE_ROWS, 0));
+    totals = TS_MIN(totals, body.height / 2);
+    int source = body.height - totals - ROOMY_PICTURE_ROWS;
+    source = source >= FEWEST_PICTURE_ROWS ? source : 0;
+    draw_access(app, area_part(body, 1, 0, body.width - 1, body.height - totals - source), caption);
+    draw_totals(app, area_part(body, 0, body.height - totals - source, body.width, totals));
+    if (source)
+        draw_pane(app, &source_pane, area_from(body, 0, body.height - source));
 }
 
 static bool is_on_line(void *context, const ts_event *event)
