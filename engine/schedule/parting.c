@@ -5,7 +5,7 @@
 
 #include "tilestep/result.h"
 
-enum { MAX_ACCESSES = 1 << 21 }; // of each run, that are matched thread by thread
+enum { MAX_ACCESSES = 2000000 }; // of each run, that are matched thread by thread
 
 // A thread's `repeat`-th access of one kind to one cell. Its bytes are looked up as a name is.
 typedef struct access_key {
@@ -114,7 +114,8 @@ static void take_event(void *context, const ts_event *event)
             take_access(state, event, lane);
 }
 
-static bool find_differing_access(const ts_run_ref runs[2], ts_parting *parting, ts_buffer *text)
+static bool find_differing_access(const ts_run_ref runs[2], ts_parting *parting, ts_buffer *text,
+                                  bool *saw_all)
 {
     matcher state = {.parting = parting, .text = text};
     ts_sink sink = {.context = &state, .launch_begin = begin_launch, .event = take_event};
@@ -123,7 +124,7 @@ static bool find_differing_access(const ts_run_ref runs[2], ts_parting *parting,
         state.counted = 0;
         ts_recording_play(runs[side].recording, runs[side].index, &sink);
         ts_names_free(&state.repeats);
-        state.repeats = (ts_names){0};
+        *saw_all &= state.counted <= MAX_ACCESSES;
     }
     ts_names_free(&state.listed);
     ts_arena_free(&state.keys);
@@ -148,7 +149,8 @@ static struct ts_parting_side end_of(ts_run_ref run, const ts_final_buffer *buff
 
 bool ts_first_difference(const ts_run_ref runs[2], ts_parting *parting, ts_buffer *text)
 {
-    if (find_differing_access(runs, parting, text))
+    bool saw_all = true;
+    if (find_differing_access(runs, parting, text, &saw_all))
         return true;
     ts_result *left = ts_result_of_run(runs[0]), *right = ts_result_of_run(runs[1]);
     ts_differences found = ts_result_differences(left, right, 1);
@@ -165,8 +167,8 @@ bool ts_first_difference(const ts_run_ref runs[2], ts_parting *parting, ts_buffe
         ts_buffer_printf(text, "At the end, on the left: %.*s.", (int)strcspn(contrast.data, "\n"),
                          contrast.data);
     else
-        ts_buffer_printf(text,
-                         "No difference in the results, or in what a thread reads or writes%s.",
+        ts_buffer_printf(text, "No difference in the results, or in %s that both runs make%s.",
+                         saw_all ? "any access" : "the first two million accesses",
                          left->print_order == right->print_order ? "" : "; only in printf's order");
     free(contrast.data);
     ts_differences_free(&found);

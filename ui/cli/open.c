@@ -55,7 +55,13 @@ static int run_open(const cli_arguments *arguments, ts_error *error)
                      options.record);
         return EXIT_TROUBLE;
     }
-    if (arguments->operands.count && !is_folder(arguments->operands.items[0]))
+    bool has_target = arguments->operands.count && !is_folder(arguments->operands.items[0]);
+    options.hold = cli_value(arguments, "hold") != NULL;
+    if (options.hold && (!has_target || options.on == TS_MACHINE_SIM)) {
+        ts_error_set(error, "--hold needs a TARGET and a GPU; on the simulator, d drives a run");
+        return EXIT_TROUBLE;
+    }
+    if (has_target)
         return explore_target(arguments, options, error);
     options.gallery = arguments->operands.count ? arguments->operands.items[0] : NULL;
     return explorer_run(&options, error) ? EXIT_SUCCESS : EXIT_TROUBLE;
@@ -70,6 +76,7 @@ static int run_replay(const cli_arguments *arguments, ts_error *error)
 
 static const cli_option open_options[] = {
     {"record", 0, "FILE", "save a walk-through of what you do"},
+    {"hold", 0, NULL, "the kernel waits on the GPU at each phase, until you release it"},
     CLI_VIEW_OPTIONS,
     {0},
 };

@@ -12,6 +12,7 @@ typedef struct explorer_options {
     const char *record;      // the file in which to record a walk-through, or NULL
     const char *theme;       // by name; NULL for the terminal's own colours
     bool present, show_keys;
+    bool hold; // the target waits on the GPU before each phase
 } explorer_options;
 
 // Takes over the terminal until the user quits. It fails, with the terminal given back, if there

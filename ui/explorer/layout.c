@@ -50,8 +50,12 @@ static extent wish(explorer *app, const pane *which, int most_width, int most_he
     return (extent){TS_MIN(size.width + 1, most_width), TS_MIN(size.height + 1, most_height)};
 }
 
-// Cuts a column off the left of `rest`, with a divider after it.
-static area take_column(area *rest, int width)
+int wished_rows(explorer *app, const pane *which, int most_width, int most_height)
+{
+    return wish(app, which, most_width, most_height).height;
+}
+
+area take_column(area *rest, int width)
 {
     area column = area_part(*rest, 0, 0, width, rest->height);
     area_fill(area_part(*rest, width, 0, 1, rest->height), ROLE_RULE, GLYPH_DIVIDER);
@@ -60,7 +64,7 @@ static area take_column(area *rest, int width)
     return column;
 }
 
-static area take_rows(area *rest, int height)
+area take_rows(area *rest, int height)
 {
     area rows = area_part(*rest, 0, 0, rest->width, height);
     *rest = area_from(*rest, 0, height);
@@ -98,6 +102,18 @@ static void draw_middle_row(explorer *app, area row, bool wide)
         draw_thread_column(app, left);
     draw_pane(app, &memory_pane, take_column(&row, inner - threads - right));
     draw_pane(app, side, row);
+}
+
+void draw_results(explorer *app, area place)
+{
+    size_t printed;
+    ts_timeline_printed(app->timeline, &printed);
+    int most = printed ? place.height / 2 : place.height;
+    draw_pane(
+        app, &memory_pane,
+        take_rows(&place, printed ? wished_rows(app, &memory_pane, place.width, most) : most));
+    if (printed)
+        draw_pane(app, &printf_pane, place);
 }
 
 void draw_tiled_panes(explorer *app, area place)

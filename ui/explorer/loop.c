@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "explorer/state.h"
+#include "explorer/features/schedules.h"
 
 enum { KEYS_SLOT, SIGNALS_SLOT, FEATURE_SLOTS };
 
@@ -110,7 +110,9 @@ static void open_first_screen(explorer *app)
 {
     const ts_target *given = app->options.target;
     ts_target *target = given ? ts_target_with(given, &given->options, &app->failure) : NULL;
-    if (target)
+    if (target && app->options.hold)
+        start_held(app, target);
+    else if (target)
         explorer_start(app, target);
     else if (!given)
         explorer_do(app, "gallery");

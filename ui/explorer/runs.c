@@ -161,7 +161,18 @@ void explorer_drop_pending(explorer *app)
     app->pending = NULL;
 }
 
+static ts_worker *start_usual_worker(explorer *app, held_run *run, ts_error *error)
+{
+    (void)app;
+    return ts_worker_start(run->target, &run->recording, error);
+}
+
 void explorer_start(explorer *app, ts_target *target)
+{
+    explorer_start_with(app, target, start_usual_worker);
+}
+
+void explorer_start_with(explorer *app, ts_target *target, worker_starter *start_worker)
 {
     explorer_drop_pending(app);
     // One worker at a time: an earlier one keeps what it has traced.
@@ -176,7 +187,7 @@ void explorer_start(explorer *app, ts_target *target)
     ts_error error = {0};
     held_run *run = ts_alloc(1, sizeof *run);
     *run = (held_run){.target = target, .started = ts_seconds()};
-    run->worker = ts_worker_start(target, &run->recording, &error);
+    run->worker = start_worker(app, run, &error);
     if (!run->worker) {
         report_failure(app, error.message);
         ts_error_clear(&error);

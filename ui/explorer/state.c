@@ -109,20 +109,25 @@ static void correct_selection(explorer *app)
     correct_part(app->program, &view->colour);
 }
 
-void explorer_set_view(explorer *app, view_state wanted)
+bool explorer_look_at(explorer *app, view_state wanted)
 {
     app->view = wanted;
     if (!wanted.focus)
         app->view.focus = &source_pane;
     if (!app->runs.count)
-        return;
+        return false;
     bool changed = attach(app);
     if (app->timeline) {
         ts_timeline_seek(app->timeline, wanted.step);
         app->view.step = ts_timeline_step(app->timeline);
         correct_selection(app);
     }
-    if (changed)
+    return changed;
+}
+
+void explorer_set_view(explorer *app, view_state wanted)
+{
+    if (explorer_look_at(app, wanted))
         explorer_tell_run_changed(app);
 }
 

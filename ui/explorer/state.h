@@ -97,6 +97,8 @@ void explorer_free(explorer *app);
 view_state fresh_view(void);
 // Shows a view from anywhere, even a file: what the run does not have is put right.
 void explorer_set_view(explorer *app, view_state wanted);
+// Likewise, but no feature is told. Returns whether that is another launch.
+bool explorer_look_at(explorer *app, view_state wanted);
 void explorer_show_launch(explorer *app, uint32_t run, uint32_t launch); // at step 0
 void explorer_go(explorer *app, uint64_t step); // and on to that event's thread, unless selected
 void explorer_select_thread(explorer *app, uint32_t block, uint32_t thread);
@@ -128,6 +130,9 @@ void explorer_prompt(explorer *app, const char *label, const char *action_name);
 // Takes over the target and starts it. The view moves to its run once that has a launch; if it
 // gives none, the view stays and the report page says why.
 void explorer_start(explorer *app, ts_target *target);
+// Likewise, with a worker of the caller's making, which also sets the run's recording.
+typedef ts_worker *worker_starter(explorer *app, held_run *run, ts_error *error);
+void explorer_start_with(explorer *app, ts_target *target, worker_starter *start_worker);
 void explorer_drop_pending(explorer *app);
 // Returns the new run's index, without showing it.
 uint32_t explorer_add_run(explorer *app, ts_recording *recording, uint32_t index, bool owned);
@@ -143,6 +148,10 @@ void run_origin(const held_run *run, ts_buffer *text); // "H100 live", "simulato
 void explorer_draw(explorer *app, int width, int height);     // onto app->page
 void draw_pane(explorer *app, const pane *which, area place); // a title row, then its body
 area placed_body(const explorer *app, const pane *which);     // in the latest frame
+area take_column(area *rest, int width); // off the left, with a divider after it
+area take_rows(area *rest, int height);
+int wished_rows(explorer *app, const pane *which, int most_width, int most_height);
+void draw_results(explorer *app, area place); // the memory, above printf if there is any
 void draw_tiled_panes(explorer *app, area place);
 
 #endif
