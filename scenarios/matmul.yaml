@@ -8,7 +8,7 @@ grid: [2, 2]
 block: [2, 2]
 args:
   a: iota:4x4:1
-  b: [[1, 0, 2, 0], [0, 1, 0, 2], [3, 0, 1, 0], [0, 3, 0, 1]]
+  b: [[1, 2, 3, 1], [2, 1, 1, 3], [1, 2, 2, 1], [2, 1, 1, 2]]
   c: uninit:4x4
   n: 4
 findings: []
@@ -62,8 +62,8 @@ variants:
           as it tends to be when a block is one warp. A test would pass, and the race would
           ship.{else}The product is wrong in this order.{end}
       - at: start
-        task: Make c[0][0] come out other than 10. Let thread 0 multiply before thread 1 has loaded.
-        goal: c[0][0] != 10
+        task: Make c[0][0] come out other than 16. Let thread 0 multiply before thread 1 has loaded.
+        goal: c[0][0] != 16
 
   - name: no-second-barrier
     title: No barrier after multiplying
