@@ -33,19 +33,25 @@ variants:
           Round two. Warp 0 has found its prices and has nothing to scan, so it will test count
           long before warp 1 has finished adding to it.
       - at: {event: exit}
+        if: threads(waiting) > 0
         key: true
-        view: {pane: threads}
+        view: {pane: threads, thread: first(waiting)}
         say: >-
-          {if threads(waiting)}{plural(threads(exited), "thread")} saw count = {count} and left.
-          {threads(waiting)} tested it too early, and wait at a barrier for threads that will
-          never come.{else}Nobody is left waiting in this order, with count = {count}. Nothing
-          makes the threads agree on count, though.{end}
+          {plural(threads(exited), "thread")} saw count = {count} and left. {threads(waiting)}
+          tested it too early, and wait at a barrier for threads that will never come.
+      - at: {event: exit}
+        if: threads(waiting) == 0
+        key: true
+        view: {pane: threads, cell: count}
+        say: >-
+          Nobody is left waiting in this order, with count = {count}. Nothing makes the threads
+          agree on count, though.
       - at: end
         view: {pane: threads}
         claim: finished
         say: >-
           It did not hang: from sm_70 on, a barrier stops counting threads that exit. CUDA leaves
-          this undefined all the same.
+          that undefined all the same.
       - at: {phase: 3}
         view: {pane: memory, cell: count}
         task: Find an order that loses a count++, so that count ends below 64.

@@ -20,7 +20,7 @@ variants:
     stops:
       - at: {after: "+=", pass: 2}
         key: true
-        view: {pane: memory, cell: "s[0]"}
+        view: {pane: threads, cell: "s[0]"}
         claim: s[0] == 4 and s[124] == 4
         say: >-
           Round two: every fourth thread adds. All four warps take a turn, with at most 8 of their

@@ -21,13 +21,13 @@ variants:
       - at: start
         ask: Three blocks each add 1 while they hold the lock. What will the count be?
         answer: "{end(count[0])}."
-      - at: {write: lock}
+      - at: {after: "*lock = 1"}
         key: true
         view: {pane: memory, cell: "lock[0]"}
         say: >-
-          Block {bid} takes the lock. {if reads(lock) > 1}But {reads(lock)} blocks have
-          already seen it free, and all of them go in.{else}Any block that had tested it just
-          before would go in too.{end}
+          {if writes(lock) == 3}All three blocks saw the lock free before any had taken it, so all
+          three are inside.{else}Block {bid} takes the lock a step after testing it. Any block that
+          tests it in between goes in too.{end}
       - at: start
         task: Find an order that ends with a count of exactly 2.
         goal: count[0] == 2
