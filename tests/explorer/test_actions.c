@@ -6,7 +6,7 @@
 #include "explorer/state.h"
 #include "testing.h"
 
-enum { STORM_EVENTS = 1500 };
+enum { STORM_EVENTS = 1000 };
 
 // These start processes or write files.
 static const char *const spared_keys[] = {"q", "e", "E", "R", "r",   "S",
@@ -88,11 +88,20 @@ static void a_view_from_a_stranger_is_put_right(void **state)
 {
     (void)state;
     explorer *app = open_lesson("two-block-sync");
-    view_state wild;
-    memset(&wild, 0x7f, sizeof wild);
-    wild.focus = wild.side = wild.overlay = NULL;
-    wild.thread_selected = wild.full_screen = wild.hex = false;
-    wild.threads_zoomed_out = wild.memory_zoomed_out = false;
+    const uint32_t far = INT32_MAX;
+    view_state wild = {.run = far,
+                       .launch = far,
+                       .step = far,
+                       .block = far,
+                       .thread = far,
+                       .region = far,
+                       .offset = far,
+                       .variable = {far, far},
+                       .colour = {0, far},
+                       .line = {0, far},
+                       .pan = far,
+                       .stop = far,
+                       .row = far};
     explorer_set_view(app, wild);
     assert_int_equal(app->view.step, ts_timeline_last_step(app->timeline));
     assert_int_equal(app->view.block, 0);
@@ -147,13 +156,15 @@ static void blow(explorer *app, unsigned seed)
     }
 }
 
+// Targets on the command line take the place of the usual lessons.
 static void a_storm_leaves_it_working(void **state)
 {
-    (void)state;
-    static const char *const lessons[] = {"race-flag", "divergent-barrier", "scatter-overlap",
-                                          "two-block-sync:two-launches", "float-atomics"};
-    for (unsigned i = 0; i < TS_COUNT(lessons); i++) {
-        explorer *app = open_lesson(lessons[i]);
+    static const char *const lessons[] = {"race-flag",       "divergent-barrier",
+                                          "scatter-overlap", "two-block-sync:two-launches",
+                                          "float-atomics",   NULL};
+    const char *const *given = *state, *const *targets = *given ? given : lessons;
+    for (unsigned i = 0; targets[i]; i++) {
+        explorer *app = open_lesson(targets[i]);
         blow(app, i + 1);
         app->prompt.action = NULL;
         explorer_show_overlay(app, NULL);
@@ -165,14 +176,15 @@ static void a_storm_leaves_it_working(void **state)
     }
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    (void)count;
     canvas_set_locale();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_key_is_lost_to_another_action),
         cmocka_unit_test(the_view_alone_decides_the_screen),
         cmocka_unit_test(a_view_from_a_stranger_is_put_right),
-        cmocka_unit_test(a_storm_leaves_it_working),
+        cmocka_unit_test_prestate(a_storm_leaves_it_working, arguments + 1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

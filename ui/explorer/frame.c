@@ -193,7 +193,8 @@ void explorer_draw(explorer *app, int width, int height)
     app->placed.count = 0;
     bool is_covered =
         !app->timeline || (active_pane(app)->kind == PANE_PAGE && !narrates_overlay(app));
-    int status = is_covered && !app->message.size ? 1 : status_rows(app, width - 2, height);
+    int status =
+        is_covered && !app->message.size ? 1 : status_rows(app, TS_MAX(width - 2, 1), height);
     draw_middle(app, area_part(screen, 0, 1, width, height - status - 2));
     draw_status(app, area_part(screen, 1, height - status - 1, width - 2, status), is_covered);
     if (app->prompt.action)

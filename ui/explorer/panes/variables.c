@@ -209,6 +209,21 @@ static bool is_in_scope(explorer *app, thread_id who, const ts_variable *variabl
     return at >= variable->scope_first && at < variable->scope_end;
 }
 
+// A register's event names the bytes that changed. A store to the stack names only the variable.
+static bool has_just_changed(explorer *app, thread_id who, variable_part part)
+{
+    ts_event event;
+    if (!app->view.step || changed_at(app, who, part.variable) != app->view.step ||
+        !ts_timeline_event(app->timeline, app->view.step, &event))
+        return false;
+    if (event.kind != TS_EVENT_VARIABLE)
+        return variable_value(app, who.block, who.thread, part).written;
+    const ts_site *site = &app->program->sites[event.site];
+    ts_leaf leaf = ts_leaf_by_index(app->program->variables[part.variable].type, part.leaf, NULL);
+    return leaf.offset < (uint64_t)site->variable_offset + site->width &&
+           site->variable_offset < leaf.offset + leaf.type->size;
+}
+
 static area column_of(const table *shown, area row, uint32_t index)
 {
     return area_part(row, shown->name_width + 1 + (int)index * (shown->value_width + 1), 0,
@@ -245,7 +260,7 @@ static void draw_row(explorer *app, const table *shown, area row, size_t index)
         style look = is_current(app, who) ? ROLE_STRONG : ROLE_TEXT;
         if (!is_in_scope(app, who, variable) || strcmp(text.data, GLYPH_UNWRITTEN) == 0)
             look = ROLE_FAINT;
-        if (app->view.step && changed_at(app, who, part.variable) == app->view.step)
+        if (has_just_changed(app, who, part))
             look = ROLE_WRITTEN | STYLE_BOLD | STYLE_UNDERLINE;
         area column = column_of(shown, row, i);
         draw_in_column(column, look, text.data);

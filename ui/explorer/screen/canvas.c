@@ -8,6 +8,8 @@
 
 area canvas_reset(canvas *page, int width, int height)
 {
+    width = TS_MAX(width, 0);
+    height = TS_MAX(height, 0);
     size_t count = (size_t)width * (size_t)height;
     page->cells = ts_resize(page->cells, count + 1, sizeof *page->cells);
     page->width = width;
