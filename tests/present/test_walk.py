@@ -7,7 +7,6 @@ import os
 import re
 import signal
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
@@ -21,7 +20,7 @@ NOTE = "é <b> \"\\033[31m\" %s"
 ESCAPE = "\x1b[27u"
 # Each changes the screen: stops, moves, panes, findings, costs, a note, and other runs.
 MOVES = ["n", "n", "n", "n", ".", "z", "z", "#", "a", "f", "%", "y", ESCAPE, "!", ESCAPE, "c", "c",
-         "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "u", ESCAPE, "V"]
+         "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "V"]
 
 
 def body(screen):
@@ -70,11 +69,12 @@ class Replay(unittest.TestCase):
         bare = {"PATH": f"{tools}:/usr/bin:/bin", "EDITOR": "editor", "VISUAL": "editor",
                 "XDG_CACHE_HOME": str(tools)}
         with replay(walk(), (160, 49), bare) as terminal:  # its controls take a row
+            scene = 1
             for screen in wanted:
-                while body(shown := terminal.wait_for("help")) != body(screen):
-                    self.assertNotIn(" the end ", shown, f"it never showed\n{screen}")
+                while body(shown := terminal.wait_for(f"scene {scene}/")) != body(screen):
+                    self.assertFalse(" the end " in shown, f"it never showed\n{screen}")
                     terminal.press(".")
-                    time.sleep(0.02)
+                    scene += 1
             self.assertIn(f"Note: {NOTE}", wanted[MOVES.index("P")])
         self.assertEqual(sorted(path.name for path in tools.iterdir()), ["editor", "nvcc"])
 

@@ -120,32 +120,34 @@ static void move_to_stop(explorer *app, const request *asked)
     }
 }
 
-static void add_sentence(ts_buffer *text, const char *label, const char *sentence)
+static void add_sentence(ts_buffer *text, const char *sentence)
 {
     if (sentence && *sentence)
-        ts_buffer_printf(text, "%s%s%s", text->size ? " " : "", label, sentence);
+        ts_buffer_printf(text, "%s%s", text->size ? " " : "", sentence);
 }
 
-static void add_title(explorer *app, ts_buffer *text)
+// The first variant's own title might give away the answer to its question.
+static void add_title(explorer *app, bool with_summary, ts_buffer *text)
 {
     const ts_scenario *scenario = ts_lesson_scenario(app->run->lesson);
     const ts_variant *variant = ts_lesson_variant(app->run->lesson);
-    ts_buffer_printf(text, "%s.", variant == scenario->variants ? scenario->title : variant->title);
-    if (variant == scenario->variants)
-        add_sentence(text, "", scenario->summary);
+    bool is_first = variant == scenario->variants;
+    ts_buffer_printf(text, "%s.", is_first ? scenario->title : variant->title);
+    add_sentence(text, is_first && with_summary ? scenario->summary : NULL);
+    add_sentence(text, app->is_presenting ? NULL : "Press n to begin.");
 }
 
 void stop_words(explorer *app, ts_buffer *text)
 {
     const ts_lesson_stop *stop = current_stop(app);
     if (!stop && has_stops(app))
-        add_title(app, text);
+        add_title(app, true, text);
     if (stop && app->view.answered && stop->ask) {
-        add_sentence(text, "", stop->answer);
+        add_sentence(text, stop->answer);
     } else if (stop) {
-        add_sentence(text, "", stop->say);
-        add_sentence(text, "", stop->ask);
-        add_sentence(text, "", stop->task);
+        add_sentence(text, stop->say);
+        add_sentence(text, stop->ask);
+        add_sentence(text, stop->task);
     }
 }
 
@@ -174,14 +176,16 @@ static int draw_stop(area place, const ts_lesson_stop *stop, bool is_here, bool 
     return draw_labelled(place, y, " Try:", question, stop->task);
 }
 
-static int draw_title(explorer *app, area place)
+static void draw_title(explorer *app, area place)
 {
     ts_buffer text = {0};
-    add_title(app, &text);
-    add_sentence(&text, "", app->is_presenting ? NULL : "Press n to begin.");
-    int rows = draw_labelled(place, 0, "", ROLE_NARRATION, text.data);
+    add_title(app, true, &text);
+    if (wrapped_height(text.data, place.width - COUNTER_WIDTH) > place.height) {
+        ts_buffer_clear(&text);
+        add_title(app, false, &text);
+    }
+    draw_labelled(place, 0, "", ROLE_NARRATION, text.data);
     free(text.data);
-    return rows;
 }
 
 // As many as the longest stop needs, so that the panes hold still.
@@ -192,7 +196,7 @@ static int status_rows(explorer *app, int width)
         return 0;
     canvas scratch = {0};
     area place = canvas_reset(&scratch, TS_MAX(width, 0), 1);
-    int rows = draw_title(app, place);
+    int rows = 0;
     for (size_t i = 0; i < all.count; i++) {
         int needed = draw_stop(place, &all.items[i], true, true);
         rows = TS_MAX(rows, needed);

@@ -239,6 +239,9 @@ static int draw_controls(explorer *app, area place)
     x = draw_format(row, x, 0, ROLE_STRONG, " %d:%02d/%d:%02d %g" GLYPH_TIMES " ",
                     now / SECONDS_A_MINUTE, now % SECONDS_A_MINUTE, all / SECONDS_A_MINUTE,
                     all % SECONDS_A_MINUTE, speeds[state->speed]);
+    if (state->mode == PAUSED)
+        x = draw_format(row, x, 0, ROLE_FAINT, "scene %zu/%zu ", state->line + 1,
+                        state->walk.lines.count);
     draw_track(state, area_part(row, x, 0, row.width - x - 1, 1));
     return 1;
 }
@@ -264,8 +267,8 @@ static const action actions[] = {
      .hint = "n next", .rank = 1, REPLAYING},
     {"replay-previous-marker", "N p PageUp", "to the previous one", skip_to_marker, BACKWARDS,
      REPLAYING},
-    {"replay-next-scene", ".", "one change on", step_scene, FORWARDS, REPLAYING},
-    {"replay-previous-scene", ",", "one change back", step_scene, BACKWARDS, REPLAYING},
+    {"replay-next-scene", ".", "one scene on", step_scene, FORWARDS, REPLAYING},
+    {"replay-previous-scene", ",", "one scene back", step_scene, BACKWARDS, REPLAYING},
     {"replay-start", "Home 0", "to its start", go_to_edge, BACKWARDS, REPLAYING},
     {"replay-end", "End G", "to its end", go_to_edge, FORWARDS, REPLAYING},
     {"replay-faster", "+ =", "faster", change_speed, FORWARDS, .hint = "+- speed", .rank = 2,
