@@ -80,7 +80,7 @@ static void format_1_plays_and_unknown_members_are_ignored(void **state)
         *state, HEADER FIRST
         "{\"time\":1,\"note\":\"look \\u001b[2J\",\"marker\":\"m\",\"hologram\":[1]}\n"
         "{\"time\":2,\"view\":{\"run\":1,\"step\":9,\"focus\":\"memory\",\"full-screen\":true,"
-        "\"region\":0,\"offset\":32,\"tilt\":3},\"message\":{\"text\":\"hello\"}}\n"
+        "\"region\":2,\"offset\":32,\"tilt\":3},\"message\":{\"text\":\"hello\"}}\n"
         "{\"time\":3,\"note\":null,\"action\":\"edit\",\"key\":\"e\"}\n" END);
     assert_null(file.walk.flaw.message);
     assert_true(file.walk.seconds == 9);

@@ -2,6 +2,7 @@
 
 $TILESTEP_WITHOUT_CUDA names a second binary, built with -DTILESTEP_CUDA=OFF, to replay them with.
 """
+import contextlib
 import functools
 import os
 import re
@@ -50,12 +51,14 @@ def walk():
     return path
 
 
+@contextlib.contextmanager
 def replay(path, size=(80, 24), env=None):
-    terminal = Terminal("replay", path, size=size, env=env, program=(PLAYER,))
-    terminal.wait_for_match(r"^ (playing|the end) ")
-    terminal.press(".", "Home")
-    terminal.wait_for("paused  ", "0:00/")
-    return terminal
+    """Paused at its start."""
+    with Terminal("replay", path, size=size, env=env, program=(PLAYER,)) as terminal:
+        terminal.wait_for_match(r"^ (playing|the end) ")
+        terminal.press(".", "Home")
+        terminal.wait_for("paused  ", "scene 1/")
+        yield terminal
 
 
 class Replay(unittest.TestCase):

@@ -4,7 +4,7 @@
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
 
-enum { FEWEST_SOURCE_ROWS = 6, FEWEST_ROWS = 10, NARROWEST_PANE = 30 };
+enum { FEWEST_PANE_ROWS = 6, FEWEST_ROWS = 10, NARROWEST_PANE = 30 };
 
 // What the view points at, most telling first. Returns how many.
 static int choose_panes(const explorer *app, const pane *chosen[2])
@@ -38,6 +38,20 @@ static area wished_size(explorer *app, const pane *which, area room)
     return area_part(room, 0, 0, width, height + 1);
 }
 
+// Its share, and whatever the panes below it have no use for.
+static int source_rows(explorer *app, const pane *const *chosen, int count, area place)
+{
+    area column = area_part(place, 0, 0, place.width / count, place.height);
+    int below = FEWEST_PANE_ROWS;
+    for (int i = 0; i < count; i++) {
+        int wished = wished_size(app, chosen[i], column).height;
+        below = TS_MAX(below, wished);
+    }
+    int share = TS_MAX(place.height * 9 / 20, place.height - below);
+    int wished = wished_size(app, &source_pane, place).height;
+    return TS_MIN(wished, TS_MAX(share, FEWEST_PANE_ROWS));
+}
+
 static bool draw_sparse(explorer *app, area place)
 {
     if (!app->is_presenting || app->view.full_screen || place.height < FEWEST_ROWS ||
@@ -45,10 +59,7 @@ static bool draw_sparse(explorer *app, area place)
         return false;
     const pane *chosen[2];
     int count = choose_panes(app, chosen);
-    area_fill(area_row(place, place.height - 1), ROLE_RULE, GLYPH_RULE);
-    place.height--;
-    int source = wished_size(app, &source_pane, place).height;
-    source = TS_MIN(source, TS_MAX(FEWEST_SOURCE_ROWS, place.height * 9 / 20));
+    int source = source_rows(app, chosen, count, place);
     draw_pane(app, &source_pane, area_part(place, 0, 0, place.width, source));
     area below = area_from(place, 0, source), first = below;
     if (count == 2) {
@@ -60,6 +71,15 @@ static bool draw_sparse(explorer *app, area place)
     }
     draw_pane(app, chosen[0], first);
     return true;
+}
+
+// A rule sets the narration apart.
+static int draw_rule(explorer *app, area place)
+{
+    if (!app->is_presenting || place.height <= FEWEST_ROWS)
+        return 0;
+    area_fill(area_row(place, place.height - 1), ROLE_RULE, GLYPH_RULE);
+    return 1;
 }
 
 static void toggle(explorer *app, const request *asked)
@@ -110,6 +130,6 @@ static const action actions[] = {
 };
 
 const feature presenting_feature = {
-    "Presenting", FEATURE_ACTIONS(actions), .open = take_options,  .saved_as = "presenting",
-    .save = save, .restore = restore,       .layout = draw_sparse,
+    "Presenting", FEATURE_ACTIONS(actions), .open = take_options, .saved_as = "presenting",
+    .save = save, .restore = restore,       .banner = draw_rule,  .layout = draw_sparse,
 };
