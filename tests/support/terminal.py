@@ -142,6 +142,8 @@ class Terminal:
     def wait_for_exit(self) -> int:
         """The exit status, or minus the signal that ended it."""
         def status() -> str:
+            # tmux sometimes misses its child's end, and finds it when another child ends.
+            self.tmux("run-shell", "true")
             return self.tmux("display-message", "-p",
                              "#{pane_dead_status}#{?pane_dead_signal,-#{pane_dead_signal},}").strip()
         wait_until(status, lambda: f"it never ended:\n{self.screen()}")
