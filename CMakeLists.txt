@@ -32,6 +32,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(engine)
 add_subdirectory(ui)
+include(packaging/install.cmake)
 if(TILESTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

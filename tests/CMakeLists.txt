@@ -3,16 +3,14 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # A test that lacks a GPU or nvcc says so and exits with this status.
 set(skipped 77)
-set(environment TILESTEP=${PROJECT_BINARY_DIR}/tilestep XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache
+set(TILESTEP_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where tests keep what nvcc makes")
+set(environment TILESTEP=${PROJECT_BINARY_DIR}/tilestep XDG_CACHE_HOME=${TILESTEP_CACHE}
                 PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support PYTHONDONTWRITEBYTECODE=1)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC support ${PROJECT_SOURCE_DIR}/engine)
-target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
-if(TARGET ui)
-  target_link_libraries(test_support PUBLIC ui)
-endif()
+target_link_libraries(test_support PUBLIC ui engine PkgConfig::CMOCKA)
 
 # Each FOLDER/test_NAME.c or .py is the test FOLDER/NAME.
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c */test_*.py)

@@ -4,19 +4,14 @@ set_target_properties(PkgConfig::TERMINAL_LIBRARIES PROPERTIES INTERFACE_COMPILE
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/ui/main\\.c$")
-if(NOT sources)
-  return()
-endif()
 
 add_library(ui STATIC ${sources})
 target_include_directories(ui PUBLIC .)
 target_link_libraries(ui PUBLIC engine PkgConfig::TERMINAL_LIBRARIES)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-  add_executable(tilestep main.c)
-  set_target_properties(tilestep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_link_libraries(tilestep PRIVATE ui)
-endif()
+add_executable(tilestep main.c)
+set_target_properties(tilestep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(tilestep PRIVATE ui)
 
 file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
 foreach(part IN LISTS parts)

@@ -1,4 +1,3 @@
-// Finds nvcc and runs it behind the cache.
 #include "host/nvcc.h"
 
 #include <errno.h>
@@ -22,45 +21,6 @@ typedef struct entry {
     char *stem; // the folder, and a hash of the command
     const char *suffix;
 } entry;
-
-static char *user_folder(const char *variable, const char *under_home)
-{
-    const char *folder = getenv(variable), *home = getenv("HOME");
-    if (folder && *folder)
-        return ts_format("%s/tilestep", folder);
-    return ts_format("%s/%s/tilestep", home ? home : ".", under_home);
-}
-
-char *ts_cache_folder(void)
-{
-    return user_folder("XDG_CACHE_HOME", ".cache");
-}
-
-char *ts_data_folder(void)
-{
-    return user_folder("XDG_DATA_HOME", ".local/share");
-}
-
-char *ts_find_nvcc(void)
-{
-    const char *chosen = getenv("TILESTEP_NVCC"), *path = getenv("PATH");
-    if (chosen)
-        return access(chosen, X_OK) ? NULL : ts_copy_text(chosen);
-    char *data = ts_data_folder();
-    char *folders = ts_format("%s:%s/toolkit/bin:/usr/local/cuda/bin", path ? path : "", data);
-    char *nvcc = NULL, *rest;
-    for (char *folder = strtok_r(folders, ":", &rest); folder && !nvcc;
-         folder = strtok_r(NULL, ":", &rest)) {
-        nvcc = ts_format("%s/nvcc", folder);
-        if (access(nvcc, X_OK)) {
-            free(nvcc);
-            nvcc = NULL;
-        }
-    }
-    free(folders);
-    free(data);
-    return nvcc;
-}
 
 static void add_hash(ts_buffer *text, const void *bytes, size_t size)
 {

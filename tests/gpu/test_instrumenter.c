@@ -58,10 +58,11 @@ static void every_kernel_assembles(void **state)
     (void)state;
     glob_t files;
     assert_int_equal(glob("tests/*/*.cu", 0, NULL, &files), 0);
-    glob("tests/*/kernels/*.cu", GLOB_APPEND, NULL, &files);
-    glob("kernels/*.cu", GLOB_APPEND, NULL, &files);
+    glob("tests/*/*/*.cu", GLOB_APPEND, NULL, &files);
+    glob("kernels/*/*.cu", GLOB_APPEND, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++)
-        assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
+        if (!strstr(files.gl_pathv[i], "/probe/"))
+            assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
     globfree(&files);
 }
 

@@ -31,7 +31,7 @@ static void examine_compiler(void)
     ts_buffer output = {0};
     if (!nvcc) {
         print_row("nvcc", "not found. Scenarios and recordings open and simulate without it.");
-        print_row("", "For your own kernels, install the CUDA toolkit and put nvcc on the PATH.");
+        print_row("", "For your own kernels, `tilestep doctor --get-nvcc` downloads it.");
     } else if (ts_spawn((const char *[]){nvcc, "--version", NULL}, &output)) {
         print_row("nvcc", "%s does not run: %s", nvcc, ts_buffer_text(&output));
     } else {
@@ -39,6 +39,8 @@ static void examine_compiler(void)
         release = release ? release : "";
         print_row("nvcc", "%s, %.*s", nvcc, (int)strcspn(release, ",\n"), release);
     }
+    if (nvcc && ts_spawn((const char *[]){"g++", "--version", NULL}, &output))
+        print_row("", "nvcc needs a C++ compiler beside it: install g++.");
     free(output.data);
     free(nvcc);
 }
@@ -95,8 +97,13 @@ static void examine_files(void)
 
 static int run_doctor(const cli_arguments *arguments, ts_error *error)
 {
-    (void)arguments;
-    (void)error;
+    if (cli_value(arguments, "get-nvcc")) {
+        char *folder = ts_data_folder();
+        cli_say("installing NVIDIA's compiler, under NVIDIA's licence, into %s", folder);
+        free(folder);
+        if (!ts_get_nvcc(error))
+            return EXIT_TROUBLE;
+    }
     print_row("tilestep", TILESTEP_VERSION);
     examine_compiler();
     examine_gpu();
@@ -109,5 +116,8 @@ const cli_command doctor_command = {
     .name = "doctor",
     .operands = "",
     .summary = "what this machine has, and what it lacks",
+    .options =
+        (const cli_option[]){{"get-nvcc", 0, NULL, "first install nvcc for this user, with pip"},
+                             {0}},
     .run = run_doctor,
 };

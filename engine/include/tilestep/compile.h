@@ -14,9 +14,11 @@ typedef struct ts_compile_options {
 // A compiler error comes back as nvcc gave it.
 ts_program *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
 
-// $TILESTEP_NVCC if that is set; else on the PATH, in the data folder's toolkit/bin, or in
+// $TILESTEP_NVCC if that is set; else on the PATH, where ts_get_nvcc puts it, or in
 // /usr/local/cuda/bin. The caller frees it; NULL if there is none.
 char *ts_find_nvcc(void);
+// Installs NVIDIA's compiler packages into the data folder with pip, which takes a minute or so.
+bool ts_get_nvcc(ts_error *error);
 // The caller frees these. They may not exist yet.
 char *ts_cache_folder(void);
 char *ts_data_folder(void);
