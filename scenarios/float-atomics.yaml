@@ -33,7 +33,7 @@ variants:
         say: >-
           Block 0 clears mean. The barrier does not hold back the other blocks: {if
           atomics()}{atomics()} of their adds came first, and are wiped out.{else}none has added
-          yet, by luck. In the challenge you make one.{end}
+          yet, but only by luck. Make one come first in the challenge.{end}
       - at: end
         view: {pane: memory, cell: "mean[0]"}
         say: >-
