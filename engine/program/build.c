@@ -70,10 +70,10 @@ static bool compile_cuda(ts_words paths, const ts_compile_options *options, ts_w
 }
 
 char *ts_executable_build(const char *const *paths, size_t path_count,
-                          const ts_compile_options *given, ts_error *error)
+                          const ts_compile_options *options, ts_error *error)
 {
-    ts_compile_options options = *given;
-    options.arch = ts_program_arch(given);
+    ts_compile_options settled = *options;
+    settled.arch = ts_program_arch(options);
     ts_arena arena = {0};
     ts_words cuda = {0}, host = {0}, objects = {0};
     bool built = true;
@@ -84,10 +84,10 @@ char *ts_executable_build(const char *const *paths, size_t path_count,
         else
             TS_PUSH(host, paths[i]);
     }
-    built = built && compile_cuda(cuda, &options, &objects, &arena, error) &&
-            compile_each(&host, &options, &objects, &arena, error);
+    built = built && compile_cuda(cuda, &settled, &objects, &arena, error) &&
+            compile_each(&host, &settled, &objects, &arena, error);
     char *executable =
-        built ? ts_copy_text(ts_link_program(&objects, &options, &arena, error)) : NULL;
+        built ? ts_copy_text(ts_link_program(&objects, &settled, &arena, error)) : NULL;
     free(cuda.items);
     free(host.items);
     free(objects.items);

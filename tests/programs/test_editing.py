@@ -44,8 +44,9 @@ class Editing(unittest.TestCase):
         editor.write_text('#!/bin/sh\necho "$1" > "$ASKED"\n'
                           "sed -i 's/= oops/= 43/; s/= 41/= 42/' \"$2\"\n")
         editor.chmod(0o755)
+        settings = {"EDITOR": f"'{editor}'", "ASKED": str(asked)}
         with Terminal(str(source), "--on", MACHINE, "--grid", "1", "--block", "1", "--arg",
-                      "out=zeros:1", env={"EDITOR": f"'{editor}'", "ASKED": str(asked)}) as terminal:
+                      "out=zeros:1", env=settings) as terminal:
             terminal.wait_for_run()
             terminal.press("g")
             terminal.type("4\r")
