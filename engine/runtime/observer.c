@@ -56,30 +56,50 @@ void warn_of_lost_output(void)
                        "printed; call cudaDeviceSynchronize()");
 }
 
-// A GPU lets an access just outside an allocation pass, and faults on one far from any.
-static void take_bad_access(const ts_event *event)
+static void add_place(const ts_event *event, ts_buffer *text)
 {
     const ts_program *program = current.launch->program;
     ts_location place = program->sites[event->origin].location;
+    if (place.line)
+        ts_buffer_printf(text, "%s:%u: ", program->sources[place.source].path, place.line);
+}
+
+// A GPU lets an access just outside an allocation pass, and faults on one far from any.
+static void take_bad_access(const ts_event *event)
+{
     if (!current.fault && event->fault == TS_FAULT_MISALIGNED)
         current.fault = cudaErrorMisalignedAddress;
     else if (!current.fault && event->region == TS_NONE)
         current.fault = cudaErrorIllegalAddress;
-    if (!current.stray_told && runtime.options.recording < 0)
-        runtime_notice("%s:%u: a bad memory access was skipped; `tilestep check` explains it",
-                       place.line ? program->sources[place.source].path : "library code",
-                       place.line);
+    if (current.stray_told || runtime.options.recording >= 0)
+        return;
+    ts_buffer place = {0};
+    add_place(event, &place);
+    runtime_notice("%sa bad memory access was skipped; `tilestep check` explains it",
+                   ts_buffer_text(&place));
+    free(place.data);
     current.stray_told = true;
+}
+
+static void add_index(const char *name, uint32_t index, ts_dim3 size, ts_buffer *text)
+{
+    ts_buffer_printf(text, "%s: [%u,%u,%u]", name, index % size.x, index / size.x % size.y,
+                     index / size.x / size.y);
 }
 
 static void take_abort(const ts_event *event)
 {
-    bool is_assert = !strcmp(current.launch->program->sites[event->site].operation, "assert");
+    const ts_launch *launch = current.launch;
+    bool is_assert = !strcmp(launch->program->sites[event->site].operation, "assert");
     if (!current.fault)
         current.fault = is_assert ? cudaErrorAssert : cudaErrorLaunchFailure;
-    if (is_assert && event->size)
-        ts_buffer_printf(&held_errors, "%.*s%s", (int)event->size, (const char *)event->data,
-                         event->data[event->size - 1] == '\n' ? "" : "\n");
+    TS_EACH_LANE (lane, is_assert ? event->mask : 0) {
+        add_place(event, &held_errors);
+        add_index("block", event->block, launch->grid, &held_errors);
+        add_index(", thread", event->warp * TS_WARP_SIZE + lane, launch->block, &held_errors);
+        ts_buffer_printf(&held_errors, " Assertion `%.*s` failed.\n", (int)event->size,
+                         (const char *)event->data);
+    }
 }
 
 bool observer_budget_spent(void)
