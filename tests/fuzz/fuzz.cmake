@@ -13,7 +13,7 @@ target_link_libraries(fuzz_sample PUBLIC engine)
 add_executable(fuzz_seeds ${CMAKE_CURRENT_LIST_DIR}/seeds.c)
 target_link_libraries(fuzz_seeds PRIVATE fuzz_sample -fsanitize=fuzzer-no-link)
 
-foreach(name ptx dwarf recording printf)
+foreach(name ptx dwarf recording printf simulator)
   add_executable(fuzz_${name} ${CMAKE_CURRENT_LIST_DIR}/fuzz_${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_sample -fsanitize=fuzzer)
 endforeach()

@@ -20,13 +20,13 @@ static void write_seed(const char *fuzzer, const char *name, const void *bytes, 
 }
 
 // Short inputs run faster, so each function is also a seed, after the module's declarations.
-static void write_ptx_seeds(const fuzz_sample *sample)
+static void write_ptx_seeds(const char *fuzzer, const fuzz_sample *sample)
 {
     const ts_program *program = sample->program;
     const char *ptx = program->input.ptx;
     uint32_t first_body = UINT32_MAX;
-    write_seed("ptx", "whole", ptx, program->input.ptx_size);
-    write_seed("ptx", "code", ptx, sample->code_size);
+    write_seed(fuzzer, "whole", ptx, program->input.ptx_size);
+    write_seed(fuzzer, "code", ptx, sample->code_size);
     for (uint32_t i = 0; i < program->function_count; i++)
         if (program->functions[i].is_defined)
             first_body = TS_MIN(first_body, program->functions[i].span.begin);
@@ -35,7 +35,7 @@ static void write_ptx_seeds(const fuzz_sample *sample)
         ts_buffer text = {0};
         ts_buffer_add(&text, ptx, first_body);
         ts_buffer_add(&text, ptx + span.begin, span.end - span.begin);
-        write_seed("ptx", program->functions[i].name, text.data, text.size);
+        write_seed(fuzzer, program->functions[i].name, text.data, text.size);
         free(text.data);
     }
 }
@@ -67,7 +67,8 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     corpus = arguments[1];
     const fuzz_sample *sample = the_sample();
-    write_ptx_seeds(sample);
+    write_ptx_seeds("ptx", sample);
+    write_ptx_seeds("simulator", sample);
     write_dwarf_seed(sample->program);
     write_seed("recording", "loose", sample->loose.data, sample->loose.size);
     write_seed("printf", "conversions", format, sizeof format);
