@@ -46,6 +46,9 @@ typedef struct kernel_traits {
     bool has_chains; // fences, release, acquire or named barriers
     bool has_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
     bool has_block_fence, has_wide_fence, has_strong_loads;
+    // An instruction that touches memory or orders threads, but has no site; or NULL.
+    const char *untraced;
+    bool has_untraced_ordering;
 } kernel_traits;
 
 typedef struct launch_check {
@@ -109,6 +112,12 @@ static inline uint32_t lane_count(uint32_t mask)
 static inline bool site_does(const ts_site *site, const char *operation)
 {
     return site->operation && !strcmp(site->operation, operation);
+}
+
+// The shared memory that CUDA keeps for cooperative groups, which use it by rules of their own.
+static inline bool is_reserved(const ts_region *region)
+{
+    return region->space == TS_SPACE_SHARED && !strcmp(region->name, "__reserved_shared");
 }
 
 static inline bool traces_all(const ts_launch *launch)

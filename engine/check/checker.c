@@ -113,9 +113,18 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     const ts_run_info *run = &checker->report.run;
     bool splits_warps = run->backend == TS_BACKEND_SIM && strcmp(run->order, "gpu-like") != 0 &&
                         strcmp(run->order, "reversed") != 0;
-    checker->runner =
-        ts_runner_open(&(launch_check){launch, splits_warps, &checker->findings, &checker->written,
-                                       .footprints = checker->footprints});
+    launch_check start = {launch,
+                          splits_warps,
+                          &checker->findings,
+                          &checker->written,
+                          .footprints = checker->footprints,
+                          .traits = ts_kernel_traits(launch)};
+    if (start.traits.untraced)
+        fall_short(checker, false,
+                   ts_words(&checker->findings, "%s uses %s, which is not traced.",
+                            launch->program->functions[launch->kernel].source_name,
+                            start.traits.untraced));
+    checker->runner = ts_runner_open(&start);
     checker->report.launch_count++;
 }
 

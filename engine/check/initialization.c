@@ -160,7 +160,8 @@ static uint32_t judge_lanes(launch_check *check, const observation *seen, const 
 static bool is_excused(const launch_check *check, const observation *seen)
 {
     const ts_site *sites = check->launch->program->sites, *site = &sites[seen->event->site];
-    if (!sites[seen->event->origin].location.line)
+    if (!sites[seen->event->origin].location.line ||
+        is_reserved(&check->launch->regions[seen->event->region]))
         return true;
     if (site->kind == TS_EVENT_ATOMIC)
         return site_does(site, "exch");
@@ -200,9 +201,10 @@ static void forget_launch_regions(launch_check *check)
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)state;
-    if (!traces_all(check->launch) && check->traits.has_chains)
-        forget_launch_regions(check); // a block that is not traced may hand anything over
-    return ACCESS_KINDS;
+    // A block that is not traced may hand anything over.
+    if (check->traits.untraced || (!traces_all(check->launch) && check->traits.has_chains))
+        forget_launch_regions(check);
+    return check->traits.untraced ? 0 : ACCESS_KINDS;
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)

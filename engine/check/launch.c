@@ -57,7 +57,6 @@ launch_runner *ts_runner_open(const launch_check *start)
     launch_runner *runner = ts_alloc(1, sizeof *runner);
     launch_check *check = &runner->check;
     *check = *start;
-    check->traits = ts_kernel_traits(launch);
     check->threads = (uint32_t)TS_MIN(ts_volume(launch->block), TS_MAX_BLOCK_THREADS);
     check->warps = (check->threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
     lay_out_shared(runner);

@@ -6,7 +6,7 @@
 
 typedef struct launch_runner launch_runner;
 
-// `start` holds the launch and what outlasts it; the rest is filled in.
+// `start` holds the launch, its traits and what outlasts it; the rest is filled in.
 launch_runner *ts_runner_open(const launch_check *start);
 void ts_runner_event(launch_runner *runner, const ts_event *event);
 // Reports what is left to report, and returns the number of events.

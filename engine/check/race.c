@@ -182,7 +182,7 @@ static uint32_t begin(launch_check *check, void *state)
 {
     launch_memory *launch = state;
     launch->regions = ts_alloc(check->launch->region_count, sizeof *launch->regions);
-    return ACCESS_KINDS | KIND(RELEASE);
+    return check->traits.has_untraced_ordering ? 0 : ACCESS_KINDS | KIND(RELEASE);
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)

@@ -145,6 +145,7 @@ static void report_race(launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
     bool is_library = !location_of(check, a).line && !location_of(check, b).line;
+    is_library |= is_reserved(&check->launch->regions[found->parties[0].region]);
     if (is_library || is_flag_traffic(found))
         return;
     bool is_guess = is_guess_against(a, b) || is_guess_against(b, a);

@@ -18,6 +18,25 @@ static void add_site_traits(kernel_traits *traits, const ts_site *site)
     traits->has_strong_loads |= site->kind == TS_EVENT_LOAD && site->ordering != TS_ORDER_PLAIN;
 }
 
+static void add_instruction_traits(kernel_traits *traits, const ts_instruction *instruction)
+{
+    static const struct {
+        const char *prefix;
+        bool orders;
+    } untraced[] = {
+        {"mbarrier", true},    {"barrier.cluster", true}, {"cp.", false},      {"wmma.load", false},
+        {"wmma.store", false}, {"ldmatrix", false},       {"stmatrix", false}, {"wgmma", false},
+    };
+    for (size_t i = 0; i < TS_COUNT(untraced); i++) {
+        const char *prefix = untraced[i].prefix;
+        if (*instruction->name != *prefix ||
+            strncmp(instruction->name, prefix, strlen(prefix)) != 0)
+            continue;
+        traits->untraced = instruction->name;
+        traits->has_untraced_ordering |= untraced[i].orders;
+    }
+}
+
 kernel_traits ts_kernel_traits(const ts_launch *launch)
 {
     const ts_program *program = launch->program;
@@ -26,6 +45,9 @@ kernel_traits ts_kernel_traits(const ts_launch *launch)
     for (const ts_site *site = program->sites; site < program->sites + program->site_count; site++)
         if (reachable[site->function])
             add_site_traits(&traits, site);
+    for (uint32_t i = 0; i < program->instruction_count; i++)
+        if (reachable[program->instructions[i].function])
+            add_instruction_traits(&traits, &program->instructions[i]);
     free(reachable);
     return traits;
 }

@@ -11,10 +11,16 @@ typedef struct gathering {
     uint8_t sources[TS_WARP_SIZE]; // of a shuffle
 } gathering;
 
+// A place in the source, with the kernel's line that leads to it. Zeroed it precedes all others.
+typedef struct position {
+    uint32_t function, line, kernel_line;
+} position;
+
 typedef struct warp_state {
     TS_VECTOR(gathering) gatherings;
-    uint32_t waiting, at_barrier;                                     // lanes
-    uint32_t last_access[TS_WARP_SIZE], last_operation[TS_WARP_SIZE]; // origins, from 1
+    uint32_t waiting, at_barrier; // lanes
+    position last_access[TS_WARP_SIZE], last_operation[TS_WARP_SIZE];
+    uint32_t kernel_calls[TS_WARP_SIZE]; // the line of each lane's latest call from the kernel
 } warp_state;
 
 static const ts_site *site_of(const launch_check *check, uint32_t site)
@@ -107,24 +113,32 @@ static void check_sources(launch_check *check, const gathering *group)
                       "that have no data.";
 }
 
+static position position_of(const launch_check *check, const warp_state *warp, uint32_t origin,
+                            uint32_t lane)
+{
+    const ts_site *site = site_of(check, origin);
+    bool is_in_kernel = site->function == check->launch->kernel;
+    return (position){site->function, site->location.line,
+                      is_in_kernel ? site->location.line : warp->kernel_calls[lane]};
+}
+
+static bool precedes(position a, position b)
+{
+    return a.function == b.function && a.kernel_line == b.kernel_line
+               ? a.line < b.line
+               : a.kernel_line < b.kernel_line;
+}
+
 // Lanes that returned early may be named, but not ones that branched round the operation and
 // worked on after it.
-static uint32_t lanes_gone_round(const launch_check *check, const warp_state *warp,
-                                 const gathering *group)
+static uint32_t lanes_gone_round(const warp_state *warp, const gathering *group)
 {
-    const ts_site *operation = site_of(check, group->party.origin);
+    position operation = warp->last_operation[first_lane(group->arrived)];
     uint32_t lanes = 0;
-    TS_EACH_LANE (lane, group->members & ~group->arrived) {
-        if (!warp->last_access[lane])
-            continue;
-        const ts_site *access = site_of(check, warp->last_access[lane] - 1);
-        uint32_t joined = warp->last_operation[lane];
-        bool has_joined =
-            joined && site_of(check, joined - 1)->location.line >= operation->location.line;
-        if (!has_joined && access->function == operation->function &&
-            access->location.line > operation->location.line)
+    TS_EACH_LANE (lane, group->members & ~group->arrived)
+        if (precedes(warp->last_operation[lane], operation) &&
+            precedes(operation, warp->last_access[lane]))
             lanes |= 1U << lane;
-    }
     return lanes;
 }
 
@@ -146,7 +160,7 @@ static void complete_gatherings(launch_check *check, warp_state *warp, const obs
             check_sources(check, group);
         else if (site_does(site, "sync"))
             ts_order_lanes(check, seen->block, seen->event->warp, group->arrived, seen->step);
-        uint32_t gone = lanes_gone_round(check, warp, group);
+        uint32_t gone = lanes_gone_round(warp, group);
         if (gone && is_users_own(check, &group->party, "sync"))
             report_absent(check, group, gone, TS_SEVERITY_WARNING, "they branch round it");
         remove_gathering(warp, i);
@@ -174,7 +188,7 @@ static void gather(launch_check *check, warp_state *warp, const observation *see
     TS_EACH_LANE (lane, event->data ? event->mask : 0) {
         uint32_t members;
         memcpy(&members, event->data + lane * sizeof members, sizeof members);
-        warp->last_operation[lane] = event->origin + 1;
+        warp->last_operation[lane] = position_of(check, warp, event->origin, lane);
         if (!(members >> lane & 1)) {
             report_outsider(check, seen, lane, members);
             continue;
@@ -204,7 +218,8 @@ static void abandon_gatherings(launch_check *check, warp_state *warp, const obse
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)state;
-    uint32_t kinds = ACCESS_KINDS | KIND(WARP) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT);
+    uint32_t kinds =
+        ACCESS_KINDS | KIND(CALL) | KIND(WARP) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT);
     return check->traits.has_warp_operations ? kinds : 0;
 }
 
@@ -229,7 +244,10 @@ static void observe(launch_check *check, void *state, void *block_state, const o
         warp->at_barrier |= event->mask;
     else if (seen->accessor)
         TS_EACH_LANE (lane, event->mask)
-            warp->last_access[lane] = event->origin + 1;
+            warp->last_access[lane] = position_of(check, warp, event->origin, lane);
+    else if (event->kind == TS_EVENT_CALL)
+        TS_EACH_LANE (lane, event->mask)
+            warp->kernel_calls[lane] = position_of(check, warp, event->origin, lane).kernel_line;
     if (event->kind == TS_EVENT_WARP || event->kind == TS_EVENT_EXIT)
         complete_gatherings(check, warp, seen);
 }

@@ -178,6 +178,20 @@ __global__ void mask_too_wide(int *out)
     out[threadIdx.x] = x;
 }
 
+__device__ int swap_pairs(int x)
+{
+    return __shfl_xor_sync(~0u, x, 1); // !
+}
+
+// check: --block 32 --arg out=zeros:32 => warp-sync "lanes 8-31"
+__global__ void mask_too_wide_in_a_call(int *out)
+{
+    int x = 1;
+    if (threadIdx.x < 8)
+        x = swap_pairs(x);
+    out[threadIdx.x] = x;
+}
+
 // check: --on sim --block 17 => warp-sync deadlock? "its own lane 16"
 __global__ void mask_too_narrow()
 {

@@ -185,7 +185,7 @@ __global__ void tiles(int *out)
     __shared__ int box[128];
     cg::thread_block block = cg::this_thread_block();
     auto eight = cg::tiled_partition<8>(block);
-    auto half = cg::tiled_partition<16>(block);
+    auto half = cg::tiled_partition<64>(block);
     int t = threadIdx.x;
     box[t] = cg::reduce(eight, t, cg::plus<int>());
     eight.sync();
@@ -193,7 +193,7 @@ __global__ void tiles(int *out)
     half.sync();
     box[t] = near;
     half.sync();
-    out[t] = box[t ^ 8];
+    out[t] = box[t ^ 32];
     if (t % 3 == 0) {
         cg::coalesced_group active = cg::coalesced_threads();
         out[t] = active.shfl(t, 0);

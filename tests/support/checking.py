@@ -20,7 +20,7 @@ class Kernel:
     required: set[str]
     possible: set[str]
     words: list[str]
-    marked: set[int]  # its lines that end in `// !`
+    marked: set[int]  # its lines, and those of the functions just above it, that end in `// !`
     text: str
 
 
@@ -30,12 +30,14 @@ def kernels(path: str) -> list[Kernel]:
     for match in HEADING.finditer(source):
         launch, _, expected = match[0].splitlines()[0].removeprefix("// check: ").partition(" => ")
         kinds = re.sub(r'".*?"', "", expected).split()
-        first = source.count("\n", 0, match.start()) + 1
+        start = source.rfind("\n// check:", 0, match.start() - 1)
+        start = source.index("\n}", start) + 1 if start >= 0 else 0
+        first = source.count("\n", 0, start) + 1
         found.append(Kernel(
             match[1], [path, "--kernel", match[1], *shlex.split(launch)],
             {kind for kind in kinds if not kind.endswith("?")},
             {kind.rstrip("?") for kind in kinds}, re.findall(r'"(.*?)"', expected),
-            {number for number, line in enumerate(match[0].splitlines(), first)
+            {number for number, line in enumerate(source[start:match.end()].splitlines(), first)
              if line.endswith("// !")}, match[0]))
     assert len(found) == source.count("__global__")
     return found

@@ -20,7 +20,7 @@ class Findings(unittest.TestCase):
             with self.subTest(" ".join(arguments)):
                 report = check(*arguments)
                 self.assertEqual(kinds(report) - COST_KINDS, kernel.required)
-                self.assertEqual((report["complete"], report["status"]), (True, 0))
+                self.assertEqual((report["complete"], report["status"]), (True, 0), report["shortfall"])
 
     def test_faults_are_found_at_their_lines(self) -> None:
         for kernel, arguments in self.runs("faults.cu"):
