@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "check/initialization.h"
-#include "check/launch.h"
+#include "check/relay.h"
 
 // Held until it is known whether the host says where the launch was made.
 typedef struct refusal {
@@ -17,6 +17,7 @@ struct ts_checker {
     written_memory written;
     footprint_cache *footprints;
     launch_runner *runner;
+    event_relay *relay; // to the runner, where events come faster than one thread can also check
     refusal refused;
     bool run_ended;
     atomic_bool is_cancelled;
@@ -70,6 +71,8 @@ static void on_host(void *context, const ts_host_event *event)
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;
+    if (checker->relay)
+        ts_relay_drain(checker->relay);
     finding_list *list = &checker->findings;
     ts_place place = ts_host_place(list, event->file, event->line);
     if (event->kind == TS_HOST_BAD_LAUNCH) {
@@ -102,7 +105,10 @@ static void on_run_begin(void *context, const ts_run_info *info)
 
 static void on_transfer(void *context, const ts_transfer *transfer)
 {
-    ts_written_transfer(&((ts_checker *)context)->written, transfer);
+    ts_checker *checker = context;
+    if (checker->relay)
+        ts_relay_drain(checker->relay);
+    ts_written_transfer(&checker->written, transfer);
 }
 
 static void on_launch_begin(void *context, const ts_launch *launch)
@@ -125,12 +131,18 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                             launch->program->functions[launch->kernel].source_name,
                             start.traits.untraced));
     checker->runner = ts_runner_open(&start);
+    if (run->backend == TS_BACKEND_GPU)
+        checker->relay = ts_relay_open(checker->runner, launch->program);
     checker->report.launch_count++;
 }
 
 static void on_event(void *context, const ts_event *event)
 {
-    ts_runner_event(((ts_checker *)context)->runner, event);
+    ts_checker *checker = context;
+    if (checker->relay)
+        ts_relay_event(checker->relay, event);
+    else
+        ts_runner_event(checker->runner, event);
 }
 
 static void on_launch_end(void *context, const ts_outcome *outcome)
@@ -138,6 +150,9 @@ static void on_launch_end(void *context, const ts_outcome *outcome)
     ts_checker *checker = context;
     finding_list *list = &checker->findings;
     const ts_launch *launch = list->launch;
+    if (checker->relay)
+        ts_relay_close(checker->relay);
+    checker->relay = NULL;
     checker->report.event_count += ts_runner_close(checker->runner, outcome);
     checker->runner = NULL;
 

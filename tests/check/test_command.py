@@ -3,7 +3,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from checking import check, kernels, kinds, tilestep
+from checking import check, kernels, kinds
+from commands import tilestep
 from terminal import require
 
 FAULTS = {kernel.name: [*kernel.arguments, "--on", "sim"]

@@ -3,7 +3,7 @@ import re
 import tempfile
 import unittest
 
-from checking import tilestep
+from commands import tilestep
 from terminal import Terminal, require
 
 RELAY = ("tests/check/values.cu", "--on", "sim", "--block", "4", "--arg", "in=iota:4",

@@ -3,7 +3,8 @@ import tempfile
 import unittest
 
 import finding_tests
-from checking import check, kernels, tilestep
+from checking import check, kernels
+from commands import tilestep
 from terminal import require
 
 

@@ -1,10 +1,9 @@
 """The same findings from a real GPU."""
-import sys
 import unittest
 
 import finding_tests
-from checking import check, has_gpu, kernels
-from terminal import SKIPPED
+from checking import check, kernels
+from commands import require_gpu
 
 
 class OnTheGpu(finding_tests.Findings):
@@ -17,7 +16,5 @@ class OnTheGpu(finding_tests.Findings):
 
 
 if __name__ == "__main__":
-    if not has_gpu():
-        print("SKIPPED: there is no GPU")
-        sys.exit(SKIPPED)
+    require_gpu()
     unittest.main()

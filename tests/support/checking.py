@@ -1,14 +1,13 @@
 """Runs `tilestep check` on kernels that state their own launch in a `// check:` comment."""
 import json
-import os
 import re
 import shlex
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-TILESTEP = os.path.abspath(os.environ.get("TILESTEP", "build/tilestep"))
+from commands import tilestep
+
 COST_KINDS = {"bank-conflict", "uncoalesced"}
 HEADING = re.compile(r"^// check: [^\n]*\n__global__ void (\w+).*?^}", re.MULTILINE | re.DOTALL)
 
@@ -43,11 +42,6 @@ def kernels(path: str) -> list[Kernel]:
     return found
 
 
-def tilestep(*arguments: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([TILESTEP, *arguments], capture_output=True, encoding="utf-8",
-                          errors="replace", timeout=300)
-
-
 def check(*arguments: str) -> dict[str, Any]:
     """The JSON report, with the exit status added."""
     done = tilestep("check", "--json", *arguments)
@@ -57,8 +51,3 @@ def check(*arguments: str) -> dict[str, Any]:
 
 def kinds(report: dict[str, Any]) -> set[str]:
     return {finding["kind"] for finding in report["findings"]}
-
-
-def has_gpu() -> bool:
-    return tilestep("check", "tests/check/faults.cu", "--kernel", "exits_past_a_barrier", "--block",
-                    "1", "--on", "gpu").returncode == 0
