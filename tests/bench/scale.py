@@ -142,7 +142,8 @@ def measure(n: int, machine: str, folder: Path, count: int) -> Results:
     path = folder / f"matmul-{n}.tstep"
     results = record(n, machine, path)
     start = time.perf_counter()
-    with Explorer(str(path), size=SCREEN) as explorer:
+    explorer = Explorer(str(path), size=SCREEN)
+    with explorer:
         steps = wait_for_first_frame(explorer)
         results.open_seconds = time.perf_counter() - start
         results.keys = time_keys(explorer, steps, (n // TILE) ** 2, count)
@@ -198,8 +199,9 @@ def main() -> None:
         small, large = (measure(n, options.on, Path(folder), options.keys) for n in (SMALL, LARGE))
         report(small, large)
         if options.on == "gpu" and shutil.which("cuda-gdb"):
-            theirs, ours = time_cuda_gdb(Path(folder)), statistics.median(large.keys["line on"].wall)
-            print(f"cuda-gdb's next: median {theirs * 1e3:.0f} ms, {theirs / ours:.0f} times as long")
+            theirs = time_cuda_gdb(Path(folder))
+            ratio = theirs / statistics.median(large.keys["line on"].wall)
+            print(f"cuda-gdb's next: median {theirs * 1e3:.0f} ms, {ratio:.0f} times as long")
 
 
 if __name__ == "__main__":

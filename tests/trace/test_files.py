@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from terminal import TILESTEP, Terminal, require, wait_until
+from terminal import TILESTEP, BareTerminal, Terminal, require, wait_until
 
 SAMPLE = Path("tests/trace/version-1.tstep")
 KERNELS = ["tests/trace/kernels.cu", "--on", "sim", "--grid", "1"]
@@ -18,6 +18,7 @@ LONG = [*KERNELS, "--kernel", "rounds", "--block", "64",
 
 
 def tilestep(*arguments, **options):
+    """Unlike the one in commands.py, it takes and gives bytes."""
     return subprocess.run([TILESTEP, *arguments], capture_output=True, timeout=300, **options)
 
 
@@ -67,6 +68,26 @@ class Files(unittest.TestCase):
         self.assertFalse(json.loads(tilestep("check", self.path, "--json").stdout)["complete"])
         with Terminal("replay", str(self.path)) as terminal:
             terminal.wait_for_match("cut.off")
+
+    def test_escape_codes_in_a_recording_never_reach_the_terminal(self):
+        code = "\x1b]0;owned\x07"
+        source = self.path.with_name(f"{code}.cu")
+        source.write_text("#include <cstdio>\n__global__ void k(int *cell) {\n"
+                          f"    *cell = threadIdx.x; // {code}\n"
+                          f'    printf("{code}"); }}\n')
+        tilestep("record", source, "--on", "sim", "--grid", "1", "--block", "2",
+                 "--arg", "cell=zeros:1", "-o", self.path, check=True)
+        outputs = [tilestep(*command, self.path) for command in
+                   (["check"], ["check", "--json"], ["dump"], ["export", "--step", "5"])]
+        outputs = [result.stdout + result.stderr for result in outputs]
+        with BareTerminal("replay", str(self.path), size=(160, 48)) as terminal:
+            terminal.wait_for("step 0/")
+            terminal.type("G")
+            terminal.wait_for("exited")
+            outputs.append(terminal.output)
+        for output in outputs:
+            self.assertIn(b"owned", output)
+            self.assertNotIn(b"\x1b]0;owned", output)
 
     def test_an_endless_stream_of_something_else_is_refused(self):
         with open("/dev/zero", "rb") as zeros:

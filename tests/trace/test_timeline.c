@@ -286,6 +286,20 @@ static void a_buffer_of_several_parts_reads_across_them(void **state)
     close_run(run);
 }
 
+static void blocks_that_were_dropped_from_memory_are_worked_out_again(void **state)
+{
+    (void)state;
+    ts_target_options options = {ROUNDS(2)};
+    options.launch.grid.x = 1100;
+    opened run = open_run(simulate(KERNELS, options));
+    ts_timeline_seek(run.timeline, UINT64_MAX);
+    for (uint32_t visit = 0; visit < 2 * options.launch.grid.x; visit++) {
+        uint32_t block = visit % options.launch.grid.x;
+        assert_int_equal(cell(run, "tile", block, 2), 2 * 5 * 3 + block);
+    }
+    close_run(run);
+}
+
 static void a_timeline_follows_a_growing_file(void **state)
 {
     (void)state;
@@ -326,6 +340,7 @@ int main(void)
         cmocka_unit_test(readbacks_win_over_events),
         cmocka_unit_test(a_gpu_log_proves_no_order_between_warps_without_a_barrier),
         cmocka_unit_test(a_buffer_of_several_parts_reads_across_them),
+        cmocka_unit_test(blocks_that_were_dropped_from_memory_are_worked_out_again),
         cmocka_unit_test(a_timeline_follows_a_growing_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
