@@ -10,7 +10,7 @@
 enum {
     MAX_THREADS = 1024,
     MAX_SCHEDULES = 20000,
-    MAX_RACES = 64,              // in the first schedule; more than this promise far too many
+    MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
     MAX_WORK = 1 << 23,          // candidates looked at, in all
     WORD_BITS = 64,

@@ -156,7 +156,8 @@ static void simulate(explorer *state)
         search.why_incomplete = "a seed gave an outcome that the systematic search did not";
     found->exhaustive = !search.why_incomplete;
     found->why_not = found->exhaustive ? "" : search.why_incomplete;
-    for (size_t i = 0; i < found->outcomes.count; i++) {
+    // What half a search found follows from where it began, and would only blur the histogram.
+    for (size_t i = 0; found->exhaustive && i < found->outcomes.count; i++) {
         ts_outcome_group *group = &found->outcomes.items[i];
         if (!group->count)
             found->runs += group->count = group->print_orders = 1;
@@ -193,6 +194,23 @@ static int by_frequency(const void *a, const void *b)
     return 0;
 }
 
+static void free_group(ts_outcome_group *group)
+{
+    ts_result_free(group->result);
+    free(group->schedule.items);
+}
+
+// They are sorted last.
+static void drop_uncounted(ts_exploration *exploration)
+{
+    for (; exploration->outcomes.count; exploration->outcomes.count--) {
+        ts_outcome_group *last = &exploration->outcomes.items[exploration->outcomes.count - 1];
+        if (last->count || last->gpu_count)
+            break;
+        free_group(last);
+    }
+}
+
 bool ts_explore(const ts_subject *subject, const ts_explore_options *options,
                 ts_exploration *exploration, ts_error *error)
 {
@@ -216,6 +234,7 @@ bool ts_explore(const ts_subject *subject, const ts_explore_options *options,
     if (exploration->outcomes.count)
         qsort(exploration->outcomes.items, exploration->outcomes.count, sizeof(ts_outcome_group),
               by_frequency);
+    drop_uncounted(exploration);
     ts_names_free(&state.outcome_numbers);
     ts_names_free(&state.print_orders);
     ts_names_free(&state.searched);
@@ -229,10 +248,8 @@ bool ts_explore(const ts_subject *subject, const ts_explore_options *options,
 
 void ts_exploration_free(ts_exploration *exploration)
 {
-    for (size_t i = 0; i < exploration->outcomes.count; i++) {
-        ts_result_free(exploration->outcomes.items[i].result);
-        free(exploration->outcomes.items[i].schedule.items);
-    }
+    for (size_t i = 0; i < exploration->outcomes.count; i++)
+        free_group(&exploration->outcomes.items[i]);
     free(exploration->outcomes.items);
     free(exploration->device);
     *exploration = (ts_exploration){0};

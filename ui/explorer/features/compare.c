@@ -78,6 +78,7 @@ static void show_ends(explorer *app, uint32_t right)
     ts_buffer_printf(&state->words, contrast.size ? "The left run:" : "The results are the same.");
     for (char *line = contrast.data, *end; line && (end = strchr(line, '\n')); line = end + 1)
         ts_buffer_printf(&state->words, " %.*s%c", (int)(end - line), line, end[1] ? ',' : '.');
+    ts_buffer_printf(&state->words, " A * marks a cell that differs.");
     free(contrast.data);
     ts_result_free(own);
     ts_result_free(other);

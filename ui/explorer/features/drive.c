@@ -160,7 +160,8 @@ static int draw_verdict(explorer *app, area place)
 {
     bool is_solved = challenge_is_solved(app);
     style look = is_solved ? ROLE_GOOD : ROLE_FAINT;
-    const char *words = "Choose who moves, then press a, l or b.";
+    const char *words =
+        "Choose who moves with " GLYPH_ABOVE GLYPH_BELOW ", then press a, l or b. Esc leaves.";
     if (is_solved)
         words = "From here the usual order does it. Enter shows the end.";
     else if (run_has_order(app->run, TS_ORDER_DRIVEN))
@@ -175,7 +176,8 @@ static int draw_task(explorer *app, area place)
     const ts_lesson_stop *challenge = challenge_of(app);
     if (!challenge)
         return draw_wrapped(place, 0, ROLE_NARRATION,
-                            "Choose who moves next. After your last move the rest runs as usual.");
+                            "Choose who moves with " GLYPH_ABOVE GLYPH_BELOW
+                            ". After your last move the rest runs as usual. Esc leaves.");
     draw_text(place, 0, 0, ROLE_KEY, "Try:");
     int rows = draw_wrapped(area_from(place, LABEL_COLUMNS, 0), 0, ROLE_KEY, challenge->task);
     return rows + draw_verdict(app, area_from(place, 0, rows));

@@ -1,0 +1,234 @@
+// Exploring: against brute force on tiny kernels, and against what each lesson states.
+#include <stdlib.h>
+#include <string.h>
+
+#include "recordings.h"
+#include "schedule/trial.h"
+#include "tilestep/explore.h"
+
+typedef struct opened {
+    ts_target *target;
+    ts_subject subject;
+} opened;
+
+static opened open_subject(const char *name, ts_target_options options)
+{
+    ts_error error = {0};
+    opened made = {ts_target_open(name, &options, &error)};
+    assert_succeeded(made.target && ts_subject_of_target(&made.subject, made.target, NULL, &error),
+                     &error);
+    return made;
+}
+
+static opened open_tiny(const char *kernel, uint32_t blocks, uint32_t threads)
+{
+    return open_subject("tests/schedule/tiny.cu",
+                        (ts_target_options){.launch = {kernel,
+                                                       {blocks, 1, 1},
+                                                       {threads, 1, 1},
+                                                       .arguments = TEXTS("cell=zeros:4")}});
+}
+
+static void close_subject(opened *made)
+{
+    ts_subject_free(&made->subject);
+    ts_target_close(made->target);
+}
+
+static ts_exploration explore(const opened *made, uint64_t runs, uint32_t threads)
+{
+    ts_error error = {0};
+    ts_exploration found;
+    assert_succeeded(
+        ts_explore(&made->subject, &(ts_explore_options){runs, 1, threads}, &found, &error),
+        &error);
+    return found;
+}
+
+// Every interleaving of single threads' accesses, counted like an odometer, with no reduction.
+typedef struct odometer {
+    struct {
+        uint32_t pick, choices;
+    } wheels[256];
+    size_t count, depth;
+} odometer;
+
+static bool pick_by_odometer(void *context, const ts_launch *launch,
+                             const ts_sim_candidate *candidates, uint32_t count,
+                             ts_sim_choice *choice)
+{
+    odometer *state = context;
+    (void)launch;
+    assert_true(state->depth < TS_COUNT(state->wheels));
+    if (state->depth == state->count)
+        state->wheels[state->count++].pick = 0;
+    uint32_t choices = 0;
+    for (uint32_t i = 0; i < count; i++)
+        TS_EACH_LANE (lane, candidates[i].mask)
+            if (choices++ == state->wheels[state->depth].pick)
+                *choice = (ts_sim_choice){i, 1U << lane};
+    state->wheels[state->depth++].choices = choices;
+    return true;
+}
+
+static bool turn_odometer(odometer *state)
+{
+    while (state->count &&
+           ++state->wheels[state->count - 1].pick == state->wheels[state->count - 1].choices)
+        state->count--;
+    state->depth = 0;
+    return state->count;
+}
+
+// Returns the number of interleavings.
+static uint64_t assert_brute_force_agrees(const opened *made, const ts_exploration *found)
+{
+    bool *seen = ts_alloc(found->outcomes.count, sizeof *seen);
+    uint64_t interleavings = 0;
+    odometer state = {0};
+    ts_sim_options options = {.scheduler = {&state, TS_SIM_STOP_AT_ACCESSES, pick_by_odometer}};
+    do {
+        ts_error error = {0};
+        ts_result *result =
+            ts_trial_simulate(&(ts_trial){&made->subject, TS_DETAIL_OUTPUT}, &options, &error);
+        size_t index = 0;
+        while (index < found->outcomes.count &&
+               found->outcomes.items[index].digest != result->digest)
+            index++;
+        assert_true(index < found->outcomes.count);
+        seen[index] = true;
+        interleavings++;
+        ts_result_free(result);
+    } while (turn_odometer(&state));
+    for (size_t i = 0; i < found->outcomes.count; i++)
+        assert_true(seen[i]);
+    free(seen);
+    return interleavings;
+}
+
+// With one seeded run, the outcomes are the systematic search's. The counts are worked out from the
+// kernels; 0 leaves it to the brute force.
+static void outcomes_equal_those_of_brute_force(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *kernel;
+        uint32_t blocks, threads, outcomes;
+    } cases[] = {
+        {"lost_update", 1, 3, 3},
+        {"lost_update", 3, 1, 3},
+        {"store_then_load", 1, 2, 3},
+        {"tickets", 3, 1, 6},
+        {"last_writer", 1, 3, 9},
+        {"after_barrier", 1, 2},
+        {"after_barrier", 2, 1},
+        {"after_barrier", 1, 3},
+        {"racy_branch", 2, 2},
+        {"overlapping_widths", 1, 3, 0},
+        {"shuffled", 1, 2},
+        {"flag_and_spin", 2, 1, 2},
+        {"prints_what_it_sees", 3, 1},
+        {"own_cells", 2, 2, 1},
+    };
+    for (size_t i = 0; i < TS_COUNT(cases); i++) {
+        opened made = open_tiny(cases[i].kernel, cases[i].blocks, cases[i].threads);
+        ts_exploration found = explore(&made, 1, 1);
+        assert_string_equal(found.why_not, "");
+        uint64_t interleavings = assert_brute_force_agrees(&made, &found);
+        print_message("%s: %zu outcomes, %llu of %llu interleavings\n", cases[i].kernel,
+                      found.outcomes.count, (unsigned long long)found.schedules,
+                      (unsigned long long)interleavings);
+        assert_true(found.exhaustive && found.schedules <= interleavings);
+        if (cases[i].outcomes)
+            assert_int_equal(found.outcomes.count, cases[i].outcomes);
+        ts_exploration_free(&found);
+        close_subject(&made);
+    }
+}
+
+static void every_outcome_can_be_run_again(void **state)
+{
+    (void)state;
+    opened made = open_subject("two-block-sync", (ts_target_options){0});
+    ts_exploration found = explore(&made, 30, 0);
+    ts_error error = {0};
+    ts_scratch scratch;
+    size_t seeded = 0;
+    assert_succeeded(ts_scratch_begin(&scratch, &error), &error);
+    assert_int_equal(found.outcomes.count, 16); // each of four threads reads old or new
+    assert_int_equal(found.schedules, 16);
+    for (size_t i = 0; i < found.outcomes.count; i++) {
+        ts_run_ref run;
+        assert_succeeded(
+            ts_outcome_run(&made.subject, &found.outcomes.items[i], &scratch.sink, &error) &&
+                ts_scratch_latest(&scratch, &run, &error),
+            &error);
+        ts_result *result = ts_result_of_run(run);
+        assert_int_equal(result->digest, found.outcomes.items[i].digest);
+        seeded += found.outcomes.items[i].has_seed;
+        ts_result_free(result);
+    }
+    assert_in_range(seeded, 2, 15);
+    ts_scratch_end(&scratch);
+    ts_recording_close(scratch.recording);
+    ts_exploration_free(&found);
+    close_subject(&made);
+}
+
+static void the_number_of_threads_changes_nothing(void **state)
+{
+    (void)state;
+    opened made = open_subject("histogram:racy", (ts_target_options){0});
+    ts_exploration alone = explore(&made, 200, 1), together = explore(&made, 200, 5);
+    assert_false(alone.exhaustive);
+    assert_int_equal(together.runs, 200);
+    assert_int_equal(alone.outcomes.count, together.outcomes.count);
+    for (size_t i = 0; i < alone.outcomes.count; i++) {
+        assert_int_equal(alone.outcomes.items[i].seed, together.outcomes.items[i].seed);
+        assert_int_equal(alone.outcomes.items[i].count, together.outcomes.items[i].count);
+    }
+    ts_exploration_free(&alone);
+    ts_exploration_free(&together);
+    close_subject(&made);
+}
+
+static bool has_stated_outcomes(const char *path, const ts_variant *variant)
+{
+    opened made = open_subject(path, (ts_target_options){.variant = variant->name});
+    ts_exploration found = explore(&made, 20, 0);
+    bool agrees = (found.outcomes.count > 1) == (variant->outcomes == TS_OUTCOMES_SEVERAL);
+    print_message("%s: %zu%s%s\n", made.target->title, found.outcomes.count,
+                  found.exhaustive ? ", exhaustive" : "", agrees ? "" : ", NOT AS STATED");
+    ts_exploration_free(&found);
+    close_subject(&made);
+    return agrees;
+}
+
+static void lessons_have_the_outcomes_that_they_state(void **state)
+{
+    (void)state;
+    ts_gallery gallery = {0};
+    ts_error error = {0};
+    bool all_agree = true;
+    assert_succeeded(ts_gallery_read(&gallery, NULL, &error), &error);
+    assert_true(gallery.count > 0);
+    for (const ts_gallery_entry *entry = gallery.items; entry < gallery.items + gallery.count;
+         entry++)
+        for (uint32_t i = 0; i < entry->scenario->variant_count; i++)
+            if (entry->scenario->variants[i].outcomes != TS_OUTCOMES_UNSTATED)
+                all_agree &= has_stated_outcomes(entry->path, &entry->scenario->variants[i]);
+    ts_gallery_free(&gallery);
+    assert_true(all_agree);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outcomes_equal_those_of_brute_force),
+        cmocka_unit_test(every_outcome_can_be_run_again),
+        cmocka_unit_test(the_number_of_threads_changes_nothing),
+        cmocka_unit_test(lessons_have_the_outcomes_that_they_state),
+    };
+    require_nvcc();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
