@@ -100,7 +100,10 @@ static bool may_start(const explorer *state, uint64_t run)
 
 static void take_seeded(explorer *state, ts_result *result, uint64_t seed)
 {
-    if (result->outcome.ending == TS_END_CANCELLED) {
+    ts_ending ending = result->outcome.ending;
+    if (ending == TS_END_REFUSED) // in any order
+        ts_error_set(&state->error, "a launch was refused: %s", result->outcome.message);
+    if (ending == TS_END_REFUSED || ending == TS_END_CANCELLED) {
         ts_result_free(result);
         return;
     }
@@ -156,8 +159,11 @@ static void simulate(explorer *state)
         search.why_incomplete = "a seed gave an outcome that the systematic search did not";
     found->exhaustive = !search.why_incomplete;
     found->why_not = found->exhaustive ? "" : search.why_incomplete;
-    // What half a search found follows from where it began, and would only blur the histogram.
-    for (size_t i = 0; found->exhaustive && i < found->outcomes.count; i++) {
+    // What half a search found would only blur the histogram, unless the seeds found no variety.
+    bool seeds_agree = false;
+    for (size_t i = 0; i < found->outcomes.count; i++)
+        seeds_agree |= found->outcomes.items[i].count == found->runs;
+    for (size_t i = 0; (found->exhaustive || seeds_agree) && i < found->outcomes.count; i++) {
         ts_outcome_group *group = &found->outcomes.items[i];
         if (!group->count)
             found->runs += group->count = group->print_orders = 1;

@@ -48,6 +48,7 @@ class Exploring(unittest.TestCase):
             source = Path(folder, "mine.cu")
             source.write_text("precious")
             for words, cause in ((["explore", "--runs", "0"], "--runs"),
+                                 (["explore", "--block", "2000"], "limit of 1024"),
                                  (["explore", "-o", str(source)], ".tstep"),
                                  (["check", "--witness", "-o", str(source)], ".tstep"),
                                  (["check", "-o", f"{folder}/a.tstep"], "--witness"),
