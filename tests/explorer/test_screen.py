@@ -196,6 +196,7 @@ class BadEndings(Explorer):
             terminal.press("Left")
             terminal.wait_until_gone(f"step {step_of(screen)}/")
         self.assertIn("t2-3 would write data[4]…data[5]: out of bounds, skipped", screen)
+        self.assertIn("X skipped data[4]…[5]", screen)
 
     def test_a_failed_assert_shows_its_thread(self):
         terminal = self.open(recording(*awkward("asserts", "data=iota:4")))

@@ -17,6 +17,7 @@ typedef struct activity {
     uint64_t step;
     uint32_t block;
     TS_VECTOR(warp_access) accesses; // the current block's first, and the latest first
+    TS_VECTOR(skipped_span) skipped; // one for each region
 } activity;
 
 typedef struct gathering {
@@ -36,6 +37,19 @@ static touches touch_of(ts_event_kind kind)
                                      : TOUCH_SKIPPED;
 }
 
+static void add_skipped(activity *found, uint32_t region, uint32_t width, int64_t offset)
+{
+    for (size_t i = 0; i < found->skipped.count; i++) {
+        skipped_span *span = &found->skipped.items[i];
+        if (span->region == region) {
+            span->low = TS_MIN(span->low, offset);
+            span->high = TS_MAX(span->high, offset);
+            return;
+        }
+    }
+    TS_PUSH(found->skipped, (skipped_span){region, width, offset, offset});
+}
+
 static void add_access(gathering *search, const ts_event *event)
 {
     bool fresh = search->is_fresh && event->warp == search->warp;
@@ -50,6 +64,8 @@ static void add_access(gathering *search, const ts_event *event)
     int64_t size = (int64_t)search->launch->regions[event->region].size;
     TS_EACH_LANE (lane, event->mask) {
         int64_t offset = added.offsets[lane] = ts_lane_offset(&event->offsets, lane);
+        if (event->kind == TS_EVENT_BAD_ACCESS)
+            add_skipped(search->found, event->region, added.width, offset);
         if (offset < 0 || offset >= size) {
             added.mask &= ~(1U << lane);
             continue;
@@ -98,7 +114,7 @@ static const activity *current_activity(explorer *app)
         found = app->activity = ts_alloc(1, sizeof *found);
     found->step = app->view.step;
     found->block = app->view.block;
-    found->accesses.count = 0;
+    found->accesses.count = found->skipped.count = 0;
     uint32_t first, count = shown_blocks(app, &first);
     gather_block(app, found->block, MOST_EVENTS / count);
     for (uint32_t block = first; block < first + count; block++)
@@ -109,10 +125,21 @@ static const activity *current_activity(explorer *app)
 
 void activity_forget(explorer *app)
 {
-    if (app->activity)
-        free(app->activity->accesses.items);
+    if (!app->activity)
+        return;
+    free(app->activity->accesses.items);
+    free(app->activity->skipped.items);
     free(app->activity);
     app->activity = NULL;
+}
+
+skipped_span skipped_accesses(explorer *app, uint32_t region)
+{
+    const activity *found = current_activity(app);
+    for (size_t i = 0; i < found->skipped.count; i++)
+        if (found->skipped.items[i].region == region)
+            return found->skipped.items[i];
+    return (skipped_span){0};
 }
 
 static bool may_reach(const explorer *app, const warp_access *made, memory_cell cell)

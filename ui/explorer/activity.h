@@ -28,6 +28,13 @@ void lane_touches(explorer *app, memory_cell cell, uint32_t block, uint32_t warp
 // Returns how many accesses ago that was, or TS_NONE.
 uint32_t latest_touch(explorer *app, uint32_t region, uint64_t *offset);
 
+// The lowest and the highest offsets at which accesses aimed at a region were skipped.
+typedef struct skipped_span {
+    uint32_t region, width; // the width is 0 if there were none
+    int64_t low, high;
+} skipped_span;
+skipped_span skipped_accesses(explorer *app, uint32_t region);
+
 void activity_forget(explorer *app);
 
 static inline bool event_has_thread(const ts_event *event, uint32_t thread)

@@ -94,8 +94,28 @@ static void draw_beside_name(explorer *app, sheet *table, area row)
         draw_text(row, x, 0, space_look(table->region), space_name(table->region));
 }
 
+// Most skipped accesses aim past the array's end, where there is no cell to mark.
+static void draw_skipped(const ts_region *region, skipped_span span, area row)
+{
+    ts_buffer cells = {0};
+    ts_region_cell_name(region, span.low, span.width, &cells);
+    if (span.high != span.low) {
+        ts_buffer_printf(&cells, GLYPH_MORE);
+        ts_region unnamed = *region;
+        unnamed.name = "";
+        ts_region_cell_name(&unnamed, span.high, span.width, &cells);
+    }
+    draw_fitted(row, draw_text(row, 0, 0, ROLE_ERROR, "X skipped "), 0, ROLE_ERROR, cells.data);
+    free(cells.data);
+}
+
 static void draw_region(explorer *app, sheet *table, area place)
 {
+    skipped_span skipped = skipped_accesses(app, table->index);
+    if (skipped.width && place.height > 1) {
+        draw_skipped(table->region, skipped, area_row(place, place.height - 1));
+        place.height--;
+    }
     area title = area_row(place, 0), values = area_from(place, 0, 1);
     if (sheet_is_single(table) ||
         (place.height == 1 && fits_beside_name(app, table, place.width))) {
@@ -117,7 +137,8 @@ static bool is_favoured(explorer *app, const sheet *table)
 {
     uint64_t offset;
     return table->region->space == TS_SPACE_SHARED || app->view.region == table->index ||
-           latest_touch(app, table->index, &offset) != TS_NONE;
+           latest_touch(app, table->index, &offset) != TS_NONE ||
+           skipped_accesses(app, table->index).width;
 }
 
 // Enough for the name and one band of values.
@@ -148,6 +169,7 @@ typedef struct share {
     sheet table;
     bool favoured, selected, fits_one_row;
     int wanted, rows;
+    int note_rows; // on top of those wanted
 } share;
 
 typedef enum turn { NAMES, FAVOURED_BANDS, SELECTED, SMALL_ONES, FAVOURED, THE_REST, TURNS } turn;
@@ -179,7 +201,8 @@ static int share_rows(share *regions, size_t count, int left)
         for (int before = 0; left > 0 && left != before;) {
             before = left;
             for (size_t i = 0; i < count && left > 0; i++)
-                if (regions[i].rows < TS_MIN(rows_by_turn(&regions[i], now), regions[i].wanted)) {
+                if (regions[i].rows < TS_MIN(rows_by_turn(&regions[i], now), regions[i].wanted) +
+                                          (now == NAMES ? 0 : regions[i].note_rows)) {
                     regions[i].rows++;
                     left--;
                 }
@@ -187,18 +210,26 @@ static int share_rows(share *regions, size_t count, int left)
     return left;
 }
 
+static share claim_rows(explorer *app, uint32_t index, int width, int height)
+{
+    share region = {.table = sheet_of(app, index), .selected = app->view.region == index};
+    region.favoured = is_favoured(app, &region.table);
+    region.fits_one_row = fits_beside_name(app, &region.table, width);
+    region.wanted = wanted_rows(app, &region.table, width, height);
+    region.note_rows = skipped_accesses(app, index).width > 0;
+    // At a projector, a large buffer would drown the cell that is being talked about.
+    if (app->is_presenting && app->view.region != TS_NONE && !region.selected &&
+        region.table.region->space != TS_SPACE_SHARED && region.wanted > SMALL_REGION_ROWS)
+        region.wanted = 1;
+    return region;
+}
+
 static void draw_tables(explorer *app, const shelf *listed, area body, area caption)
 {
     size_t end = 0, first = choose_regions(app, listed, body.height, &end), count = end - first;
     share *regions = ts_alloc(count, sizeof *regions);
-    for (size_t i = 0; i < count; i++) {
-        share *region = &regions[i];
-        region->table = sheet_of(app, listed->regions.items[first + i]);
-        region->favoured = is_favoured(app, &region->table);
-        region->selected = app->view.region == region->table.index;
-        region->fits_one_row = fits_beside_name(app, &region->table, body.width);
-        region->wanted = wanted_rows(app, &region->table, body.width, body.height);
-    }
+    for (size_t i = 0; i < count; i++)
+        regions[i] = claim_rows(app, listed->regions.items[first + i], body.width, body.height);
     int gap = share_rows(regions, count, body.height) >= (int)count - 1, y = 0;
     for (size_t i = 0; i < count; y += regions[i++].rows + gap)
         draw_region(app, &regions[i].table, area_part(body, 0, y, body.width, regions[i].rows));
@@ -296,4 +327,17 @@ static void choose(explorer *app)
         explorer_do(app, "run-to-write");
 }
 
-const pane memory_pane = {"memory", "Memory", PANE_TILED, draw, move, choose, NULL};
+static void measure(explorer *app, int *width, int *height)
+{
+    shelf listed = list_regions(app);
+    int rows = 0;
+    for (size_t i = 0; i < listed.regions.count && rows < *height; i++) {
+        share region = claim_rows(app, listed.regions.items[i], *width, *height);
+        rows += region.wanted + region.note_rows + (i > 0);
+    }
+    if (!app->view.memory_zoomed_out)
+        *height = TS_MAX(rows, 1);
+    free(listed.regions.items);
+}
+
+const pane memory_pane = {"memory", "Memory", PANE_TILED, draw, move, choose, .measure = measure};
