@@ -154,7 +154,7 @@ class Large(AtEverySize, Explorer):
 
     def test_a_wrong_destination_says_what_there_is(self):
         terminal = self.mirror()
-        for place, complaint in [("t4", "threads go from 0 to 3"), ("tile[9]", "tile has type int[4]"),
+        for place, complaint in [("t4", "threads go from 0 to 3"), ("tile[9]", "has type int[4]"),
                                  ("nowhere", 'Cannot go to "nowhere"')]:
             go_to(terminal, place)
             terminal.wait_for(complaint)
@@ -191,7 +191,7 @@ class BadEndings(Explorer):
         terminal.press("End")
         for _ in range(6):
             screen = terminal.wait_for("step")
-            if "skipped" in screen:
+            if "would write" in screen:
                 break
             terminal.press("Left")
             terminal.wait_until_gone(f"step {step_of(screen)}/")

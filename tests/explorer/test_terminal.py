@@ -140,7 +140,8 @@ class Restoring(unittest.TestCase):
             before = terminal.wait_for("step 1/")
             terminal.press("C-z")
             terminal.wait_for("Stopped")
-            self.assertEqual((terminal.ask("alternate_on"), terminal.ask("mouse_any_flag")), ("0", "0"))
+            self.assertEqual(terminal.ask("alternate_on"), "0")
+            self.assertEqual(terminal.ask("mouse_any_flag"), "0")
             terminal.type("fg\n")
             terminal.wait(lambda screen: screen == before, "the explorer again")
             terminal.press("Left")
@@ -164,8 +165,8 @@ class Storm(unittest.TestCase):
                 terminal.resize(width, height)
             elif roll < 0.35:
                 # Not on the last row, where a click can quit.
-                terminal.type(mouse_report(chance.randrange(width + 2), chance.randrange(height - 1 or 1),
-                                           chance.choice([0, 0, 0, 1, 32, 64, 65])))
+                x, y = chance.randrange(width + 2), chance.randrange(height - 1 or 1)
+                terminal.type(mouse_report(x, y, chance.choice([0, 0, 0, 1, 32, 64, 65])))
             else:
                 terminal.type(chance.choice(self.KEYS))
             self.assertIsNone(terminal.process.poll(), terminal.words()[-3000:])

@@ -144,8 +144,8 @@ class Terminal:
         def status() -> str:
             # tmux sometimes misses its child's end, and finds it when another child ends.
             self.tmux("run-shell", "true")
-            return self.tmux("display-message", "-p",
-                             "#{pane_dead_status}#{?pane_dead_signal,-#{pane_dead_signal},}").strip()
+            either = "#{pane_dead_status}#{?pane_dead_signal,-#{pane_dead_signal},}"
+            return self.tmux("display-message", "-p", either).strip()
         wait_until(status, lambda: f"it never ended:\n{self.screen()}")
         return int(status())
 
