@@ -261,5 +261,5 @@ class Usage(Case):
 
 
 if __name__ == "__main__":
-    require("nvcc")
+    require(os.environ.get("TILESTEP_NVCC", "nvcc"))
     unittest.main()
