@@ -4,11 +4,11 @@ import functools
 import json
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-from terminal import CODES, TILESTEP
+from commands import tilestep
+from terminal import CODES
 
 SIZES = [(80, 24), (160, 48)]
 
@@ -20,13 +20,8 @@ def folder() -> Path:
     return Path(path)
 
 
-def attempt(*arguments: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([TILESTEP, *arguments], capture_output=True, encoding="utf-8",
-                          stdin=subprocess.DEVNULL, start_new_session=True)
-
-
-def tilestep(*arguments: str) -> str:
-    done = attempt(*arguments)
+def output_of(*arguments: str) -> str:
+    done = tilestep(*arguments)
     assert done.returncode == 0, f"{arguments}: {done.stderr}"
     return done.stdout
 
@@ -35,7 +30,7 @@ def tilestep(*arguments: str) -> str:
 def recording(target: str) -> str:
     """One run, so that several commands see the same even where a GPU would run it anew."""
     path = str(folder() / (target.replace(":", ".") + ".tstep"))
-    tilestep("record", target, "-o", path)
+    output_of("record", target, "-o", path)
     return path
 
 
@@ -51,7 +46,7 @@ class Cast:
     """An asciicast's frames and markers, each with its time."""
 
     def __init__(self, *arguments: str):
-        self.text = tilestep("export", *arguments, "--format", "cast")
+        self.text = output_of("export", *arguments, "--format", "cast")
         self.header, *self.events = map(json.loads, self.text.splitlines())
         self.frames: list[tuple[float, str]] = []
         self.markers = [(time, label) for time, kind, label in self.events if kind == "m"]

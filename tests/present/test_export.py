@@ -4,7 +4,8 @@ import shutil
 import unittest
 from xml.etree import ElementTree
 
-from shown import Cast, attempt, folder, recording, tilestep, words
+from commands import tilestep
+from shown import Cast, folder, output_of, recording, words
 from terminal import Terminal
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -38,8 +39,8 @@ class Export(unittest.TestCase):
                          "SKIPPED: asciinema or tmux is not installed")
     def test_asciinema_plays_it_to_the_last_stop(self):
         path = folder() / "stops.cast"
-        tilestep("export", self.run_file, "--present", "-o", str(path))
-        last = tilestep("export", self.run_file, "--present", "--stop", "4")
+        output_of("export", self.run_file, "--present", "-o", str(path))
+        last = output_of("export", self.run_file, "--present", "--stop", "4")
         with Terminal("play", "--speed", "100", str(path), program=("asciinema",), size=(80, 26),
                       env={"ASCIINEMA_CONFIG_HOME": str(folder())}) as terminal:
             self.assertEqual(terminal.wait_for_exit(), 0)
@@ -49,25 +50,25 @@ class Export(unittest.TestCase):
 
     def test_svg_and_text_show_the_same_in_every_theme(self):
         options = ("export", recording("scatter-overlap"), "--size", "120x40", "--stop", "1")
-        text = [RULES.sub(" ", row).rstrip() for row in tilestep(*options).splitlines()]
+        text = [RULES.sub(" ", row).rstrip() for row in output_of(*options).splitlines()]
         papers = set()
         for theme in "dark", "light", "colour-blind", "colour-blind-light", "plain":
-            svg = tilestep(*options, "--format", "svg", "--theme", theme)
+            svg = output_of(*options, "--format", "svg", "--theme", theme)
             self.assertEqual(svg_text(svg, 120, 40), text)
             papers.add(ElementTree.fromstring(svg).find(SVG + "rect").get("fill"))
         self.assertEqual(papers, {"#1c1c1c", "#ffffff"})
 
     def test_a_moment_is_chosen_by_stop_step_or_pane(self):
         two = recording("two-block-sync:two-launches")
-        self.assertIn(" 3/4 ", tilestep("export", self.run_file))
-        self.assertNotIn("A:", tilestep("export", self.run_file, "--stop", "2"))
-        self.assertIn("A:", tilestep("export", self.run_file, "--stop", "2", "--answer"))
-        self.assertIn("launch 1/2 step 7/", words(tilestep("export", two, "--step", "7")))
-        self.assertIn("launch 2/2 step 3/", words(tilestep("export", two, "--step", "2:3")))
-        alone = tilestep("export", self.run_file, "--pane", "memory", "--size", "60x12")
+        self.assertIn(" 3/4 ", output_of("export", self.run_file))
+        self.assertNotIn("A:", output_of("export", self.run_file, "--stop", "2"))
+        self.assertIn("A:", output_of("export", self.run_file, "--stop", "2", "--answer"))
+        self.assertIn("launch 1/2 step 7/", words(output_of("export", two, "--step", "7")))
+        self.assertIn("launch 2/2 step 3/", words(output_of("export", two, "--step", "2:3")))
+        alone = output_of("export", self.run_file, "--pane", "memory", "--size", "60x12")
         self.assertEqual(("Memory" in alone, "Source" in alone, alone.count("\n")),
                          (True, False, 12))
-        self.assertIn("data-race", tilestep("export", self.run_file, "--pane", "findings"))
+        self.assertIn("data-race", output_of("export", self.run_file, "--pane", "findings"))
 
     def test_mistakes_are_named_and_leave_the_output_alone(self):
         output = folder() / "slide.svg"
@@ -83,7 +84,7 @@ class Export(unittest.TestCase):
                 (["--format", "cast", "--stop", "1"], "choose a moment"),
                 (["--format", "txt", "-o", self.run_file], "would overwrite")]:
             with self.subTest(options=options):
-                done = attempt("export", self.run_file, "-o", str(output), *options)
+                done = tilestep("export", self.run_file, "-o", str(output), *options)
                 self.assertEqual(done.returncode, 2)
                 self.assertIn(reason, done.stderr)
         self.assertEqual(output.read_text(), "kept")

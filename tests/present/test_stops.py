@@ -2,18 +2,18 @@
 import re
 import unittest
 
-from shown import SIZES, Cast, recording, size_option, tilestep, words
+from shown import SIZES, Cast, output_of, recording, size_option, words
 from terminal import Terminal, require
 
 require("tmux")
-VARIANTS = [line.split()[0] for line in tilestep("list", "--variants").splitlines()]
-LESSONS = [line.split()[0] for line in tilestep("list").splitlines()]
+VARIANTS = [line.split()[0] for line in output_of("list", "--variants").splitlines()]
+LESSONS = [line.split()[0] for line in output_of("list").splitlines()]
 
 
 def narrated(path):
     """For each stop, its step and its texts by label, as `narrate` prints them."""
     stops = []
-    for line in tilestep("narrate", path).splitlines():
+    for line in output_of("narrate", path).splitlines():
         if heading := re.match(r"\d+\. .*step (\d+)", line):
             stops.append((int(heading[1]), {}))
         else:
@@ -60,7 +60,7 @@ class Stops(unittest.TestCase):
                         terminal.wait(lambda screen: screen == wanted, wanted)
 
     def test_a_stop_selects_what_it_names(self):
-        screen = tilestep("export", recording("two-block-sync"), "--stop", "1")
+        screen = output_of("export", recording("two-block-sync"), "--stop", "1")
         self.assertRegex(screen, r"\[Memory\] +a\[4\]\.re = 5")
 
 

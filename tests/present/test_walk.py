@@ -11,17 +11,20 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from shown import Cast, attempt, folder, recording, tilestep
+from commands import tilestep
+from shown import Cast, folder, output_of, recording
 from terminal import TILESTEP, Terminal, require
 
-require("tmux", "nvcc")
+require("tmux")
 PLAYER = os.path.abspath(os.environ.get("TILESTEP_WITHOUT_CUDA", TILESTEP))
 LESSON = ("two-block-sync", "--seed", "3")
 NOTE = "é <b> \"\\033[31m\" %s"
 ESCAPE = "\x1b[27u"
-# Each changes the screen: stops, moves, panes, findings, costs, a note, and other runs.
+# Each changes the screen: stops, moves, panes, findings, costs, a note, other runs, driving
+# and comparing.
 MOVES = ["n", "n", "n", "n", ".", "z", "z", "#", "a", "f", "%", "y", ESCAPE, "!", ESCAPE, "c", "c",
-         "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "V"]
+         "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "V",
+         "0", "d", "b", "j", "l", "u", "\r", ESCAPE, "C", "\r", ESCAPE]
 
 
 def body(screen):
@@ -114,7 +117,7 @@ class Replay(unittest.TestCase):
     def test_the_file_holds_the_runs_that_were_shown(self):
         for run, header in enumerate([r"one-kernel +simulator, seed 3", r"one-block .* seed 3",
                                       r"one-block .* seed 4"], 1):
-            self.assertRegex(tilestep("export", walk(), "--run", str(run)), header)
+            self.assertRegex(output_of("export", walk(), "--run", str(run)), header)
 
     def test_its_export_has_markers_keys_and_moments(self):
         cast = Cast(walk(), "--show-keys")
@@ -125,7 +128,7 @@ class Replay(unittest.TestCase):
         self.assertIn(NOTE, labels)
         self.assertIn("n: next stop", cast.screens()[1])
         noted = cast.markers[labels.index(NOTE)][0]
-        self.assertIn(f"Note: {NOTE}", tilestep("export", walk(), "--time", str(noted)))
+        self.assertIn(f"Note: {NOTE}", output_of("export", walk(), "--time", str(noted)))
         self.assertEqual(len(Cast(walk(), "--stops").markers), 4)
 
 
@@ -169,8 +172,7 @@ class Recording(unittest.TestCase):
             self.assertNotIn("damaged", screen)
 
     def test_a_kill_keeps_a_run_that_was_still_being_made(self):
-        endless = ("tests/present/endless.cu", "--on", "sim", "--block", "32", "--arg",
-                   "count=zeros:1", "--max-events", "0")
+        endless = ("tests/present/endless.ptx", "--on", "sim", "--block", "32", "--max-events", "0")
         with Terminal(*endless, "--record", str(self.path)) as terminal:
             terminal.wait_for_match(r"step 0/[1-9]")
             terminal.press("End")
@@ -194,7 +196,7 @@ class Recording(unittest.TestCase):
         shown = recording("two-block-sync")
         for path, reason in [(shown, "would overwrite"), ("kernel.cu", "ends in .tstep"),
                              (f"{self.place}/absent/a.tstep", "No such file")]:
-            done = attempt(shown, "--record", path)
+            done = tilestep(shown, "--record", path)
             self.assertEqual(done.returncode, 2)
             self.assertIn(reason, done.stderr)
 

@@ -1,5 +1,6 @@
 // Presenting: a layout with only what the moment is about, and the choice of theme.
 #include <jansson.h>
+#include <stdlib.h>
 
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
@@ -73,12 +74,20 @@ static bool draw_sparse(explorer *app, area place)
     return true;
 }
 
-// A rule sets the narration apart.
+// A rule sets the narration apart, and says what the absent timeline would.
 static int draw_rule(explorer *app, area place)
 {
     if (!app->is_presenting || place.height <= FEWEST_ROWS)
         return 0;
-    area_fill(area_row(place, place.height - 1), ROLE_RULE, GLYPH_RULE);
+    area rule = area_row(place, place.height - 1);
+    area_fill(rule, ROLE_RULE, GLYPH_RULE);
+    if (app->timeline && app->view.step && !app->view.overlay) {
+        ts_buffer sentence = {0};
+        style look = describe_step(app, app->view.step, &sentence);
+        ts_buffer_printf(&sentence, " ");
+        draw_fitted(rule, draw_text(rule, 1, 0, look, " "), 0, look, sentence.data);
+        free(sentence.data);
+    }
     return 1;
 }
 
