@@ -24,7 +24,7 @@ ESCAPE = "\x1b[27u"
 # and comparing.
 MOVES = ["n", "n", "n", "n", ".", "z", "z", "#", "a", "f", "%", "y", ESCAPE, "!", ESCAPE, "c", "c",
          "b", f"I{NOTE}\r", "P", "]", "P", "v", "n", "S", "G", "V",
-         "0", "d", "b", "j", "l", "u", "\r", ESCAPE, "C", "\r", ESCAPE]
+         "d", "b", "j", "l", "u", "\r", ESCAPE, "C", "\r", ESCAPE]
 
 
 def body(screen):

@@ -75,7 +75,7 @@ const action *action_for_key(explorer *app, const char *key)
     for (size_t i = 0; i < feature_count; i++)
         for (size_t j = 0; j < features[i]->action_count; j++) {
             const action *row = &features[i]->actions[j];
-            bool better = !found || (row->only_in && !found->only_in);
+            bool better = !found || (row->only_in && !found->only_in && !found->overrides);
             if (better && lists_key(row->keys, key) && action_is_available(app, row))
                 found = row;
         }

@@ -40,6 +40,7 @@ typedef struct action {
     const pane *only_in;         // it works while this pane has the keys, and then comes first
     bool (*when)(explorer *app); // NULL for always
     bool anywhere;               // it also works with no run, and under a dialog or page
+    bool overrides;              // it keeps its keys even from a later row that is `only_in`
 } action;
 
 // What a feature puts beside a line, a cell, a thread or a stretch of the timeline.

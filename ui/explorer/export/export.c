@@ -14,6 +14,8 @@
 #define LETTERS_PER_SECOND 18.0
 #define THINKING_SECONDS 3.0
 
+#define MAX_CAST_BYTES (1024 * TS_MIB)
+
 typedef struct exporter {
     const export_options *options;
     explorer *app;
@@ -127,7 +129,7 @@ static void add_frame(exporter *job, double time, ts_buffer *label)
 static double cast_walk(exporter *job, ts_buffer *label)
 {
     const script *walk = &job->walk;
-    for (size_t i = 0; i < walk->lines.count; i++) {
+    for (size_t i = 0; i < walk->lines.count && job->cast.output->size <= MAX_CAST_BYTES; i++) {
         script_show(job->app, walk, i);
         if (walk->lines.items[i].is_marked)
             script_marker(walk, i, label);
@@ -168,7 +170,9 @@ static bool export_cast(exporter *job, ts_buffer *output)
     ts_buffer scratch = {0};
     asciicast_end(&job->cast, has_walk ? cast_walk(job, &scratch) : cast_stops(job, &scratch));
     free(scratch.data);
-    return true;
+    return output->size <= MAX_CAST_BYTES ||
+           ts_fail(job->error, "the asciicast would pass the limit of %llu MiB",
+                   MAX_CAST_BYTES / TS_MIB);
 }
 
 static bool open_run(exporter *job, ts_error *warning)

@@ -1,6 +1,5 @@
 // Presenting: a layout with only what the moment is about, and the choice of theme.
 #include <jansson.h>
-#include <stdlib.h>
 
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
@@ -81,13 +80,8 @@ static int draw_rule(explorer *app, area place)
         return 0;
     area rule = area_row(place, place.height - 1);
     area_fill(rule, ROLE_RULE, GLYPH_RULE);
-    if (app->timeline && app->view.step && !app->view.overlay) {
-        ts_buffer sentence = {0};
-        style look = describe_step(app, app->view.step, &sentence);
-        ts_buffer_printf(&sentence, " ");
-        draw_fitted(rule, draw_text(rule, 1, 0, look, " "), 0, look, sentence.data);
-        free(sentence.data);
-    }
+    if (app->timeline && app->view.step && !app->view.overlay && app->view.focus != &timeline_pane)
+        draw_step_sentence(app, area_from(rule, 1, 0));
     return 1;
 }
 

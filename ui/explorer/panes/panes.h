@@ -21,6 +21,8 @@ uint32_t line_count(const ts_source *source);
 // Draws a line of CUDA with its keywords, barriers and comments told apart.
 int draw_code(area place, int x, int y, const char *text, size_t size);
 
+void draw_step_sentence(explorer *app, area caption); // what happens at the current step
+
 // Says in a caption's right end that rows lie out of sight.
 void draw_scroll_marks(area caption, bool above, bool below);
 

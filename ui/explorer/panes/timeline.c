@@ -95,7 +95,7 @@ static axis axis_for(explorer *app, uint32_t first_block, uint32_t count, int wi
     return (axis){first, last - first + 1, width};
 }
 
-static void draw_sentence(explorer *app, area caption)
+void draw_step_sentence(explorer *app, area caption)
 {
     ts_buffer text = {0};
     uint64_t other =
@@ -122,7 +122,7 @@ static void draw(explorer *app, area body, area caption)
     axis steps = axis_for(app, first + start, rows, body.width - label_width - PHASE_NOTE_WIDTH);
     for (uint32_t y = 0; y < rows; y++)
         draw_block(app, area_row(body, (int)y), first + start + y, label_width, steps);
-    draw_sentence(app, caption);
+    draw_step_sentence(app, caption);
 }
 
 static void move(explorer *app, int across, int down)

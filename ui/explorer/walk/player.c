@@ -121,14 +121,21 @@ static void set_alarm(explorer *app, alarm_clock *alarm)
     alarm->at = state->read_at + fmin((next - state->time) / speeds[state->speed], CLOCK_SECONDS);
 }
 
+// Ends whatever the viewer started that would move the view.
+static void stop_looking_around(explorer *app)
+{
+    if (!is_looking_around(app))
+        return;
+    explorer_drop_pending(app);
+    explorer_do(app, "pause");
+    player_of(app)->mode = PAUSED;
+}
+
 static void toggle(explorer *app, const request *asked)
 {
     (void)asked;
     player *state = player_of(app);
-    if (state->mode == LOOKING_AROUND) {
-        explorer_drop_pending(app);
-        explorer_do(app, "pause"); // the stepping through the run, if that is under way
-    }
+    stop_looking_around(app);
     state->mode = state->mode == PLAYING ? PAUSED : PLAYING;
     seek(app, has_ended(state) ? 0 : state->time);
 }
@@ -173,7 +180,7 @@ static void skip_to_marker(explorer *app, const request *asked)
 static void seek_to_column(explorer *app, const request *asked)
 {
     player *state = player_of(app);
-    state->mode = state->mode == PLAYING ? PLAYING : PAUSED;
+    stop_looking_around(app);
     seek(app, state->walk.seconds * (double)asked->numbers[0] / (double)asked->numbers[1]);
 }
 
@@ -251,15 +258,14 @@ static void release(explorer *app)
     script_free(&player_of(app)->walk);
 }
 
-#define REPLAYING .when = is_replaying, .anywhere = true
+#define WHILE(condition) .when = (condition), .anywhere = true, .overrides = true
+#define REPLAYING WHILE(is_replaying)
 
 static const action actions[] = {
-    {"replay-pause", "Space", NULL, toggle, .hint = "space pause", .when = is_playing,
-     .anywhere = true},
+    {"replay-pause", "Space", NULL, toggle, .hint = "space pause", WHILE(is_playing)},
     {"replay-play", "Space", "pause, play, or go back to it", toggle, .hint = "space play",
      REPLAYING},
-    {"replay-resume", "Space", NULL, toggle, .hint = "space resume", .when = is_looking_around,
-     .anywhere = true},
+    {"replay-resume", "Space", NULL, toggle, .hint = "space resume", WHILE(is_looking_around)},
     {"replay-on", "Right", "five seconds on", skip, FORWARDS,
      .hint = GLYPH_LEFT GLYPH_RIGHT " seek", .rank = 1, REPLAYING},
     {"replay-back", "Left", "five seconds back", skip, BACKWARDS, REPLAYING},

@@ -38,7 +38,8 @@ static const char *add_line(script *walk, script_line line, const json_t *member
         return "is past the limit of 1048576 scenes";
     const char *name;
     for (size_t part = 0; (name = scene_part_name(part)); part++)
-        line.parts |= (uint64_t)(json_object_get(members, name) != NULL) << part;
+        if (json_object_get(members, name))
+            TS_PUSH(walk->changes[part], (uint32_t)walk->lines.count);
     line.is_marked = json_is_string(json_object_get(members, "marker"));
     walk->seconds = line.time;
     TS_PUSH(walk->lines, line);
@@ -83,6 +84,8 @@ void script_free(script *walk)
 {
     free(walk->text.data);
     free(walk->lines.items);
+    for (size_t part = 0; part < MAX_SCENE_PARTS; part++)
+        free(walk->changes[part].items);
     ts_error_clear(&walk->flaw);
     *walk = (script){0};
 }
@@ -92,26 +95,39 @@ size_t script_line_at(const script *walk, double time)
     size_t low = 0, high = walk->lines.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(walk->lines.items[middle].time <= time ? &low : &high) = middle;
+        if (walk->lines.items[middle].time <= time)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
+}
+
+// The last line before `line` that holds the part, or NULL.
+static const script_line *earlier_change(const script *walk, size_t part, size_t line)
+{
+    size_t low = 0, high = walk->changes[part].count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (walk->changes[part].items[middle] < line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &walk->lines.items[walk->changes[part].items[low - 1]] : NULL;
 }
 
 void script_show(explorer *app, const script *walk, size_t line)
 {
     json_t *scene = parse(walk, &walk->lines.items[line]);
-    uint64_t known = walk->lines.items[line].parts;
-    for (size_t i = line; i-- > 0;) {
-        const script_line *earlier = &walk->lines.items[i];
-        if (!(earlier->parts & ~known))
+    const char *name;
+    for (size_t part = 0; (name = scene_part_name(part)); part++) {
+        const script_line *earlier = earlier_change(walk, part, line);
+        if (!earlier || json_object_get(scene, name))
             continue;
         json_t *members = parse(walk, earlier);
-        const char *name;
-        for (size_t part = 0; (name = scene_part_name(part)); part++)
-            if ((earlier->parts & ~known) >> part & 1)
-                json_object_set(scene, name, json_object_get(members, name));
+        json_object_set(scene, name, json_object_get(members, name));
         json_decref(members);
-        known |= earlier->parts;
     }
     scene_show(app, scene);
     const char *key = json_string_value(json_object_get(scene, "key"));

@@ -9,7 +9,6 @@
 typedef struct script_line {
     double time;
     uint32_t offset, size; // in the text
-    uint64_t parts;        // a bit for each part of the scene that it changes
     bool is_marked;        // a stop, an answer or a note: a place to skip to
 } script_line;
 
@@ -17,6 +16,7 @@ typedef struct script_line {
 typedef struct script {
     ts_buffer text;
     TS_VECTOR(script_line) lines;
+    TS_VECTOR(uint32_t) changes[MAX_SCENE_PARTS]; // the lines that hold each part
     double seconds;
     ts_error flaw; // why it stops early, or why there is none
 } script;

@@ -24,14 +24,19 @@ struct walk_file {
     size_t lines, bytes;
 };
 
-static void attach(walk_file *file, const json_t *line)
+// False if it would pass one of the reader's limits.
+static bool attach(walk_file *file, const json_t *line)
 {
     char *json = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
     size_t size = strlen(json);
-    json[size] = '\n';
-    ts_writer_attach(file->writer, WALK_ATTACHMENT, json, size + 1);
-    file->bytes += size + 1;
+    json[size++] = '\n';
+    file->bytes += size;
+    bool fits = size <= MAX_WALK_LINE_BYTES && file->bytes <= MAX_WALK_BYTES &&
+                file->lines++ <= MAX_WALK_SCENES;
+    if (fits)
+        ts_writer_attach(file->writer, WALK_ATTACHMENT, json, size);
     free(json);
+    return fits;
 }
 
 walk_file *walk_file_open(const char *path, ts_error *error)
@@ -80,11 +85,10 @@ uint32_t walk_file_add_run(walk_file *file, const held_run *run)
 
 bool walk_file_add_line(walk_file *file, const json_t *line, ts_error *error)
 {
-    if (file->lines == MAX_WALK_SCENES || file->bytes > MAX_WALK_BYTES - MAX_WALK_LINE_BYTES)
-        return ts_fail(error, "a walk-through holds at most %u scenes and %llu MiB",
-                       MAX_WALK_SCENES, MAX_WALK_BYTES / TS_MIB);
-    attach(file, line);
-    file->lines++;
+    if (!attach(file, line))
+        return ts_fail(error,
+                       "a walk-through holds at most %u scenes of %llu MiB, and %llu MiB in all",
+                       MAX_WALK_SCENES, MAX_WALK_LINE_BYTES / TS_MIB, MAX_WALK_BYTES / TS_MIB);
     return ts_writer_checkpoint(file->writer, error) &&
            (!file->replacement.path || ts_replacement_commit(&file->replacement, error));
 }
