@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=20000, help="schedules in each process")
     runs = parser.parse_args().runs
     measure(1)
-    for options in (["--jobs", "1"], []):
+    for options in (("--jobs", "1"), ()):
         rates, cores, threads = zip(*(measure(runs, *options) for _ in range(3)))
         print(f"{threads[0]:3} threads: {statistics.median(rates):8.0f} runs a second, "
               f"{statistics.median(cores):.1f} cores busy")

@@ -16,7 +16,7 @@ static const struct {
     {"histogram:racy", "b14jb"},
     {"last-block:highest-index", "3jb"},
     {"matmul:no-first-barrier", "b"},
-    {"matmul:no-second-barrier", "3jb"},
+    {"matmul:no-second-barrier", "b"},
     {"race-flag:counter", "b"},
     {"race-flag:no-barrier", ">b"},
     {"reduction:volatile-warp", "b"},
