@@ -17,21 +17,25 @@ typedef struct configuration {
 } configuration;
 
 // A stack, since a kernel's argument may itself launch a kernel.
-static _Thread_local TS_VECTOR(configuration) pushed;
+static _Thread_local configuration pushed[TS_MAX_NESTING];
+static _Thread_local unsigned pushed_count;
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream)
 {
-    TS_PUSH(pushed, (configuration){grid, block, shared, stream, false});
+    if (pushed_count == TS_COUNT(pushed))
+        return CUDA_CALL(refuse_launch(cudaErrorInvalidConfiguration,
+                                       "launches are nested more than %d deep", TS_MAX_NESTING));
+    pushed[pushed_count++] = (configuration){grid, block, shared, stream, false};
     return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
                                        cudaStream_t *stream)
 {
-    if (!pushed.count)
+    if (!pushed_count)
         return CUDA_CALL(refuse_launch(cudaErrorMissingConfiguration,
                                        "a kernel was called with no <<<grid, block>>>"));
-    configuration top = pushed.items[--pushed.count];
+    configuration top = pushed[--pushed_count];
     *grid = top.grid;
     *block = top.block;
     *shared = top.shared;

@@ -186,3 +186,11 @@ void tilestep_not_covered(const char *name)
     call_begin(name);
     runtime_stop(TS_END_FAULT, "the program calls %s, which tilestep does not cover", name);
 }
+
+#ifdef __SANITIZE_ADDRESS__
+// In a sanitized build of tilestep, the program's own leaks must not change its exit status.
+int __lsan_is_turned_off(void)
+{
+    return 1;
+}
+#endif
