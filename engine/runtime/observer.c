@@ -95,6 +95,8 @@ static void take_abort(const ts_event *event)
         current.fault = is_assert ? cudaErrorAssert : cudaErrorLaunchFailure;
     TS_EACH_LANE (lane, is_assert ? event->mask : 0) {
         add_place(event, &held_errors);
+        ts_buffer_printf(&held_errors,
+                         "%s: ", launch->program->functions[launch->kernel].source_name);
         add_index("block", event->block, launch->grid, &held_errors);
         add_index(", thread", event->warp * TS_WARP_SIZE + lane, launch->block, &held_errors);
         ts_buffer_printf(&held_errors, " Assertion `%.*s` failed.\n", (int)event->size,

@@ -33,7 +33,7 @@ class Calls(unittest.TestCase):
 
     def test_a_failed_assert_is_printed(self):
         result = self.assert_prints("sticky-assert.out", "sticky.cu", "assert")
-        self.assertIn("sticky.cu:7: block: [0,0,0], thread: [0,0,0] Assertion `value == 1` failed.",
+        self.assertIn("insist: block: [0,0,0], thread: [0,0,0] Assertion `value == 1` failed.",
                       result.stderr)
 
     def test_every_kind_of_memory(self):

@@ -1,5 +1,6 @@
 """run, check and record on whole programs, as a user types them."""
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -8,7 +9,8 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import HERE, MACHINE, TILESTEP, check, lines_of, main, tilestep
+import commands
+from support import HERE, MACHINE, check, lines_of, main, tilestep
 
 WAYS = HERE / "samples" / "ways.cu"
 PARTS = HERE / "samples" / "parts"
@@ -55,9 +57,13 @@ class Running(unittest.TestCase):
 
 class Building(InFolder):
     def test_several_files_with_flags(self):
-        result = tilestep("run", "main.cu", "scaled.cu", "root.c", "-I", "include", "-DFACTOR=6",
-                          "-lm", folder=PARTS)
+        result = tilestep("run", PARTS / "main.cu", PARTS / "scaled.cu", PARTS / "root.c",
+                          "-I", PARTS / "include", "-DFACTOR=6", "-lm")
         self.assertEqual(result.stdout, "42\n", result.stderr)
+
+    def test_an_optimised_build_finds_the_same(self):
+        report = check(HERE / "cases" / "float4-workspace.bug.cu", "--optimize")
+        self.assertIn("misaligned", [found["kind"] for found in report["findings"]])
 
     def test_a_library_with_its_own_kernels_is_named_when_it_is_called(self):
         result = tilestep("run", WAYS, "-lcublas", "--", "library")
@@ -110,7 +116,7 @@ class Checking(unittest.TestCase):
 
 class Recording(InFolder):
     def dump(self):
-        result = tilestep("dump", self.folder / "run.tstep")
+        result = commands.tilestep("dump", str(self.folder / "run.tstep"))
         return [json.loads(line) for line in result.stdout.splitlines()]
 
     def record(self, *words):
@@ -149,8 +155,8 @@ class Recording(InFolder):
             self.assertIn(part, text)
 
     def test_an_interrupt_in_host_code_keeps_what_came_before(self):
-        command = [TILESTEP, "record", WAYS, "--on", MACHINE, "-o", self.folder / "run.tstep",
-                   "--", "sleep"]
+        command = [os.environ["TILESTEP"], "record", WAYS, "--on", MACHINE,
+                   "-o", self.folder / "run.tstep", "--", "sleep"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             self.assertEqual(process.stderr.readline(), "asleep\n")
             process.send_signal(signal.SIGINT)

@@ -8,9 +8,10 @@ from typing import Any
 SKIPPED = 77
 
 
-def tilestep(*arguments: str) -> "subprocess.CompletedProcess[str]":
+def tilestep(*arguments: str, text: str = "") -> "subprocess.CompletedProcess[str]":
+    """`text` is its standard input."""
     return subprocess.run([os.environ["TILESTEP"], *arguments], capture_output=True, text=True,
-                          stdin=subprocess.DEVNULL, timeout=600, check=False)
+                          input=text, timeout=600, check=False)
 
 
 def as_json(*arguments: str) -> Any:
