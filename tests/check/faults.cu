@@ -268,9 +268,9 @@ __global__ void failed_assertion()
 }
 
 // check: --block 2048 => launch-error
-__global__ void too_many_threads() // !
+__global__ void too_many_threads()
 {
-    __syncthreads();
+    __syncthreads(); // !
 }
 
 // check: --block 32 --arg a=zeros:1024 => bank-conflict uncoalesced "32 passes" "32 sectors"

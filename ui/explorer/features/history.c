@@ -87,7 +87,7 @@ static void draw_history(explorer *app, area body, area caption)
         draw_format(caption, x, 0, ROLE_ERROR | STYLE_BOLD, "(%zu lost) ", story->lost);
         draw_fitted(body, 1, body.height - 1, ROLE_NARRATION,
                     "lost: a thread that had read the cell before this write then stored over it.");
-        body.height--;
+        body = area_part(body, 0, 0, body.width, TS_MAX(body.height - 1, 1));
     }
     if (!story->count)
         draw_text(body, 1, 0, ROLE_TEXT, "No thread touches this cell in this launch.");

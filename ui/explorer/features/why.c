@@ -20,9 +20,12 @@ static const pane inputs_pane;
 
 static const input_list *current_inputs(explorer *app)
 {
+    static const input_list none = {0};
     input_list *inputs = feature_state(app, &why_feature);
-    if (app->timeline && (inputs->launch != app->launch || inputs->step != app->view.step ||
-                          inputs->thread != app->view.thread)) {
+    if (!app->timeline)
+        return &none;
+    if (inputs->launch != app->launch || inputs->step != app->view.step ||
+        inputs->thread != app->view.thread) {
         free(inputs->deeds);
         *inputs = (input_list){app->launch, app->view.step, .thread = app->view.thread};
         inputs->deeds =
