@@ -20,7 +20,8 @@ class Findings(unittest.TestCase):
             with self.subTest(" ".join(arguments)):
                 report = check(*arguments)
                 self.assertEqual(kinds(report) - COST_KINDS, kernel.required)
-                self.assertEqual((report["complete"], report["status"]), (True, 0), report["shortfall"])
+                self.assertTrue(report["complete"], report["shortfall"])
+                self.assertEqual(report["status"], 0)
 
     def test_faults_are_found_at_their_lines(self) -> None:
         for kernel, arguments in self.runs("faults.cu"):
