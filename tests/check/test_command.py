@@ -3,7 +3,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from checking import check, kernels, kinds
+from checking import NVCC, check, kernels, kinds
 from commands import tilestep
 from terminal import require
 
@@ -102,5 +102,5 @@ class Command(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    require("nvcc")
+    require(NVCC)
     unittest.main()

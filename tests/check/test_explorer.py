@@ -3,6 +3,7 @@ import re
 import tempfile
 import unittest
 
+from checking import NVCC
 from commands import tilestep
 from terminal import Terminal, require
 
@@ -111,5 +112,5 @@ class Large(AtOneSize):
 
 
 if __name__ == "__main__":
-    require("nvcc", "tmux")
+    require(NVCC, "tmux")
     unittest.main()

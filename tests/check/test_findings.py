@@ -3,7 +3,7 @@ import tempfile
 import unittest
 
 import finding_tests
-from checking import check, kernels
+from checking import NVCC, check, kernels
 from commands import tilestep
 from terminal import require
 
@@ -25,5 +25,5 @@ class OnTheSimulator(finding_tests.Findings):
 
 
 if __name__ == "__main__":
-    require("nvcc")
+    require(NVCC)
     unittest.main()
