@@ -1,5 +1,6 @@
 """Recordings through the command line: dumps, pipes, and files that are cut short."""
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -120,5 +121,5 @@ class Files(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    require("nvcc", "tmux")
+    require(os.environ.get("TILESTEP_NVCC", "nvcc"), "tmux")
     unittest.main()
