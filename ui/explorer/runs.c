@@ -9,6 +9,7 @@
 
 typedef struct watch {
     double looked_at;
+    held_run *borrower; // the run that lend_target last served
 } watch;
 
 const ts_recorded_run *run_record(const held_run *run)
@@ -99,21 +100,15 @@ static void show_pending(explorer *app)
     held_run *run = app->pending;
     app->pending = NULL;
     uint32_t first = (uint32_t)app->runs.count, count = ts_recording_run_count(run->recording);
-    ts_target_options options = run->target->options;
-    uint32_t wanted = options.run < count ? options.run : 0;
+    ts_target *target = run->target;
+    uint32_t wanted = target->options.run < count ? target->options.run : 0;
+    run->target = NULL;
     TS_PUSH(app->runs, run);
-    for (uint32_t index = 0; count > 1 && index < count; index++) {
-        ts_error ignored = {0};
-        options.run = index;
-        ts_target *target = ts_target_with(run->target, &options, &ignored);
-        ts_error_clear(&ignored);
-        if (index)
-            explorer_add_run(app, run->recording, index, false);
-        else if (target)
-            ts_target_close(run->target);
-        if (target)
-            app->runs.items[first + index]->target = target;
-    }
+    for (uint32_t index = 1; index < count; index++)
+        explorer_add_run(app, run->recording, index, false);
+    for (uint32_t index = 0; index < count; index++)
+        app->runs.items[first + index]->file_target = target;
+    app->runs.items[first + wanted]->target = target;
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
     if (*run->provenance.notice)
@@ -225,6 +220,25 @@ static void wake(explorer *app)
     state->looked_at = ts_seconds();
 }
 
+// A target reads its whole file, so of a file's many runs only the one on screen gets its own.
+static void lend_target(explorer *app)
+{
+    watch *state = feature_state(app, &workers_feature);
+    held_run *run = app->run;
+    if (!app->screen || !run || run->target || !run->file_target)
+        return;
+    if (state->borrower) {
+        ts_target_close(state->borrower->target);
+        state->borrower->target = NULL;
+    }
+    ts_target_options options = run->file_target->options;
+    options.run = run->index;
+    ts_error ignored = {0};
+    run->target = ts_target_with(run->file_target, &options, &ignored);
+    ts_error_clear(&ignored);
+    state->borrower = run;
+}
+
 static bool is_working(explorer *app)
 {
     return working_run(app) != NULL;
@@ -267,5 +281,5 @@ static const action actions[] = {
 
 const feature workers_feature = {
     "Runs",       FEATURE_ACTIONS(actions), .state_size = sizeof(watch), .set_alarm = set_alarm,
-    .wake = wake, .header = header,
+    .wake = wake, .header = header,         .run_changed = lend_target,
 };

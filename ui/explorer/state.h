@@ -44,8 +44,9 @@ typedef struct held_run {
     uint32_t index;    // within the recording
     uint32_t revision; // goes up when another recording takes this one's place
     bool owns_recording;
-    ts_target *target; // from which to run it again; may be NULL
-    ts_worker *worker; // while it runs
+    ts_target *target;            // from which to run it again; may be NULL
+    const ts_target *file_target; // that opened its recording; may be NULL
+    ts_worker *worker;            // while it runs
     ts_provenance provenance;
     ts_timeline *timeline; // of the launch last shown
     ts_lesson *lesson;     // through run_lesson

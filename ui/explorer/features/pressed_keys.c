@@ -5,6 +5,7 @@
 #include "explorer/features/features.h"
 
 #define SHOWN_SECONDS 2.5
+enum { NARROWEST = sizeof " ? help  q quit " }; // so that it hides those hints whole
 
 typedef struct key_display {
     bool is_on;
@@ -47,7 +48,10 @@ static void draw(explorer *app, area screen)
     char *text = display->repeats > 1 ? ts_format("  %s " GLYPH_TIMES "%u  ", display->caption.data,
                                                   display->repeats)
                                       : ts_format("  %s  ", display->caption.data);
-    draw_right(screen, screen.width, screen.height - 1, ROLE_JUST_WRITTEN, text);
+    int width = TS_MAX(text_width(text), NARROWEST);
+    area box = area_part(screen, screen.width - width, screen.height - 1, width, 1);
+    area_fill(box, ROLE_JUST_WRITTEN, " ");
+    draw_text(box, (width - text_width(text)) / 2, 0, ROLE_JUST_WRITTEN, text);
     free(text);
 }
 
