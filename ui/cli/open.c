@@ -4,20 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat a, b;
-    return right && !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-bool cli_spares_target(const char *path, const ts_target *target, ts_error *error)
-{
-    if (path && (is_same_file(path, target->path) || is_same_file(path, target->source)))
-        return ts_fail(error, "writing %s would overwrite what is being shown", path);
-    return true;
-}
-
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
 {
     ts_target *target = ts_target_open(arguments->operands.items[0], &arguments->target, error);

@@ -13,7 +13,5 @@
 // clang-format on
 
 explorer_options cli_view_options(const cli_arguments *arguments);
-// Fails if writing `path` would replace the target's own file or source.
-bool cli_spares_target(const char *path, const ts_target *target, ts_error *error);
 
 #endif

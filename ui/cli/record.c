@@ -52,15 +52,6 @@ static bool save(ts_target *target, const char *path, ts_error *error)
     return ts_replacement_commit(&file, error);
 }
 
-static bool is_same_file(const char *left, const char *right)
-{
-    char *left_path = realpath(left, NULL), *right_path = realpath(right, NULL);
-    bool is_same = left_path && right_path && !strcmp(left_path, right_path);
-    free(left_path);
-    free(right_path);
-    return is_same;
-}
-
 static int run_record(const cli_arguments *arguments, ts_error *error)
 {
     const char *path = cli_value(arguments, "output");
@@ -72,10 +63,7 @@ static int run_record(const cli_arguments *arguments, ts_error *error)
     options.shows_progress = true;
     options.command = "record -o run.tstep";
     ts_target *target = ts_target_open(arguments->operands.items[0], &options, error);
-    bool saved = target != NULL;
-    if (target && (is_same_file(path, target->path) ||
-                   (target->source && is_same_file(path, target->source))))
-        saved = ts_fail(error, "-o %s would overwrite what is being recorded", path);
+    bool saved = target && (!target->source || cli_spares_target(path, target, error));
     saved = saved && save(target, path, error);
     ts_target_close(target);
     return saved ? EXIT_SUCCESS : EXIT_TROUBLE;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/commands.h"
 
@@ -131,4 +132,18 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
            read_limits(arguments, error) && read_lists(arguments, error);
+}
+
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a, b;
+    return right && !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool cli_spares_target(const char *path, const ts_target *target, ts_error *error)
+{
+    if (path && (is_same_file(path, target->path) || is_same_file(path, target->source)))
+        return ts_fail(error, "writing %s would overwrite what it is made from", path);
+    return true;
 }
