@@ -112,6 +112,24 @@ static void a_view_from_a_stranger_is_put_right(void **state)
     explorer_free(app);
 }
 
+static void an_order_that_the_log_cannot_prove_is_called_unknown(void **state)
+{
+    (void)state;
+    explorer *app = open_lesson("scenarios/recordings/race-flag.counter.tstep");
+    int unknown = 0;
+    for (uint64_t step = 1; step <= ts_timeline_last_step(app->timeline); step++) {
+        explorer_go(app, step);
+        char *text = screen_text(app, 80, 24);
+        assert_contains(text, " recording ");
+        bool says_so = strstr(text, " unknown\n") != NULL;
+        assert_int_equal(says_so, ts_timeline_unordered_with(app->timeline, step) != TS_NO_STEP);
+        unknown += says_so;
+        free(text);
+    }
+    assert_true(unknown > 0);
+    explorer_free(app);
+}
+
 static input_event random_key(unsigned *seed)
 {
     input_event event = {.kind = INPUT_KEY};
@@ -184,6 +202,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(no_key_is_lost_to_another_action),
         cmocka_unit_test(the_view_alone_decides_the_screen),
         cmocka_unit_test(a_view_from_a_stranger_is_put_right),
+        cmocka_unit_test(an_order_that_the_log_cannot_prove_is_called_unknown),
         cmocka_unit_test_prestate(a_storm_leaves_it_working, arguments + 1),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,12 +3,11 @@
 With SCREENS set to a folder, it saves the screens that it saw there.
 """
 import os
-import subprocess
-import sys
 import unittest
 
+from commands import require_gpu
 from recorded import MIRROR, awkward, go_to, step_of
-from terminal import SKIPPED, TILESTEP, Terminal, require
+from terminal import Terminal, require
 
 LESSONS = ["race-flag", "divergent-barrier", "scatter-overlap", "two-block-sync", "float-atomics"]
 MATMUL = ("tests/bench/matmul.cu", "--grid", "4,4", "--block", "16,16", "--arg", "a=iota:64x64",
@@ -78,9 +77,6 @@ class Live(unittest.TestCase):
 
 if __name__ == "__main__":
     require("tmux", "nvcc")
-    trial = subprocess.run([TILESTEP, "record", *MIRROR, "--on", MACHINE, "-o", "-"],
-                           capture_output=True)
-    if trial.returncode:
-        print("SKIPPED:", trial.stderr.decode(errors="replace"))
-        sys.exit(SKIPPED)
+    if MACHINE == "gpu":
+        require_gpu()
     unittest.main()

@@ -28,7 +28,8 @@ LEFT_BUTTON, DRAG, WHEEL_UP, WHEEL_DOWN = 0, 32, 64, 65
 def require(*programs: str) -> None:
     """Ends the test script as skipped unless all the programs are installed."""
     for program in programs:
-        if not shutil.which(program):
+        if not shutil.which(os.environ.get("TILESTEP_NVCC", program) if program == "nvcc"
+                            else program):
             print(f"SKIPPED: {program} is not installed")
             sys.exit(SKIPPED)
 
