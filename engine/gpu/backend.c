@@ -53,8 +53,10 @@ static CUresult load_instrumented(const ts_driver *driver, const char *ptx, CUji
         return result;
     void *image = NULL;
     size_t size = 0;
-    result = driver->cuLinkAddData(linker, CU_JIT_INPUT_PTX, (void *)ptx, strlen(ptx) + 1, "kernel",
-                                   0, NULL, NULL);
+    const char *parts[] = {ts_probe_module, ptx};
+    for (size_t i = 0; i < TS_COUNT(parts) && result == CUDA_SUCCESS; i++)
+        result = driver->cuLinkAddData(linker, CU_JIT_INPUT_PTX, (void *)parts[i],
+                                       strlen(parts[i]) + 1, "kernel", 0, NULL, NULL);
     if (result == CUDA_SUCCESS)
         result = driver->cuLinkComplete(linker, &image, &size);
     if (result == CUDA_SUCCESS) {

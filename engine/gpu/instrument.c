@@ -6,8 +6,6 @@
 #include "gpu/rewriter.h"
 #include "probe/protocol.h"
 
-extern const char ts_probe_text[];
-
 // A gap keeps an access just past one shared variable out of the next. It leaves banks unchanged.
 enum { SHARED_GAP = 128, STATIC_SHARED_LIMIT = 48 * 1024 };
 
@@ -192,7 +190,7 @@ void ts_instrument(const ts_program *program, const ts_instrument_options *optio
     ts_rewriter rewriter = {.program = program, .options = *options, .result = result};
     uint32_t module_start = first_declaration(program);
     ts_insert_at(&rewriter, module_start);
-    ts_emit(&rewriter, "%s\n", ts_probe_text);
+    ts_emit(&rewriter, "%s\n", ts_probe_declarations);
     rewrite_declarations(&rewriter, module_start);
     for (uint32_t i = 0; i < program->function_count; i++)
         if (program->functions[i].is_defined)

@@ -4,6 +4,9 @@
 
 #include "tilestep/event.h"
 
+// The probe is a module of its own, so that it is optimised even beside a -G kernel.
+extern const char ts_probe_module[], ts_probe_declarations[];
+
 typedef struct ts_instrument_options {
     ts_detail detail;
     bool is_forced, is_held;

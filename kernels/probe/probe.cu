@@ -1,4 +1,4 @@
-// The probe: the functions that an instrumented kernel calls. Its PTX is joined to the kernel's.
+// The probe: the functions that an instrumented kernel calls. It is linked to the kernel.
 // It uses no shared memory, and few enough registers for a block of 1,024 threads.
 #include "text.cuh"
 

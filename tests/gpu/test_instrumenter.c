@@ -24,8 +24,8 @@ static void assert_assembles(const char *path, bool optimize, ts_instrument_opti
     char *ptxas = ts_format("%.*sptxas", (int)(strlen(nvcc) - strlen("nvcc")), nvcc);
     assert_succeeded(ts_write_file(file, instrumented.ptx.data, instrumented.ptx.size, &error),
                      &error);
-    const char *command[] = {ptxas, "-arch=sm_80", "-maxrregcount=64", "-o", "/dev/null",
-                             file,  NULL};
+    const char *command[] = {ptxas, "-c",        "-arch=sm_80", "-maxrregcount=64",
+                             "-o",  "/dev/null", file,          NULL};
     ts_buffer messages = {0};
     if (ts_spawn(command, &messages))
         fail_msg("%s, instrumented into %s:\n%s", path, file, ts_buffer_text(&messages));

@@ -167,6 +167,26 @@ __global__ void grid_sync(int *data)
     data[256 + t] = data[255 - t];
 }
 
+// One lane keeps falling behind, and the warp keeps meeting it again.
+__global__ void straggler(int *data)
+{
+    int sum = 0;
+    for (int round = 0; round < 8; round++) {
+        if (threadIdx.x % 32 == round)
+            atomicAdd(data, 1);
+        sum += __shfl_xor_sync(0xffffffff, 1, 1);
+        if (threadIdx.x % 32 == 0)
+            atomicAdd(data, 1);
+        __syncwarp();
+        sum += twice(1);
+        if (threadIdx.x % 32 == 31)
+            atomicAdd(data, 1);
+        __syncthreads();
+        cooperative_groups::this_grid().sync();
+    }
+    atomicAdd(data + 1, sum);
+}
+
 __global__ void many_events(int *data)
 {
     int sum = 0;

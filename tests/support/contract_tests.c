@@ -266,6 +266,19 @@ static void grid_sync_finds_its_workspace(void **state)
     assert_int_equal(result.events[TS_EVENT_BAD_ACCESS], 0);
 }
 
+static void a_warp_keeps_meeting_a_lane_that_falls_behind(void **state)
+{
+    (void)state;
+    for (uint32_t variant = 0; variant < 8; variant++) {
+        uint32_t threads = variant & 4 ? 96 : 32;
+        run((contract_launch){"straggler", 8, threads, .cooperative = true, .optimize = variant & 2,
+                              .options.detail = variant & 1},
+            TS_END_FINISHED);
+        assert_int_equal(result.data[0], 8 * threads / 32 * 24);
+        assert_int_equal(result.data[1], 1 + 8 * threads * 24);
+    }
+}
+
 static void an_assertion_ends_the_launch(void **state)
 {
     (void)state;
@@ -317,6 +330,7 @@ int run_contract_tests(ts_backend *(*open)(void))
         cmocka_unit_test(a_long_log_loses_nothing),
         cmocka_unit_test(the_heap_and_recursion_work),
         cmocka_unit_test(grid_sync_finds_its_workspace),
+        cmocka_unit_test(a_warp_keeps_meeting_a_lane_that_falls_behind),
         cmocka_unit_test(an_assertion_ends_the_launch),
         cmocka_unit_test(an_endless_loop_ends_by_budget_or_time),
         cmocka_unit_test(too_large_a_block_is_refused),
