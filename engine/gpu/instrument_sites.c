@@ -64,6 +64,10 @@ static void emit_unchanged(ts_rewriter *rewriter, const ts_instruction *instruct
             TS_TEXT(rewriter, operand_text(instruction)));
 }
 
+// A barrier waits for its whole warp anyway, but on an H100 it took lanes that were at a shuffle
+// of the probe's for arrived. This waits for them by mask.
+#define GATHER_WARP "bar.warp.sync 0xffffffff;\n"
+
 // The probe can part a warp's lanes, so barriers take the form that counts single threads. At full
 // detail one of the whole block is passed twice, and shared memory is read back in between.
 static void emit_barrier(ts_rewriter *rewriter, const ts_site *site,
@@ -73,15 +77,16 @@ static void emit_barrier(ts_rewriter *rewriter, const ts_site *site,
     ts_emit(rewriter, "call __tilestep_arrive, (%u, %.*s, ", site_number(rewriter, site),
             TS_TEXT(rewriter, barrier));
     if (site->barrier_threads)
-        ts_emit(rewriter, "%.*s);\nbarrier", TS_TEXT(rewriter, site->barrier_threads->span));
+        ts_emit(rewriter, "%.*s);\n", TS_TEXT(rewriter, site->barrier_threads->span));
     else
-        ts_emit(rewriter, "0);\nbarrier");
+        ts_emit(rewriter, "0);\n");
+    ts_emit(rewriter, GATHER_WARP "barrier");
     for (uint32_t i = 0; i < instruction->modifier_count; i++)
         if (strcmp(instruction->modifiers[i], "aligned") != 0)
             ts_emit(rewriter, ".%s", instruction->modifiers[i]);
     ts_emit(rewriter, " %.*s;\n", TS_TEXT(rewriter, operand_text(instruction)));
     if (rewriter->options.detail == TS_DETAIL_FULL && !site->barrier_threads)
-        ts_emit(rewriter, "call __tilestep_phase, (%.*s);\nbarrier.sync %.*s;\n",
+        ts_emit(rewriter, "call __tilestep_phase, (%.*s);\n" GATHER_WARP "barrier.sync %.*s;\n",
                 TS_TEXT(rewriter, barrier), TS_TEXT(rewriter, barrier));
 }
 
