@@ -20,6 +20,11 @@ sim_action ts_do_printf, ts_do_assert, ts_do_trap, ts_do_malloc, ts_do_sleep;
 // specials.c
 sim_action ts_do_read_special;
 
+SIM_INLINE bool sim_has_target(const sim_op *op)
+{
+    return op->action == ts_do_jump || op->action == ts_do_branch;
+}
+
 // The variant of ts_do_read_special for a name such as "%tid.x", or TS_NONE.
 uint32_t ts_sim_special_named(const char *name);
 

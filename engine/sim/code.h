@@ -13,6 +13,7 @@ enum { SIM_CONSTANT, SIM_FRAME, SIM_CALLEE, SIM_BANK_COUNT = 4 };
 #define SIM_INDEX(ref) ((ref) / SIM_BANK_COUNT)
 #define SIM_ZERO SIM_REF(SIM_CONSTANT, 0) // what a ref is until it is set
 
+#define SIM_MAX_CONSTANTS (1 << 18)
 #define SIM_MAX_ELEMENTS 8 // of a vector
 
 // The inputs of a load, a store or an atomic.
@@ -65,6 +66,7 @@ typedef struct sim_code {
     const ts_program *program;
     sim_listing listings[TS_DETAIL_OUTPUT + 1];
     TS_VECTOR(sim_constant) constants;
+    TS_VECTOR(sim_op) setup; // compute further constants from those
     sim_row *constant_rows;
     uint32_t callee_rows; // the most that any call passes
 } sim_code;
@@ -75,7 +77,7 @@ const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail);
 void ts_sim_code_free(sim_code *code);
 
 // Lets values that are never needed together share a row, and returns how many rows remain. The
-// first `fixed` of the `count` rows keep their places. Branch targets count from `first`.
+// first `fixed` of the `count` rows keep their places.
 uint32_t ts_sim_share_rows(sim_op *ops, uint32_t first, uint32_t end, uint32_t fixed,
                            uint32_t count);
 

@@ -13,10 +13,10 @@ sim_compute ts_op_add, ts_op_subtract, ts_op_add_saturated, ts_op_subtract_satur
 
 // bits.c
 sim_compute ts_op_move, ts_op_select, ts_op_and, ts_op_or, ts_op_xor, ts_op_not, ts_op_is_zero,
-    ts_op_truth_table, ts_op_shift_left, ts_op_shift_right, ts_op_funnel_left, ts_op_funnel_right,
-    ts_op_count_ones, ts_op_leading_zeros, ts_op_find_top_bit, ts_op_find_nth_one, ts_op_reverse,
-    ts_op_extract_field, ts_op_insert_field, ts_op_bit_mask, ts_op_extend_from, ts_op_permute,
-    ts_op_get_part, ts_op_set_part;
+    ts_op_truth_table, ts_op_shift_left, ts_op_add_scaled, ts_op_shift_right, ts_op_funnel_left,
+    ts_op_funnel_right, ts_op_count_ones, ts_op_leading_zeros, ts_op_find_top_bit,
+    ts_op_find_nth_one, ts_op_reverse, ts_op_extract_field, ts_op_insert_field, ts_op_bit_mask,
+    ts_op_extend_from, ts_op_permute, ts_op_get_part, ts_op_set_part;
 
 // floating.c
 sim_compute ts_op_add_f32, ts_op_subtract_f32, ts_op_multiply_f32, ts_op_fma_f32, ts_op_divide_f32,

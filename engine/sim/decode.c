@@ -178,18 +178,13 @@ static void emit_prologue(sim_decoder *decoder)
         emit_report(decoder, function->enter_site);
 }
 
-static bool has_target(const sim_op *op)
-{
-    return op->action == ts_do_jump || op->action == ts_do_branch;
-}
-
 // Until now a target has been an instruction. `starts` gives each instruction's first op.
 static void resolve_targets(sim_decoder *decoder, uint32_t first_op, const uint32_t *starts)
 {
     const ts_function *function = decoder->function;
     for (size_t i = first_op; i < decoder->listing->ops.count && !decoder->failed; i++) {
         sim_op *op = &decoder->listing->ops.items[i];
-        if (!has_target(op))
+        if (!sim_has_target(op))
             continue;
         decoder->instruction = &decoder->program->instructions[op->instruction];
         if (op->target < function->first || op->target >= function->end)
@@ -222,10 +217,12 @@ static void decode_function(sim_decoder *decoder, uint32_t index)
         decode_instruction(decoder, i);
     }
     resolve_targets(decoder, first_op, starts);
-    if (!decoder->failed)
+    if (!decoder->failed) {
+        ts_sim_simplify(decoder, first_op, fixed_rows);
         listing->routines[index] = (sim_routine){
             first_op, ts_sim_share_rows(listing->ops.items, first_op, (uint32_t)listing->ops.count,
                                         fixed_rows, decoder->row_count)};
+    }
     free(starts);
     free(decoder->registers);
 }
@@ -287,7 +284,7 @@ const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail)
             TS_PUSH(listing->ops, *op);
     }
     for (size_t i = 0; i < listing->ops.count; i++)
-        if (has_target(&listing->ops.items[i]))
+        if (sim_has_target(&listing->ops.items[i]))
             listing->ops.items[i].target = moved[listing->ops.items[i].target];
     listing->routines = ts_copy(full->routines, program->function_count * sizeof(sim_routine));
     for (uint32_t i = 0; i < program->function_count; i++)
@@ -306,6 +303,7 @@ void ts_sim_code_free(sim_code *code)
         free(code->listings[i].routines);
     }
     free(code->constants.items);
+    free(code->setup.items);
     free(code->constant_rows);
     free(code);
 }

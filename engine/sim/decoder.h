@@ -78,6 +78,9 @@ void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind);
 void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from);
 sim_ref ts_sim_emit_value(sim_decoder *decoder, sim_op op); // into a new row
 
+// simplify.c: shortens the current function, whose ops run from `first` to the listing's end.
+void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows);
+
 // decode_values.c
 sim_family ts_decode_unary, ts_decode_binary, ts_decode_ternary, ts_decode_move, ts_decode_resize,
     ts_decode_setp, ts_decode_set, ts_decode_slct, ts_decode_bfi, ts_decode_lop3, ts_decode_carry;

@@ -6,7 +6,7 @@
 #include "sim/formats.h"
 #include "tilestep/sim.h"
 
-enum { MAX_OPS = 4 << 20, MAX_FUNCTION_ROWS = 4 << 20, MAX_CONSTANTS = 1 << 18 };
+enum { MAX_OPS = 4 << 20, MAX_FUNCTION_ROWS = 4 << 20 };
 
 void ts_sim_describe_place(const ts_program *program, uint32_t instruction, ts_buffer *text)
 {
@@ -79,8 +79,8 @@ static sim_ref constant(sim_decoder *decoder, uint32_t symbol, uint64_t value)
     uint32_t index = ts_names_get(&decoder->constants, (const char *)key, sizeof key);
     if (index == TS_NONE) {
         index = (uint32_t)decoder->code->constants.count;
-        if (index == MAX_CONSTANTS)
-            ts_sim_refuse(decoder, "the kernel has more than %d constants", MAX_CONSTANTS);
+        if (index >= SIM_MAX_CONSTANTS)
+            ts_sim_refuse(decoder, "the kernel has more than %d constants", SIM_MAX_CONSTANTS);
         TS_PUSH(decoder->code->constants, (sim_constant){value, symbol});
         ts_names_set(&decoder->constants, ts_arena_copy(&decoder->arena, key, sizeof key),
                      sizeof key, index);

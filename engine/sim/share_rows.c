@@ -32,7 +32,7 @@ static void find_lifetimes(const sim_op *ops, uint32_t first, uint32_t end, life
 {
     bool *is_target = ts_alloc(end - first + 1, sizeof *is_target);
     for (uint32_t i = first; i < end; i++)
-        if (ops[i].action == ts_do_jump || ops[i].action == ts_do_branch)
+        if (sim_has_target(&ops[i]))
             is_target[ops[i].target - first] = true;
     for (uint32_t i = first, landing = first; i < end; i++) {
         if (is_target[i - first])

@@ -130,6 +130,12 @@ static void set_constants(sim_code *code, const ts_launch *launch, const uint64_
         ts_sim_fill(&code->constant_rows[i], sim_own_address(address) + constant.value,
                     SIM_ALL_LANES);
     }
+    sim_row *rows = code->constant_rows;
+    for (size_t i = 0; i < code->setup.count; i++) {
+        const sim_op *op = &code->setup.items[i];
+        op->compute(&op->mode, rows + SIM_INDEX(op->out[0]), rows + SIM_INDEX(op->in[0]),
+                    rows + SIM_INDEX(op->in[1]), rows + SIM_INDEX(op->in[2]), SIM_ALL_LANES);
+    }
 }
 
 static void map_regions(sim_machine *machine)
