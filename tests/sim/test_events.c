@@ -55,8 +55,6 @@ static void tell_event(const story *run, const ts_event *event, unsigned lane, t
     const ts_site *site = &run->launch->program->sites[event->site];
     const ts_region *region =
         event->region < TS_REGION_LOCAL ? &run->launch->regions[event->region] : NULL;
-    if (region && (region->role == TS_ROLE_WORKSPACE || !strcmp(region->name, "__reserved_shared")))
-        return; // who comes first to these, and how often others poll them, is a matter of timing
     ts_buffer_printf(text, "%s at site %u, line %u", ts_event_kind_name(event->kind), event->site,
                      run->launch->program->sites[event->origin].location.line);
     if (region)
@@ -74,10 +72,27 @@ static void tell_event(const story *run, const ts_event *event, unsigned lane, t
     ts_buffer_printf(text, "\n");
 }
 
+static bool is_on_line(const ts_program *program, const ts_event *event, const char *code)
+{
+    ts_location at = program->sites[event->origin].location;
+    size_t length;
+    const char *line = ts_source_line(&program->sources[at.source], at.line, &length);
+    const char *found = length ? strstr(line, code) : NULL;
+    return found && found < line + length;
+}
+
+// Chance decides how often a block polls in a grid sync, and which warp of a wide tile comes last
+// and does the work. What follows from these lines still has to agree.
+static bool depends_on_timing(const ts_program *program, const ts_event *event)
+{
+    return is_on_line(program, event, "grid.sync()") ||
+           is_on_line(program, event, "reduce(both_warps");
+}
+
 static void take_event(void *context, const ts_event *event)
 {
     story *run = context;
-    if (event->site == TS_NONE)
+    if (event->site == TS_NONE || depends_on_timing(run->launch->program, event))
         return;
     if (!run->stack && (event->kind == TS_EVENT_ENTER || event->region == TS_REGION_LOCAL))
         run->stack = (uint64_t)ts_lane_offset(&event->offsets, __builtin_ctz(event->mask));
