@@ -110,7 +110,8 @@ class InTheExplorer(unittest.TestCase):
                 terminal.press("q")
                 self.assertEqual(terminal.wait_for_exit(), 0)
             cast = f"{folder}/walk.cast"
-            self.assertEqual(tilestep("export", walk, "--size", "160x48", "-o", cast).returncode, 0)
+            done = tilestep("export", walk, "--size", "160x48", "-o", cast)
+            self.assertEqual(done.returncode, 0, done.stderr)
             for words in ("Solved!", "driven", "witness", "on the left", "16 outcomes"):
                 self.assertIn(words, Path(cast).read_text())
 
