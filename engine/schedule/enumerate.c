@@ -12,7 +12,8 @@ enum {
     MAX_SCHEDULES = 20000,
     MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
-    MAX_WORK = 1 << 23,          // candidates looked at, in all
+    MAX_WORK = 1 << 22,          // candidates looked at, in all: about a second
+    WORK_PER_ACCESS = 8,
     WORD_BITS = 64,
 };
 
@@ -122,7 +123,7 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
                    uint32_t count, ts_sim_choice *choice)
 {
     search *state = context;
-    if ((state->work += count) > MAX_WORK ||
+    if ((state->work += WORK_PER_ACCESS + count) > MAX_WORK ||
         (state->depth - state->launch_base) * ts_numbered_threads(launch) > MAX_CLOCK_ENTRIES)
         state->why_incomplete = state->races ? too_many_schedules : "there are too many accesses";
     if (state->why_incomplete || state->is_redundant)
