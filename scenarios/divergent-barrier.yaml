@@ -69,7 +69,7 @@ variants:
         answer: "{end(count)}."
       - at: {event: exit}
         key: true
-        view: {pane: threads, cell: count}
+        view: {pane: threads}
         say: >-
           {if count < 64}count is only {count}: threads that ran count++ together lost updates.
           The same race shows another face.{else}count reached 64, and
