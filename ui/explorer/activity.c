@@ -16,6 +16,7 @@ typedef struct warp_access {
 typedef struct activity {
     uint64_t step;
     uint32_t block;
+    bool is_partial;
     TS_VECTOR(warp_access) accesses; // the current block's first, and the latest first
     TS_VECTOR(skipped_span) skipped; // one for each region
 } activity;
@@ -103,6 +104,7 @@ static void gather_block(explorer *app, uint32_t block, uint32_t most_events)
     gathering search = {app->activity, app->launch, most_events, .is_fresh = latest.block == block};
     ts_timeline_find(app->timeline, app->view.step + 1,
                      &(ts_search){true, block, TS_NONE, 0, gather_event, &search});
+    app->activity->is_partial |= search.events_left == 0;
 }
 
 static const activity *current_activity(explorer *app)
@@ -115,6 +117,7 @@ static const activity *current_activity(explorer *app)
     found->step = app->view.step;
     found->block = app->view.block;
     found->accesses.count = found->skipped.count = 0;
+    found->is_partial = false;
     uint32_t first, count = shown_blocks(app, &first);
     gather_block(app, found->block, MOST_EVENTS / count);
     for (uint32_t block = first; block < first + count; block++)
@@ -131,6 +134,11 @@ void activity_forget(explorer *app)
     free(app->activity->skipped.items);
     free(app->activity);
     app->activity = NULL;
+}
+
+bool activity_is_partial(explorer *app)
+{
+    return current_activity(app)->is_partial;
 }
 
 skipped_span skipped_accesses(explorer *app, uint32_t region)

@@ -35,6 +35,7 @@ typedef struct skipped_span {
 } skipped_span;
 skipped_span skipped_accesses(explorer *app, uint32_t region);
 
+bool activity_is_partial(explorer *app); // the phase is too long to look back over whole
 void activity_forget(explorer *app);
 
 static inline bool event_has_thread(const ts_event *event, uint32_t thread)

@@ -81,7 +81,7 @@ static bool fits_beside_name(explorer *app, const sheet *table, int width)
         return sheet_is_single(table);
     sheet trial = *table;
     int room = width - draw_name(app, table, (area){0}, true) -
-               (int)strlen(table->region->space == TS_SPACE_SHARED ? " = shared" : " =");
+               (int)strlen(table->region->space == TS_SPACE_SHARED ? " =  shared" : " =");
     sheet_fit(app, &trial, room, 1);
     return trial.row_total == 1 && trial.column_count == trial.elements;
 }
@@ -89,7 +89,7 @@ static bool fits_beside_name(explorer *app, const sheet *table, int width)
 static void draw_beside_name(explorer *app, sheet *table, area row)
 {
     int x = draw_text(row, draw_name(app, table, row, true), 0, ROLE_FAINT, " =");
-    x += sheet_draw(app, table, area_from(row, x, 0)) + 1;
+    x += sheet_draw(app, table, area_from(row, x, 0)) + 2;
     if (x + text_width(space_name(table->region)) <= row.width)
         draw_text(row, x, 0, space_look(table->region), space_name(table->region));
 }

@@ -216,6 +216,8 @@ static void draw_caption(explorer *app, const grid *shape, area caption, area sp
         x = draw_format(caption, x, 0, ROLE_TEXT, " by %s ", name.data);
         draw_heat_scale(caption, x, 0, &shape->range);
         free(name.data);
+    } else if (app->view.region != TS_NONE && activity_is_partial(app)) {
+        draw_text(caption, x, 0, ROLE_WARNING, " recent accesses only ");
     } else if (!app->view.threads_zoomed_out) {
         draw_text(caption, x, 0, ROLE_TEXT, x ? " " : "");
         draw_totals(app, shape,
