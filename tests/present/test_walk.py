@@ -112,9 +112,9 @@ class Replay(unittest.TestCase):
             terminal.press("Space", "Space")
             terminal.wait(lambda shown: "paused" in shown and body(shown) == body(left), left)
             terminal.press("v")
-            terminal.wait_for("looking around", "two-block-sync:one-block")
+            terminal.wait_for("looking around", "two-block-sync:one-block", "seed 3")
             terminal.press("S")
-            terminal.wait_for("two-block-sync:one-block", "seed 5")
+            terminal.wait_for("two-block-sync:one-block", "seed 4")
 
     def test_the_file_holds_the_runs_that_were_shown(self):
         for run, header in enumerate([r"one-kernel +simulator, seed 3", r"one-block .* seed 3",
