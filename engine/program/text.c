@@ -30,7 +30,7 @@ static const char *skip_blanks(const char *at)
         if (isspace((unsigned char)*at))
             at++;
         else if (!strncmp(at, "//", 2))
-            at = after(at, "\n");
+            at += strcspn(at, "\r\n");
         else if (!strncmp(at, "/*", 2))
             at = after(at + 2, "*/");
         else

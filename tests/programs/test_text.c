@@ -21,6 +21,7 @@ static void main_is_found_however_it_is_laid_out(void **state)
 {
     (void)state;
     assert_true(has_main("int main() {}"));
+    assert_true(has_main("// old line ends\rint main() {}"));
     assert_true(has_main("\xef\xbb\xbfint\r\nmain /* why */ (void)\r\n{}"));
     assert_true(has_main("char quote = '\"'; auto main() -> int {}"));
     assert_true(has_main("int big = 1'000;\nint main() {}"));
