@@ -80,6 +80,7 @@ static void on_host(void *context, const ts_host_event *event)
         if (place.line || !checker->refused.kernel)
             checker->refused.place = place;
         report_refusal(checker);
+        fall_short(checker, false, "A launch was refused, so its kernel was not checked.");
         return;
     }
     ts_finding *finding =
