@@ -109,7 +109,8 @@ static bool is_padding_at(const launch_check *check, const observation *seen, ui
     for (uint32_t i = 0; i < function->variable_count; i++) {
         const ts_type *pointer = program->variables[function->first_variable + i].type;
         const ts_type *target = pointer->kind == TS_TYPE_POINTER ? pointer->element : NULL;
-        if (holds_structs(target) && target->size && is_padding(target, offset % target->size))
+        if (target && holds_structs(target) && target->size &&
+            is_padding(target, offset % target->size))
             return true;
     }
     return false;

@@ -11,7 +11,7 @@ typedef struct ts_block_progress {
     uint32_t waiting[TS_MAX_BLOCK_WARPS]; // lanes whose latest event may block them
 } block_progress;
 
-void ts_report(ts_decoder *decoder, ts_event *event)
+static void pass_on(ts_decoder *decoder, ts_event *event)
 {
     if (!decoder->is_over && !decoder->reporter->report(decoder->reporter->context, event))
         decoder->is_over = true;
@@ -44,7 +44,7 @@ void ts_report_readback(ts_decoder *decoder, ts_event *event)
             decoder->phases[index]++;
         }
     }
-    ts_report(decoder, event);
+    pass_on(decoder, event);
 }
 
 // At full detail the device reports these itself, with the block's shared memory.
@@ -75,8 +75,9 @@ static void arrive(ts_decoder *decoder, block_progress *progress, const ts_event
                                                 .barrier_threads = event->barrier_threads});
 }
 
-void ts_follow_block(ts_decoder *decoder, const ts_event *event)
+void ts_report(ts_decoder *decoder, ts_event *event)
 {
+    pass_on(decoder, event);
     if (!ts_block_is_traced(decoder->launch, event->block))
         return;
     block_progress *progress = progress_of(decoder, event->block);

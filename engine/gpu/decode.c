@@ -34,28 +34,28 @@ static void take_rows(payload *words, uint32_t mask, uint32_t width, void *lanes
     }
 }
 
-static void decode_site(ts_decoder *decoder, const ts_site *site, payload words, ts_event *event)
+static void decode_site(ts_decoder *decoder, const ts_site *site, payload words, ts_event event)
 {
     lane_bytes data;
     int64_t list[TS_WARP_SIZE] = {0};
     if (site->kind == TS_EVENT_VARIABLE) {
-        take_rows(&words, event->mask, site->width, data);
-        event->data = data;
+        take_rows(&words, event.mask, site->width, data);
+        event.data = data;
     } else if (site->kind == TS_EVENT_ENTER) {
-        take_rows(&words, event->mask, sizeof *list, list);
-        event->offsets = ts_compact_offsets(list, event->mask);
+        take_rows(&words, event.mask, sizeof *list, list);
+        event.offsets = ts_compact_offsets(list, event.mask);
     } else if (site->kind == TS_EVENT_WARP) {
-        take_rows(&words, event->mask, site->width, data);
-        TS_EACH_LANE (lane, event->mask)
+        take_rows(&words, event.mask, site->width, data);
+        TS_EACH_LANE (lane, event.mask)
             list[lane] = take_word(&words);
-        event->data = data;
-        event->offsets = ts_compact_offsets(list, event->mask);
+        event.data = data;
+        event.offsets = ts_compact_offsets(list, event.mask);
     } else if (site->kind == TS_EVENT_ARRIVE) {
         uint32_t word = take_word(&words);
-        event->barrier = word % TS_MAX_BARRIERS;
-        event->barrier_threads = word >> BARRIER_BITS;
+        event.barrier = word % TS_MAX_BARRIERS;
+        event.barrier_threads = word >> BARRIER_BITS;
     }
-    ts_report(decoder, event);
+    ts_report(decoder, &event);
 }
 
 // The region that the probe held the access to, or TS_NONE if it went by the address.
@@ -128,35 +128,35 @@ static void report_by_region(ts_decoder *decoder, const ts_site *site, uint32_t 
 }
 
 static void decode_access(ts_decoder *decoder, const ts_site *site, uint32_t split, payload words,
-                          ts_event *event)
+                          ts_event event)
 {
     lane_bytes data, after;
     int64_t addresses[TS_WARP_SIZE];
     uint64_t low = take_word(&words), high = take_word(&words);
-    event->offsets.base = (int64_t)(high << 32 | low);
-    event->offsets.inner = (int32_t)take_word(&words);
-    event->offsets.outer = (int32_t)take_word(&words);
-    event->offsets.split = TS_MIN(split, PROBE_ONE_RUN);
+    event.offsets.base = (int64_t)(high << 32 | low);
+    event.offsets.inner = (int32_t)take_word(&words);
+    event.offsets.outer = (int32_t)take_word(&words);
+    event.offsets.split = TS_MIN(split, PROBE_ONE_RUN);
     if (split == PROBE_LISTED) {
-        take_rows(&words, event->mask, sizeof *addresses, addresses);
-        event->offsets.list = addresses;
+        take_rows(&words, event.mask, sizeof *addresses, addresses);
+        event.offsets.list = addresses;
     }
     if (words.next < words.end) {
-        take_rows(&words, event->mask, site->width, data);
-        event->data = data;
+        take_rows(&words, event.mask, site->width, data);
+        event.data = data;
     }
-    if (event->kind == TS_EVENT_ATOMIC) {
-        take_rows(&words, event->mask, site->width, after);
-        event->after = after;
+    if (event.kind == TS_EVENT_ATOMIC) {
+        take_rows(&words, event.mask, site->width, after);
+        event.after = after;
     }
     uint32_t base = base_region(decoder, site);
-    if (base == TS_NONE || split == PROBE_LISTED || event->kind == TS_EVENT_BAD_ACCESS) {
-        report_by_region(decoder, site, base, event);
+    if (base == TS_NONE || split == PROBE_LISTED || event.kind == TS_EVENT_BAD_ACCESS) {
+        report_by_region(decoder, site, base, &event);
         return;
     }
-    event->region = base;
-    event->offsets.base -= (int64_t)region_address(decoder->launch, base);
-    ts_report(decoder, event);
+    event.region = base;
+    event.offsets.base -= (int64_t)region_address(decoder->launch, base);
+    ts_report(decoder, &event);
 }
 
 static bool take_string(payload *words, ts_buffer *text)
@@ -269,13 +269,12 @@ void ts_decode(ts_decoder *decoder, const uint32_t *record)
     const ts_site *site = &decoder->launch->program->sites[event.site];
     event.kind = type == PROBE_RECORD_BAD_ACCESS ? TS_EVENT_BAD_ACCESS : site->kind;
     if (type == PROBE_RECORD_SITE)
-        decode_site(decoder, site, words, &event);
+        decode_site(decoder, site, words, event);
     else if (type == PROBE_RECORD_TEXT)
         decode_text(decoder, words, &event);
     else
         decode_access(decoder, site, shape % (1U << PROBE_LENGTH_SHIFT) >> PROBE_SPLIT_SHIFT, words,
-                      &event);
-    ts_follow_block(decoder, &event);
+                      event);
 }
 
 void ts_decoder_open(ts_decoder *decoder, const ts_launch *launch, const ts_reporter *reporter)

@@ -24,7 +24,6 @@ void ts_decoder_close(ts_decoder *decoder);
 
 // In blocks.c. The device logs arrivals and exits, from which these work out when barriers open.
 void ts_report(ts_decoder *decoder, ts_event *event);
-void ts_follow_block(ts_decoder *decoder, const ts_event *event);
 void ts_report_readback(ts_decoder *decoder, ts_event *event);
 uint32_t ts_find_waiting_block(const ts_decoder *decoder); // all its threads wait; or TS_NONE
 

@@ -9,7 +9,7 @@ int main(int count, char **arguments)
     float *matrices;
     cudaMalloc(&matrices, 3 * sizeof(float) * n * n);
     cudaMemset(matrices, 0, 3 * sizeof(float) * n * n);
-    matmul<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(matrices, matrices + n * n,
-                                                   matrices + 2 * n * n, n);
+    matmul<<<dim3(n / 16, n / 16), dim3(16, 16)>>>(matrices, matrices + n * n, matrices + 2 * n * n,
+                                                   n);
     return cudaDeviceSynchronize() != cudaSuccess;
 }

@@ -21,7 +21,7 @@ __global__ void asserts(int *data)
 
 __global__ void shouts(int *data)
 {
-	printf("\033]0;title\007\033[2J\xff%d 日本語 é\n", data[0]); // a tab, and naïve 漢字
+    printf("\033]0;title\007\033[2J\xff%d 日本語 é\n", data[0]); // a tab, and naïve 漢字
 }
 
 __global__ void wide(float *data)

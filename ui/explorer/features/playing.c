@@ -90,6 +90,6 @@ static const action actions[] = {
 };
 
 const feature playing_feature = {
-    "Stepping",    FEATURE_ACTIONS(actions), .state_size = sizeof(player), .set_alarm = set_alarm,
+    "Stepping",   FEATURE_ACTIONS(actions), .state_size = sizeof(player), .set_alarm = set_alarm,
     .wake = wake, .header = header,
 };
