@@ -49,6 +49,10 @@ class Running(unittest.TestCase):
         self.assertIn("cudaGraphCreate, which tilestep does not cover", result.stderr)
         self.assertEqual(check(WAYS, "--", "graph")["status"], 2)
 
+    def test_a_grid_constant_parameter_is_read_through_its_address(self):
+        result = tilestep("run", HERE / "samples" / "grid_constant.cu")
+        self.assertEqual((result.stdout, result.returncode), ("42\n", 0))
+
     def test_an_endless_kernel_shows_up_as_a_time_out(self):
         result = tilestep("run", WAYS, "--timeout", "0.3", "--", "spin")
         self.assertEqual(result.returncode, STOPPED)

@@ -6,9 +6,19 @@
 
 extern "C" int cublasInit();
 
-__global__ void fill(int *cells) { cells[blockIdx.x * blockDim.x + threadIdx.x] = 7; }
-__global__ void say(int number) { printf("device %d\n", number); }
-__global__ void forever(volatile int *flag) { while (!*flag); }
+__global__ void fill(int *cells)
+{
+    cells[blockIdx.x * blockDim.x + threadIdx.x] = 7;
+}
+__global__ void say(int number)
+{
+    printf("device %d\n", number);
+}
+__global__ void forever(volatile int *flag)
+{
+    while (!*flag)
+        ;
+}
 __global__ void add_up(const int *terms, int *sum)
 {
     *sum = terms[0] + terms[1] + terms[2] + terms[3]; // ! unwritten

@@ -2,7 +2,10 @@
 
 #include "parts.h"
 
-__global__ void show(int value) { printf("%d\n", scaled(value)); }
+__global__ void show(int value)
+{
+    printf("%d\n", scaled(value));
+}
 
 int main()
 {

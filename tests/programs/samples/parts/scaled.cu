@@ -1,3 +1,6 @@
 #include "parts.h"
 
-__device__ int scaled(int value) { return value * FACTOR; }
+__device__ int scaled(int value)
+{
+    return value * FACTOR;
+}
