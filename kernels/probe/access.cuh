@@ -17,6 +17,12 @@ PROBE_INLINE probe_range range_at(uint64_t address)
     return low ? ranges[low - 1] : probe_range{};
 }
 
+// Memory that is in no region, and that no other thread can write.
+PROBE_INLINE bool is_private_address(uint64_t address)
+{
+    return __isLocal((void *)address) || __isGridConstant((void *)address);
+}
+
 // `base` is an address if `base_size` is given, and otherwise 0 or a base's number plus 1.
 PROBE_INLINE bool is_allowed(uint64_t address, uint32_t flags, uint64_t base, uint32_t base_size)
 {
@@ -26,8 +32,8 @@ PROBE_INLINE bool is_allowed(uint64_t address, uint32_t flags, uint64_t base, ui
     probe_range range{base, base_size};
     if (base && !base_size)
         range = ((const probe_range *)__tilestep.bases)[base - 1];
-    if (!range.address && __isLocal((void *)address))
-        return true;
+    if (!range.address && is_private_address(address))
+        return __isLocal((void *)address) || !(flags & PROBE_WRITES);
     if (!range.address)
         range = range_at(address);
     uint64_t offset = address - range.address;
@@ -120,16 +126,16 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
 {
     uint32_t arrived = lanes_at(site);
     bool allowed = is_allowed(address, flags, base, base_size);
-    bool on_stack = __isLocal((void *)address);
+    bool is_private = is_private_address(address);
     uint32_t bad = __ballot_sync(arrived, !allowed);
     uint32_t logged =
-        __ballot_sync(arrived, allowed && is_traced() && (!on_stack || flags & PROBE_LOGS_STACK));
-    uint32_t stack_lanes = __ballot_sync(arrived, on_stack);
+        __ballot_sync(arrived, allowed && is_traced() && (!is_private || flags & PROBE_LOGS_STACK));
+    uint32_t private_lanes = __ballot_sync(arrived, is_private);
     if (!allowed) {
         __tilestep_log_access(bad, PROBE_RECORD_BAD_ACCESS, site, 0, address, 0, 0, 0, 0);
     } else if (logged >> thread_number() % 32 & 1) {
-        uint32_t mask = logged & (on_stack ? stack_lanes : ~stack_lanes);
-        if (on_stack || !(flags & PROBE_LOGS_LATER)) {
+        uint32_t mask = logged & (is_private ? private_lanes : ~private_lanes);
+        if (is_private || !(flags & PROBE_LOGS_LATER)) {
             __tilestep_log_access(mask, PROBE_RECORD_ACCESS, site,
                                   flags & (PROBE_WIDTH_BITS | PROBE_VALUES), address, part0, part1,
                                   part2, part3);
@@ -148,7 +154,7 @@ PROBE_ENTRY void __tilestep_accessed(uint32_t site, uint32_t flags, uint64_t add
                                      uint32_t token, uint64_t part0, uint64_t part1, uint64_t part2,
                                      uint64_t part3)
 {
-    if (!is_traced() || __isLocal((void *)address))
+    if (!is_traced() || is_private_address(address))
         return;
     // A forced schedule orders accesses by itself.
     if (__tilestep.turns)

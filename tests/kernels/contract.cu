@@ -187,6 +187,16 @@ __global__ void straggler(int *data)
     atomicAdd(data + 1, sum);
 }
 
+__device__ int first_of(int *const &cells)
+{
+    return cells[7];
+}
+
+__global__ void grid_constant(int *const __grid_constant__ data)
+{
+    data[0] = first_of(data);
+}
+
 __global__ void many_events(int *data)
 {
     int sum = 0;

@@ -279,6 +279,14 @@ static void a_warp_keeps_meeting_a_lane_that_falls_behind(void **state)
     }
 }
 
+static void a_parameter_can_be_read_through_its_address(void **state)
+{
+    (void)state;
+    run((contract_launch){"grid_constant", .threads = 1}, TS_END_FINISHED);
+    assert_int_equal(result.data[0], 7);
+    assert_int_equal(result.events[TS_EVENT_LOAD], 1);
+}
+
 static void an_assertion_ends_the_launch(void **state)
 {
     (void)state;
@@ -331,6 +339,7 @@ int run_contract_tests(ts_backend *(*open)(void))
         cmocka_unit_test(the_heap_and_recursion_work),
         cmocka_unit_test(grid_sync_finds_its_workspace),
         cmocka_unit_test(a_warp_keeps_meeting_a_lane_that_falls_behind),
+        cmocka_unit_test(a_parameter_can_be_read_through_its_address),
         cmocka_unit_test(an_assertion_ends_the_launch),
         cmocka_unit_test(an_endless_loop_ends_by_budget_or_time),
         cmocka_unit_test(too_large_a_block_is_refused),
