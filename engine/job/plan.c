@@ -200,6 +200,7 @@ static bool make_transfer(builder *build, const ts_plan_step *planned, ts_job_st
         ts_contents contents;
         const char *argument =
             ts_arena_format(&build->job->arena, "%s=%s", planned->to, planned->from);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a named buffer has an origin
         if (!make_contents(build, planned->to, argument, build->origins.items[to].element,
                            &contents))
             return false;

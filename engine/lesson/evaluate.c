@@ -266,7 +266,7 @@ static ts_term element_of(ts_evaluator *evaluator, ts_term array, ts_term index)
         ts_term_index(evaluator, index, 1, "element");
         return array;
     }
-    if (!is_place(array) || array.type->kind != TS_TYPE_ARRAY)
+    if (!is_place(array) || !array.type || array.type->kind != TS_TYPE_ARRAY)
         return ts_evaluation_fail(evaluator, "only an array takes an index");
     uint32_t position = ts_term_index(evaluator, index, array.type->count, "element");
     array.type = array.type->element;
@@ -276,7 +276,8 @@ static ts_term element_of(ts_evaluator *evaluator, ts_term array, ts_term index)
 
 static ts_term field_of(ts_evaluator *evaluator, ts_term whole, const char *name)
 {
-    bool is_struct = is_place(whole) && is_aggregate(whole.type) && whole.type->fields;
+    bool is_struct =
+        is_place(whole) && whole.type && is_aggregate(whole.type) && whole.type->fields;
     for (uint64_t index = 0; is_struct && index < whole.type->count; index++) {
         const ts_field *field = &whole.type->fields[index];
         if (!strcmp(field->name, name)) {

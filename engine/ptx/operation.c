@@ -61,6 +61,8 @@ static bool describe_access(const ts_instruction *instruction, ts_site *site)
         ts_has_modifier(instruction, "bulk") || ts_has_modifier(instruction, "shared::cluster"))
         return false;
     site->address = &instruction->operands[has_result];
+    if (!site->address->is_address)
+        return false;
     if (has_result || !is_atomic)
         site->value = &instruction->operands[!has_result];
     site->space = meant(instruction, spaces, TS_SPACE_GENERIC);
@@ -71,8 +73,8 @@ static bool describe_access(const ts_instruction *instruction, ts_site *site)
     site->scope = meant(instruction, scopes, is_atomic ? TS_SCOPE_GPU : TS_SCOPE_SYSTEM);
     site->operation = is_atomic ? one_of(instruction, atomic_operations) : NULL;
     bool has_its_elements = !site->value || TS_MAX(site->value->count, 1) == length;
-    return site->space != TS_SPACE_PARAM && site->address->is_address && has_its_elements &&
-           site->width && site->width <= TS_MAX_ACCESS_BYTES && (site->operation || !is_atomic);
+    return site->space != TS_SPACE_PARAM && has_its_elements && site->width &&
+           site->width <= TS_MAX_ACCESS_BYTES && (site->operation || !is_atomic);
 }
 
 static bool describe_fence(const ts_instruction *instruction, ts_site *site)

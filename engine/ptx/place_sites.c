@@ -98,7 +98,8 @@ static holders chain_holdings(const ts_module *module, const ts_function *functi
     size_t begin = first_holding_from(module, function->first_variable);
     size_t end = first_holding_from(module, function->first_variable + function->variable_count);
     uint32_t count = (uint32_t)(end - begin);
-    holders chains = {count ? module->holdings.items + begin : NULL,
+    static const ts_holding none;
+    holders chains = {count ? module->holdings.items + begin : &none,
                       ts_alloc(function->register_count, sizeof(uint32_t)),
                       ts_alloc(count, sizeof(uint32_t))};
     memset(chains.first, 0xff, function->register_count * sizeof(uint32_t));

@@ -107,7 +107,7 @@ static uint8_t *pack_parameters(const kernel *launched, void **arguments)
 {
     const ts_function *function = launched->function;
     uint8_t *bytes = ts_alloc(function->parameter_bytes + 1, 1);
-    for (uint32_t i = 0; i < function->parameter_count; i++) {
+    for (uint32_t i = 0; arguments && i < function->parameter_count; i++) {
         const ts_symbol *symbol =
             &launched->module->program->symbols[function->parameters[i].index];
         memcpy(bytes + symbol->offset, arguments[i], symbol->size);
