@@ -2,7 +2,7 @@
 
 build_packages="build-essential cmake pkg-config libncurses-dev libtermkey-dev libzstd-dev
                 libxxhash-dev libjansson-dev libyaml-dev"
-test_packages="libcmocka-dev tmux python3"
+test_packages="libcmocka-dev tmux python3 asciinema"
 
 processors() {
     getconf _NPROCESSORS_ONLN

@@ -121,6 +121,7 @@ static inline uint64_t ts_take_number(ts_scanner *scanner)
 {
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && scanner->at < scanner->end; shift += TS_NUMBER_BITS) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is short of `end`
         uint8_t byte = *scanner->at++;
         number |= (uint64_t)(byte % TS_NUMBER_MORE) << shift;
         if (byte < TS_NUMBER_MORE)

@@ -2,6 +2,7 @@
 #include "trace/pages.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "trace/event_codec.h"
 
@@ -59,8 +60,11 @@ void *ts_page_to_write(ts_pages *pages, uint64_t key, size_t size)
     if (shared && shared->owners == 1)
         return shared->contents;
     size += sizeof(page);
-    *slot = (struct ts_page_slot){key, shared ? ts_copy(shared, size) : ts_alloc(1, size)};
-    *slot->page = (page){.owners = 1, .size = (uint32_t)size};
+    page *own = ts_alloc(1, size);
+    if (shared)
+        memcpy(own, shared, size);
+    *own = (page){.owners = 1, .size = (uint32_t)size};
+    *slot = (struct ts_page_slot){key, own};
     *pages->pool += size;
     if (shared) {
         shared->owners--;

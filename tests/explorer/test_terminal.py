@@ -162,6 +162,7 @@ class Storm(unittest.TestCase):
             if roll < 0.08:
                 width = chance.choice([1, 2, 7, 30, 56, 80, 121, 200])
                 height = chance.choice([1, 2, 4, 9, 15, 24, 60])
+                terminal.wait_until_read()  # or an earlier click could land on the new last row
                 terminal.resize(width, height)
             elif roll < 0.35:
                 # Not on the last row, where a click can quit.
@@ -176,6 +177,7 @@ class Storm(unittest.TestCase):
             with self.subTest(seed=seed), BareTerminal(*target) as terminal:
                 terminal.wait_for("q quit")
                 self.blow(terminal, random.Random(seed))
+                terminal.wait_until_read()
                 terminal.resize(80, 24)
                 terminal.type(ESCAPE * 4 + "?")
                 terminal.wait_for("one event on")

@@ -77,6 +77,7 @@ class Presenting(unittest.TestCase):
             terminal.wait_until_gone("A:")
             terminal.press(*["Space"] * count)
             terminal.wait_for("two-block-sync:one-block", " 0/")
+            terminal.wait_for_run()
             terminal.press("PPage")
             terminal.wait_for("two-block-sync:one-kernel", f" {count}/{count} ")
             terminal.press("P")

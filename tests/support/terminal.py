@@ -9,6 +9,7 @@ import pty
 import re
 import select
 import shutil
+import signal
 import struct
 import subprocess
 import sys
@@ -40,9 +41,9 @@ def mouse_report(x: int, y: int, button: int = LEFT_BUTTON) -> str:
 
 
 def environment(changes: Mapping[str, str] | None) -> dict[str, str]:
-    dropped = ("TMUX", "NO_COLOR", "LC_ALL", "LC_CTYPE", "LINES", "COLUMNS")
+    dropped = ("TMUX", "NO_COLOR", "LC_ALL", "LC_CTYPE", "LINES", "COLUMNS", "VISUAL")
     kept = {name: value for name, value in os.environ.items() if name not in dropped}
-    return {**kept, "LANG": "C.UTF-8", **(changes or {})}
+    return {**kept, "LANG": "C.UTF-8", "EDITOR": "true", **(changes or {})}
 
 
 def wait_until(condition: Callable[[], object], complaint: Callable[[], str]) -> None:
@@ -143,8 +144,8 @@ class Terminal:
     def wait_for_exit(self) -> int:
         """The exit status, or minus the signal that ended it."""
         def status() -> str:
-            # tmux sometimes misses its child's end, and finds it when another child ends.
-            self.tmux("run-shell", "true")
+            # tmux sometimes misses the signal that its child has ended.
+            os.kill(int(self.tmux("display-message", "-p", "#{pid}")), signal.SIGCHLD)
             either = "#{pane_dead_status}#{?pane_dead_signal,-#{pane_dead_signal},}"
             return self.tmux("display-message", "-p", either).strip()
         wait_until(status, lambda: f"it never ended:\n{self.screen()}")
@@ -185,6 +186,13 @@ class BareTerminal:
     def drain(self) -> None:
         while select.select([self.master], [], [], 0)[0]:
             self.output += os.read(self.master, 1 << 16)
+
+    def wait_until_read(self) -> None:
+        """Returns once it has taken all that was typed."""
+        def is_read() -> bool:
+            self.drain()
+            return not select.select([self.slave], [], [], 0)[0] or self.process.poll() is not None
+        wait_until(is_read, lambda: f"it stopped reading:\n{self.words()[-4000:]}")
 
     def type(self, text: str | bytes) -> None:
         self.drain()

@@ -33,10 +33,10 @@ ts_backend *open_test_gpu(const ts_gpu_options *options)
     return gpu;
 }
 
-void assert_succeeded(bool succeeded, const ts_error *error)
+void fail_with(const ts_error *error)
 {
-    if (!succeeded)
-        fail_msg("%s", error->message ? error->message : "failed without a message");
+    fail_msg("%s", error->message ? error->message : "failed without a message");
+    abort(); // cmocka has jumped out by now
 }
 
 void assert_contains(const char *text, const char *part)

@@ -17,8 +17,14 @@ void require_nvcc(void);
 // Skips the test program if there is no GPU.
 ts_backend *open_test_gpu(const ts_gpu_options *options);
 
-// Fails the test with the error's message unless `succeeded`.
-void assert_succeeded(bool succeeded, const ts_error *error);
+_Noreturn void fail_with(const ts_error *error);
+
+static inline void assert_succeeded(bool succeeded, const ts_error *error)
+{
+    if (!succeeded)
+        fail_with(error);
+}
+
 void assert_contains(const char *text, const char *part);
 
 #endif

@@ -96,6 +96,7 @@ static void correct_part(const ts_program *program, variable_part *part)
 static void correct_selection(explorer *app)
 {
     view_state *view = &app->view;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a launch is shown by now
     if (view->block - app->launch->first_traced >= traced_blocks(app))
         view->block = app->launch->first_traced;
     if (view->thread >= block_threads(app))

@@ -51,7 +51,10 @@ static int64_t latest_stop(explorer *app)
 
 void show_stop(explorer *app, size_t index, bool answered)
 {
-    const ts_lesson_stop *stop = &stops_of(app).items[index];
+    stop_list all = stops_of(app);
+    if (index >= all.count)
+        return;
+    const ts_lesson_stop *stop = &all.items[index];
     explorer_show_launch(app, app->view.run, stop->moment.launch);
     view_state view = app->view;
     const pane *wanted = pane_named(stop->stop->view.pane);

@@ -59,6 +59,7 @@ static int put(area place, int x, int y, style look, uint32_t character, int wid
     canvas_cell *cell = cell_in(place, x, y);
     if (!cell || !cell_in(place, x + width - 1, y))
         return x + width;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a cell has a canvas
     if (character > DELETE && place.canvas->ascii)
         character = (uint32_t)ascii_twin(character);
     for (int i = 0; i < width; i++)
