@@ -26,6 +26,10 @@ foreach(file IN LISTS tests)
   endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 1200
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "${environment}")
+  # These compare screens, so they open the lessons' recordings even where a GPU could run them.
+  if(name MATCHES "^(explorer/actions|present/)")
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+  endif()
 endforeach()
 
 file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
