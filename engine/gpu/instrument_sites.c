@@ -64,8 +64,8 @@ static void emit_unchanged(ts_rewriter *rewriter, const ts_instruction *instruct
             TS_TEXT(rewriter, operand_text(instruction)));
 }
 
-// A barrier waits for its whole warp anyway, but on an H100 it took lanes that were at a shuffle
-// of the probe's for arrived. This waits for them by mask.
+// A barrier waits for its whole warp anyway. Yet without this, on an H100, one lane passed it while
+// the others were still inside the probe.
 #define GATHER_WARP "bar.warp.sync 0xffffffff;\n"
 
 // The probe can part a warp's lanes, so barriers take the form that counts single threads. At full
