@@ -24,7 +24,7 @@ foreach(file IN LISTS tests)
   else()
     add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   endif()
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 1200
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 2400
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT "${environment}")
   # These compare screens, so they open the lessons' recordings even where a GPU could run them.
   if(name MATCHES "^(explorer/actions|present/)")

@@ -60,8 +60,10 @@ static void every_kernel_assembles(void **state)
     assert_int_equal(glob("tests/*/*.cu", 0, NULL, &files), 0);
     glob("tests/*/*/*.cu", GLOB_APPEND, NULL, &files);
     glob("kernels/*/*.cu", GLOB_APPEND, NULL, &files);
+    // Thrust's kernels are a library's, and take minutes to compile.
     for (size_t i = 0; i < files.gl_pathc; i++)
-        if (!strstr(files.gl_pathv[i], "/probe/"))
+        if (!strstr(files.gl_pathv[i], "/probe/") &&
+            !ts_has_suffix(files.gl_pathv[i], "/thrust.cu"))
             assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
     globfree(&files);
 }
