@@ -37,6 +37,15 @@ class Newcomer(unittest.TestCase):
                 terminal.press("q")
                 self.assertEqual(terminal.wait_for_exit(), 0)
 
+    def test_a_recording_from_a_pipe_takes_keys_from_the_terminal(self):
+        pipeline = '"$0" record race-flag --seed 7 -o - | "$0" replay -'
+        with Terminal("-c", pipeline, TILESTEP, program=("sh",)) as terminal:
+            self.assertIn("simulator, seed 7", terminal.wait_for_run())
+            terminal.press("Right")
+            terminal.wait(lambda shown: "Timeline" in shown and step_of(shown) > 0, "a later step")
+            terminal.press("q")
+            self.assertEqual(terminal.wait_for_exit(), 0)
+
     def test_stepping_goes_on_into_the_next_launch(self):
         with Terminal(f"{LESSON}:two-launches") as terminal:
             self.assertIn("launch 1/2", terminal.wait_for_run())

@@ -121,7 +121,8 @@ static bool start_curses(terminal *screen, ts_error *error)
 
 terminal *terminal_open(ts_error *error)
 {
-    FILE *keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    // libtermkey writes to the descriptor that it reads, to turn the keypad on.
+    FILE *keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "r+e");
     terminal *screen = ts_alloc(1, sizeof *screen);
     if (!keys || tcgetattr(STDOUT_FILENO, &screen->modes) != 0 || pipe(screen->signals) != 0) {
         ts_error_set(error, "the explorer needs a terminal; without one, use `tilestep check`, "
