@@ -72,7 +72,7 @@ void *ts_page_to_write(ts_pages *pages, uint64_t key, size_t size)
         pages->count++;
         pages->bytes += size;
     }
-    return slot->page->contents;
+    return own->contents;
 }
 
 ts_pages ts_pages_copy(const ts_pages *pages)
