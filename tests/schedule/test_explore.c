@@ -158,7 +158,7 @@ static void every_outcome_can_be_run_again(void **state)
     assert_int_equal(found.outcomes.count, 16); // each of four threads reads old or new
     assert_int_equal(found.schedules, 16);
     for (size_t i = 0; i < found.outcomes.count; i++) {
-        ts_run_ref run;
+        ts_run_ref run = {0};
         assert_succeeded(
             ts_outcome_run(&made.subject, &found.outcomes.items[i], &scratch.sink, &error) &&
                 ts_scratch_latest(&scratch, &run, &error),
