@@ -9,6 +9,7 @@
 
 #define TS_NONE UINT32_MAX // an index that names nothing
 #define TS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+// These evaluate an argument twice.
 #define TS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TS_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
