@@ -61,7 +61,8 @@ static void read_registers(reader *reader, ts_cursor expression, const ts_variab
         }
         if (operation != DW_OP_piece)
             return;
-        offset += TS_MIN(ts_take_leb128(&expression, false), variable->type->size);
+        uint64_t piece_size = ts_take_leb128(&expression, false);
+        offset += TS_MIN(piece_size, variable->type->size);
     }
 }
 
