@@ -1,9 +1,10 @@
 // The action table, and a seeded storm of its keys, of clicks and of resizes, with no terminal.
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "explorer/state.h"
+#include "explorer/features/features.h"
 #include "testing.h"
 
 enum { STORM_EVENTS = 1000 };
@@ -12,13 +13,18 @@ enum { STORM_EVENTS = 1000 };
 static const char *const spared_keys[] = {"q", "e", "E", "R", "r",   "S",
                                           "O", "x", "X", "H", "C-c", "C-e"};
 
-static explorer *open_lesson(const char *name)
+static ts_target *lesson_target(const char *name)
 {
     ts_error error = {0};
     ts_target *target = ts_target_open(name, NULL, &error);
     assert_succeeded(target != NULL, &error);
+    return target;
+}
+
+static explorer *open_lesson(const char *name)
+{
     explorer *app = explorer_new(&(explorer_options){0});
-    explorer_start(app, target);
+    explorer_start(app, lesson_target(name));
     explorer_wait(app);
     if (!app->timeline)
         skip_program(ts_buffer_text(&app->report));
@@ -82,6 +88,40 @@ static void the_view_alone_decides_the_screen(void **state)
     free(actual);
     explorer_free(jumped);
     explorer_free(walked);
+}
+
+// Copies a lesson's recording, and does not end until it is cancelled.
+static bool copy_and_linger(void *target, int descriptor, const volatile sig_atomic_t *cancel,
+                            ts_provenance *provenance, ts_error *error)
+{
+    bool copied = ts_target_record(target, descriptor, cancel, provenance, error);
+    while (copied && !*cancel)
+        poll(NULL, 0, 1);
+    return copied;
+}
+
+static ts_worker *start_lingering(explorer *app, held_run *run, ts_error *error)
+{
+    (void)app;
+    return ts_worker_start_task(copy_and_linger, run->target, &run->recording, error);
+}
+
+static void a_lesson_opens_only_once_it_is_whole(void **state)
+{
+    (void)state;
+    explorer *app = explorer_new(&(explorer_options){0});
+    explorer_start_with(app, lesson_target("two-block-sync"), start_lingering);
+    held_run *run = working_run(app);
+    while (!ts_recording_run_count(run->recording) || !run_record(run)->launch_count) {
+        poll(NULL, 0, 1);
+        workers_feature.wake(app);
+        assert_non_null(working_run(app));
+    }
+    assert_null(app->timeline);
+    assert_true(explorer_do(app, "cancel"));
+    explorer_wait(app);
+    assert_non_null(run_lesson(app->run));
+    explorer_free(app);
 }
 
 static void a_view_from_a_stranger_is_put_right(void **state)
@@ -201,6 +241,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_key_is_lost_to_another_action),
         cmocka_unit_test(the_view_alone_decides_the_screen),
+        cmocka_unit_test(a_lesson_opens_only_once_it_is_whole),
         cmocka_unit_test(a_view_from_a_stranger_is_put_right),
         cmocka_unit_test(an_order_that_the_log_cannot_prove_is_called_unknown),
         cmocka_unit_test_prestate(a_storm_leaves_it_working, arguments + 1),
