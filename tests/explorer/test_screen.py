@@ -216,6 +216,15 @@ class BadEndings(Explorer):
             terminal.press("Right", "C-c")
             terminal.wait_for("cancelled", "step 1/")
 
+    def test_end_pressed_during_a_run_leads_to_its_last_step(self):
+        with Terminal(*awkward("endless", "flag=zeros:2"), "--on", "sim",
+                      "--max-events", "9000000000") as terminal:
+            terminal.glimpse("step 0/[1-9].*Ctrl-C cancel")
+            terminal.press("End")
+            terminal.glimpse(r"step ([1-9]\d*)/(?!\1\b)")
+            terminal.press("C-c")
+            terminal.wait_for_match(r"cancelled.*step (\d+)/\1\b")
+
     def test_escape_codes_stay_inert(self):
         terminal = self.open(recording(*awkward("shouts", "data=zeros:1", threads=1)))
         terminal.press("}")

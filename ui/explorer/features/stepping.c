@@ -4,6 +4,17 @@
 
 #define KIND(name) (1U << TS_EVENT_##name)
 
+// Where End led while the run was still growing. A view left there goes on to the real end.
+typedef struct awaited_end {
+    const ts_launch *launch;
+    uint64_t step;
+} awaited_end;
+
+static awaited_end *awaited_end_of(explorer *app)
+{
+    return feature_state(app, &stepping_feature);
+}
+
 ts_search followed_search(const explorer *app, int direction, uint32_t kinds)
 {
     return (ts_search){.backwards = direction == BACKWARDS,
@@ -126,6 +137,16 @@ static void step_printf(explorer *app, const request *asked)
 static void go_to_edge(explorer *app, const request *asked)
 {
     explorer_go(app, asked->preset == FORWARDS ? TS_NO_STEP : 0);
+    if (asked->preset == FORWARDS && app->run->worker)
+        *awaited_end_of(app) = (awaited_end){app->launch, app->view.step};
+}
+
+static void go_to_awaited_end(explorer *app)
+{
+    awaited_end awaited = *awaited_end_of(app);
+    *awaited_end_of(app) = (awaited_end){0};
+    if (awaited.launch && awaited.launch == app->launch && awaited.step == app->view.step)
+        explorer_go(app, TS_NO_STEP);
 }
 
 // numbers: the step; the block to show, or -1 for that of the step's event.
@@ -213,5 +234,12 @@ static const action actions[] = {
     {"seek", .run = seek},
 };
 
-const feature stepping_feature = {"Stepping", FEATURE_ACTIONS(actions), .header = header,
-                                  .status = status, .status_rows = status_rows};
+const feature stepping_feature = {
+    "Stepping",
+    FEATURE_ACTIONS(actions),
+    .state_size = sizeof(awaited_end),
+    .run_changed = go_to_awaited_end,
+    .header = header,
+    .status = status,
+    .status_rows = status_rows,
+};
