@@ -75,8 +75,7 @@ static bool starts_like_recording(const void *bytes, size_t size)
 static bool read_file_header(ts_recording *recording)
 {
     ts_file_header header = {0};
-    uint64_t available = file_size(recording->descriptor); // asked once, since the file may grow
-    size_t size = TS_MIN(available, sizeof header);
+    size_t size = TS_MIN(file_size(recording->descriptor), sizeof header);
     if (!ts_read_at(recording, 0, &header, size) || !starts_like_recording(&header, size) ||
         (size == sizeof header && header.version == 0))
         return ts_report_damage(recording, "it is not a tilestep recording");

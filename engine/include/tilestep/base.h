@@ -9,9 +9,15 @@
 
 #define TS_NONE UINT32_MAX // an index that names nothing
 #define TS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-// These evaluate an argument twice.
-#define TS_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define TS_MAX(a, b) ((a) > (b) ? (a) : (b))
+// Each argument is evaluated once. The counter keeps the names of nested uses apart.
+#define TS_MIN(a, b) TS_PICK(a, <, b, __COUNTER__)
+#define TS_MAX(a, b) TS_PICK(a, >, b, __COUNTER__)
+#define TS_PICK(a, beats, b, counter) TS_PICK_NUMBERED(a, beats, b, counter)
+#define TS_PICK_NUMBERED(a, beats, b, n)                                                           \
+    ({                                                                                             \
+        __typeof__((a) + (b)) left##n = (a), right##n = (b);                                       \
+        left##n beats right##n ? left##n : right##n;                                               \
+    })
 #define TS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 static inline uint64_t ts_round_up(uint64_t value, uint64_t multiple)
