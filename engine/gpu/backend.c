@@ -154,7 +154,7 @@ static void release(ts_backend *backend, uint64_t address)
     gpu->driver.cuMemFree(address);
 }
 
-static bool is_usable(const ts_gpu *gpu, ts_error *error)
+bool ts_gpu_is_usable(const ts_gpu *gpu, ts_error *error)
 {
     return !gpu->is_lost || ts_fail(error, "the GPU is not usable after a kernel that failed");
 }
@@ -163,7 +163,7 @@ static bool write_memory(ts_backend *backend, uint64_t address, const void *byte
                          ts_error *error)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
-    return is_usable(gpu, error) &&
+    return ts_gpu_is_usable(gpu, error) &&
            TS_TRY(gpu, "copy to the GPU", error, cuMemcpyHtoD, address, bytes, size);
 }
 
@@ -171,7 +171,7 @@ static bool read_memory(ts_backend *backend, uint64_t address, void *bytes, uint
                         ts_error *error)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
-    return is_usable(gpu, error) &&
+    return ts_gpu_is_usable(gpu, error) &&
            TS_TRY(gpu, "copy from the GPU", error, cuMemcpyDtoH, bytes, address, size);
 }
 

@@ -41,6 +41,7 @@ typedef struct ts_gpu {
 ts_gpu *ts_gpu_enter(ts_backend *backend);
 #define TS_TRY(gpu, action, error, function, ...)                                                  \
     ts_driver_check(&(gpu)->driver, (gpu)->driver.function(__VA_ARGS__), action, error)
+bool ts_gpu_is_usable(const ts_gpu *gpu, ts_error *error);
 int ts_gpu_attribute(const ts_gpu *gpu, CUdevice_attribute attribute);
 
 bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error);

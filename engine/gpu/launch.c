@@ -10,8 +10,8 @@ static const char *const setting_up = "set up the launch";
 
 static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel, ts_error *error)
 {
-    if (gpu->is_lost)
-        return ts_fail(error, "the GPU is not usable after a kernel that failed");
+    if (!ts_gpu_is_usable(gpu, error))
+        return false;
     if (!TS_TRY(gpu, "find the kernel", error, cuModuleGetFunction, kernel,
                 gpu->modules.items[launch->program_index].handle,
                 launch->program->functions[launch->kernel].name))
