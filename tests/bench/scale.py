@@ -22,7 +22,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "support"))
-from terminal import TILESTEP, BareTerminal  # noqa: E402
+from commands import TILESTEP  # noqa: E402
+from terminal import BareTerminal  # noqa: E402
 
 SMALL, LARGE, TILE = 112, 256, 16
 SCREEN = (160, 48)

@@ -3,9 +3,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from checking import NVCC, check, kernels, kinds
-from commands import tilestep
-from terminal import require
+from checking import check, kernels, kinds
+from commands import require, tilestep
 
 FAULTS = {kernel.name: [*kernel.arguments, "--on", "sim"]
           for kernel in kernels("tests/check/faults.cu")}
@@ -102,5 +101,5 @@ class Command(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    require(NVCC)
+    require("nvcc")
     unittest.main()

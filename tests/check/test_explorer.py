@@ -3,9 +3,8 @@ import re
 import tempfile
 import unittest
 
-from checking import NVCC
-from commands import tilestep
-from terminal import Terminal, require
+from commands import require, tilestep
+from terminal import Terminal
 
 RELAY = ("tests/check/values.cu", "--on", "sim", "--block", "4", "--arg", "in=iota:4",
          "--arg", "out=uninit:4")
@@ -112,5 +111,5 @@ class Large(AtOneSize):
 
 
 if __name__ == "__main__":
-    require(NVCC, "tmux")
+    require("nvcc", "tmux")
     unittest.main()

@@ -3,9 +3,8 @@ import tempfile
 import unittest
 
 import finding_tests
-from checking import NVCC, check, kernels
-from commands import tilestep
-from terminal import require
+from checking import check, kernels
+from commands import require, tilestep
 
 
 class OnTheSimulator(finding_tests.Findings):
@@ -25,5 +24,5 @@ class OnTheSimulator(finding_tests.Findings):
 
 
 if __name__ == "__main__":
-    require(NVCC)
+    require("nvcc")
     unittest.main()

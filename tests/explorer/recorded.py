@@ -6,7 +6,8 @@ import shutil
 import subprocess
 import tempfile
 
-from terminal import TILESTEP, Terminal
+from commands import TILESTEP
+from terminal import Terminal
 
 MIRROR = ("tests/explorer/mirror.cu", "--grid", "2", "--block", "4", "--arg", "in=iota:8",
           "--arg", "out=uninit:8", "--arg", "points=zeros:4")

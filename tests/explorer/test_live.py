@@ -5,9 +5,9 @@ With SCREENS set to a folder, it saves the screens that it saw there.
 import os
 import unittest
 
-from commands import require_gpu
+from commands import require, require_gpu
 from recorded import MIRROR, awkward, go_to, step_of
-from terminal import Terminal, require
+from terminal import Terminal
 
 LESSONS = ["race-flag", "divergent-barrier", "scatter-overlap", "two-block-sync", "float-atomics"]
 MATMUL = ("tests/bench/matmul.cu", "--grid", "4,4", "--block", "16,16", "--arg", "a=iota:64x64",

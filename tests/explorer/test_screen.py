@@ -2,8 +2,9 @@
 import re
 import unittest
 
+from commands import require
 from recorded import MIRROR, WIDE, awkward, go_to, line_of, recording, step_of
-from terminal import DRAG, WHEEL_DOWN, Terminal, require
+from terminal import DRAG, WHEEL_DOWN, Terminal
 
 READS_TILE = line_of(MIRROR[0], "int seen")
 PRINTS = line_of(MIRROR[0], "printf(")

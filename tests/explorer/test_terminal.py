@@ -10,8 +10,9 @@ import termios
 import time
 import unittest
 
+from commands import TILESTEP, require
 from recorded import step_of
-from terminal import TILESTEP, BareTerminal, Terminal, mouse_report, require, wait_until
+from terminal import BareTerminal, Terminal, mouse_report, wait_until
 
 LESSON = "two-block-sync"
 ESCAPE = "\x1b[27u"  # in a form that cannot join up with the key after it

@@ -5,8 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from commands import as_json, require_gpu, tilestep
-from terminal import Terminal, require, wait_until
+from commands import as_json, require, require_gpu, tilestep
+from terminal import Terminal, wait_until
 
 TINY = ("tests/schedule/tiny.cu", "--arg", "cell=zeros:4", "--kernel")
 WRONG_WHEN_FORCED = {"tiled-matmul": "first 79 last 97 total 24296\n",

@@ -1,12 +1,11 @@
 """Compiling users' files: the cache, awkward names and contents, and paths in recordings."""
 import json
-import sys
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from commands import SKIPPED, as_json, tilestep
+from commands import as_json, require, tilestep
 
 KERNEL = '#include "size.h"\n__global__ void fill(int *a)\n{\n\ta[AT] = 1; // déjà\n}\n'
 LAUNCH = ["--on", "sim", "--block", "1", "--arg", "a=zeros:4"]
@@ -68,7 +67,5 @@ class Compiling(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if "not found" in tilestep("doctor").stdout.splitlines()[1]:
-        print("SKIPPED: this test needs nvcc")
-        sys.exit(SKIPPED)
+    require("nvcc")
     unittest.main()

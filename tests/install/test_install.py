@@ -1,9 +1,10 @@
 """An installed tilestep works from any folder, with its lessons, man page and completion."""
-import os
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+
+from commands import TILESTEP, is_installed
 
 PROGRAM = """#include <cstdio>
 __global__ void greet() { printf("thread %d\\n", threadIdx.x); }
@@ -18,7 +19,7 @@ class Installed(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.prefix = Path(folder.name).resolve()
         cls.tilestep = str(cls.prefix / "bin/tilestep")
-        cls.output("cmake", "--install", str(Path(os.environ["TILESTEP"]).resolve().parent),
+        cls.output("cmake", "--install", str(Path(TILESTEP).resolve().parent),
                    "--prefix", str(cls.prefix))
 
     @classmethod
@@ -32,7 +33,7 @@ class Installed(unittest.TestCase):
                                                "--size", "160x48"))
 
     def test_a_whole_program_finds_the_stand_in(self):
-        if "not found" in self.output(self.tilestep, "doctor").splitlines()[1]:
+        if not is_installed("nvcc"):
             self.skipTest("needs nvcc")
         (self.prefix / "greet.cu").write_text(PROGRAM)
         self.assertEqual(self.output(self.tilestep, "run", "greet.cu"), "thread 0\nthread 1\n")

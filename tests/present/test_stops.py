@@ -2,8 +2,9 @@
 import re
 import unittest
 
+from commands import require
 from shown import SIZES, Cast, output_of, recording, size_option, words
-from terminal import Terminal, require
+from terminal import Terminal
 
 require("tmux")
 VARIANTS = [line.split()[0] for line in output_of("list", "--variants").splitlines()]

@@ -11,9 +11,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from commands import tilestep
+from commands import TILESTEP, require, tilestep
 from shown import Cast, folder, output_of, recording
-from terminal import TILESTEP, Terminal, require
+from terminal import Terminal
 
 require("tmux")
 PLAYER = os.path.abspath(os.environ.get("TILESTEP_WITHOUT_CUDA", TILESTEP))

@@ -1,8 +1,6 @@
 """What the tests of whole programs share."""
 import os
-import shutil
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 from typing import Any, Union
@@ -38,7 +36,5 @@ def marked_lines(path: Path) -> set[int]:
 
 
 def main() -> None:
-    if not shutil.which(os.environ.get("TILESTEP_NVCC", "nvcc")):
-        print("SKIPPED: whole programs need nvcc")
-        sys.exit(commands.SKIPPED)
+    commands.require("nvcc")
     unittest.main()

@@ -4,8 +4,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from commands import require
 from support import HERE, MACHINE, main
-from terminal import Terminal, require
+from terminal import Terminal
 
 WAYS = HERE / "samples" / "ways.cu"
 KERNEL = """__global__ void answer(int *out)

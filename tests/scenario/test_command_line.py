@@ -10,7 +10,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from terminal import TILESTEP, require, wait_until
+from commands import TILESTEP, require
+from terminal import wait_until
 
 KERNELS = os.path.abspath("tests/scenario/arguments.cu")
 
@@ -261,5 +262,5 @@ class Usage(Case):
 
 
 if __name__ == "__main__":
-    require(os.environ.get("TILESTEP_NVCC", "nvcc"))
+    require("nvcc")
     unittest.main()

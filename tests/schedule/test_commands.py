@@ -3,8 +3,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from commands import as_json, tilestep
-from terminal import Terminal, require
+from commands import as_json, require, tilestep
+from terminal import Terminal
 
 require("nvcc", "tmux")
 TINY = ("tests/schedule/tiny.cu", "--arg", "cell=zeros:4", "--kernel")

@@ -1,6 +1,5 @@
 """Runs `tilestep check` on kernels that state their own launch in a `// check:` comment."""
 import json
-import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Any
 
 from commands import tilestep
 
-NVCC = os.environ.get("TILESTEP_NVCC", "nvcc")
 COST_KINDS = {"bank-conflict", "uncoalesced"}
 HEADING = re.compile(r"^// check: [^\n]*\n__global__ void (\w+).*?^}", re.MULTILINE | re.DOTALL)
 

@@ -1,16 +1,18 @@
 """Runs the real binary's commands."""
 import json
 import os
+import shutil
 import subprocess
 import sys
 from typing import Any
 
+TILESTEP = os.path.abspath(os.environ.get("TILESTEP", "build/tilestep"))
 SKIPPED = 77
 
 
 def tilestep(*arguments: str, text: str = "") -> "subprocess.CompletedProcess[str]":
     """`text` is its standard input."""
-    return subprocess.run([os.environ["TILESTEP"], *arguments], capture_output=True, text=True,
+    return subprocess.run([TILESTEP, *arguments], capture_output=True, text=True,
                           input=text, timeout=600, check=False)
 
 
@@ -18,6 +20,20 @@ def as_json(*arguments: str) -> Any:
     done = tilestep(*arguments, "--json")
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
+
+
+def is_installed(program: str) -> bool:
+    if program == "nvcc":
+        program = os.environ.get("TILESTEP_NVCC", program)
+    return shutil.which(program) is not None
+
+
+def require(*programs: str) -> None:
+    """Ends the test script as skipped unless all the programs are installed."""
+    for program in programs:
+        if not is_installed(program):
+            print(f"SKIPPED: {program} is not installed")
+            sys.exit(SKIPPED)
 
 
 def require_gpu() -> None:

@@ -19,20 +19,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-TILESTEP = os.path.abspath(os.environ.get("TILESTEP", "build/tilestep"))
+from commands import TILESTEP
+
 PATIENCE = 120.0  # seconds; only a failing test waits this long
-SKIPPED = 77
 CODES = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|[()][0-9A-Z]|[=>78M])")
 LEFT_BUTTON, DRAG, WHEEL_UP, WHEEL_DOWN = 0, 32, 64, 65
-
-
-def require(*programs: str) -> None:
-    """Ends the test script as skipped unless all the programs are installed."""
-    for program in programs:
-        if not shutil.which(os.environ.get("TILESTEP_NVCC", program) if program == "nvcc"
-                            else program):
-            print(f"SKIPPED: {program} is not installed")
-            sys.exit(SKIPPED)
 
 
 def mouse_report(x: int, y: int, button: int = LEFT_BUTTON) -> str:

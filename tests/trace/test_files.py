@@ -1,6 +1,5 @@
 """Recordings through the command line: dumps, pipes, and files that are cut short."""
 import json
-import os
 import resource
 import signal
 import subprocess
@@ -8,7 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from terminal import TILESTEP, BareTerminal, Terminal, require, wait_until
+from commands import TILESTEP, require
+from terminal import BareTerminal, Terminal, wait_until
 
 SAMPLE = Path("tests/trace/version-1.tstep")
 KERNELS = ["tests/trace/kernels.cu", "--on", "sim", "--grid", "1"]
@@ -121,5 +121,5 @@ class Files(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    require(os.environ.get("TILESTEP_NVCC", "nvcc"), "tmux")
+    require("nvcc", "tmux")
     unittest.main()
