@@ -34,11 +34,13 @@ static bool has_runs(const uint8_t *values, size_t width, uint32_t count, uint32
 // Rows and columns of a block make values repeat within a warp, in runs or with a period.
 static uint8_t *put_whole_warp(uint8_t *at, const uint8_t *values, size_t width)
 {
-    uint32_t period = TS_LANE_BITS, run = 0;
+    uint32_t period = has_runs(values, width, TS_WARP_SIZE, TS_WARP_SIZE) ? 0 : TS_LANE_BITS;
     while (period && !memcmp(values, values + (width << (period - 1)), width << (period - 1)))
         period--;
-    while (run + 1 < period && has_runs(values, width, 1U << period, 2U << run))
-        run++;
+    // From the longest down, since a short run takes many comparisons to confirm.
+    uint32_t run = period > 1 && has_runs(values, width, 2, 2) ? period - 1 : 0;
+    while (run && !has_runs(values, width, 1U << period, 1U << run))
+        run--;
     *at++ = (uint8_t)(period * TS_PATTERN_RADIX + run);
     if (!run)
         return (uint8_t *)memcpy(at, values, width << period) + (width << period);
@@ -87,7 +89,7 @@ void ts_event_encode(const ts_launch *launch, const ts_event *event, ts_buffer *
     size_t bulk = ts_kind_has_bulk(event->kind) && event->data ? event->size : 0;
     bulk = TS_MIN(bulk, TS_MAX_EVENT_TEXT);
     record->size = 0;
-    uint8_t *start = ts_buffer_extend(record, MAX_RECORD_BYTES + bulk), flags = 0;
+    uint8_t *start = ts_buffer_room(record, MAX_RECORD_BYTES + bulk), flags = 0;
     uint8_t *at = ts_put_number(start + TS_RECORD_HEAD_BYTES, event->block);
     if (ts_kind_has_lanes(event->kind))
         at = put_lanes(at, event, &flags);

@@ -85,6 +85,14 @@ static inline uint8_t *ts_put_signed(uint8_t *at, int64_t number)
     return ts_put_number(at, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
 }
 
+// Where up to `size` more bytes may go. The caller counts those it puts there, and no NUL follows.
+static inline uint8_t *ts_buffer_room(ts_buffer *buffer, size_t size)
+{
+    if (buffer->size + size >= buffer->capacity)
+        buffer->data = ts_grow(buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
+    return (uint8_t *)buffer->data + buffer->size;
+}
+
 static inline void ts_add_number(ts_buffer *buffer, uint64_t number)
 {
     uint8_t bytes[TS_MAX_NUMBER_BYTES];

@@ -6,12 +6,12 @@
 #include "trace/event_codec.h"
 
 enum {
-    PACKING_LEVEL = 1,
     FULL_PIECE_BYTES = 256 * 1024, // what a seek has to unpack to see one event
     FULL_SEGMENT_BYTES = TS_MAX_SEGMENT_BYTES / 2,
     FIRST_SEGMENT_BYTES = 2 * 1024, // small, so that a short or truncated file shows something
     SEGMENT_GROWTH = 4,
     TRACKS_PER_EVENT = 2,
+    KEPT_BUFFERS = 64, // memory that is given back has to be faulted in again
 };
 
 typedef struct piece {
@@ -27,6 +27,7 @@ struct ts_segment_writer {
     piece *latest;
     TS_VECTOR(uint16_t) order;
     ts_buffer record;
+    ts_buffer kept[KEPT_BUFFERS]; // the records of the previous segment's first pieces, emptied
     size_t bytes, full_bytes;
 };
 
@@ -34,7 +35,7 @@ void ts_add_frame(ts_buffer *payload, ZSTD_CCtx *packer, const void *bytes, size
 {
     size_t room = ZSTD_compressBound(size);
     void *packed = ts_resize(NULL, room, 1);
-    size_t stored = ZSTD_compressCCtx(packer, packed, room, bytes, size, PACKING_LEVEL);
+    size_t stored = ZSTD_compress2(packer, packed, room, bytes, size);
     if (ZSTD_isError(stored)) // with that much room, only for lack of memory
         abort();
     ts_add_number(payload, size);
@@ -53,8 +54,13 @@ ts_segment_writer *ts_segment_writer_open(void)
 static void start_afresh(ts_segment_writer *writer)
 {
     for (size_t i = 0; i < writer->pieces.count; i++) {
-        free(writer->pieces.items[i]->records.data);
-        free(writer->pieces.items[i]);
+        piece *done = writer->pieces.items[i];
+        ts_buffer_clear(&done->records);
+        if (i < KEPT_BUFFERS)
+            writer->kept[i] = done->records;
+        else
+            free(done->records.data);
+        free(done);
     }
     ts_names_free(&writer->piece_of_track);
     writer->pieces.count = writer->order.count = writer->bytes = 0;
@@ -64,6 +70,8 @@ static void start_afresh(ts_segment_writer *writer)
 void ts_segment_writer_close(ts_segment_writer *writer)
 {
     start_afresh(writer);
+    for (size_t i = 0; i < KEPT_BUFFERS; i++)
+        free(writer->kept[i].data);
     free(writer->pieces.items);
     free(writer->order.items);
     free(writer->record.data);
@@ -79,6 +87,8 @@ static piece *piece_of(ts_segment_writer *writer, uint32_t track)
     added->track = track;
     added->index = (uint32_t)writer->pieces.count;
     added->first = added->last = (uint32_t)writer->order.count;
+    if (added->index < KEPT_BUFFERS)
+        added->records = writer->kept[added->index];
     TS_PUSH(writer->pieces, added);
     ts_names_set(&writer->piece_of_track, (const char *)&added->track, sizeof track, added->index);
     return added;
@@ -87,7 +97,7 @@ static piece *piece_of(ts_segment_writer *writer, uint32_t track)
 static void append_record(ts_segment_writer *writer, piece *to, const ts_event *event)
 {
     size_t before = to->records.size, size = writer->record.size;
-    uint8_t *start = ts_buffer_extend(&to->records, 2 * TS_MAX_NUMBER_BYTES + size);
+    uint8_t *start = ts_buffer_room(&to->records, 2 * TS_MAX_NUMBER_BYTES + size);
     uint8_t *at = ts_put_number(ts_put_number(start, writer->order.count - to->last), size);
     memcpy(at, writer->record.data, size);
     size += (size_t)(at - start);

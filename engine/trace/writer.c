@@ -8,6 +8,9 @@
 
 #define FLUSH_SECONDS 0.25
 
+// zstd's levels. The simulator waits for the packer, and its runs can be made again at will.
+enum { TIGHT_PACKING = 1, QUICK_PACKING = -5 };
+
 struct ts_writer {
     int descriptor;
     int failure; // the errno of the first failed write
@@ -75,6 +78,8 @@ static void on_run_begin(void *context, const ts_run_info *info)
     write_chunk(writer, TS_CHUNK_RUN);
     // One seed must give the same bytes, so the clock never cuts a simulated run's segments.
     writer->flushes_on_tick = info->backend == TS_BACKEND_GPU;
+    ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel,
+                           info->backend == TS_BACKEND_GPU ? TIGHT_PACKING : QUICK_PACKING);
 }
 
 static void on_program(void *context, const ts_program *program)
