@@ -16,10 +16,11 @@ typedef struct gatherer {
 
 static bool is_library(const char *path)
 {
-    // nvcc reaches its own headers through its bin folder.
-    return strstr(path, "/bin/../") || strstr(path, "/include/c++/") ||
-           strstr(path, "-linux/include/") || strstr(path, "/usr/include/") == path ||
-           strstr(path, "/usr/lib/") == path;
+    // nvcc reaches its own headers through its bin folder. The preprocessor shortens that path for
+    // system headers, which CUB, Thrust and libcu++ are from CUDA 13 on.
+    return strstr(path, "/bin/../") || strstr(path, "/include/cccl/") ||
+           strstr(path, "/include/c++/") || strstr(path, "-linux/include/") ||
+           strstr(path, "/usr/include/") == path || strstr(path, "/usr/lib/") == path;
 }
 
 static bool looks_like_source(const char *path)
