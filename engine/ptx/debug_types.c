@@ -110,6 +110,13 @@ static bool holds_whole_bytes(const ts_dwarf *dwarf, uint32_t member)
            !ts_entry_attribute(dwarf, member, DW_AT_bit_size);
 }
 
+// nvcc describes a base class as a member, named by this prefix and the mangled class.
+static bool is_base_class(const char *member, const ts_type *type)
+{
+    static const char prefix[] = "__b_";
+    return type->kind == TS_TYPE_STRUCT && !strncmp(member, prefix, strlen(prefix));
+}
+
 static read_type read_struct(ts_type_reader *reader, uint32_t entry, unsigned depth)
 {
     const ts_dwarf *dwarf = reader->dwarf;
@@ -131,7 +138,8 @@ static read_type read_struct(ts_type_reader *reader, uint32_t entry, unsigned de
         whole.parts += part.parts;
         whole.height = TS_MAX(whole.height, part.height + 1);
         const char *field_name = ts_entry_name(dwarf, child);
-        bool lends_its_fields = !field_name || dwarf->entries.items[child].tag != DW_TAG_member;
+        bool lends_its_fields = !field_name || dwarf->entries.items[child].tag != DW_TAG_member ||
+                                is_base_class(field_name, part.type);
         if (!lends_its_fields)
             TS_PUSH(fields,
                     (ts_field){ts_arena_format(reader->arena, "%.*s", TS_MAX_TYPE_NAME, field_name),
