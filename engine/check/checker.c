@@ -37,7 +37,7 @@ static void fall_short(ts_checker *checker, bool finished, const char *why)
 static void stop_short(ts_checker *checker, const char *subject, const ts_outcome *outcome)
 {
     fall_short(checker, false,
-               ts_words(&checker->findings, "%s did not finish (%s). %s", subject,
+               ts_words(&checker->findings, "%s did not finish (%s): %s", subject,
                         ts_ending_name(outcome->ending), outcome->message));
 }
 

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "check/analysis.h"
+#include "check/initialization.h"
+#include "host/region.h"
 
 // The latest event of each warp that may have been its last before a deadlock.
 typedef struct last_stand {
@@ -21,7 +22,11 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
     if (party->region >= check->launch->region_count) {
         bool is_local = party->region == TS_REGION_LOCAL;
         finding->message = ts_words(
-            list, is_local ? "%s out of its bounds" : "%s, which is in no allocation", label);
+            list, is_local ? "%s, out of its bounds" : "%s, which is in no allocation", label);
+        const ts_variable *local =
+            is_local ? ts_local_aimed_at(check->launch->program, party->site) : NULL;
+        if (local)
+            finding->reason = ts_words(list, "%s is %s.", local->name, local->type->name);
         if (!is_local)
             finding->remedy = "Check that the pointer is not null, freed, or one to host memory.";
         return;
@@ -44,6 +49,36 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
                           "Check that, and the index.";
 }
 
+// A back end blames a stray address on the nearest region, unless it knows what the code aimed at.
+static bool report_use_after_free(launch_check *check, ts_party party, ts_finding *finding)
+{
+    const ts_launch *launch = check->launch;
+    uint32_t base = launch->program->sites[party.site].base_symbol;
+    uint64_t address = (uint64_t)party.offset;
+    if (party.region < launch->region_count) {
+        if (base != TS_NONE && ts_symbol_region(launch, base) == party.region)
+            return false;
+        address += launch->regions[party.region].address;
+    } else if (party.region != TS_NONE) {
+        return false;
+    }
+    const written_allocation *freed = ts_freed_allocation_at(check->written, address);
+    if (!freed)
+        return false;
+    party.region = TS_NONE;
+    party.offset = (int64_t)address;
+    finding_list *list = check->findings;
+    ts_add_party(list, finding, party, NULL);
+    finding->message = ts_words(list, "%s, which has been freed", finding->parties[0].label);
+    finding->reason = ts_words(list,
+                               "It is at offset %" PRIu64 " of a buffer of %" PRIu64
+                               " bytes that was freed before this launch.",
+                               address - freed->address, freed->size);
+    finding->remedy = "Free a buffer only after the last launch that uses it. A copy of an object "
+                      "whose destructor calls cudaFree() frees it early.";
+    return true;
+}
+
 static void report_bad_access(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
@@ -55,6 +90,8 @@ static void report_bad_access(launch_check *check, const observation *seen)
     if (!finding)
         return;
     ts_party party = ts_party_of(check, seen, first_lane(event->mask));
+    if (event->fault == TS_FAULT_OUT_OF_BOUNDS && report_use_after_free(check, party, finding))
+        return;
     ts_add_party(list, finding, party, NULL);
     if (event->fault == TS_FAULT_OUT_OF_BOUNDS) {
         explain_out_of_bounds(check, &party, finding);

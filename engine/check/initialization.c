@@ -52,7 +52,8 @@ static void apply_write(written_allocation *allocation, const ts_transfer *trans
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
 {
     if (transfer->kind == TS_TRANSFER_ALLOCATE) {
-        written_allocation fresh = {transfer->size, transfer->address % CHUNK_BYTES, NULL};
+        written_allocation fresh = {transfer->address, transfer->size,
+                                    .skew = transfer->address % CHUNK_BYTES};
         if (transfer->size <= TS_MAX_ALLOCATION_BYTES)
             fresh.chunks = new_chunks(&fresh);
         TS_PUSH(memory->allocations, fresh);
@@ -60,11 +61,22 @@ void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
     if (transfer->allocation >= memory->allocations.count)
         return;
     written_allocation *allocation = &memory->allocations.items[transfer->allocation];
+    allocation->is_freed |= transfer->kind == TS_TRANSFER_FREE;
     if (transfer->kind == TS_TRANSFER_FREE)
         forget(allocation);
     else if (transfer->kind == TS_TRANSFER_WRITE && transfer->offset <= allocation->size &&
              transfer->size <= allocation->size - transfer->offset)
         apply_write(allocation, transfer);
+}
+
+const written_allocation *ts_freed_allocation_at(const written_memory *memory, uint64_t address)
+{
+    for (size_t i = memory->allocations.count; i--;) {
+        const written_allocation *allocation = &memory->allocations.items[i];
+        if (address - allocation->address < allocation->size)
+            return allocation->is_freed ? allocation : NULL;
+    }
+    return NULL;
 }
 
 void ts_written_free(written_memory *memory)

@@ -5,7 +5,8 @@
 #include "check/analysis.h"
 
 typedef struct written_allocation {
-    uint64_t size;
+    uint64_t address, size;
+    bool is_freed;
     unsigned skew;    // where it starts in its first chunk
     byte_set *chunks; // NULL once all of it is written
 } written_allocation;
@@ -16,6 +17,8 @@ typedef struct written_memory {
 } written_memory;
 
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer);
+// The latest allocation that held the address and has been freed, or NULL.
+const written_allocation *ts_freed_allocation_at(const written_memory *memory, uint64_t address);
 void ts_written_free(written_memory *memory);
 
 #endif

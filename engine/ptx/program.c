@@ -144,6 +144,16 @@ const ts_variable *ts_variable_in_frame(const ts_program *program, const ts_func
     return NULL;
 }
 
+const ts_variable *ts_local_aimed_at(const ts_program *program, uint32_t site)
+{
+    const ts_site *access = &program->sites[site];
+    const ts_function *function = &program->functions[access->function];
+    if (access->base_symbol == TS_NONE || access->base_symbol != function->frame)
+        return NULL;
+    const ts_variable *variable = ts_variable_in_frame(program, function, access->base_offset);
+    return variable && variable->type->size == access->base_size ? variable : NULL;
+}
+
 const char *ts_source_line(const ts_source *source, uint32_t line, size_t *length)
 {
     const char *start = source->text, *end = start + source->size;

@@ -117,6 +117,27 @@ __global__ void relaxed_flag(int *data, int *flag)
     }
 }
 
+// check: --grid 2 --block 1 --arg count=0,0 => data-race "block scope"
+__global__ void narrow_atomic_in_a_header(int *count)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_block> counter(*count);
+    counter.fetch_add(1, cuda::memory_order_relaxed); // !
+}
+
+struct counted {
+    int uses;
+};
+struct entry : counted {
+    int key;
+};
+
+// check: --block 2 => data-race "writes table[1].uses"
+__global__ void inherited_field()
+{
+    __shared__ entry table[2];
+    table[1].uses = threadIdx.x; // !
+}
+
 // check: --grid 2 --block 4 --arg lock=0,0 --arg sum=0,0 => data-race
 __global__ void lock_without_fences(int *lock, int *sum)
 {
@@ -220,7 +241,7 @@ __global__ void into_the_next_array()
     first[threadIdx.x] = 1; // !
 }
 
-// check: --block 5 --arg out=uninit:5 => out-of-bounds
+// check: --block 5 --arg out=uninit:5 => out-of-bounds "mine is int[4]"
 __global__ void past_a_local_array(int *out)
 {
     int mine[4] = {1, 2, 3, 4};

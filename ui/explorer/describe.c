@@ -110,8 +110,9 @@ static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_b
     int64_t low = ts_lane_offset(&event->offsets, outer_lanes(event).low);
     int64_t high = ts_lane_offset(&event->offsets, outer_lanes(event).high);
     if (event->region >= app->launch->region_count) {
+        const ts_variable *local = ts_local_aimed_at(app->program, event->site);
         if (event->region == TS_REGION_LOCAL)
-            ts_buffer_printf(text, "a local variable");
+            ts_buffer_printf(text, "%s", local ? local->name : "a local variable");
         else
             ts_buffer_printf(text, "address 0x%" PRIx64, (uint64_t)low);
         return NULL;

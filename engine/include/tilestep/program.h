@@ -298,6 +298,8 @@ bool *ts_reachable_symbols(const ts_program *program, uint32_t kernel);
 // The variable that holds a byte of a function's frame, or NULL.
 const ts_variable *ts_variable_in_frame(const ts_program *program, const ts_function *function,
                                         uint64_t offset);
+// The variable on the stack that a site's accesses must stay inside, or NULL if none is known.
+const ts_variable *ts_local_aimed_at(const ts_program *program, uint32_t site);
 
 // One line of a source, without its line end. Empty if there is no such line.
 const char *ts_source_line(const ts_source *source, uint32_t line, size_t *length);
