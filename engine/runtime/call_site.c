@@ -1,4 +1,5 @@
-// Finds the line of host code that made a CUDA call, from the stack and binutils' addr2line.
+// Finds the line of host code that made a CUDA call or crashed, from the stack and binutils'
+// addr2line.
 #include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
@@ -6,8 +7,6 @@
 #include <unistd.h>
 
 #include "runtime.h"
-
-enum { MAX_FRAMES = 32 };
 
 typedef struct known_frame {
     const void *return_address;
@@ -68,15 +67,18 @@ static known_frame frame_at(const void *return_address)
     return frame;
 }
 
-void find_call_site(const char **file, uint32_t *line)
+void take_stack(host_stack *stack)
 {
-    void *addresses[MAX_FRAMES];
-    int count = backtrace(addresses, MAX_FRAMES);
+    stack->depth = backtrace(stack->frames, TS_COUNT(stack->frames));
+}
+
+void find_user_line(const host_stack *stack, const char **file, uint32_t *line)
+{
     bool in_kernel_wrapper = false; // nvcc's host function of the kernel's name calls the stub
     *file = "";
     *line = 0;
-    for (int i = 0; i < count && !*line; i++) {
-        known_frame frame = frame_at(addresses[i]);
+    for (int i = 0; i < stack->depth && !*line; i++) {
+        known_frame frame = frame_at(stack->frames[i]);
         if (frame.file && !in_kernel_wrapper) {
             *file = frame.file;
             *line = frame.line;

@@ -161,8 +161,11 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
     if (!runtime.recording.host)
         return;
     ts_host_event event = {kind, runtime.launches, text, (uint32_t)size, "", 0};
-    if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL)
-        find_call_site(&event.file, &event.line);
+    if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL) {
+        host_stack stack;
+        take_stack(&stack);
+        find_user_line(&stack, &event.file, &event.line);
+    }
     runtime.recording.host(runtime.recording.context, &event);
 }
 

@@ -56,8 +56,13 @@ cudaError_t refuse_null(void);
 
 // call_site.c
 
-// The line of the user's host code that made the current call; "" and 0 if it is not known.
-void find_call_site(const char **file, uint32_t *line);
+typedef struct host_stack {
+    void *frames[32];
+    int depth;
+} host_stack;
+void take_stack(host_stack *stack); // safe in a signal handler from its second call on
+// The innermost line of the user's host code; "" and 0 if it is not known.
+void find_user_line(const host_stack *stack, const char **file, uint32_t *line);
 
 // watcher.c: a thread that takes the program's output and its crashes.
 

@@ -28,7 +28,9 @@ static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t output_bytes;
 static bool is_watching;
 static pid_t watched_process;
-static atomic_int crash_signal;
+static host_stack crash_stack;
+static const void *crash_address;
+static atomic_int crash_signal; // set after the two above
 static atomic_bool crashed_copying, crash_recorded;
 
 static void empty_pipe(stream *from)
@@ -78,15 +80,31 @@ void watcher_flush_streams(void)
         fflush(stdout);
 }
 
+static void describe_crash(ts_buffer *message)
+{
+    const char *file;
+    uint32_t line;
+    find_user_line(&crash_stack, &file, &line);
+    ts_buffer_printf(message, "the program crashed");
+    if (crashed_copying)
+        ts_buffer_printf(message, " in %s", call_name());
+    if (line)
+        ts_buffer_printf(message, " at %s:%u", file, line);
+    if (crashed_copying)
+        ts_buffer_printf(message, ": is its host pointer valid for that many bytes?");
+    else if (crash_signal == SIGSEGV && is_on_device(allocation_at(crash_address)))
+        ts_buffer_printf(message, ": host code touched device memory. Copy it with cudaMemcpy, or "
+                                  "allocate it with cudaMallocManaged.");
+    else
+        ts_buffer_printf(message, ": %s", strsignal(crash_signal));
+}
+
 static void finish_after_crash(void)
 {
-    char *message = crashed_copying
-                        ? ts_format("the program crashed in %s: is its host pointer valid for that "
-                                    "many bytes?",
-                                    call_name())
-                        : ts_format("the program crashed: %s", strsignal(crash_signal));
-    runtime_finish(&(ts_outcome){TS_END_FAULT, message});
-    free(message);
+    ts_buffer message = {0};
+    describe_crash(&message);
+    runtime_finish(&(ts_outcome){TS_END_FAULT, message.data});
+    free(message.data);
     crash_recorded = true;
 }
 
@@ -110,8 +128,11 @@ static void *watch(void *unused)
 }
 
 // A crash in a CUDA call other than a copy leaves the lock held, and the recording cut off.
-static void on_crash(int number)
+static void on_crash(int number, siginfo_t *details, void *unused)
 {
+    (void)unused;
+    crash_address = details->si_addr;
+    take_stack(&crash_stack);
     crashed_copying = is_copying;
     crash_signal = number;
     if (is_copying)
@@ -132,8 +153,10 @@ static void catch_signals(void)
 {
     static char spare_stack[PIECE_BYTES]; // for a stack overflow
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    take_stack(&crash_stack); // the first call loads the unwinder
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_RESETHAND | SA_ONSTACK};
+    struct sigaction action = {.sa_sigaction = on_crash,
+                               .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
     for (size_t i = 0; i < TS_COUNT(crashes); i++)
         sigaction(crashes[i], &action, NULL);
     action = (struct sigaction){.sa_handler = on_cancel, .sa_flags = SA_RESETHAND | SA_RESTART};

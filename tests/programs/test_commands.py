@@ -49,6 +49,12 @@ class Running(unittest.TestCase):
         self.assertIn("cudaGraphCreate, which tilestep does not cover", result.stderr)
         self.assertEqual(check(WAYS, "--", "graph")["status"], 2)
 
+    @unittest.skipUnless(MACHINE == "sim", "a GPU has the instruction")
+    def test_an_instruction_that_the_simulator_lacks_is_named_at_the_users_line(self):
+        result = tilestep("run", HERE / "samples" / "arrive_and_wait.cu")
+        self.assertEqual(result.returncode, STOPPED)
+        self.assertIn("arrive_and_wait.cu:8: the simulator cannot run `mbarrier.", result.stderr)
+
     def test_a_grid_constant_parameter_is_read_through_its_address(self):
         result = tilestep("run", HERE / "samples" / "grid_constant.cu")
         self.assertEqual((result.stdout, result.returncode), ("42\n", 0))
@@ -99,6 +105,10 @@ class Checking(unittest.TestCase):
         self.assert_finds("refused", "launch-error")
         self.assert_finds("free-twice", "runtime-error")
 
+    def test_a_freed_buffer_is_not_taken_for_its_neighbour(self):
+        self.assert_finds("use-after-free", "out-of-bounds", "fill")
+        self.assertIn("which has been freed", str(check(WAYS, "--", "use-after-free")))
+
     def test_initialisation_follows_copies_and_memsets(self):
         self.assert_finds("half-written", "uninitialized-read", "unwritten")
         self.assertEqual(check(WAYS, "--", "written")["status"], 0)
@@ -115,6 +125,8 @@ class Checking(unittest.TestCase):
     def test_a_program_that_crashes_is_never_clean(self):
         report = check(WAYS, "--", "crash")
         self.assertEqual((report["complete"], report["status"]), (False, 2))
+        self.assertIn(f"ways.cu:{line_marked('crash')}: host code touched device memory",
+                      report["shortfall"])
         self.assertIn("crashed in cudaMemcpy", str(check(WAYS, "--", "bad-host-pointer")))
 
 
@@ -155,7 +167,7 @@ class Recording(InFolder):
 
     def test_a_crash_keeps_what_came_before(self):
         text = json.dumps(self.record("--", "crash"))
-        for part in ('"fill"', "last words", "the program crashed: Segmentation fault"):
+        for part in ('"fill"', "last words", "the program crashed at"):
             self.assertIn(part, text)
 
     def test_an_interrupt_in_host_code_keeps_what_came_before(self):

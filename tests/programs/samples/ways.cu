@@ -8,7 +8,7 @@ extern "C" int cublasInit();
 
 __global__ void fill(int *cells)
 {
-    cells[blockIdx.x * blockDim.x + threadIdx.x] = 7;
+    cells[blockIdx.x * blockDim.x + threadIdx.x] = 7; // ! fill
 }
 __global__ void say(int number)
 {
@@ -49,7 +49,7 @@ int main(int count, char **arguments)
     } else if (way == "crash") {
         fill<<<1, 4>>>(first);
         printf("last words\n");
-        return *first;
+        return *first; // ! crash
     } else if (way == "bad-host-pointer") {
         cudaMemcpy((void *)64, first, 16, cudaMemcpyDeviceToHost);
     } else if (way == "sleep") {
@@ -73,6 +73,9 @@ int main(int count, char **arguments)
     } else if (way == "free-twice") {
         cudaFree(first);
         cudaFree(first); // ! free-twice
+    } else if (way == "use-after-free") {
+        cudaFree(second);
+        fill<<<1, 4>>>(second);
     } else if (way == "half-written" || way == "written") {
         cudaMemcpy(first, host, 8, cudaMemcpyHostToDevice);
         cudaMemset(first + 2, 0, way == "written" ? 8 : 4);
