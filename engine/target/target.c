@@ -192,8 +192,14 @@ static bool resolve(ts_target *target, const char *name, ts_error *error)
         target->path = built_in ? built_in : stem;
         return open_scenario(target, colon ? colon + 1 : NULL, error);
     }
-    if (!strcmp(name, "-") || ts_has_suffix(name, ".tstep") || is_file(name))
+    if (!strcmp(name, "-") || ts_has_suffix(name, ".tstep"))
         return open_recording(target, error);
+    if (is_file(name))
+        return open_recording(target, error) ||
+               ts_fail(error,
+                       "%s\nIt was taken for a recording, since its name does not end in .cu, .ptx "
+                       "or .yaml.",
+                       error->message);
     if (!access(name, F_OK))
         return ts_fail(error, "%s is a folder; name a file in it", name);
     return ts_fail(error,
