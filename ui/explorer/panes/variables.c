@@ -235,12 +235,21 @@ static void draw_in_column(area column, style look, const char *text)
     draw_fitted(column, TS_MAX(0, column.width - text_width(text)), 0, look, text);
 }
 
+// The last row of a long array says that the array goes on.
+static void row_name(explorer *app, variable_part part, ts_buffer *text)
+{
+    describe_part(app, part, text);
+    if (part.leaf + 1 == MOST_LEAVES &&
+        ts_leaf_count(app->program->variables[part.variable].type) > MOST_LEAVES)
+        ts_buffer_printf(text, GLYPH_MORE);
+}
+
 static void draw_row(explorer *app, const table *shown, area row, size_t index)
 {
     variable_part part = shown->rows.items[shown->first_row + index];
     const ts_variable *variable = &app->program->variables[part.variable];
     ts_buffer text = {0};
-    describe_part(app, part, &text);
+    row_name(app, part, &text);
     style name = same_part(part, app->view.colour) ? ROLE_KEY | STYLE_UNDERLINE : ROLE_TEXT;
     if (same_part(part, app->view.variable))
         name |= STYLE_REVERSE;
@@ -301,7 +310,7 @@ static void draw(explorer *app, area body, area caption)
     shown.uniform = ts_alloc(shown.row_count, sizeof *shown.uniform);
     for (size_t row = 0; row < shown.row_count; row++) {
         ts_buffer_clear(&name);
-        describe_part(app, shown.rows.items[shown.first_row + row], &name);
+        row_name(app, shown.rows.items[shown.first_row + row], &name);
         shown.name_width = TS_MAX(shown.name_width, TS_MIN(text_width(name.data), LONGEST_NAME));
     }
     free(name.data);
