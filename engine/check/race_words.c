@@ -82,12 +82,24 @@ static const char *remedy_between_blocks(const launch_check *check, const race *
            "launch with grid.sync().";
 }
 
+static bool may_be_under_unfenced_lock(const launch_check *check, const race *found)
+{
+    const kernel_traits *traits = &check->traits;
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    return traits->has_compare_and_swap && !traits->has_wide_fence && !traits->has_block_fence &&
+           a->kind != TS_EVENT_ATOMIC && b->kind != TS_EVENT_ATOMIC &&
+           (loses_updates(a) || loses_updates(b));
+}
+
 static const char *remedy_for(const launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
     distance apart = found->apart;
     if (a->strength == STRENGTH_ATOMIC && b->strength == STRENGTH_ATOMIC)
         return "Widen the scope: atomicAdd() for atomicAdd_block(), cuda::thread_scope_device.";
+    if (may_be_under_unfenced_lock(check, found))
+        return "If a lock guards this, call __threadfence() after taking it and before releasing "
+               "it. Otherwise update the cell with an atomic such as atomicAdd().";
     if ((loses_updates(a) || loses_updates(b)) && !is_one_line(check, found))
         return apart == OTHER_BLOCK ? "Update the cell with an atomic such as atomicAdd(), and use "
                                       "the result only in a later launch."

@@ -138,7 +138,7 @@ __global__ void inherited_field()
     table[1].uses = threadIdx.x; // !
 }
 
-// check: --grid 2 --block 4 --arg lock=0,0 --arg sum=0,0 => data-race
+// check: --grid 2 --block 4 --arg lock=0,0 --arg sum=0,0 => data-race "If a lock guards"
 __global__ void lock_without_fences(int *lock, int *sum)
 {
     while (atomicCAS(lock, 0, 1))
