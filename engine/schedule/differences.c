@@ -17,15 +17,25 @@ const ts_final_buffer *ts_result_counterpart(const ts_result *result, const ts_f
     return namesake;
 }
 
-// The scalar that holds a byte; for padding, and past the last whole element, the byte itself.
+// The scalar that holds a byte; for bit fields and padding, and past the last whole element, the
+// byte itself.
 static ts_leaf cell_at(const ts_final_buffer *buffer, uint64_t offset)
 {
     const ts_type *type = buffer->region.type;
     ts_leaf leaf = offset < type->size ? ts_part_at(type, offset, 1, NULL) : (ts_leaf){0};
-    if (!leaf.type || offset - leaf.offset >= leaf.type->size ||
+    if (!leaf.type || leaf.type->kind == TS_TYPE_STRUCT ||
+        offset - leaf.offset >= leaf.type->size ||
         leaf.offset + leaf.type->size > buffer->region.size)
         return (ts_leaf){ts_builtin_type(TS_TYPE_UNSIGNED, 1), offset};
     return leaf;
+}
+
+static void cell_name(const ts_final_buffer *buffer, ts_leaf cell, ts_buffer *name)
+{
+    ts_region_cell_name(&buffer->region, (int64_t)cell.offset, 1, name);
+    ts_leaf holder = ts_part_at(buffer->region.type, cell.offset, 1, NULL);
+    if (holder.type->kind == TS_TYPE_STRUCT && cell.offset < buffer->region.type->size)
+        ts_buffer_printf(name, " byte %" PRIu64, cell.offset - holder.offset);
 }
 
 static const char *value_text(const ts_final_buffer *buffer, uint64_t offset, ts_arena *arena)
@@ -48,7 +58,7 @@ static void compare_buffers(const ts_final_buffer *first, const ts_final_buffer 
         ts_leaf leaf = cell_at(first, at);
         if (found->cell_count++ < most) {
             ts_buffer name = {0};
-            ts_region_cell_name(&first->region, (int64_t)leaf.offset, 1, &name);
+            cell_name(first, leaf, &name);
             TS_PUSH(found->cells,
                     (ts_cell_difference){index,
                                          leaf.offset,

@@ -88,3 +88,16 @@ __global__ void counts_in_variable(int *cell)
 {
     atomicAdd(&visits, 1);
 }
+
+struct halves {
+    unsigned low : 4, high : 4;
+    int other;
+};
+
+__global__ void bit_fields(halves *cell)
+{
+    if (ME == 0)
+        cell->low = 1;
+    else
+        cell->high = 1;
+}
