@@ -119,9 +119,24 @@ static bool fill_slot(builder *build, const ts_slot *slot, const char *argument,
     return buffer != TS_NONE;
 }
 
+static bool check_names(builder *build, const ts_slots *slots)
+{
+    ts_texts arguments = build->changes->arguments;
+    for (size_t index = 0; index < arguments.count; index++) {
+        const char *argument = arguments.items[index];
+        if (ts_find_variable(build->program, argument, strcspn(argument, "=")) == TS_NONE &&
+            !ts_check_slot_named(slots, argument, build->error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_complete(builder *build, const ts_launch_settings *settings,
                            const ts_launch_request *request, const ts_slots *slots)
 {
+    // A misspelt name comes first, or the suggested command line would repeat it.
+    if (!build->plan->step_count && !check_names(build, slots))
+        return false;
     ts_buffer text = {0};
     for (size_t index = 0; index < slots->count; index++)
         if (!argument_for(build, settings, slots->items[index].name))

@@ -22,10 +22,17 @@ static read_type scalar(const ts_type *type)
     return (read_type){.type = type, .parts = 1};
 }
 
+// nvcc leaves some names mangled, such as that of an enumeration in a namespace.
+static const char *type_name(ts_type_reader *reader, const char *given)
+{
+    return ts_unmangled(reader->arena,
+                        ts_arena_format(reader->arena, "%.*s", TS_MAX_TYPE_NAME, given));
+}
+
 static ts_type *new_type(ts_type_reader *reader, ts_type type, const char *name)
 {
     if (name)
-        type.name = ts_arena_format(reader->arena, "%.*s", TS_MAX_TYPE_NAME, name);
+        type.name = type_name(reader, name);
     return ts_arena_copy(reader->arena, &type, sizeof type);
 }
 
@@ -61,7 +68,7 @@ static read_type read_pointer(ts_type_reader *reader, uint32_t entry)
         target = ts_entry_type(dwarf, target);
     }
     const char *target_name = target == TS_NONE ? NULL : ts_entry_name(dwarf, target);
-    char *name = ts_format("%.*s %s", TS_MAX_TYPE_NAME, target_name ? target_name : "void",
+    char *name = ts_format("%s %s", target_name ? type_name(reader, target_name) : "void",
                            ts_buffer_text(&stars));
     ts_type *pointer =
         new_type(reader, (ts_type){.kind = TS_TYPE_POINTER, .size = sizeof(uint64_t)}, name);

@@ -43,8 +43,7 @@ void ts_borrow_debug_information(ts_module *module, const ts_program *debug_buil
     ts_names_free(&functions);
 }
 
-// The name proper in "_Z6matmulPKf", "_ZN2ns6matmulEPKf" or "_ZZ6matmulPKfE4tile".
-static const char *unmangled(ts_arena *arena, const char *mangled)
+const char *ts_unmangled(ts_arena *arena, const char *mangled)
 {
     if (strncmp(mangled, "_Z", 2) != 0)
         return mangled;
@@ -131,7 +130,7 @@ void ts_guess_missing_information(ts_module *module)
     for (uint32_t i = 0; i < program->function_count; i++) {
         ts_function *function = &program->functions[i];
         if (!function->source_name)
-            function->source_name = unmangled(&program->arena, function->name);
+            function->source_name = ts_unmangled(&program->arena, function->name);
         if (!has_variables)
             guess_from_accesses(program, function);
         if (function->is_kernel)
@@ -140,7 +139,7 @@ void ts_guess_missing_information(ts_module *module)
     for (uint32_t i = 0; i < program->symbol_count; i++) {
         ts_symbol *symbol = &program->symbols[i];
         if (!symbol->source_name) {
-            symbol->source_name = unmangled(&program->arena, symbol->name);
+            symbol->source_name = ts_unmangled(&program->arena, symbol->name);
             symbol->is_internal =
                 has_variables || symbol->name[0] == '$' || !strncmp(symbol->name, "__", 2);
         }

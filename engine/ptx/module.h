@@ -61,5 +61,7 @@ void ts_place_sites(ts_module *module); // makes the site keys, where the input 
 bool ts_describe_sites(ts_module *module, ts_error *error);
 
 uint32_t ts_source_of_file(const ts_module *module, uint64_t number); // TS_NONE in a library
+// The name proper in "_Z6matmulPKf", "_ZN2ns6matmulEPKf" or "_ZZ6matmulPKfE4tile".
+const char *ts_unmangled(ts_arena *arena, const char *mangled);
 
 #endif

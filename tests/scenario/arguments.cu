@@ -25,6 +25,16 @@ __global__ void unpack(float3 v, matrix m, bool wrap, double scale, float *out)
     out[4] = weights[1];
 }
 
+namespace image
+{
+enum class edge { clamp, wrap };
+}
+
+__global__ void filter(image::edge mode, image::edge *modes)
+{
+    *modes = mode;
+}
+
 __global__ void spin(int *turns)
 {
     while (true)

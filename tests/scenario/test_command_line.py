@@ -103,6 +103,11 @@ class Arguments(Case):
         self.tilestep(message.splitlines()[-1].strip().removeprefix("tilestep "))
         self.assertTrue((self.folder / "run.tstep").exists())
 
+    def test_a_misspelt_name_is_told_before_the_value_that_it_leaves_out(self):
+        message = self.complaint("record -o x " + self.kernel("filter", "--arg mood=1"))
+        self.assertIn("no parameter is named 'mood'", message)
+        self.assertIn("    edge mode\n    edge *modes", message)
+
 
 class Recordings(Case):
     def test_a_pipe(self):
