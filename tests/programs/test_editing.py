@@ -31,6 +31,12 @@ class Story(unittest.TestCase):
         with Terminal(str(WAYS), "--on", MACHINE, "--", "large") as terminal:
             terminal.wait_for("the first 64 of 1000 blocks are traced")
 
+    def test_a_crash_is_explained_in_full_at_the_last_step(self):
+        with Terminal(str(WAYS), "--on", MACHINE, "--", "crash") as terminal:
+            terminal.wait_for_run()
+            terminal.press("End")
+            terminal.wait_for("the program crashed at", "cudaMallocManaged.")
+
     def test_a_program_with_no_launch_shows_its_failed_call(self):
         with Terminal(str(WAYS), "--on", MACHINE, "--", "free-twice") as terminal:
             terminal.wait_for("cudaFree failed")

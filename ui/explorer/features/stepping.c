@@ -191,24 +191,32 @@ static style header(explorer *app, ts_buffer *text)
     return ROLE_BAR;
 }
 
-// At the end of a launch that ended badly, why it did.
-static bool status(explorer *app, area place)
+// Why the launch ended badly, or after the last launch the run; NULL if neither did.
+static const char *bad_ending(explorer *app)
 {
     const ts_recorded_run *record = run_record(app->run);
     ts_outcome outcome = ts_timeline_launch(app->timeline)->outcome;
     if (outcome.ending == TS_END_FINISHED && app->view.launch + 1 == record->launch_count)
         outcome = record->outcome;
-    if (outcome.ending == TS_END_FINISHED || app->view.step != ts_timeline_last_step(app->timeline))
-        return false;
     const char *damage = ts_recording_damage(app->run->recording);
-    draw_wrapped(place, 0, ROLE_ERROR,
-                 outcome.ending == TS_END_CUT_OFF && damage ? damage : outcome.message);
+    if (outcome.ending == TS_END_CUT_OFF && damage)
+        return damage;
+    return outcome.ending == TS_END_FINISHED ? NULL : outcome.message;
+}
+
+static bool status(explorer *app, area place)
+{
+    const char *why = bad_ending(app);
+    if (!why || app->view.step != ts_timeline_last_step(app->timeline))
+        return false;
+    draw_wrapped(place, 0, ROLE_ERROR, why);
     return true;
 }
 
 static int status_rows(explorer *app, int width)
 {
-    return wrapped_height(ts_timeline_launch(app->timeline)->outcome.message, width);
+    const char *why = bad_ending(app);
+    return why ? wrapped_height(why, width) : 0;
 }
 
 static const action actions[] = {
