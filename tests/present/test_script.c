@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explorer/features/features.h"
 #include "explorer/walk/script.h"
 #include "recordings.h"
 
@@ -94,6 +95,24 @@ static void format_1_plays_and_unknown_members_are_ignored(void **state)
     assert_null(strstr(screen.data, "Note:"));
     assert_contains(screen.data, "hello");
     free(screen.data);
+    close_walk(&file);
+}
+
+static void a_click_on_the_last_column_is_the_end_at_any_width(void **state)
+{
+    opened file = open_walk(*state, HEADER FIRST "{\"time\":3.333,\"end\":true}\n");
+    explorer *app = file.app;
+    app->options.replay = true;
+    explorer_show_launch(app, 0, 0);
+    player_feature.wake(app);
+    for (int last = 1; last < 200; last++) {
+        assert_true(explorer_request(app, (request){"replay-seek", {last, last}}));
+        ts_buffer screen = {0};
+        explorer_draw(app, 80, 24);
+        canvas_text(&app->page, &screen);
+        assert_contains(screen.data, " the end ");
+        free(screen.data);
+    }
     close_walk(&file);
 }
 
@@ -207,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flaw_is_named_and_what_precedes_it_is_kept),
         cmocka_unit_test(format_1_plays_and_unknown_members_are_ignored),
+        cmocka_unit_test(a_click_on_the_last_column_is_the_end_at_any_width),
         cmocka_unit_test(any_values_give_a_view_within_the_run_and_start_nothing),
     };
     return cmocka_run_group_tests(tests, make_run, drop_run);

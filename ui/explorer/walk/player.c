@@ -181,7 +181,8 @@ static void seek_to_column(explorer *app, const request *asked)
 {
     player *state = player_of(app);
     stop_looking_around(app);
-    seek(app, state->walk.seconds * (double)asked->numbers[0] / (double)asked->numbers[1]);
+    // Divided first, so that the last column is the end itself and not a rounding error short.
+    seek(app, state->walk.seconds * ((double)asked->numbers[0] / (double)asked->numbers[1]));
 }
 
 static void change_speed(explorer *app, const request *asked)
