@@ -11,7 +11,12 @@
 
 #include "runtime.h"
 
-enum { PIECE_BYTES = 64 * 1024, PAUSE_MILLISECONDS = 50, PAUSES_AFTER_CRASH = 60 };
+enum {
+    PIECE_BYTES = 64 * 1024,
+    PAUSE_MILLISECONDS = 50,
+    PAUSES_AFTER_CRASH = 60,
+    PAUSES_TO_FIND_LINE = 400, // addr2line is slow on a large program
+};
 #define MAX_RECORDED_OUTPUT (16 * TS_MIB)
 
 typedef struct stream {
@@ -29,9 +34,8 @@ static uint64_t output_bytes;
 static bool is_watching;
 static pid_t watched_process;
 static host_stack crash_stack;
-static const void *crash_address;
-static atomic_int crash_signal; // set after the two above
-static atomic_bool crashed_copying, crash_recorded;
+static atomic_int crash_signal; // set last
+static atomic_bool crashed_copying, touched_device, crash_recorded;
 
 static void empty_pipe(stream *from)
 {
@@ -92,7 +96,7 @@ static void describe_crash(ts_buffer *message)
         ts_buffer_printf(message, " at %s:%u", file, line);
     if (crashed_copying)
         ts_buffer_printf(message, ": is its host pointer valid for that many bytes?");
-    else if (crash_signal == SIGSEGV && is_on_device(allocation_at(crash_address)))
+    else if (touched_device)
         ts_buffer_printf(message, ": host code touched device memory. Copy it with cudaMemcpy, or "
                                   "allocate it with cudaMallocManaged.");
     else
@@ -131,13 +135,16 @@ static void *watch(void *unused)
 static void on_crash(int number, siginfo_t *details, void *unused)
 {
     (void)unused;
-    crash_address = details->si_addr;
-    take_stack(&crash_stack);
+    touched_device = number == SIGSEGV && is_on_device(allocation_at(details->si_addr));
+    // After any other crash the stack may be broken, and unwinding it would crash again.
+    if (touched_device || is_copying)
+        take_stack(&crash_stack);
     crashed_copying = is_copying;
     crash_signal = number;
     if (is_copying)
         runtime_unlock();
-    for (int i = 0; i < PAUSES_AFTER_CRASH && !crash_recorded && getpid() == watched_process; i++)
+    int pauses = crash_stack.depth ? PAUSES_TO_FIND_LINE : PAUSES_AFTER_CRASH;
+    for (int i = 0; i < pauses && !crash_recorded && getpid() == watched_process; i++)
         poll(NULL, 0, PAUSE_MILLISECONDS);
     raise(number);
 }
@@ -153,7 +160,7 @@ static void catch_signals(void)
 {
     static char spare_stack[PIECE_BYTES]; // for a stack overflow
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    take_stack(&crash_stack); // the first call loads the unwinder
+    take_stack(&(host_stack){0}); // the first call loads the unwinder
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     struct sigaction action = {.sa_sigaction = on_crash,
                                .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};

@@ -50,6 +50,9 @@ int main(int count, char **arguments)
         fill<<<1, 4>>>(first);
         printf("last words\n");
         return *first; // ! crash
+    } else if (way == "wild-jump") {
+        fill<<<1, 4>>>(first);
+        ((void (*)())(size_t)count)();
     } else if (way == "bad-host-pointer") {
         cudaMemcpy((void *)64, first, 16, cudaMemcpyDeviceToHost);
     } else if (way == "sleep") {
