@@ -101,9 +101,7 @@ static bool is_padding(const ts_type *type, uint64_t offset)
 
 static bool holds_structs(const ts_type *type)
 {
-    while (type && type->kind == TS_TYPE_ARRAY)
-        type = type->element;
-    return type && type->kind == TS_TYPE_STRUCT;
+    return type && ts_innermost_element(type)->kind == TS_TYPE_STRUCT;
 }
 
 // Raw storage, such as dynamic shared memory, has the type of the pointers through which it is

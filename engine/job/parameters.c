@@ -7,20 +7,10 @@
 
 #include "job/contents.h"
 
-static bool holds_pointer(const ts_type *type)
-{
-    if (type->kind == TS_TYPE_ARRAY)
-        return holds_pointer(type->element);
-    for (uint64_t field = 0; type->kind == TS_TYPE_STRUCT && field < type->count; field++)
-        if (holds_pointer(type->fields[field].type))
-            return true;
-    return type->kind == TS_TYPE_POINTER;
-}
-
 static void add_slots(ts_slots *slots, ts_slot slot, ts_arena *arena)
 {
     const ts_type *type = slot.type;
-    if (type->kind == TS_TYPE_POINTER || !holds_pointer(type)) {
+    if (type->kind == TS_TYPE_POINTER || !ts_holds_pointer(type)) {
         if (ts_leaf_count(type))
             TS_PUSH(*slots, slot);
         return;
@@ -91,14 +81,6 @@ uint32_t ts_find_variable(const ts_program *program, const char *name, size_t le
             return index;
     }
     return TS_NONE;
-}
-
-const ts_type *ts_variable_element(const ts_symbol *symbol)
-{
-    const ts_type *element = symbol->type;
-    while (element->kind == TS_TYPE_ARRAY)
-        element = element->element;
-    return element;
 }
 
 void ts_list_slots(const ts_slots *slots, ts_buffer *text)

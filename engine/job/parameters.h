@@ -26,9 +26,6 @@ const char *ts_argument_value(const char *argument);
 // The user's __device__ or __constant__ variable of that name, or TS_NONE.
 uint32_t ts_find_variable(const ts_program *program, const char *name, size_t length);
 
-// The type of which a variable's argument gives a list.
-const ts_type *ts_variable_element(const ts_symbol *symbol);
-
 // Appends "  float *a" and so on, a line for each name.
 void ts_list_slots(const ts_slots *slots, ts_buffer *text);
 // Fails, listing the slots, unless the argument names one of them.

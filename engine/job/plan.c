@@ -252,7 +252,7 @@ static bool fill_variables(builder *build, ts_texts arguments, bool must_be_used
                 return false;
             continue;
         }
-        const ts_type *element = ts_variable_element(&build->program->symbols[symbol]);
+        const ts_type *element = ts_innermost_element(build->program->symbols[symbol].type);
         if (buffer_for(build, argument, element, symbol) == TS_NONE)
             return false;
     }

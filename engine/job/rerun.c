@@ -237,7 +237,7 @@ static bool change_variable(changer *change, const char *argument, ts_error *err
             continue;
         const ts_symbol *symbol = &job->programs.items[buffer->program]->symbols[buffer->symbol];
         ts_contents_request request = {buffer->name, ts_argument_value(argument),
-                                       ts_variable_element(symbol), NULL};
+                                       ts_innermost_element(symbol->type), NULL};
         replacement new = {.buffer = index};
         if (!ts_contents_make(&request, &job->arena, &new.contents, error))
             return ts_fail(error, "%s: %s", buffer->name, error->message);

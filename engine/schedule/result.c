@@ -68,15 +68,6 @@ uint8_t *ts_result_place(ts_result *result, const ts_region *region)
     return kept->size == region->size ? result->buffers.items[index].bytes : NULL;
 }
 
-static bool holds_pointer(const ts_type *type)
-{
-    for (uint64_t i = 0; type->kind == TS_TYPE_STRUCT && i < type->count; i++)
-        if (holds_pointer(type->fields[i].type))
-            return true;
-    return type->kind == TS_TYPE_ARRAY ? holds_pointer(type->element)
-                                       : type->kind == TS_TYPE_POINTER;
-}
-
 static void number_pointers(const ts_result *result, const ts_final_buffer *buffer)
 {
     for (uint64_t at = 0, word; at + sizeof word <= buffer->region.size; at += sizeof word) {
@@ -108,7 +99,7 @@ void ts_result_end(ts_result *result, const ts_outcome *outcome)
     uint64_t digest = outcome->ending;
     for (size_t i = 0; i < result->buffers.count; i++) {
         const ts_final_buffer *buffer = &result->buffers.items[i];
-        if (holds_pointer(buffer->region.type))
+        if (ts_holds_pointer(buffer->region.type))
             number_pointers(result, buffer);
         digest = XXH3_64bits_withSeed(buffer->bytes, buffer->region.size, digest);
     }

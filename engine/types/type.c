@@ -69,6 +69,22 @@ uint64_t ts_leaf_count(const ts_type *type)
     return count;
 }
 
+const ts_type *ts_innermost_element(const ts_type *type)
+{
+    while (type->kind == TS_TYPE_ARRAY)
+        type = type->element;
+    return type;
+}
+
+bool ts_holds_pointer(const ts_type *type)
+{
+    type = ts_innermost_element(type);
+    for (uint64_t i = 0; type->kind == TS_TYPE_STRUCT && i < type->count; i++)
+        if (ts_holds_pointer(type->fields[i].type))
+            return true;
+    return type->kind == TS_TYPE_POINTER;
+}
+
 static ts_leaf enter_element(ts_leaf array, uint64_t index, ts_buffer *path)
 {
     if (path)

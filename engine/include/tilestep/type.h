@@ -45,6 +45,8 @@ typedef struct ts_leaf {
     uint64_t offset;
 } ts_leaf;
 uint64_t ts_leaf_count(const ts_type *type);
+bool ts_holds_pointer(const ts_type *type);
+const ts_type *ts_innermost_element(const ts_type *type); // the type itself, unless it is an array
 // `path`, if not NULL, gets the way there appended: "[3][7].re", or nothing for a scalar.
 ts_leaf ts_leaf_by_index(const ts_type *type, uint64_t index, ts_buffer *path);
 // The outermost part that holds byte `offset` and is no larger than `size`, else the leaf that
