@@ -38,9 +38,10 @@ static bool is_one_line(const launch_check *check, const race *found)
 }
 
 // Whether threads write a cell that each of them has just read, as in `count++`.
-static bool loses_updates(const accessor *who)
+static bool loses_updates(const race *found)
 {
-    return who->updates && who->meets_itself;
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    return (a->updates && a->meets_itself) || (b->updates && b->meets_itself);
 }
 
 static const char *reason_for(const launch_check *check, const race *found)
@@ -87,8 +88,7 @@ static bool may_be_under_unfenced_lock(const launch_check *check, const race *fo
     const kernel_traits *traits = &check->traits;
     const accessor *a = found->key.earlier, *b = found->key.later;
     return traits->has_compare_and_swap && !traits->has_wide_fence && !traits->has_block_fence &&
-           a->kind != TS_EVENT_ATOMIC && b->kind != TS_EVENT_ATOMIC &&
-           (loses_updates(a) || loses_updates(b));
+           a->kind != TS_EVENT_ATOMIC && b->kind != TS_EVENT_ATOMIC && loses_updates(found);
 }
 
 static const char *remedy_for(const launch_check *check, const race *found)
@@ -100,12 +100,12 @@ static const char *remedy_for(const launch_check *check, const race *found)
     if (may_be_under_unfenced_lock(check, found))
         return "If a lock guards this, call __threadfence() after taking it and before releasing "
                "it. Otherwise update the cell with an atomic such as atomicAdd().";
-    if ((loses_updates(a) || loses_updates(b)) && !is_one_line(check, found))
+    if (loses_updates(found) && !is_one_line(check, found))
         return apart == OTHER_BLOCK ? "Update the cell with an atomic such as atomicAdd(), and use "
                                       "the result only in a later launch."
                                     : "Update the cell with an atomic such as atomicAdd(), and put "
                                       "a __syncthreads() between the updates and any other use.";
-    if (loses_updates(a) || loses_updates(b))
+    if (loses_updates(found))
         return "Threads read and write this cell in separate steps, so updates get lost. Use an "
                "atomic such as atomicAdd(), or give each thread its own cell.";
     if (a == b)
