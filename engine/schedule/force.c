@@ -128,8 +128,7 @@ void ts_force_describe(const ts_force_report *report, ts_buffer *text)
 
 void ts_force_report_free(ts_force_report *report)
 {
-    if (report->recording)
-        ts_recording_close(report->recording);
+    ts_recording_close(report->recording);
     free(report->trouble.data);
     free(report->output.data);
     free(report->usual_output.data);

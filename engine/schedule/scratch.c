@@ -41,7 +41,6 @@ void ts_scratch_end(ts_scratch *scratch)
 ts_recording *ts_take_recording(int descriptor, bool recorded, ts_error *error)
 {
     ts_recording *recording = ts_recording_follow(descriptor);
-    ts_recording_refresh(recording);
     if (recorded && ts_recording_run_count(recording))
         return recording;
     if (recorded)

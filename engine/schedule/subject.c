@@ -52,7 +52,6 @@ bool ts_subject_of_target(ts_subject *subject, ts_target *target,
 void ts_subject_free(ts_subject *subject)
 {
     ts_job_free(subject->own_job);
-    if (subject->own_recording)
-        ts_recording_close(subject->own_recording);
+    ts_recording_close(subject->own_recording);
     *subject = (ts_subject){0};
 }

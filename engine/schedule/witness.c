@@ -224,8 +224,7 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, const ts_target 
 
 void ts_witness_free(ts_witness *witness)
 {
-    if (witness->recording)
-        ts_recording_close(witness->recording);
+    ts_recording_close(witness->recording);
     free(witness->description.data);
     *witness = (ts_witness){0};
 }

@@ -120,7 +120,6 @@ static bool run_whole_program(ts_target *target, const ts_sink *sink,
         return false;
     bool ran = ts_record_whole_program(target, descriptor, cancel, error);
     ts_recording *recording = ts_recording_follow(descriptor);
-    ts_recording_refresh(recording);
     if (ran && !ts_recording_run_count(recording))
         ran = ts_fail(error, "%s ended before it recorded anything", target->title);
     if (ran)

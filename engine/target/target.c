@@ -261,8 +261,7 @@ void ts_target_close(ts_target *target)
     ts_job_free(state->job);
     if (state->program)
         ts_program_free(state->program);
-    if (state->recording)
-        ts_recording_close(state->recording);
+    ts_recording_close(state->recording);
     if (state->spool >= 0)
         close(state->spool);
     ts_scenario_free(target->scenario);

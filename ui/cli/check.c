@@ -146,8 +146,7 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
                                      (target->kind == TS_TARGET_PROGRAM && options->launch.kernel));
         cli_free_witnesses(witnesses, report->finding_count);
     }
-    if (kept)
-        ts_recording_close(kept);
+    ts_recording_close(kept);
     ts_checker_close(checker);
     return status;
 }

@@ -107,8 +107,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
     ts_target *target = ts_target_with(given, &options, error);
     ts_recording *recording = target ? predict(arguments, target, error) : NULL;
     int status = recording ? force(arguments, target, recording, runs, error) : EXIT_TROUBLE;
-    if (recording)
-        ts_recording_close(recording);
+    ts_recording_close(recording);
     ts_target_close(target);
     ts_target_close(given);
     return status;

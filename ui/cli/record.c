@@ -9,7 +9,6 @@
 static void report(const char *path, int descriptor, bool is_live)
 {
     ts_recording *recording = ts_recording_follow(dup(descriptor));
-    ts_recording_refresh(recording);
     if (ts_recording_run_count(recording)) {
         const ts_recorded_run *run = ts_recording_run(recording, 0);
         uint64_t events = 0;

@@ -33,7 +33,7 @@ ts_recording *ts_recording_follow(int descriptor);
 // the process is out of descriptors.
 ts_recording *ts_recording_twin(const ts_recording *recording);
 bool ts_recording_refresh(ts_recording *recording); // true if more of it was read
-void ts_recording_close(ts_recording *recording);
+void ts_recording_close(ts_recording *recording);   // does nothing with NULL
 
 const char *ts_recording_damage(const ts_recording *recording); // why it stops early, or NULL
 uint32_t ts_recording_run_count(const ts_recording *recording);

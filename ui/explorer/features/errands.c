@@ -52,8 +52,7 @@ static void drop(explorer *app)
 {
     errands *state = state_of(app);
     ts_worker_close(state->worker);
-    if (state->output)
-        ts_recording_close(state->output);
+    ts_recording_close(state->output);
     *state = (errands){0};
 }
 

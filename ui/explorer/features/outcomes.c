@@ -100,8 +100,7 @@ static void forget(explorer *app)
 {
     outcomes *state = state_of(app);
     json_decref(state->table);
-    if (state->turns)
-        ts_recording_close(state->turns);
+    ts_recording_close(state->turns);
     state->table = NULL;
     state->turns = NULL;
 }
