@@ -107,8 +107,9 @@ static void add_values(explorer *app, const ts_event *event, const ts_type *type
 static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_buffer *text)
 {
     uint32_t width = app->program->sites[event->site].width;
-    int64_t low = ts_lane_offset(&event->offsets, outer_lanes(event).low);
-    int64_t high = ts_lane_offset(&event->offsets, outer_lanes(event).high);
+    lane_pair outer = outer_lanes(event);
+    int64_t low = ts_lane_offset(&event->offsets, outer.low);
+    int64_t high = ts_lane_offset(&event->offsets, outer.high);
     if (event->region >= app->launch->region_count) {
         const ts_variable *local = ts_local_aimed_at(app->program, event->site);
         if (event->region == TS_REGION_LOCAL)

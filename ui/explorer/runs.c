@@ -124,12 +124,12 @@ static void take_news(explorer *app, held_run *run, ts_worker_status status)
         ts_worker_close(run->worker);
         run->worker = NULL;
     }
-    bool has_run = ts_recording_run_count(run->recording) > 0;
-    bool has_launch = has_run && run_record(run)->launch_count > 0;
+    bool has_record = ts_recording_run_count(run->recording) > 0;
+    bool has_launch = has_record && run_record(run)->launch_count > 0;
     // A lesson's recording is only being copied. Shown half read, it would lose the first keys.
     bool can_watch =
         status.provenance.is_live && has_launch && first_traced_launch(run_record(run)) != TS_NONE;
-    bool can_show = status.ended ? has_launch || (has_run && !error) : can_watch;
+    bool can_show = status.ended ? has_launch || (has_record && !error) : can_watch;
     if (run == app->pending && can_show) {
         show_pending(app);
     } else if (run == app->pending && status.ended) {

@@ -191,6 +191,11 @@ void explorer_move_row(explorer *app, int down, size_t count)
     app->view.row = (uint32_t)TS_MAX(row, 0);
 }
 
+bool has_run(explorer *app)
+{
+    return app->run != NULL;
+}
+
 const pane *active_pane(const explorer *app)
 {
     return app->view.overlay ? app->view.overlay : app->view.focus;

@@ -108,6 +108,7 @@ void explorer_show_overlay(explorer *app, const pane *overlay); // NULL closes i
 void explorer_move_row(explorer *app, int down, size_t count);  // the overlay's cursor
 void explorer_tell_run_changed(explorer *app);
 
+bool has_run(explorer *app);
 const pane *active_pane(const explorer *app); // the one that has the keys
 bool selected_cell(const explorer *app, memory_cell *cell);
 uint32_t block_threads(const explorer *app);

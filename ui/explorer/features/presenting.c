@@ -64,10 +64,8 @@ static bool draw_sparse(explorer *app, area place)
     area below = area_from(place, 0, source), first = below;
     if (count == 2) {
         int wanted = wished_size(app, chosen[0], area_from(below, NARROWEST_PANE, 0)).width;
-        first.width = TS_MAX(wanted, place.width / 2);
-        area_fill(area_part(below, first.width, 0, 1, below.height), ROLE_RULE, GLYPH_DIVIDER);
-        draw_text(below, first.width, 0, ROLE_RULE, GLYPH_JOINT);
-        draw_pane(app, chosen[1], area_from(below, first.width + 1, 0));
+        first = take_column(&below, TS_MAX(wanted, place.width / 2));
+        draw_pane(app, chosen[1], below);
     }
     draw_pane(app, chosen[0], first);
     return true;

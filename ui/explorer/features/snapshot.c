@@ -20,11 +20,6 @@ static void save_picture(explorer *app, const request *asked)
     free(path);
 }
 
-static bool has_run(explorer *app)
-{
-    return app->run != NULL;
-}
-
 static const action actions[] = {
     {"picture", "C-e", "export the screen as SVG", save_picture, .when = has_run, .anywhere = true},
 };

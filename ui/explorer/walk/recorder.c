@@ -170,11 +170,6 @@ static void stop(explorer *app, const request *asked)
     free(path);
 }
 
-static bool has_run(explorer *app)
-{
-    return app->run != NULL;
-}
-
 static bool can_stop(explorer *app)
 {
     return recorder_of(app)->file != NULL;
