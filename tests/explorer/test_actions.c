@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "explorer/features/features.h"
+#include "explorers.h"
 #include "testing.h"
 
 enum { STORM_EVENTS = 1000 };
@@ -12,32 +13,6 @@ enum { STORM_EVENTS = 1000 };
 // These start processes or write files.
 static const char *const spared_keys[] = {"q", "e", "E", "R", "r",   "S",
                                           "O", "x", "X", "H", "C-c", "C-e"};
-
-static ts_target *lesson_target(const char *name)
-{
-    ts_error error = {0};
-    ts_target *target = ts_target_open(name, NULL, &error);
-    assert_succeeded(target != NULL, &error);
-    return target;
-}
-
-static explorer *open_lesson(const char *name)
-{
-    explorer *app = explorer_new(&(explorer_options){0});
-    explorer_start(app, lesson_target(name));
-    explorer_wait(app);
-    if (!app->timeline)
-        skip_program(ts_buffer_text(&app->report));
-    return app;
-}
-
-static char *screen_text(explorer *app, int width, int height)
-{
-    ts_buffer text = {0};
-    explorer_draw(app, width, height);
-    canvas_text(&app->page, &text);
-    return text.data;
-}
 
 static bool is_unconditional(const action *row)
 {
@@ -68,7 +43,8 @@ static void the_view_alone_decides_the_screen(void **state)
     (void)state;
     static const char *const moves[] = {"next-phase", "next-pane", "down", "next-line", "next-pane",
                                         "next-pane",  "down",      "down", "right",     "hex"};
-    explorer *walked = open_lesson("race-flag"), *jumped = open_lesson("race-flag");
+    explorer *walked = open_lesson("race-flag", (ts_target_options){0}),
+             *jumped = open_lesson("race-flag", (ts_target_options){0});
     for (size_t i = 0; i < TS_COUNT(moves); i++) {
         explorer_draw(walked, 200, 60);
         assert_true(explorer_do(walked, moves[i]));
@@ -110,7 +86,8 @@ static void a_lesson_opens_only_once_it_is_whole(void **state)
 {
     (void)state;
     explorer *app = explorer_new(&(explorer_options){0});
-    explorer_start_with(app, lesson_target("two-block-sync"), start_lingering);
+    explorer_start_with(app, lesson_target("two-block-sync", (ts_target_options){0}),
+                        start_lingering);
     held_run *run = working_run(app);
     while (!ts_recording_run_count(run->recording) || !run_record(run)->launch_count) {
         poll(NULL, 0, 1);
@@ -127,7 +104,7 @@ static void a_lesson_opens_only_once_it_is_whole(void **state)
 static void a_view_from_a_stranger_is_put_right(void **state)
 {
     (void)state;
-    explorer *app = open_lesson("two-block-sync");
+    explorer *app = open_lesson("two-block-sync", (ts_target_options){0});
     const uint32_t far = INT32_MAX;
     view_state wild = {.run = far,
                        .launch = far,
@@ -155,7 +132,8 @@ static void a_view_from_a_stranger_is_put_right(void **state)
 static void an_order_that_the_log_cannot_prove_is_called_unknown(void **state)
 {
     (void)state;
-    explorer *app = open_lesson("scenarios/recordings/race-flag.counter.tstep");
+    explorer *app =
+        open_lesson("scenarios/recordings/race-flag.counter.tstep", (ts_target_options){0});
     int unknown = 0;
     for (uint64_t step = 1; step <= ts_timeline_last_step(app->timeline); step++) {
         explorer_go(app, step);
@@ -222,7 +200,7 @@ static void a_storm_leaves_it_working(void **state)
                                           "float-atomics",   NULL};
     const char *const *given = *state, *const *targets = *given ? given : lessons;
     for (unsigned i = 0; targets[i]; i++) {
-        explorer *app = open_lesson(targets[i]);
+        explorer *app = open_lesson(targets[i], (ts_target_options){0});
         blow(app, i + 1);
         app->prompt.action = NULL;
         explorer_show_overlay(app, NULL);

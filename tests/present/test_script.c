@@ -4,6 +4,7 @@
 
 #include "explorer/features/features.h"
 #include "explorer/walk/script.h"
+#include "explorers.h"
 #include "recordings.h"
 
 #define HEADER "{\"format\":1}\n"
@@ -40,13 +41,10 @@ static void close_walk(opened *file)
     explorer_free(file->app);
 }
 
-static ts_buffer screen_at(opened *file, size_t line, int width, int height)
+static char *screen_at(opened *file, size_t line, int width, int height)
 {
-    ts_buffer text = {0};
     script_show(file->app, &file->walk, line);
-    explorer_draw(file->app, width, height);
-    canvas_text(&file->app->page, &text);
-    return text;
+    return screen_text(file->app, width, height);
 }
 
 static void a_flaw_is_named_and_what_precedes_it_is_kept(void **state)
@@ -85,16 +83,16 @@ static void format_1_plays_and_unknown_members_are_ignored(void **state)
         "{\"time\":3,\"note\":null,\"action\":\"edit\",\"key\":\"e\"}\n" END);
     assert_null(file.walk.flaw.message);
     assert_true(file.walk.seconds == 9);
-    ts_buffer screen = screen_at(&file, script_line_at(&file.walk, 2.5), 80, 24);
+    char *screen = screen_at(&file, script_line_at(&file.walk, 2.5), 80, 24);
     const char *wanted[] = {"step 9/", "[Memory]", "a[4].re = ", "Note: look ^[[2J", "hello"};
     for (size_t i = 0; i < TS_COUNT(wanted); i++)
-        assert_contains(screen.data, wanted[i]);
+        assert_contains(screen, wanted[i]);
     assert_int_equal(file.app->view.run, 1);
-    free(screen.data);
+    free(screen);
     screen = screen_at(&file, 3, 80, 24);
-    assert_null(strstr(screen.data, "Note:"));
-    assert_contains(screen.data, "hello");
-    free(screen.data);
+    assert_null(strstr(screen, "Note:"));
+    assert_contains(screen, "hello");
+    free(screen);
     close_walk(&file);
 }
 
@@ -107,11 +105,9 @@ static void a_click_on_the_last_column_is_the_end_at_any_width(void **state)
     player_feature.wake(app);
     for (int last = 1; last < 200; last++) {
         assert_true(explorer_request(app, (request){"replay-seek", {last, last}}));
-        ts_buffer screen = {0};
-        explorer_draw(app, 80, 24);
-        canvas_text(&app->page, &screen);
-        assert_contains(screen.data, " the end ");
-        free(screen.data);
+        char *screen = screen_text(app, 80, 24);
+        assert_contains(screen, " the end ");
+        free(screen);
     }
     close_walk(&file);
 }
@@ -196,13 +192,13 @@ static void any_values_give_a_view_within_the_run_and_start_nothing(void **state
     opened file = open_walk(*state, lines.data);
     assert_int_equal(file.walk.lines.count, ODD_SCENES);
     for (size_t i = 0; i < ODD_SCENES; i++) {
-        ts_buffer screen = screen_at(&file, i, 1 + rand_r(&seed) % 160, 1 + rand_r(&seed) % 48);
+        char *screen = screen_at(&file, i, 1 + rand_r(&seed) % 160, 1 + rand_r(&seed) % 48);
         const explorer *app = file.app;
-        assert_null(strchr(screen.data, '\033'));
+        assert_null(strchr(screen, '\033'));
         assert_true(app->view.step <= ts_timeline_last_step(app->timeline));
         assert_true(app->view.thread < block_threads(app) && app->view.focus->kind == PANE_TILED);
         assert_true(!app->pending && app->runs.count == 2);
-        free(screen.data);
+        free(screen);
     }
     close_walk(&file);
     free(lines.data);

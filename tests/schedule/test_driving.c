@@ -4,6 +4,7 @@
 
 #include "explorer/features/schedules.h"
 #include "explorer/features/stops.h"
+#include "explorers.h"
 #include "testing.h"
 
 // The keys that a student would press after `d`. A number repeats the key after it, `j` and `k` are
@@ -27,19 +28,6 @@ static const struct {
     {"two-block-sync:one-kernel", ">>b"},
 };
 
-static explorer *open_lesson(const char *name, ts_target_options options)
-{
-    ts_error error = {0};
-    ts_target *target = ts_target_open(name, &options, &error);
-    assert_succeeded(target != NULL, &error);
-    explorer *app = explorer_new(&(explorer_options){0});
-    explorer_start(app, target);
-    explorer_wait(app);
-    if (!app->timeline)
-        skip_program(ts_buffer_text(&app->report));
-    return app;
-}
-
 static void press(explorer *app, const char *keys)
 {
     while (*keys) {
@@ -52,14 +40,6 @@ static void press(explorer *app, const char *keys)
             explorer_input(app, &event);
         keys = key + 1;
     }
-}
-
-static char *screen_text(explorer *app, int width, int height)
-{
-    ts_buffer text = {0};
-    explorer_draw(app, width, height);
-    canvas_text(&app->page, &text);
-    return text.data;
 }
 
 static bool shows(explorer *app, const char *words)
