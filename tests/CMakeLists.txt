@@ -9,7 +9,7 @@ set(environment TILESTEP=${PROJECT_BINARY_DIR}/tilestep XDG_CACHE_HOME=${TILESTE
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC support ${PROJECT_SOURCE_DIR}/engine)
+target_include_directories(test_support PUBLIC support)
 target_link_libraries(test_support PUBLIC ui engine PkgConfig::CMOCKA)
 
 # Each FOLDER/test_NAME.c or .py is the test FOLDER/NAME.

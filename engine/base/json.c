@@ -1,7 +1,7 @@
 // Any bytes as a JSON string.
 #include <string.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80, DELETE = 0x7f };
 

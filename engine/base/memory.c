@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 enum { FIRST_CAPACITY = 8, ARENA_PAGE_BYTES = 32 * 1024 };
 

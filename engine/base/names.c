@@ -2,7 +2,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 enum { FIRST_CAPACITY = 64 };
 

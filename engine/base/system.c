@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 extern char **environ;
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 void *ts_buffer_extend(ts_buffer *buffer, size_t size)
 {

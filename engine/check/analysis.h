@@ -7,9 +7,6 @@
 #include "check/findings.h"
 #include "check/footprint.h"
 
-#define KIND(name) (1U << TS_EVENT_##name)
-#define ACCESS_KINDS (KIND(LOAD) | KIND(STORE) | KIND(ATOMIC))
-
 typedef enum strength { STRENGTH_PLAIN, STRENGTH_VOLATILE, STRENGTH_ATOMIC } strength;
 
 // Requests with bank conflicts or scattered sectors, and the first of them.
@@ -92,22 +89,12 @@ typedef struct analysis {
     void (*observe)(launch_check *check, void *state, void *block_state, const observation *seen);
     // `cut_short` is the launch's outcome if it ended before the block did, else NULL.
     void (*end_block)(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short);
-    void (*end)(launch_check *check, void *state, const ts_outcome *outcome);
+                      const ts_status *cut_short);
+    void (*end)(launch_check *check, void *state, const ts_status *status);
 } analysis;
 
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
     ts_barrier_analysis, ts_warp_analysis, ts_fault_analysis, ts_cost_analysis;
-
-static inline uint32_t first_lane(uint32_t mask)
-{
-    return (uint32_t)__builtin_ctz(mask);
-}
-
-static inline uint32_t lane_count(uint32_t mask)
-{
-    return (uint32_t)__builtin_popcount(mask);
-}
 
 static inline bool site_does(const ts_site *site, const char *operation)
 {

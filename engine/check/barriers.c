@@ -22,11 +22,11 @@ typedef struct block_barriers {
     uint32_t exited;
 } block_barriers;
 
-static void follow_call(launch_check *check, entry_table *stacks, block_barriers *barriers,
+static void follow_call(launch_check *check, ts_table *stacks, block_barriers *barriers,
                         const ts_event *event)
 {
     // Such a call reaches no barrier, and is not reported at every detail.
-    if (check->launch->program->sites[event->site].full_only)
+    if (check->launch->module->sites[event->site].full_only)
         return;
     if (!barriers->stacks)
         barriers->stacks = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *barriers->stacks);
@@ -80,7 +80,8 @@ static void arrive(launch_check *check, block_barriers *barriers, const observat
 }
 
 // Two threads can stand at one line by way of different calls: those then say more.
-static void find_parting(const ts_site *sites, const arrival *a, const arrival *b, uint32_t at[2])
+static void find_first_difference(const ts_site *sites, const arrival *a, const arrival *b,
+                                  uint32_t at[2])
 {
     at[0] = a->party.origin;
     at[1] = b->party.origin;
@@ -102,7 +103,7 @@ static void report_split(launch_check *check, const arrival *a, const arrival *b
 {
     finding_list *list = check->findings;
     uint32_t at[2];
-    find_parting(check->launch->program->sites, a, b, at);
+    find_first_difference(check->launch->module->sites, a, b, at);
     ts_finding *finding =
         ts_count_finding(list, TS_FINDING_BARRIER_DIVERGENCE, TS_SEVERITY_ERROR, at[0], at[1], 1);
     if (!finding)
@@ -128,7 +129,7 @@ static void report_exit(launch_check *check, const block_barriers *barriers)
 {
     finding_list *list = check->findings;
     const arrival *waiter = &barriers->waiting.items[0];
-    if (!check->launch->program->sites[waiter->party.origin].location.line)
+    if (!check->launch->module->sites[waiter->party.origin].location.line)
         return;
     ts_finding *finding = ts_count_finding(list, TS_FINDING_BARRIER_DIVERGENCE, TS_SEVERITY_WARNING,
                                            waiter->party.origin, TS_NONE, 1);
@@ -185,7 +186,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     (void)block, (void)cut_short;
     block_barriers *barriers = block_state;
@@ -194,12 +195,12 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     free(barriers->waiting.items);
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)check, (void)outcome;
+    (void)check, (void)status;
     ts_table_free(state);
 }
 
 const analysis ts_barrier_analysis = {
-    sizeof(entry_table), sizeof(block_barriers), begin, observe, end_block, end,
+    sizeof(ts_table), sizeof(block_barriers), begin, observe, end_block, end,
 };

@@ -32,21 +32,22 @@ static unsigned reach_of(ts_scope scope)
 
 static bool acquires(const ts_site *site)
 {
-    return site->ordering == TS_ORDER_ACQUIRE || site->ordering >= TS_ORDER_ACQ_REL;
+    return site->memory_order == TS_MEMORY_ACQUIRE || site->memory_order >= TS_MEMORY_ACQ_REL;
 }
 
 static bool releases(const ts_site *site)
 {
-    return site->ordering >= TS_ORDER_RELEASE;
+    return site->memory_order >= TS_MEMORY_RELEASE;
 }
 
-static entry_table *home_table(const launch_check *check, const block_check *block, uint32_t region)
+static ts_table *home_table(const launch_check *check, const block_check *block, uint32_t region)
 {
     bool is_shared = check->launch->regions[region].space == TS_SPACE_SHARED;
     return is_shared ? &block->order->flags : &check->order->flags;
 }
 
-uint32_t ts_flag_number(const launch_check *check, const block_check *block, const deed *write)
+uint32_t ts_flag_number(const launch_check *check, const block_check *block,
+                        const thread_access *write)
 {
     if (!write->accessor || !write->accessor->writes || write->accessor->strength == STRENGTH_PLAIN)
         return TS_NONE;
@@ -60,7 +61,7 @@ static flag_pair find_flag(launch_check *check, const observation *seen, uint32_
 {
     const ts_event *event = seen->event;
     uint64_t cell = cell_of(event->region, ts_lane_offset(&event->offsets, lane));
-    entry_table *table = home_table(check, seen->block, event->region);
+    ts_table *table = home_table(check, seen->block, event->region);
     flag *home = create ? ts_table_entry(table, &cell, sizeof cell, sizeof *home)
                         : ts_table_find(table, &cell, sizeof cell);
     if (!home)
@@ -78,7 +79,7 @@ static flag_pair find_flag(launch_check *check, const observation *seen, uint32_
 void ts_chain_fence(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
-    const ts_site *site = &check->launch->program->sites[event->site];
+    const ts_site *site = &check->launch->module->sites[event->site];
     thread_order *threads = ts_warp_order(check, seen->block, event->warp);
     unsigned widest = reach_of(site->scope);
 
@@ -92,7 +93,7 @@ void ts_chain_fence(launch_check *check, const observation *seen)
             thread->offered[REACH_GRID] != before.offered[REACH_GRID]) {
             ts_clock_assign(&before.known, thread->known);
             memcpy(before.offered, thread->offered, sizeof before.offered);
-            for (unsigned reach = 0; site->ordering != TS_ORDER_RELEASE && reach <= widest;
+            for (unsigned reach = 0; site->memory_order != TS_MEMORY_RELEASE && reach <= widest;
                  reach++) {
                 ts_clock_join(&thread->known, thread->offered[reach]);
                 ts_clock_join(&thread->known, seen->block->order->offered[reach]);
@@ -102,7 +103,8 @@ void ts_chain_fence(launch_check *check, const observation *seen)
             ts_add_knowledge(check, seen->block, event->warp, lane, &snapshot);
         }
         ts_clock_assign(&thread->known, after);
-        for (unsigned reach = 0; site->ordering != TS_ORDER_ACQUIRE && reach <= widest; reach++) {
+        for (unsigned reach = 0; site->memory_order != TS_MEMORY_ACQUIRE && reach <= widest;
+             reach++) {
             ts_clock_join(&thread->fenced[reach].known, snapshot);
             thread->fenced[reach].step = seen->step;
         }
@@ -194,7 +196,7 @@ static void read_flag(launch_check *check, const observation *seen, const ts_sit
 void ts_chain_access(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
-    const ts_site *site = &check->launch->program->sites[event->site];
+    const ts_site *site = &check->launch->module->sites[event->site];
     if (event->kind == TS_EVENT_STORE)
         TS_EACH_LANE (lane, event->mask)
             void_flag(check, seen, lane);
@@ -206,7 +208,7 @@ void ts_chain_access(launch_check *check, const observation *seen)
             read_flag(check, seen, site, lane);
 }
 
-void ts_flags_free(entry_table *flags)
+void ts_flags_free(ts_table *flags)
 {
     for (size_t i = 0; i < flags->entries.count; i++)
         ts_clock_clear(&((flag *)flags->entries.items[i])->released);

@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "check/event_queue.h"
 #include "check/initialization.h"
-#include "check/relay.h"
 
 // Held until it is known whether the host says where the launch was made.
 typedef struct refusal {
@@ -17,7 +17,7 @@ struct ts_checker {
     written_memory written;
     footprint_cache *footprints;
     launch_runner *runner;
-    event_relay *relay; // to the runner, where events come faster than one thread can also check
+    event_queue *queue; // to the runner, where events come faster than one thread can also check
     refusal refused;
     bool run_ended;
     atomic_bool is_cancelled;
@@ -34,11 +34,11 @@ static void fall_short(ts_checker *checker, bool finished, const char *why)
     report->finished &= finished;
 }
 
-static void stop_short(ts_checker *checker, const char *subject, const ts_outcome *outcome)
+static void stop_short(ts_checker *checker, const char *subject, const ts_status *status)
 {
     fall_short(checker, false,
                ts_words(&checker->findings, "%s did not finish (%s): %s", subject,
-                        ts_ending_name(outcome->ending), outcome->message));
+                        ts_ending_name(status->ending), status->message));
 }
 
 static ts_finding *count_host_finding(ts_checker *checker, ts_finding_kind kind,
@@ -71,8 +71,8 @@ static void on_host(void *context, const ts_host_event *event)
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;
-    if (checker->relay)
-        ts_relay_drain(checker->relay);
+    if (checker->queue)
+        ts_event_queue_drain(checker->queue);
     finding_list *list = &checker->findings;
     ts_place place = ts_host_place(list, event->file, event->line);
     if (event->kind == TS_HOST_BAD_LAUNCH) {
@@ -107,8 +107,8 @@ static void on_run_begin(void *context, const ts_run_info *info)
 static void on_transfer(void *context, const ts_transfer *transfer)
 {
     ts_checker *checker = context;
-    if (checker->relay)
-        ts_relay_drain(checker->relay);
+    if (checker->queue)
+        ts_event_queue_drain(checker->queue);
     ts_written_transfer(&checker->written, transfer);
 }
 
@@ -129,41 +129,41 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     if (start.traits.untraced)
         fall_short(checker, false,
                    ts_words(&checker->findings, "%s uses %s, which is not traced.",
-                            launch->program->functions[launch->kernel].source_name,
+                            launch->module->functions[launch->kernel].source_name,
                             start.traits.untraced));
     checker->runner = ts_runner_open(&start);
     if (run->backend == TS_BACKEND_GPU)
-        checker->relay = ts_relay_open(checker->runner, launch->program);
+        checker->queue = ts_event_queue_open(checker->runner, launch->module);
     checker->report.launch_count++;
 }
 
 static void on_event(void *context, const ts_event *event)
 {
     ts_checker *checker = context;
-    if (checker->relay)
-        ts_relay_event(checker->relay, event);
+    if (checker->queue)
+        ts_event_queue_push(checker->queue, event);
     else
         ts_runner_event(checker->runner, event);
 }
 
-static void on_launch_end(void *context, const ts_outcome *outcome)
+static void on_launch_end(void *context, const ts_status *status)
 {
     ts_checker *checker = context;
     finding_list *list = &checker->findings;
     const ts_launch *launch = list->launch;
-    if (checker->relay)
-        ts_relay_close(checker->relay);
-    checker->relay = NULL;
-    checker->report.event_count += ts_runner_close(checker->runner, outcome);
+    if (checker->queue)
+        ts_event_queue_close(checker->queue);
+    checker->queue = NULL;
+    checker->report.event_count += ts_runner_close(checker->runner, status);
     checker->runner = NULL;
 
-    const ts_function *kernel = &launch->program->functions[launch->kernel];
-    if (outcome->ending == TS_END_REFUSED)
-        checker->refused = (refusal){ts_words(list, "%s", outcome->message),
+    const ts_function *kernel = &launch->module->functions[launch->kernel];
+    if (status->ending == TS_END_REFUSED)
+        checker->refused = (refusal){ts_words(list, "%s", status->message),
                                      ts_words(list, "%s", kernel->source_name), launch->index,
                                      ts_place_at(list, kernel->location)};
-    if (outcome->ending != TS_END_FINISHED)
-        stop_short(checker, kernel->source_name, outcome);
+    if (status->ending != TS_END_FINISHED)
+        stop_short(checker, kernel->source_name, status);
     else if (!traces_all(launch) && checker->report.complete)
         fall_short(checker, true,
                    ts_words(list, "Only %u of the %llu blocks of %s were traced.",
@@ -172,14 +172,14 @@ static void on_launch_end(void *context, const ts_outcome *outcome)
     list->launch = NULL;
 }
 
-static void on_run_end(void *context, const ts_outcome *outcome)
+static void on_run_end(void *context, const ts_status *status)
 {
     ts_checker *checker = context;
     if (checker->runner)
-        on_launch_end(checker, &(ts_outcome){TS_END_CUT_OFF, outcome->message});
+        on_launch_end(checker, &(ts_status){TS_END_CUT_OFF, status->message});
     report_refusal(checker);
-    if (outcome->ending != TS_END_FINISHED)
-        stop_short(checker, "The run", outcome);
+    if (status->ending != TS_END_FINISHED)
+        stop_short(checker, "The run", status);
     checker->run_ended = true;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/event.h"
+#include "event/event.h"
 
 enum { BRANCH_BITS = 4, BRANCHES = 1 << BRANCH_BITS };
 

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_CHECK_CLOCK_H
 #define TILESTEP_CHECK_CLOCK_H
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 // A clock has rows of 32 steps, all 0 until raised. NULL is the clock that knows nothing.
 typedef struct vector_clock vector_clock;

@@ -5,7 +5,7 @@
 // One piece of the current access, against one history.
 typedef struct meeting {
     launch_check *check;
-    entry_table *races;
+    ts_table *races;
     const observation *seen;
     const piece *part;
     const history *past;
@@ -21,7 +21,7 @@ static bool are_atomic_together(const accessor *a, const accessor *b, bool same_
 }
 
 // Returns the race if this example is the best so far.
-static race *count_race(entry_table *races, race_key key, distance apart)
+static race *count_race(ts_table *races, race_key key, distance apart)
 {
     race *found = ts_table_entry(races, &key, sizeof key, sizeof *found);
     if (key.earlier == key.later) {
@@ -67,7 +67,8 @@ static bool stores_same_value(const meeting *meet, unsigned earlier_byte, uint32
                                  event->data + (size_t)lane * width + (low - byte), high - low);
 }
 
-static void meet_lane(meeting *meet, const deed *earlier, unsigned earlier_byte, uint32_t lane)
+static void meet_lane(meeting *meet, const thread_access *earlier, unsigned earlier_byte,
+                      uint32_t lane)
 {
     const observation *seen = meet->seen;
     uint32_t thread = seen->event->warp * TS_WARP_SIZE + lane;
@@ -128,8 +129,8 @@ static void meet_record(meeting *meet, const record *entry, race_form worst)
         chunk * CHUNK_BYTES - region_skew(&meet->check->launch->regions[event->region]);
     TS_EACH_LANE (other, entry->lanes) {
         unsigned byte = lane_byte(entry->pattern, other);
-        deed earlier = {entry->step, entry->block,  entry->warp * TS_WARP_SIZE + other,
-                        who,         event->region, origin + byte};
+        thread_access earlier = {entry->step, entry->block,  entry->warp * TS_WARP_SIZE + other,
+                                 who,         event->region, origin + byte};
         TS_EACH_LANE (lane, lanes_touching(meet, byte, who->width) & ~meet->counted[worst])
             meet_lane(meet, &earlier, byte, lane);
     }
@@ -158,7 +159,7 @@ static bool can_conflict(const accessor *a, const accessor *b, bool is_shared)
     return !are_atomic_together(a, b, is_shared) || (a->adds_floats && b->adds_floats);
 }
 
-void ts_meet_earlier(launch_check *check, entry_table *races, const history *chunk,
+void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
                      const observation *seen, const piece *part)
 {
     meeting meet; // set up only when needed: most accesses meet nothing
@@ -179,7 +180,7 @@ void ts_meet_earlier(launch_check *check, entry_table *races, const history *chu
     }
 }
 
-void ts_meet_own_lanes(launch_check *check, entry_table *races, const observation *seen,
+void ts_meet_own_lanes(launch_check *check, ts_table *races, const observation *seen,
                        const piece *part)
 {
     accessor *who = seen->accessor;

@@ -73,7 +73,7 @@ static void count_passes(const request *access, ts_event_kind kind, ts_cost *cos
 
 static request request_of(const ts_launch *launch, const ts_event *event)
 {
-    request access = {.mask = event->mask, .width = launch->program->sites[event->site].width};
+    request access = {.mask = event->mask, .width = launch->module->sites[event->site].width};
     TS_EACH_LANE (lane, event->mask)
         access.addresses[lane] = launch->regions[event->region].address +
                                  (uint64_t)ts_lane_offset(&event->offsets, lane);
@@ -145,7 +145,7 @@ static void report_waste(launch_check *check, const waste *wasted, bool is_share
     finding_list *list = check->findings;
     const ts_party *party = &wasted->example;
     if (!wasted->requests || check->splits_warps ||
-        !check->launch->program->sites[party->origin].location.line)
+        !check->launch->module->sites[party->origin].location.line)
         return;
     ts_finding *finding =
         ts_count_finding(list, is_shared ? TS_FINDING_BANK_CONFLICT : TS_FINDING_UNCOALESCED,
@@ -170,9 +170,9 @@ static void report_waste(launch_check *check, const waste *wasted, bool is_share
     }
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)state, (void)outcome;
+    (void)state, (void)status;
     for (size_t i = 0; i < check->accessors.count; i++) {
         const accessor *who = check->accessors.items[i];
         ts_add_line_cost(check->findings, who->origin, &who->cost);

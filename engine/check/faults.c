@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "check/initialization.h"
-#include "host/region.h"
+#include "event/region.h"
 
 // The latest event of each warp that may have been its last before a deadlock.
 typedef struct last_stand {
@@ -24,7 +24,7 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
         finding->message = ts_words(
             list, is_local ? "%s, out of its bounds" : "%s, which is in no allocation", label);
         const ts_variable *local =
-            is_local ? ts_local_aimed_at(check->launch->program, party->site) : NULL;
+            is_local ? ts_local_aimed_at(check->launch->module, party->site) : NULL;
         if (local)
             finding->reason = ts_words(list, "%s is %s.", local->name, local->type->name);
         if (!is_local)
@@ -32,7 +32,7 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
         return;
     }
     const ts_region *region = &check->launch->regions[party->region];
-    const ts_program *program = check->launch->program;
+    const ts_module *module = check->launch->module;
     bool is_inside = party->offset >= 0 && (uint64_t)party->offset + party->size <= region->size;
     finding->message = ts_words(list, "%s, %s", label,
                                 is_inside ? "outside the variable or allocation it aims at"
@@ -44,7 +44,7 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
         list, "%s is %s, %" PRIu64 " bytes; this is %u at offset %" PRId64 ".", region->name,
         region->type ? region->type->name : "memory", region->size, party->size, party->offset);
     if (region->space == TS_SPACE_SHARED &&
-        (region->symbol == TS_NONE || !program->symbols[region->symbol].size))
+        (region->symbol == TS_NONE || !module->symbols[region->symbol].size))
         finding->remedy = "Dynamic shared memory has the size given third in <<<...>>>, in bytes. "
                           "Check that, and the index.";
 }
@@ -53,7 +53,7 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
 static bool report_use_after_free(launch_check *check, ts_party party, ts_finding *finding)
 {
     const ts_launch *launch = check->launch;
-    uint32_t base = launch->program->sites[party.site].base_symbol;
+    uint32_t base = launch->module->sites[party.site].base_symbol;
     uint64_t address = (uint64_t)party.offset;
     if (party.region < launch->region_count) {
         if (base != TS_NONE && ts_symbol_region(launch, base) == party.region)
@@ -115,7 +115,7 @@ static void report_abort(launch_check *check, const observation *seen)
                                            event->origin, TS_NONE, lane_count(event->mask));
     if (!finding)
         return;
-    bool is_trap = site_does(&check->launch->program->sites[event->site], "trap");
+    bool is_trap = site_does(&check->launch->module->sites[event->site], "trap");
     ts_add_party(list, finding, ts_party_of(check, seen, first_lane(event->mask)),
                  is_trap ? "traps" : "fails an assertion");
     finding->message = finding->parties[0].label;
@@ -149,7 +149,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
 
 // The first block that is stuck gives the example, with up to two lines at which its warps stand.
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     if (!cut_short || cut_short->ending != TS_END_DEADLOCK)
         return;
@@ -166,7 +166,7 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     }
 }
 
-static void report_deadlock(launch_check *check, const ts_outcome *outcome)
+static void report_deadlock(launch_check *check, const ts_status *status)
 {
     finding_list *list = check->findings;
     const ts_party *stuck = check->stuck;
@@ -178,16 +178,16 @@ static void report_deadlock(launch_check *check, const ts_outcome *outcome)
     for (unsigned i = 0; i < 2 && stuck[i].step; i++)
         ts_add_party(list, finding, stuck[i], "waits here for ever");
     finding->message = ts_words(list, "no thread of %s can move", finding->kernel);
-    finding->reason = ts_words(list, "%s", outcome->message);
+    finding->reason = ts_words(list, "%s", status->message);
     finding->remedy = "Check that every thread that a barrier counts on reaches it, and that "
                       "whatever a loop waits for is written by a thread that can run.";
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
     (void)state;
-    if (outcome->ending == TS_END_DEADLOCK)
-        report_deadlock(check, outcome);
+    if (status->ending == TS_END_DEADLOCK)
+        report_deadlock(check, status);
 }
 
 const analysis ts_fault_analysis = {

@@ -57,12 +57,12 @@ ts_place ts_host_place(finding_list *list, const char *file, uint32_t line)
 
 static ts_location location_of(const finding_list *list, uint32_t site)
 {
-    return site == TS_NONE ? (ts_location){0} : list->launch->program->sites[site].location;
+    return site == TS_NONE ? (ts_location){0} : list->launch->module->sites[site].location;
 }
 
 static ts_place place_without_text(finding_list *list, ts_location location)
 {
-    const char *file = location.line ? list->launch->program->sources[location.source].path : "";
+    const char *file = location.line ? list->launch->module->sources[location.source].path : "";
     return ts_host_place(list, file, location.line);
 }
 
@@ -70,7 +70,7 @@ ts_place ts_place_at(finding_list *list, ts_location location)
 {
     ts_place place = place_without_text(list, location);
     if (place.line) {
-        const ts_source *source = &list->launch->program->sources[location.source];
+        const ts_source *source = &list->launch->module->sources[location.source];
         size_t length;
         const char *text = ts_source_line(source, place.line, &length);
         place.text = ts_arena_copy(&list->arena, text, length);
@@ -120,7 +120,7 @@ ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_sev
     if (launch) {
         finding->launch = launch->index;
         finding->kernel =
-            ts_words(list, "%s", launch->program->functions[launch->kernel].source_name);
+            ts_words(list, "%s", launch->module->functions[launch->kernel].source_name);
     }
     return finding;
 }
@@ -136,16 +136,16 @@ ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severi
     return finding;
 }
 
-void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *deed)
+void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *action)
 {
     if (party.region != TS_NONE && !*finding->cell)
         finding->cell = ts_cell_words(list, &party);
-    if (!deed) {
-        ts_event_kind kind = list->launch->program->sites[party.site].kind;
-        deed = ts_words(list, "%s %s", ts_access_verb(kind), ts_cell_words(list, &party));
+    if (!action) {
+        ts_event_kind kind = list->launch->module->sites[party.site].kind;
+        action = ts_words(list, "%s %s", ts_access_verb(kind), ts_cell_words(list, &party));
     }
     party.place = place_of(list, party.origin);
-    party.label = ts_words(list, "%s %s", ts_thread_words(list, &party), deed);
+    party.label = ts_words(list, "%s %s", ts_thread_words(list, &party), action);
 
     uint32_t at = finding->party_count++;
     if (at && finding->parties[0].step > party.step)
@@ -158,7 +158,7 @@ void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost)
     ts_location location = location_of(list, site);
     if (!location.line)
         return;
-    uint32_t key[] = {list->launch->program_index, location.source, location.line};
+    uint32_t key[] = {list->launch->module_index, location.source, location.line};
     cost_entry *entry = ts_table_entry(&list->costs, key, sizeof key, sizeof *entry);
     if (!entry->line.place.line)
         entry->line = (ts_line_cost){key[0], location, place_of(list, site), {0}};
@@ -199,8 +199,8 @@ static int compare_findings(const void *left, const void *right)
 static int compare_costs(const void *left, const void *right)
 {
     const ts_line_cost *a = left, *b = right;
-    if (a->launch_program != b->launch_program)
-        return a->launch_program < b->launch_program ? -1 : 1;
+    if (a->module_index != b->module_index)
+        return a->module_index < b->module_index ? -1 : 1;
     return compare_places(&a->place, &b->place);
 }
 

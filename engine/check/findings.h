@@ -2,11 +2,11 @@
 #ifndef TILESTEP_CHECK_FINDINGS_H
 #define TILESTEP_CHECK_FINDINGS_H
 
-#include "check/table.h"
-#include "tilestep/check.h"
+#include "base/table.h"
+#include "check/check.h"
 
 typedef struct finding_list {
-    entry_table findings, costs, files;
+    ts_table findings, costs, files;
     ts_arena arena;          // every string below lasts as long as this does
     const ts_launch *launch; // the one under way, or NULL
 } finding_list;
@@ -21,8 +21,8 @@ ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severi
                              uint32_t site, uint32_t other_site, uint64_t count);
 ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
                                 const ts_place places[2], uint64_t count);
-// `deed` completes the label: "waits here". NULL tells of the party's access.
-void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *deed);
+// `action` completes the label: "waits here". NULL tells of the party's access.
+void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *action);
 void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
 
 const char *ts_words(finding_list *list, const char *format, ...) TS_PRINTF(2);

@@ -44,7 +44,7 @@ static void measure(footprint *print, const ts_launch *launch, const ts_event *e
                     int64_t origin)
 {
     const ts_offsets *offsets = &event->offsets;
-    unsigned width = launch->program->sites[event->site].width;
+    unsigned width = launch->module->sites[event->site].width;
     lane_pattern pattern = {(uint8_t)(offsets->base - origin), (uint8_t)offsets->inner,
                             (uint8_t)offsets->outer, (uint8_t)offsets->split};
     print->low = INT64_MAX;
@@ -75,7 +75,7 @@ static const footprint *remembered(footprint_cache *cache, const ts_launch *laun
     uint64_t strides = (uint64_t)(uint32_t)offsets->inner << 32 | (uint32_t)offsets->outer;
     uint64_t lanes = (uint64_t)event->mask << 32 | offsets->split << CHUNK_BITS |
                      (uint64_t)(offsets->base - origin);
-    uint64_t form = (uint64_t)launch->program->sites[event->site].width << 16 |
+    uint64_t form = (uint64_t)launch->module->sites[event->site].width << 16 |
                     (uint64_t)launch->regions[event->region].space << 8 | event->kind;
     uint64_t hash = ((strides * GOLDEN_RATIO ^ lanes) + (form << 10)) * GOLDEN_RATIO;
     unsigned slot = hash >> (64 - SLOT_BITS);

@@ -3,7 +3,7 @@
 #ifndef TILESTEP_CHECK_FOOTPRINT_H
 #define TILESTEP_CHECK_FOOTPRINT_H
 
-#include "tilestep/check.h"
+#include "check/check.h"
 
 enum { CHUNK_BITS = 7, CHUNK_BYTES = 1 << CHUNK_BITS };
 

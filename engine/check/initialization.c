@@ -108,16 +108,16 @@ static bool holds_structs(const ts_type *type)
 // seen.
 static bool is_padding_at(const launch_check *check, const observation *seen, uint64_t offset)
 {
-    const ts_program *program = check->launch->program;
+    const ts_module *module = check->launch->module;
     const ts_type *type = check->launch->regions[seen->event->region].type;
     if (holds_structs(type))
         return is_padding(type, offset);
-    const ts_function *function = &program->functions[program->sites[seen->event->origin].function];
+    const ts_function *function = &module->functions[module->sites[seen->event->origin].function];
     if (type && type->kind == TS_TYPE_ARRAY && type->element->size > 1 &&
         check->launch->regions[seen->event->region].space != TS_SPACE_SHARED)
         return false;
     for (uint32_t i = 0; i < function->variable_count; i++) {
-        const ts_type *pointer = program->variables[function->first_variable + i].type;
+        const ts_type *pointer = module->variables[function->first_variable + i].type;
         const ts_type *target = pointer->kind == TS_TYPE_POINTER ? pointer->element : NULL;
         if (target && holds_structs(target) && target->size &&
             is_padding(target, offset % target->size))
@@ -170,7 +170,7 @@ static uint32_t judge_lanes(launch_check *check, const observation *seen, const 
 // Libraries move whole tiles, unwritten tails and all, and an exchange often serves as a store.
 static bool is_excused(const launch_check *check, const observation *seen)
 {
-    const ts_site *sites = check->launch->program->sites, *site = &sites[seen->event->site];
+    const ts_site *sites = check->launch->module->sites, *site = &sites[seen->event->site];
     if (!sites[seen->event->origin].location.line ||
         is_reserved(&check->launch->regions[seen->event->region]))
         return true;
@@ -240,16 +240,16 @@ static void observe(launch_check *check, void *state, void *block_state, const o
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     (void)check, (void)block, (void)cut_short;
     free(*(byte_set **)block_state);
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
     (void)state;
-    if (!traces_all(check->launch) && outcome->ending != TS_END_REFUSED)
+    if (!traces_all(check->launch) && status->ending != TS_END_REFUSED)
         forget_launch_regions(check);
 }
 

@@ -33,7 +33,7 @@ ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_
     if ((ACCESS_KINDS | KIND(BAD_ACCESS)) >> event->kind & 1) {
         party.region = event->region;
         party.offset = ts_lane_offset(&event->offsets, lane);
-        party.size = check->launch->program->sites[event->site].width;
+        party.size = check->launch->module->sites[event->site].width;
     }
     return party;
 }
@@ -63,7 +63,7 @@ launch_runner *ts_runner_open(const launch_check *start)
     if (launch->detail != TS_DETAIL_OUTPUT)
         runner->block_count = TS_MIN(launch->traced_count, TS_MAX_TRACED_BLOCKS);
     runner->blocks = ts_alloc(runner->block_count, sizeof *runner->blocks);
-    runner->site_accessors = ts_alloc(launch->program->site_count, sizeof(accessor *));
+    runner->site_accessors = ts_alloc(launch->module->site_count, sizeof(accessor *));
 
     runner->block_size = sizeof(block_check) + check->warps * sizeof(uint32_t);
     for (unsigned i = 0; i < ANALYSES; i++) {
@@ -95,7 +95,7 @@ static block_check *begin_block(launch_runner *runner, uint32_t index)
     return block;
 }
 
-static void end_block(launch_runner *runner, block_check **block, const ts_outcome *cut_short)
+static void end_block(launch_runner *runner, block_check **block, const ts_status *cut_short)
 {
     for (unsigned i = 0; i < ANALYSES; i++)
         if (analyses[i]->end_block)
@@ -159,14 +159,14 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
         end_block(runner, block, NULL);
 }
 
-uint64_t ts_runner_close(launch_runner *runner, const ts_outcome *outcome)
+uint64_t ts_runner_close(launch_runner *runner, const ts_status *status)
 {
     for (uint32_t i = 0; i < runner->block_count; i++)
         if (runner->blocks[i])
-            end_block(runner, &runner->blocks[i], outcome);
+            end_block(runner, &runner->blocks[i], status);
     for (unsigned i = 0; i < ANALYSES; i++)
         if (analyses[i]->end)
-            analyses[i]->end(&runner->check, runner->states[i], outcome);
+            analyses[i]->end(&runner->check, runner->states[i], status);
     uint64_t steps = runner->step;
     free(runner->check.accessors.items);
     free(runner->site_accessors);

@@ -10,6 +10,6 @@ typedef struct launch_runner launch_runner;
 launch_runner *ts_runner_open(const launch_check *start);
 void ts_runner_event(launch_runner *runner, const ts_event *event);
 // Reports what is left to report, and returns the number of events.
-uint64_t ts_runner_close(launch_runner *runner, const ts_outcome *outcome);
+uint64_t ts_runner_close(launch_runner *runner, const ts_status *status);
 
 #endif

@@ -12,8 +12,8 @@ thread_order *ts_warp_order(const launch_check *check, block_check *block, uint3
     return &order->threads[warp * TS_WARP_SIZE];
 }
 
-static bool knows(const launch_check *check, const vector_clock *clock, const deed *earlier,
-                  uint32_t flag)
+static bool knows(const launch_check *check, const vector_clock *clock,
+                  const thread_access *earlier, uint32_t flag)
 {
     if (!clock)
         return false;
@@ -27,8 +27,8 @@ static bool knows(const launch_check *check, const vector_clock *clock, const de
                                            flag % TS_WARP_SIZE) >= earlier->step;
 }
 
-precedence ts_precedence(const launch_check *check, const deed *earlier, const block_check *block,
-                         uint32_t thread)
+precedence ts_precedence(const launch_check *check, const thread_access *earlier,
+                         const block_check *block, uint32_t thread)
 {
     const block_order *order = block->order;
     uint32_t warp = thread / TS_WARP_SIZE;
@@ -146,36 +146,36 @@ static void order_block(launch_check *check, block_check *block, uint64_t step)
     clear_thread(&pool);
 }
 
-static void arrive_at_gate(launch_check *check, const observation *seen)
+static void arrive_at_counted_barrier(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
     block_order *order = seen->block->order;
-    if (!order->gates)
-        order->gates = ts_alloc(TS_MAX_BARRIERS, sizeof *order->gates);
-    gate *barrier = &order->gates[event->barrier];
+    if (!order->counted_barriers)
+        order->counted_barriers = ts_alloc(TS_MAX_BARRIERS, sizeof *order->counted_barriers);
+    counted_barrier *barrier = &order->counted_barriers[event->barrier];
     barrier->in_use = true;
     TS_EACH_LANE (lane, event->mask)
         ts_add_knowledge(check, seen->block, event->warp, lane, &barrier->known);
     ts_clock_raise(&barrier->known, warp_row(check, event->block, event->warp), event->mask,
                    seen->step);
-    if (site_does(&check->launch->program->sites[event->site], "arrive"))
+    if (site_does(&check->launch->module->sites[event->site], "arrive"))
         return;
     barrier->waiting[event->warp] |= event->mask;
 }
 
-static void open_gate(launch_check *check, block_check *block, gate *barrier)
+static void open_counted_barrier(launch_check *check, block_check *block, counted_barrier *barrier)
 {
     for (uint32_t warp = 0; warp < check->warps; warp++)
         TS_EACH_LANE (lane, barrier->waiting[warp]) // it has joined all that they knew
             ts_clock_assign(&ts_warp_order(check, block, warp)[lane].known, barrier->known);
     ts_clock_clear(&barrier->known);
-    *barrier = (gate){0};
+    *barrier = (counted_barrier){0};
 }
 
 bool ts_releases_whole_block(const observation *seen)
 {
-    const gate *gates = seen->block->order->gates;
-    return !gates || !gates[seen->event->barrier].in_use;
+    const counted_barrier *counted_barriers = seen->block->order->counted_barriers;
+    return !counted_barriers || !counted_barriers[seen->event->barrier].in_use;
 }
 
 static uint32_t begin(launch_check *check, void *state)
@@ -193,24 +193,24 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     if (event->kind == TS_EVENT_FENCE)
         ts_chain_fence(check, seen);
     else if (event->kind == TS_EVENT_ARRIVE && event->barrier_threads)
-        arrive_at_gate(check, seen);
+        arrive_at_counted_barrier(check, seen);
     else if (event->kind == TS_EVENT_RELEASE && ts_releases_whole_block(seen))
         order_block(check, seen->block, seen->step);
     else if (event->kind == TS_EVENT_RELEASE)
-        open_gate(check, seen->block, &order->gates[event->barrier]);
+        open_counted_barrier(check, seen->block, &order->counted_barriers[event->barrier]);
     else if (seen->accessor && seen->accessor->strength != STRENGTH_PLAIN)
         ts_chain_access(check, seen);
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     (void)block, (void)cut_short;
     block_order *order = block_state;
     for (uint32_t i = 0; order->threads && i < check->warps * TS_WARP_SIZE; i++)
         clear_thread(&order->threads[i]);
-    for (uint32_t i = 0; order->gates && i < TS_MAX_BARRIERS; i++)
-        ts_clock_clear(&order->gates[i].known);
+    for (uint32_t i = 0; order->counted_barriers && i < TS_MAX_BARRIERS; i++)
+        ts_clock_clear(&order->counted_barriers[i].known);
     ts_clock_clear(&order->known);
     for (unsigned reach = 0; reach < REACHES; reach++) {
         ts_clock_clear(&order->offered[reach]);
@@ -218,12 +218,12 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     }
     ts_flags_free(&order->flags);
     free(order->threads);
-    free(order->gates);
+    free(order->counted_barriers);
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)check, (void)outcome;
+    (void)check, (void)status;
     ts_flags_free(&((launch_order *)state)->flags);
 }
 

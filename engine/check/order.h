@@ -28,38 +28,38 @@ typedef struct thread_order {
 } thread_order;
 
 // A barrier that takes a number of threads.
-typedef struct gate {
+typedef struct counted_barrier {
     vector_clock *known;
     uint32_t waiting[TS_MAX_BLOCK_WARPS];
     bool in_use;
-} gate;
+} counted_barrier;
 
 typedef struct block_order {
     uint64_t barrier_step;                   // of the latest barrier of the whole block
     uint64_t warp_steps[TS_MAX_BLOCK_WARPS]; // of each warp's latest __syncwarp of all its lanes
     vector_clock *known, *offered[REACHES], *fenced[REACHES]; // pooled at barriers
     thread_order *threads;                                    // NULL until one differs
-    gate *gates;                                              // likewise
-    entry_table flags;
+    counted_barrier *counted_barriers;                        // likewise
+    ts_table flags;
 } block_order;
 
 typedef struct launch_order {
-    entry_table flags; // in global memory
+    ts_table flags; // in global memory
     uint32_t flag_count;
 } launch_order;
 
 // An access by one thread.
-typedef struct deed {
+typedef struct thread_access {
     uint64_t step;
     uint32_t block, thread;
     accessor *accessor; // may be NULL
     uint32_t region;
     int64_t offset;
-} deed;
+} thread_access;
 
 // How `earlier` stands to what `thread` of `block` does now.
-precedence ts_precedence(const launch_check *check, const deed *earlier, const block_check *block,
-                         uint32_t thread);
+precedence ts_precedence(const launch_check *check, const thread_access *earlier,
+                         const block_check *block, uint32_t thread);
 // The lanes of a __syncwarp have all arrived.
 void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
                     uint64_t step);
@@ -88,7 +88,8 @@ void ts_add_knowledge(const launch_check *check, block_check *block, uint32_t wa
                       vector_clock **clock);
 void ts_chain_fence(launch_check *check, const observation *seen);
 void ts_chain_access(launch_check *check, const observation *seen);
-uint32_t ts_flag_number(const launch_check *check, const block_check *block, const deed *write);
-void ts_flags_free(entry_table *flags);
+uint32_t ts_flag_number(const launch_check *check, const block_check *block,
+                        const thread_access *write);
+void ts_flags_free(ts_table *flags);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct block_memory {
 typedef struct launch_memory {
     history ***regions; // the chunks of each global region, once it is touched
     chunk_list used;
-    entry_table races;
+    ts_table races;
 } launch_memory;
 
 static bool overlap(extent a, extent b)
@@ -196,7 +196,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     (void)check, (void)block, (void)cut_short;
     block_memory *memory = block_state;
@@ -206,9 +206,9 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     free(memory->chunks);
 }
 
-static void end(launch_check *check, void *state, const ts_outcome *outcome)
+static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)outcome;
+    (void)status;
     launch_memory *launch = state;
     ts_report_races(check, &launch->races);
     ts_table_free(&launch->races);

@@ -28,14 +28,14 @@ typedef struct race {
 } race;
 
 // Counts the lanes of a piece that are unordered with a conflicting record in its chunk.
-void ts_meet_earlier(launch_check *check, entry_table *races, const history *chunk,
+void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
                      const observation *seen, const piece *part);
 // Likewise for lanes of one write that meet each other.
-void ts_meet_own_lanes(launch_check *check, entry_table *races, const observation *seen,
+void ts_meet_own_lanes(launch_check *check, ts_table *races, const observation *seen,
                        const piece *part);
 // Notes whether a store or a compare-and-swap goes on from its thread's read of the same cell.
 void ts_relate_to_read(const history *chunk, const observation *seen, const piece *part);
 
-void ts_report_races(launch_check *check, const entry_table *races);
+void ts_report_races(launch_check *check, const ts_table *races);
 
 #endif

@@ -5,7 +5,7 @@
 
 static ts_location location_of(const launch_check *check, const accessor *who)
 {
-    return check->launch->program->sites[who->origin].location;
+    return check->launch->module->sites[who->origin].location;
 }
 
 static bool acts_as_atomic(const accessor *who, const accessor *other)
@@ -201,7 +201,7 @@ static void mark_update(const launch_check *check, const race *found)
     store->updates |= !other->writes && is_one_line(check, found);
 }
 
-void ts_report_races(launch_check *check, const entry_table *races)
+void ts_report_races(launch_check *check, const ts_table *races)
 {
     size_t count = races->entries.count;
     race **sorted = ts_copy(races->entries.items, count * sizeof *sorted);

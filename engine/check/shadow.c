@@ -80,7 +80,7 @@ static void drop_superseded(const launch_check *check, history *past, const obse
     for (record *entry = past->records; entry < past->records + past->count; entry++) {
         TS_EACH_LANE (lane, entry->lanes) {
             uint32_t heir = lane_at[lane_byte(entry->pattern, lane)];
-            deed earlier = {
+            thread_access earlier = {
                 entry->step, entry->block, entry->warp * TS_WARP_SIZE + lane, NULL, 0, 0};
             if (heir < TS_WARP_SIZE &&
                 ts_precedence(check, &earlier, seen->block, first_thread + heir) == ORDERED)

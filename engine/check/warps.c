@@ -25,7 +25,7 @@ typedef struct warp_state {
 
 static const ts_site *site_of(const launch_check *check, uint32_t site)
 {
-    return &check->launch->program->sites[site];
+    return &check->launch->module->sites[site];
 }
 
 static bool is_shuffle(const ts_site *site)
@@ -38,17 +38,17 @@ static bool is_shuffle(const ts_site *site)
 // line names it, or calls an intrinsic directly, as a macro does.
 static bool is_users_own(const launch_check *check, const ts_party *party, const char *word)
 {
-    const ts_program *program = check->launch->program;
+    const ts_module *module = check->launch->module;
     const ts_site *origin = site_of(check, party->origin);
     ts_call call;
     if (!origin->location.line)
         return false;
-    if (ts_call_parts(&program->instructions[origin->instruction], &call) &&
+    if (ts_call_parts(&module->instructions[origin->instruction], &call) &&
         call.callee->kind == TS_OPERAND_FUNCTION)
-        return strstr(program->functions[call.callee->index].source_name, word) != NULL;
+        return strstr(module->functions[call.callee->index].source_name, word) != NULL;
     size_t length;
     const char *text =
-        ts_source_line(&program->sources[origin->location.source], origin->location.line, &length);
+        ts_source_line(&module->sources[origin->location.source], origin->location.line, &length);
     for (size_t at = 0; at + strlen(word) <= length; at++)
         if (!memcmp(text + at, word, strlen(word)))
             return true;
@@ -267,7 +267,7 @@ static void report_stuck(launch_check *check, const warp_state *warp, uint32_t l
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
-                      const ts_outcome *cut_short)
+                      const ts_status *cut_short)
 {
     warp_state *warps = *(warp_state **)block_state;
     for (uint32_t i = 0; warps && i < check->warps; i++) {

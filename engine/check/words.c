@@ -51,7 +51,7 @@ const char *ts_cell_words(finding_list *list, const ts_party *party)
     if (party->region == TS_NONE)
         return ts_words(list, "address 0x%" PRIx64, (uint64_t)party->offset);
     if (party->region == TS_REGION_LOCAL) {
-        const ts_variable *local = ts_local_aimed_at(list->launch->program, party->site);
+        const ts_variable *local = ts_local_aimed_at(list->launch->module, party->site);
         return local ? ts_words(list, "%s", local->name) : "a local variable";
     }
     ts_buffer text = {0};

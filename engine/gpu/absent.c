@@ -1,5 +1,5 @@
 // The GPU back end of a build without the CUDA toolkit.
-#include "tilestep/gpu.h"
+#include "gpu/gpu.h"
 
 ts_backend *ts_gpu_open(ts_error *error)
 {

@@ -31,13 +31,13 @@ int ts_gpu_attribute(const ts_gpu *gpu, CUdevice_attribute attribute)
     return value;
 }
 
-static bool may_recurse(const ts_program *program)
+static bool may_recurse(const ts_module *module)
 {
-    for (uint32_t i = 0; i < program->instruction_count; i++) {
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
         ts_call call;
-        if (ts_call_parts(&program->instructions[i], &call) &&
+        if (ts_call_parts(&module->instructions[i], &call) &&
             (call.callee->kind == TS_OPERAND_REGISTER ||
-             call.callee->index == program->instructions[i].function))
+             call.callee->index == module->instructions[i].function))
             return true;
     }
     return false;
@@ -45,7 +45,7 @@ static bool may_recurse(const ts_program *program)
 
 // Goes by way of machine code, which gets one correction before it is loaded.
 static CUresult load_instrumented(const ts_driver *driver, const char *ptx, CUjit_option *options,
-                                  void **values, unsigned option_count, CUmodule *module)
+                                  void **values, unsigned option_count, CUmodule *loaded)
 {
     CUlinkState linker;
     CUresult result = driver->cuLinkCreate(option_count, options, values, &linker);
@@ -61,13 +61,13 @@ static CUresult load_instrumented(const ts_driver *driver, const char *ptx, CUji
         result = driver->cuLinkComplete(linker, &image, &size);
     if (result == CUDA_SUCCESS) {
         ts_remove_probe_yields(image, size);
-        result = driver->cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+        result = driver->cuModuleLoadDataEx(loaded, image, 0, NULL, NULL);
     }
     driver->cuLinkDestroy(linker);
     return result;
 }
 
-static bool load_text(ts_gpu *gpu, const char *ptx, CUmodule *module, ts_error *error)
+static bool load_text(ts_gpu *gpu, const char *ptx, CUmodule *loaded, ts_error *error)
 {
     char log[COMPILER_LOG_BYTES] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
@@ -75,8 +75,8 @@ static bool load_text(ts_gpu *gpu, const char *ptx, CUmodule *module, ts_error *
     void *values[] = {log, (void *)sizeof log, (void *)MAX_REGISTERS};
     unsigned count = TS_COUNT(options);
     CUresult result = gpu->options.uninstrumented
-                          ? gpu->driver.cuModuleLoadDataEx(module, ptx, count - 1, options, values)
-                          : load_instrumented(&gpu->driver, ptx, options, values, count, module);
+                          ? gpu->driver.cuModuleLoadDataEx(loaded, ptx, count - 1, options, values)
+                          : load_instrumented(&gpu->driver, ptx, options, values, count, loaded);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return ts_fail(error,
                        "the NVIDIA driver serves CUDA %s, which is older than the compiler; update "
@@ -86,34 +86,34 @@ static bool load_text(ts_gpu *gpu, const char *ptx, CUmodule *module, ts_error *
            ts_fail(error, "%s\n%s", error->message, log);
 }
 
-static bool load(ts_backend *backend, const ts_program *program, ts_detail detail,
+static bool load(ts_backend *backend, const ts_module *module, ts_detail detail,
                  uint64_t *addresses, ts_error *error)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
-    ts_gpu_module module = {0};
-    const char *ptx = program->input.ptx;
+    ts_gpu_module loaded = {0};
+    const char *ptx = module->input.ptx;
     if (!gpu->options.uninstrumented) {
         ts_instrument_options options = {.detail = detail,
                                          .is_forced = gpu->options.turns,
                                          .is_held = gpu->options.may_begin_phase};
-        ts_instrument(program, &options, &module.instrumented);
-        ptx = module.instrumented.ptx.data;
+        ts_instrument(module, &options, &loaded.instrumented);
+        ptx = loaded.instrumented.ptx.data;
     }
-    if (!load_text(gpu, ptx, &module.handle, error)) {
-        ts_instrumented_free(&module.instrumented);
+    if (!load_text(gpu, ptx, &loaded.handle, error)) {
+        ts_instrumented_free(&loaded.instrumented);
         return false;
     }
-    if (may_recurse(program))
+    if (may_recurse(module))
         gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES);
-    gpu->driver.cuModuleGetGlobal(&module.control, NULL, module.handle, "__tilestep");
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        const ts_symbol *symbol = &program->symbols[i];
+    gpu->driver.cuModuleGetGlobal(&loaded.control, NULL, loaded.handle, "__tilestep");
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
         CUdeviceptr address = 0; // stays so for a variable that the driver dropped as unused
         if (symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST)
-            gpu->driver.cuModuleGetGlobal(&address, NULL, module.handle, symbol->name);
+            gpu->driver.cuModuleGetGlobal(&address, NULL, loaded.handle, symbol->name);
         addresses[i] = address;
     }
-    TS_PUSH(gpu->modules, module);
+    TS_PUSH(gpu->modules, loaded);
     return true;
 }
 

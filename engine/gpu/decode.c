@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/printf.h"
+#include "event/printf.h"
 
 enum { WORD_BYTES = sizeof(uint32_t), BARRIER_BITS = 4 };
 
@@ -212,7 +212,7 @@ static void decode_text(ts_decoder *decoder, payload words, ts_event *event)
                      event->block, text->data);
     else
         ts_error_set(&decoder->message, "Thread %u of block %u trapped.", thread, event->block);
-    decoder->outcome = (ts_outcome){TS_END_ABORTED, decoder->message.message};
+    decoder->status = (ts_status){TS_END_ABORTED, decoder->message.message};
     decoder->is_over = true;
 }
 
@@ -239,10 +239,10 @@ static bool is_sound(const ts_launch *launch, enum probe_record_type type, const
         return false;
     if (type == PROBE_RECORD_PHASE || type == PROBE_RECORD_BLOCK_END)
         return ts_block_is_traced(launch, event->block);
-    if (event->site >= launch->program->site_count || type > PROBE_RECORD_TEXT)
+    if (event->site >= launch->module->site_count || type > PROBE_RECORD_TEXT)
         return false;
     bool is_access = type == PROBE_RECORD_ACCESS || type == PROBE_RECORD_BAD_ACCESS;
-    return is_access == (launch->program->sites[event->site].address != NULL);
+    return is_access == (launch->module->sites[event->site].address != NULL);
 }
 
 void ts_decode(ts_decoder *decoder, const uint32_t *record)
@@ -257,7 +257,7 @@ void ts_decode(ts_decoder *decoder, const uint32_t *record)
                       .mask = record[PROBE_MASK],
                       .region = TS_NONE};
     if (!is_sound(decoder->launch, type, &event)) {
-        decoder->outcome = (ts_outcome){TS_END_FAULT, "The kernel overwrote the probe's log."};
+        decoder->status = (ts_status){TS_END_FAULT, "The kernel overwrote the probe's log."};
         decoder->is_over = true;
         return;
     }
@@ -266,7 +266,7 @@ void ts_decode(ts_decoder *decoder, const uint32_t *record)
         decode_readback(decoder, words, &event);
         return;
     }
-    const ts_site *site = &decoder->launch->program->sites[event.site];
+    const ts_site *site = &decoder->launch->module->sites[event.site];
     event.kind = type == PROBE_RECORD_BAD_ACCESS ? TS_EVENT_BAD_ACCESS : site->kind;
     if (type == PROBE_RECORD_SITE)
         decode_site(decoder, site, words, event);
@@ -284,7 +284,7 @@ void ts_decoder_open(ts_decoder *decoder, const ts_launch *launch, const ts_repo
         .reporter = reporter,
         .blocks = ts_alloc(launch->traced_count, sizeof *decoder->blocks),
         .phases = ts_alloc(launch->traced_count, sizeof *decoder->phases),
-        .symbol_regions = ts_alloc(launch->program->symbol_count, sizeof *decoder->symbol_regions),
+        .symbol_regions = ts_alloc(launch->module->symbol_count, sizeof *decoder->symbol_regions),
         .image = ts_alloc(launch->shared_size, 1)};
 }
 

@@ -2,8 +2,8 @@
 #ifndef TILESTEP_GPU_DECODE_H
 #define TILESTEP_GPU_DECODE_H
 
+#include "event/backend.h"
 #include "gpu/ring.h"
-#include "tilestep/backend.h"
 
 typedef struct ts_decoder {
     const ts_launch *launch;
@@ -13,8 +13,8 @@ typedef struct ts_decoder {
     uint32_t *symbol_regions;          // the region plus 2, as far as looked up
     uint8_t *image;
     ts_buffer text;
-    bool is_over;       // no further record counts
-    ts_outcome outcome; // if a record ended the launch
+    bool is_over;     // no further record counts
+    ts_status status; // if a record ended the launch
     ts_error message;
 } ts_decoder;
 

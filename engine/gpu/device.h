@@ -3,9 +3,9 @@
 #define TILESTEP_GPU_DEVICE_H
 
 #include "gpu/driver.h"
+#include "gpu/gpu.h"
 #include "gpu/instrument.h"
 #include "gpu/ring.h"
-#include "tilestep/gpu.h"
 
 typedef struct ts_gpu_module {
     CUmodule handle;
@@ -46,10 +46,10 @@ int ts_gpu_attribute(const ts_gpu *gpu, CUdevice_attribute attribute);
 
 bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error);
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
-ts_outcome ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
-ts_outcome ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
-                                     const ts_reporter *reporter);
-ts_outcome ts_gpu_fault(ts_gpu *gpu, CUresult result);
+ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
+ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
+                                    const ts_reporter *reporter);
+ts_status ts_gpu_fault(ts_gpu *gpu, CUresult result);
 void ts_gpu_nap(void);
 
 // The probe's tables for a forced schedule. The caller frees both.

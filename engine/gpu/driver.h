@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 // The version of the driver's interface that is asked for: the oldest that tilestep supports.
 #define TS_DRIVER_INTERFACE 12000

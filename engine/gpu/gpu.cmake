@@ -33,5 +33,5 @@ target_link_libraries(engine PRIVATE CUDA::cudart_static)
 
 # Takes the place of start_runtime.c in a library that defines the CUDA runtime's names itself.
 add_library(gpu_start_driver OBJECT gpu/start_driver.c)
-target_include_directories(gpu_start_driver PRIVATE include .)
+target_include_directories(gpu_start_driver PRIVATE .)
 target_include_directories(gpu_start_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

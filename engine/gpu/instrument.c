@@ -36,17 +36,17 @@ static bool is_static_shared(const ts_symbol *symbol)
     return symbol->space == TS_SPACE_SHARED && symbol->size;
 }
 
-static bool has_room_for_gaps(const ts_program *program)
+static bool has_room_for_gaps(const ts_module *module)
 {
     bool has_room = true;
-    for (uint32_t kernel = 0; has_room && kernel < program->function_count; kernel++) {
-        if (!program->functions[kernel].is_kernel)
+    for (uint32_t kernel = 0; has_room && kernel < module->function_count; kernel++) {
+        if (!module->functions[kernel].is_kernel)
             continue;
-        bool *reached = ts_reachable_symbols(program, kernel);
+        bool *reached = ts_reachable_symbols(module, kernel);
         uint64_t total = 0;
-        for (uint32_t i = 0; i < program->symbol_count; i++)
-            if (reached[i] && is_static_shared(&program->symbols[i]))
-                total += program->symbols[i].size + program->symbols[i].align + SHARED_GAP;
+        for (uint32_t i = 0; i < module->symbol_count; i++)
+            if (reached[i] && is_static_shared(&module->symbols[i]))
+                total += module->symbols[i].size + module->symbols[i].align + SHARED_GAP;
         has_room = total <= STATIC_SHARED_LIMIT;
         free(reached);
     }
@@ -56,7 +56,7 @@ static bool has_room_for_gaps(const ts_program *program)
 // Drops the first `word` in `span`, and what follows it up to one of `stops`.
 static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const char *stops)
 {
-    const char *ptx = rewriter->program->input.ptx;
+    const char *ptx = rewriter->module->input.ptx;
     size_t length = strlen(word);
     for (uint32_t at = span.begin; at + length <= span.end; at++) {
         if (!strncmp(ptx + at, word, length)) {
@@ -70,16 +70,16 @@ static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const ch
 // A device function's shared variables move out to where its kernels can name them.
 static void rewrite_declarations(ts_rewriter *rewriter, uint32_t module_start)
 {
-    const ts_program *program = rewriter->program;
-    uint32_t gap = has_room_for_gaps(program) ? SHARED_GAP : 0;
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        const ts_symbol *symbol = &program->symbols[i];
+    const ts_module *module = rewriter->module;
+    uint32_t gap = has_room_for_gaps(module) ? SHARED_GAP : 0;
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
         if (symbol->space == TS_SPACE_GLOBAL)
             drop(rewriter, symbol->span, ".attribute(.managed)", " \t\n.");
         if (!is_static_shared(symbol))
             continue;
         ts_replace(rewriter, symbol->span);
-        if (symbol->function != TS_NONE && !program->functions[symbol->function].is_kernel)
+        if (symbol->function != TS_NONE && !module->functions[symbol->function].is_kernel)
             ts_insert_at(rewriter, module_start);
         ts_emit(rewriter, ".shared .align %u .b8 %s[%" PRIu64 "];\n", symbol->align, symbol->name,
                 symbol->size + gap);
@@ -90,16 +90,16 @@ static void rewrite_declarations(ts_rewriter *rewriter, uint32_t module_start)
 // launch it is run once just to say so.
 static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
 {
-    const ts_program *program = rewriter->program;
+    const ts_module *module = rewriter->module;
     ts_emit(rewriter,
             "ld.global.u64 %%ts_base, [__tilestep+%zu]; setp.ne.u64 %%ts_ok, %%ts_base, 0;\n"
             "@%%ts_ok bra $ts_place;\n",
             offsetof(probe_control, placements));
-    ts_insert_at(rewriter, program->functions[index].body.end - 1);
+    ts_insert_at(rewriter, module->functions[index].body.end - 1);
     ts_emit(rewriter, "$ts_place:\n");
-    bool *reached = ts_reachable_symbols(program, index);
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        const ts_symbol *symbol = &program->symbols[i];
+    bool *reached = ts_reachable_symbols(module, index);
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
         if (reached[i] && (symbol->space == TS_SPACE_SHARED || symbol->space == TS_SPACE_CONST))
             ts_emit(rewriter,
                     "cvta.%s.u64 %%ts_address, %s; st.u64 [%%ts_base+%zu], %%ts_address;\n",
@@ -113,11 +113,11 @@ static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
 // These go ahead of any label, so that a loop does not enter the function again.
 static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
 {
-    const ts_program *program = rewriter->program;
-    const ts_symbol *frame = function->frame == TS_NONE ? NULL : &program->symbols[function->frame];
+    const ts_module *module = rewriter->module;
+    const ts_symbol *frame = function->frame == TS_NONE ? NULL : &module->symbols[function->frame];
     ts_insert_at(rewriter, frame ? frame->span.end : function->body.begin + 1);
     if (function->enter_site != TS_NONE &&
-        ts_site_is_on(rewriter, &program->sites[function->enter_site])) {
+        ts_site_is_on(rewriter, &module->sites[function->enter_site])) {
         if (frame)
             ts_emit(rewriter, "cvta.local.u64 %%ts_bits, %s;\n", frame->name);
         ts_emit(rewriter, "call __tilestep_note, (%u, %s);\n", function->enter_site,
@@ -129,7 +129,7 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
 
 static void rewrite_function(ts_rewriter *rewriter, uint32_t index)
 {
-    const ts_function *function = &rewriter->program->functions[index];
+    const ts_function *function = &rewriter->module->functions[index];
     // The probe needs registers of its own.
     ts_span header = {function->span.begin, function->body.begin};
     drop(rewriter, header, ".minnctapersm", ".{");
@@ -142,16 +142,16 @@ static void rewrite_function(ts_rewriter *rewriter, uint32_t index)
     add_entry_probes(rewriter, function);
 }
 
-static uint32_t first_declaration(const ts_program *program)
+static uint32_t first_declaration(const ts_module *module)
 {
-    const char *ptx = program->input.ptx, *directive = strstr(ptx, "\n.address_size");
+    const char *ptx = module->input.ptx, *directive = strstr(ptx, "\n.address_size");
     if (directive)
         return (uint32_t)(directive + 1 + strcspn(directive + 1, "\n") - ptx);
-    uint32_t first = (uint32_t)program->input.ptx_size;
-    for (uint32_t i = 0; i < program->function_count; i++)
-        first = TS_MIN(first, program->functions[i].span.begin);
-    for (uint32_t i = 0; i < program->symbol_count; i++)
-        first = TS_MIN(first, program->symbols[i].span.begin);
+    uint32_t first = (uint32_t)module->input.ptx_size;
+    for (uint32_t i = 0; i < module->function_count; i++)
+        first = TS_MIN(first, module->functions[i].span.begin);
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        first = TS_MIN(first, module->symbols[i].span.begin);
     return first;
 }
 
@@ -167,7 +167,7 @@ static int compare_edits(const void *one, const void *other)
 
 static void apply_edits(ts_rewriter *rewriter)
 {
-    const ts_program_input *input = &rewriter->program->input;
+    const ts_module_input *input = &rewriter->module->input;
     ts_buffer *ptx = &rewriter->result->ptx;
     ts_insert_at(rewriter, (uint32_t)input->ptx_size);
     qsort(rewriter->edits.items, rewriter->edits.count, sizeof(ts_edit), compare_edits);
@@ -182,18 +182,18 @@ static void apply_edits(ts_rewriter *rewriter)
     }
 }
 
-void ts_instrument(const ts_program *program, const ts_instrument_options *options,
+void ts_instrument(const ts_module *module, const ts_instrument_options *options,
                    ts_instrumented *result)
 {
-    *result = (ts_instrumented){.slots = ts_alloc(program->symbol_count, sizeof(uint32_t))};
-    memset(result->slots, 0xff, program->symbol_count * sizeof(uint32_t));
-    ts_rewriter rewriter = {.program = program, .options = *options, .result = result};
-    uint32_t module_start = first_declaration(program);
+    *result = (ts_instrumented){.slots = ts_alloc(module->symbol_count, sizeof(uint32_t))};
+    memset(result->slots, 0xff, module->symbol_count * sizeof(uint32_t));
+    ts_rewriter rewriter = {.module = module, .options = *options, .result = result};
+    uint32_t module_start = first_declaration(module);
     ts_insert_at(&rewriter, module_start);
     ts_emit(&rewriter, "%s\n", ts_probe_declarations);
     rewrite_declarations(&rewriter, module_start);
-    for (uint32_t i = 0; i < program->function_count; i++)
-        if (program->functions[i].is_defined)
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (module->functions[i].is_defined)
             rewrite_function(&rewriter, i);
     apply_edits(&rewriter);
     free(rewriter.edits.items);

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_GPU_INSTRUMENT_H
 #define TILESTEP_GPU_INSTRUMENT_H
 
-#include "tilestep/event.h"
+#include "event/event.h"
 
 // The probe is a module of its own, so that it is optimised even beside a -G kernel.
 extern const char ts_probe_module[], ts_probe_declarations[];
@@ -20,7 +20,7 @@ typedef struct ts_instrumented {
     TS_VECTOR(uint32_t) slot_symbols;
 } ts_instrumented;
 
-void ts_instrument(const ts_program *program, const ts_instrument_options *options,
+void ts_instrument(const ts_module *module, const ts_instrument_options *options,
                    ts_instrumented *result);
 void ts_instrumented_free(ts_instrumented *instrumented);
 

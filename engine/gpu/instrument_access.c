@@ -35,14 +35,14 @@ void ts_emit_bits(ts_rewriter *rewriter, const ts_function *function, uint32_t s
 
 static void emit_generic_address(ts_rewriter *rewriter, const ts_site *site)
 {
-    const ts_program *program = rewriter->program;
+    const ts_module *module = rewriter->module;
     const ts_operand *address = site->address;
     ts_space space = site->space;
     if (address->kind == TS_OPERAND_SYMBOL) {
-        ts_emit(rewriter, "mov.u64 %%ts_address, %s;\n", program->symbols[address->index].name);
-        space = program->symbols[address->index].space;
+        ts_emit(rewriter, "mov.u64 %%ts_address, %s;\n", module->symbols[address->index].name);
+        space = module->symbols[address->index].space;
     } else if (address->kind == TS_OPERAND_REGISTER) {
-        const ts_register *base = &program->functions[site->function].registers[address->index];
+        const ts_register *base = &module->functions[site->function].registers[address->index];
         ts_emit(rewriter, "%s %%ts_address, %s;\n",
                 ts_scalar_size(base->scalar) == PART_BYTES ? "mov.b64" : "cvt.s64.s32", base->name);
     } else {
@@ -58,7 +58,7 @@ static void emit_base(ts_rewriter *rewriter, const ts_site *site)
 {
     if (site->base_size)
         ts_emit(rewriter, "cvta.local.u64 %%ts_base, %s; add.s64 %%ts_base, %%ts_base, %u;\n",
-                rewriter->program->symbols[site->base_symbol].name, site->base_offset);
+                rewriter->module->symbols[site->base_symbol].name, site->base_offset);
     else
         ts_emit(rewriter, "mov.b64 %%ts_base, %u;\n",
                 site->base_symbol == TS_NONE ? 0 : ts_slot_of(rewriter, site->base_symbol) + 1);
@@ -87,7 +87,7 @@ static void emit_element_bits(ts_rewriter *rewriter, const ts_site *site, uint32
     if (!operand)
         ts_emit(rewriter, "cvt.u64.u%u %%ts_bits, %%ts_found%u;\n", size * 8, index);
     else if (operand->kind == TS_OPERAND_REGISTER)
-        ts_emit_bits(rewriter, &rewriter->program->functions[site->function], operand->index);
+        ts_emit_bits(rewriter, &rewriter->module->functions[site->function], operand->index);
     else if (operand->kind == TS_OPERAND_DOUBLE && site->scalar == TS_F32)
         ts_emit(rewriter, "mov.f32 %%ts_word, %.*s; cvt.u64.u32 %%ts_bits, %%ts_word;\n",
                 TS_TEXT(rewriter, operand->span));
@@ -121,7 +121,7 @@ static void emit_value_arguments(ts_rewriter *rewriter, uint32_t width)
 
 static void emit_instruction(ts_rewriter *rewriter, const ts_site *site)
 {
-    const ts_instruction *instruction = &rewriter->program->instructions[site->instruction];
+    const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_span operands = {instruction->operands[0].span.begin, instruction->span.end};
     if (!discards_result(site)) {
         ts_emit(rewriter, "%s %.*s\n", instruction->name, TS_TEXT(rewriter, operands));
@@ -144,7 +144,7 @@ static void emit_zeros(ts_rewriter *rewriter, const ts_site *site)
         if (element(site, i)->kind != TS_OPERAND_REGISTER)
             continue;
         const ts_register *result =
-            &rewriter->program->functions[site->function].registers[element(site, i)->index];
+            &rewriter->module->functions[site->function].registers[element(site, i)->index];
         uint32_t size = ts_scalar_size(result->scalar);
         if (size > PART_BYTES)
             ts_emit(rewriter,
@@ -162,7 +162,7 @@ static void emit_zeros(ts_rewriter *rewriter, const ts_site *site)
 static uint32_t access_flags(const ts_instrument_options *options, const ts_site *site)
 {
     bool is_full = options->detail == TS_DETAIL_FULL, is_load = site->kind == TS_EVENT_LOAD;
-    bool is_ordered = site->ordering != TS_ORDER_PLAIN;
+    bool is_ordered = site->memory_order != TS_MEMORY_PLAIN;
     uint32_t flags = site->width | (is_load ? 0 : PROBE_WRITES);
     if (options->detail == TS_DETAIL_OUTPUT)
         return flags;
@@ -176,7 +176,7 @@ static uint32_t access_flags(const ts_instrument_options *options, const ts_site
 
 void ts_emit_access(ts_rewriter *rewriter, const ts_site *site)
 {
-    uint32_t index = (uint32_t)(site - rewriter->program->sites), skip = rewriter->label_count++;
+    uint32_t index = (uint32_t)(site - rewriter->module->sites), skip = rewriter->label_count++;
     uint32_t flags = access_flags(&rewriter->options, site);
     uint32_t logged_width = flags & PROBE_VALUES ? site->width : 0;
     bool is_store = site->kind == TS_EVENT_STORE;

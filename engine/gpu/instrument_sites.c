@@ -15,7 +15,7 @@ bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site)
 
 static uint32_t site_number(const ts_rewriter *rewriter, const ts_site *site)
 {
-    return (uint32_t)(site - rewriter->program->sites);
+    return (uint32_t)(site - rewriter->module->sites);
 }
 
 // Returns the label that close_guard must place, or TS_NONE.
@@ -23,7 +23,7 @@ static uint32_t open_guard(ts_rewriter *rewriter, const ts_instruction *instruct
 {
     if (instruction->guard == TS_NONE)
         return TS_NONE;
-    const ts_function *function = &rewriter->program->functions[instruction->function];
+    const ts_function *function = &rewriter->module->functions[instruction->function];
     ts_emit(rewriter, "@%s%s bra $ts_%u;\n", instruction->guard_negated ? "" : "!",
             function->registers[instruction->guard].name, rewriter->label_count);
     return rewriter->label_count++;
@@ -37,11 +37,11 @@ static void close_guard(ts_rewriter *rewriter, uint32_t label)
 
 static void emit_note(ts_rewriter *rewriter, const ts_site *site)
 {
-    const ts_program *program = rewriter->program;
-    const ts_instruction *instruction = &program->instructions[site->instruction];
+    const ts_module *module = rewriter->module;
+    const ts_instruction *instruction = &module->instructions[site->instruction];
     uint32_t skip = site->kind == TS_EVENT_LINE ? TS_NONE : open_guard(rewriter, instruction);
     if (site->kind == TS_EVENT_VARIABLE) {
-        ts_emit_bits(rewriter, &program->functions[site->function], site->source_register);
+        ts_emit_bits(rewriter, &module->functions[site->function], site->source_register);
         ts_emit(rewriter, "call __tilestep_note, (%u, %u, %%ts_bits);\n",
                 site_number(rewriter, site), site->width > sizeof(uint32_t) ? 2 : 1);
     } else {
@@ -131,7 +131,7 @@ static void emit_text_call(ts_rewriter *rewriter, const ts_site *site,
 
 static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
 {
-    const ts_instruction *instruction = &rewriter->program->instructions[site->instruction];
+    const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_replace(rewriter, instruction->span);
     uint32_t skip = open_guard(rewriter, instruction);
     if (site->address) {
@@ -165,7 +165,7 @@ static void redirect_services(ts_rewriter *rewriter, const ts_instruction *instr
 {
     ts_call call;
     if (ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_FUNCTION) {
-        const ts_function *callee = &rewriter->program->functions[call.callee->index];
+        const ts_function *callee = &rewriter->module->functions[call.callee->index];
         if (!callee->is_defined &&
             (!strcmp(callee->name, "malloc") || !strcmp(callee->name, "free"))) {
             ts_replace(rewriter, call.callee->span);
@@ -197,9 +197,9 @@ static bool moves_one_of(const ts_instruction *instruction, const char *opcode,
 
 // PTX allows nothing between a call, the stores of its arguments and the loads of its results, so
 // they count as one statement. Returns the end of the statement that begins at `first`.
-static uint32_t statement_end(const ts_program *program, uint32_t first, uint32_t end)
+static uint32_t statement_end(const ts_module *module, uint32_t first, uint32_t end)
 {
-    const ts_instruction *instructions = program->instructions;
+    const ts_instruction *instructions = module->instructions;
     uint32_t at = first;
     while (at + 1 < end && !strcmp(instructions[at].opcode, "st") &&
            ts_has_modifier(&instructions[at], "param"))
@@ -215,12 +215,12 @@ static uint32_t statement_end(const ts_program *program, uint32_t first, uint32_
 
 static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t end)
 {
-    const ts_program *program = rewriter->program;
+    const ts_module *module = rewriter->module;
     bool has_called = false;
     for (uint32_t index = first; index < end; index++) {
-        const ts_instruction *instruction = &program->instructions[index];
+        const ts_instruction *instruction = &module->instructions[index];
         for (uint32_t i = 0; i < instruction->site_count; i++) {
-            const ts_site *site = &program->sites[instruction->first_site + i];
+            const ts_site *site = &module->sites[instruction->first_site + i];
             bool follows = site->kind == TS_EVENT_RETURN || site->kind == TS_EVENT_VARIABLE;
             if (!ts_site_is_on(rewriter, site))
                 continue;
@@ -229,8 +229,8 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
                 replace_operation(rewriter, site);
                 continue;
             }
-            ts_insert_at(rewriter, follows || has_called ? program->instructions[end - 1].span.end
-                                                         : program->instructions[first].span.begin);
+            ts_insert_at(rewriter, follows || has_called ? module->instructions[end - 1].span.end
+                                                         : module->instructions[first].span.begin);
             emit_note(rewriter, site);
         }
         has_called |= !strcmp(instruction->opcode, "call");
@@ -242,7 +242,7 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
 void ts_rewrite_instructions(ts_rewriter *rewriter, const ts_function *function)
 {
     for (uint32_t first = function->first, end; first < function->end; first = end) {
-        end = statement_end(rewriter->program, first, function->end);
+        end = statement_end(rewriter->module, first, function->end);
         rewrite_statement(rewriter, first, end);
     }
     // A kernel's open end would run on into the code that is added after it.

@@ -13,8 +13,8 @@ static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel
     if (!ts_gpu_is_usable(gpu, error))
         return false;
     if (!TS_TRY(gpu, "find the kernel", error, cuModuleGetFunction, kernel,
-                gpu->modules.items[launch->program_index].handle,
-                launch->program->functions[launch->kernel].name))
+                gpu->modules.items[launch->module_index].handle,
+                launch->module->functions[launch->kernel].name))
         return false;
     if (gpu->driver.cuFuncSetAttribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                        (int)launch->dynamic_shared) != CUDA_SUCCESS)
@@ -29,11 +29,11 @@ static bool start_kernel(ts_gpu *gpu, const ts_launch *launch, ts_dim3 grid, boo
     CUfunction kernel;
     if (!find_kernel(gpu, launch, &kernel, error))
         return false;
-    const ts_function *function = &launch->program->functions[launch->kernel];
+    const ts_function *function = &launch->module->functions[launch->kernel];
     void **parameters = ts_alloc(function->parameter_count, sizeof *parameters);
     for (uint32_t i = 0; i < function->parameter_count; i++)
         parameters[i] = (void *)(launch->parameters +
-                                 launch->program->symbols[function->parameters[i].index].offset);
+                                 launch->module->symbols[function->parameters[i].index].offset);
     ts_dim3 block = launch->block;
     CUresult result =
         cooperative
@@ -72,12 +72,12 @@ static bool upload_control(ts_gpu *gpu, const ts_launch *launch, const probe_con
                            ts_error *error)
 {
     return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD,
-                  gpu->modules.items[launch->program_index].control, control, sizeof *control);
+                  gpu->modules.items[launch->module_index].control, control, sizeof *control);
 }
 
 static bool ask_for_placements(ts_gpu *gpu, ts_launch *launch, ts_error *error)
 {
-    const ts_instrumented *instrumented = &gpu->modules.items[launch->program_index].instrumented;
+    const ts_instrumented *instrumented = &gpu->modules.items[launch->module_index].instrumented;
     ts_buffer table = {0};
     add_table(&table, NULL, instrumented->slot_symbols.count * sizeof(uint64_t));
     bool placed = upload_tables(gpu, &table, error) &&
@@ -201,7 +201,7 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
     ts_buffer tables = {0};
     add_ranges(launch, &tables, &control);
     control.bases =
-        add_bases(&gpu->modules.items[launch->program_index].instrumented, launch, &tables);
+        add_bases(&gpu->modules.items[launch->module_index].instrumented, launch, &tables);
     control.blocks = add_table(&tables, NULL, control.traced_count * sizeof(probe_block));
     bool prepared = (!gpu->options.turns || add_turns(gpu, launch, &tables, &control, error)) &&
                     upload_tables(gpu, &tables, error);

@@ -10,7 +10,7 @@ typedef struct ts_edit {
 } ts_edit;
 
 typedef struct ts_rewriter {
-    const ts_program *program;
+    const ts_module *module;
     ts_instrument_options options;
     ts_instrumented *result;
     TS_VECTOR(ts_edit) edits;
@@ -25,7 +25,7 @@ void ts_insert_at(ts_rewriter *rewriter, uint32_t offset);
 
 // For a "%.*s": an operand or any other span, as it was written.
 #define TS_TEXT(rewriter, span)                                                                    \
-    (int)((span).end - (span).begin), (rewriter)->program->input.ptx + (span).begin
+    (int)((span).end - (span).begin), (rewriter)->module->input.ptx + (span).begin
 
 uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol);
 bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site);

@@ -2,8 +2,8 @@
 #ifndef TILESTEP_GPU_RING_H
 #define TILESTEP_GPU_RING_H
 
+#include "base/base.h"
 #include "probe/protocol.h"
-#include "tilestep/base.h"
 
 typedef struct ts_ring {
     const volatile uint64_t *slots;

@@ -15,13 +15,13 @@ void ts_gpu_nap(void)
     nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
 
-ts_outcome ts_gpu_fault(ts_gpu *gpu, CUresult result)
+ts_status ts_gpu_fault(ts_gpu *gpu, CUresult result)
 {
     const char *cause = NULL;
     gpu->driver.cuGetErrorString(result, &cause);
     gpu->is_lost = true;
     ts_error_set(&gpu->message, "The GPU ended the kernel: %s.", cause ? cause : "unknown error");
-    return (ts_outcome){TS_END_FAULT, gpu->message.message};
+    return (ts_status){TS_END_FAULT, gpu->message.message};
 }
 
 // Returns how many records there were.
@@ -52,7 +52,7 @@ static void serve_held_blocks(ts_gpu *gpu, const ts_decoder *decoder)
 static void stop_kernel(ts_gpu *gpu, const ts_launch *launch)
 {
     CUdeviceptr flag =
-        gpu->modules.items[launch->program_index].control + offsetof(probe_control, stop);
+        gpu->modules.items[launch->module_index].control + offsetof(probe_control, stop);
     gpu->driver.cuMemcpyHtoDAsync(flag, (const void *)&gpu->page->mailbox.one, sizeof(uint32_t),
                                   gpu->side_stream);
     double deadline = ts_seconds() + stopping_seconds;
@@ -65,29 +65,29 @@ static void stop_kernel(ts_gpu *gpu, const ts_launch *launch)
     gpu->ring.position += 2 * (uint64_t)PROBE_RING_SLOTS;
 }
 
-static ts_outcome probe_failure(ts_gpu *gpu, const ts_launch *launch)
+static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
 {
     const volatile probe_mailbox *box = &gpu->page->mailbox;
-    const ts_program *program = launch->program;
+    const ts_module *module = launch->module;
     if (box->failure == PROBE_TURN_NEVER_CAME)
         ts_error_set(&gpu->message,
                      "The GPU could not follow the schedule: thread %u of block %u waited for a "
                      "thread that never ran. The blocks may not all fit on the GPU at once.",
                      box->failed_thread, box->failed_block);
-    else if (box->failure == PROBE_LEFT_SCHEDULE && box->failed_site < program->site_count)
+    else if (box->failure == PROBE_LEFT_SCHEDULE && box->failed_site < module->site_count)
         ts_error_set(&gpu->message,
                      "The GPU left the schedule: thread %u of block %u made an access in %s that "
                      "the schedule does not have.",
                      box->failed_thread, box->failed_block,
-                     program->functions[program->sites[box->failed_site].function].source_name);
+                     module->functions[module->sites[box->failed_site].function].source_name);
     else
         ts_error_set(&gpu->message,
                      "The kernel ended itself, after waiting too long for the host.");
     gpu->page->mailbox.failure = PROBE_NO_FAILURE;
-    return (ts_outcome){TS_END_FAULT, gpu->message.message};
+    return (ts_status){TS_END_FAULT, gpu->message.message};
 }
 
-static ts_outcome watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
+static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
 {
     const ts_reporter *reporter = decoder->reporter;
     CUresult result = CUDA_ERROR_NOT_READY;
@@ -95,8 +95,8 @@ static ts_outcome watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
         unsigned count = drain(gpu, decoder);
         if (decoder->is_over || !reporter->keep_going(reporter->context)) {
             ts_error_set(&gpu->message, "%s",
-                         decoder->outcome.ending ? decoder->outcome.message : "");
-            return (ts_outcome){decoder->outcome.ending, gpu->message.message};
+                         decoder->status.ending ? decoder->status.message : "");
+            return (ts_status){decoder->status.ending, gpu->message.message};
         }
         serve_held_blocks(gpu, decoder);
         double now = ts_seconds();
@@ -115,7 +115,7 @@ static ts_outcome watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
                              "No thread of block %u can move: each waits for one that waits "
                              "elsewhere.",
                              stuck);
-                return (ts_outcome){TS_END_DEADLOCK, gpu->message.message};
+                return (ts_status){TS_END_DEADLOCK, gpu->message.message};
             }
             ts_gpu_nap();
         }
@@ -123,20 +123,20 @@ static ts_outcome watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
     if (gpu->page->mailbox.failure)
         return probe_failure(gpu, decoder->launch);
     *has_ended = true;
-    return result == CUDA_SUCCESS ? (ts_outcome){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
+    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
 }
 
-ts_outcome ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
+ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
     if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
-        return (ts_outcome){TS_END_REFUSED, gpu->message.message};
+        return (ts_status){TS_END_REFUSED, gpu->message.message};
     ts_decoder decoder;
     ts_decoder_open(&decoder, launch, reporter);
     bool has_ended = false;
-    ts_outcome outcome = watch(gpu, &decoder, &has_ended);
+    ts_status status = watch(gpu, &decoder, &has_ended);
     if (!has_ended)
         stop_kernel(gpu, launch);
     ts_decoder_close(&decoder);
-    return outcome;
+    return status;
 }

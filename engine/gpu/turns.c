@@ -12,7 +12,7 @@ static bool fits(const ts_launch *launch, const ts_turn *turn)
 {
     uint64_t last_thread =
         turn->warp * (uint64_t)TS_WARP_SIZE + (TS_WARP_SIZE - 1 - __builtin_clz(turn->mask | 1));
-    return turn->site < launch->program->site_count && turn->block < ts_volume(launch->grid) &&
+    return turn->site < launch->module->site_count && turn->block < ts_volume(launch->grid) &&
            last_thread < ts_volume(launch->block);
 }
 
@@ -60,7 +60,7 @@ bool ts_plan_turns(const ts_gpu_options *options, const ts_launch *launch, ts_bu
         if (turn->launch != launch->index)
             continue;
         // Loads cannot disturb each other, so their lanes go together.
-        bool together = launch->program->sites[turn->site].kind == TS_EVENT_LOAD;
+        bool together = launch->module->sites[turn->site].kind == TS_EVENT_LOAD;
         uint32_t before = done;
         TS_EACH_LANE (lane, turn->mask) {
             planned[lists[thread_of(launch, turn, lane)].end_turn++] =

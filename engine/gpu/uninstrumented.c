@@ -7,27 +7,27 @@
 
 #include "gpu/device.h"
 
-static uint32_t first_print_site(const ts_program *program)
+static uint32_t first_print_site(const ts_module *module)
 {
-    for (uint32_t i = 0; i < program->site_count; i++)
-        if (program->sites[i].kind == TS_EVENT_PRINT)
+    for (uint32_t i = 0; i < module->site_count; i++)
+        if (module->sites[i].kind == TS_EVENT_PRINT)
             return i;
     return TS_NONE;
 }
 
-static ts_outcome launch_and_wait(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
+static ts_status launch_and_wait(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
 {
     if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
-        return (ts_outcome){TS_END_REFUSED, gpu->message.message};
+        return (ts_status){TS_END_REFUSED, gpu->message.message};
     while (gpu->driver.cuStreamQuery(NULL) == CUDA_ERROR_NOT_READY) {
         if (!reporter->keep_going(reporter->context)) {
             gpu->is_lost = true;
-            return (ts_outcome){TS_END_CANCELLED, ""};
+            return (ts_status){TS_END_CANCELLED, ""};
         }
         ts_gpu_nap();
     }
     CUresult result = gpu->driver.cuStreamSynchronize(NULL);
-    return result == CUDA_SUCCESS ? (ts_outcome){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
+    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
 }
 
 static void report_lines(FILE *printed, uint32_t site, const ts_reporter *reporter)
@@ -47,26 +47,26 @@ static void report_lines(FILE *printed, uint32_t site, const ts_reporter *report
 }
 
 // The driver prints to this process's standard output, so that is borrowed for the launch.
-ts_outcome ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
-                                     const ts_reporter *reporter)
+ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
+                                    const ts_reporter *reporter)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
-    uint32_t site = first_print_site(launch->program);
+    uint32_t site = first_print_site(launch->module);
     if (site == TS_NONE)
         return launch_and_wait(gpu, launch, reporter);
     FILE *printed = tmpfile();
     if (!printed) {
         ts_error_set(&gpu->message, "cannot keep what the kernel prints: %s", strerror(errno));
-        return (ts_outcome){TS_END_REFUSED, gpu->message.message};
+        return (ts_status){TS_END_REFUSED, gpu->message.message};
     }
     fflush(stdout);
     int output = dup(STDOUT_FILENO);
     dup2(fileno(printed), STDOUT_FILENO);
-    ts_outcome outcome = launch_and_wait(gpu, launch, reporter);
+    ts_status status = launch_and_wait(gpu, launch, reporter);
     fflush(stdout);
     dup2(output, STDOUT_FILENO);
     close(output);
     report_lines(printed, site, reporter);
     fclose(printed);
-    return outcome;
+    return status;
 }

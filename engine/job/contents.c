@@ -8,7 +8,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "scenario/paths.h"
+#include "base/paths.h"
 
 #define FORMS "zeros:N, iota:N, random:N, fill:N:VALUE, uninit:N, a list such as 1,2,3, or @FILE"
 #define LIST_SEPARATORS ",;{}[] \t\r\n"

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_JOB_CONTENTS_H
 #define TILESTEP_JOB_CONTENTS_H
 
-#include "tilestep/job.h"
+#include "job/job.h"
 
 typedef struct ts_contents {
     uint8_t *bytes; // NULL if they stay unwritten

@@ -30,8 +30,7 @@ static bool allocate(runner *run, uint32_t index, ts_error *error)
     if (buffer->symbol == TS_NONE)
         return ts_session_allocate(run->session, buffer->size, buffer->name, buffer->columns,
                                    &run->addresses[index], error);
-    run->addresses[index] =
-        ts_session_symbol_address(run->session, buffer->program, buffer->symbol);
+    run->addresses[index] = ts_session_symbol_address(run->session, buffer->module, buffer->symbol);
     return true;
 }
 
@@ -64,7 +63,7 @@ static bool run_step(runner *run, const ts_job_step *step, ts_error *error)
 {
     switch (step->kind) {
     case TS_JOB_LOAD:
-        return ts_session_load(run->session, run->job->programs.items[step->launch.program_index],
+        return ts_session_load(run->session, run->job->modules.items[step->launch.module_index],
                                error) != TS_NONE;
     case TS_JOB_ALLOCATE:
         return allocate(run, step->buffer, error);
@@ -82,23 +81,32 @@ static bool run_step(runner *run, const ts_job_step *step, ts_error *error)
     return true;
 }
 
-bool ts_job_run(const ts_job *job, ts_session *session, uint64_t *addresses, ts_error *error)
+bool ts_job_run(const ts_job *job, ts_session *session, ts_error *error)
 {
     runner run = {job, session, ts_alloc(job->buffers.count, sizeof *run.addresses), false};
     bool succeeded = true;
     for (size_t index = 0; succeeded && !run.stopped && index < job->steps.count; index++)
         succeeded = run_step(&run, &job->steps.items[index], error);
-    if (addresses)
-        memcpy(addresses, run.addresses, job->buffers.count * sizeof *addresses);
     free(run.addresses);
     return succeeded;
+}
+
+bool ts_job_calls_malloc(const ts_job *job)
+{
+    for (size_t i = 0; i < job->modules.count; i++) {
+        const ts_module *module = job->modules.items[i];
+        for (uint32_t function = 0; function < module->function_count; function++)
+            if (strcmp(module->functions[function].name, "malloc") == 0)
+                return true;
+    }
+    return false;
 }
 
 void ts_job_free(ts_job *job)
 {
     if (!job)
         return;
-    free(job->programs.items);
+    free(job->modules.items);
     free(job->buffers.items);
     free(job->steps.items);
     ts_arena_free(&job->arena);

@@ -29,14 +29,14 @@ static void add_slots(ts_slots *slots, ts_slot slot, ts_arena *arena)
     }
 }
 
-ts_slots ts_kernel_slots(const ts_program *program, uint32_t kernel, ts_arena *arena)
+ts_slots ts_kernel_slots(const ts_module *module, uint32_t kernel, ts_arena *arena)
 {
-    const ts_function *function = &program->functions[kernel];
+    const ts_function *function = &module->functions[kernel];
     ts_slots slots = {0};
     for (uint32_t index = 0; index < function->parameter_count; index++) {
         if (function->parameters[index].kind != TS_OPERAND_SYMBOL)
             continue;
-        const ts_symbol *symbol = &program->symbols[function->parameters[index].index];
+        const ts_symbol *symbol = &module->symbols[function->parameters[index].index];
         if (symbol->offset + symbol->type->size <= function->parameter_bytes)
             add_slots(&slots, (ts_slot){symbol->source_name, symbol->type, symbol->offset}, arena);
     }
@@ -71,10 +71,10 @@ const char *ts_argument_value(const char *argument)
     return equals ? equals + 1 : "";
 }
 
-uint32_t ts_find_variable(const ts_program *program, const char *name, size_t length)
+uint32_t ts_find_variable(const ts_module *module, const char *name, size_t length)
 {
-    for (uint32_t index = 0; index < program->symbol_count; index++) {
-        const ts_symbol *symbol = &program->symbols[index];
+    for (uint32_t index = 0; index < module->symbol_count; index++) {
+        const ts_symbol *symbol = &module->symbols[index];
         bool is_host_visible = symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST;
         if (is_host_visible && !symbol->is_internal && strlen(symbol->source_name) == length &&
             !strncmp(symbol->source_name, name, length))
@@ -121,16 +121,16 @@ void ts_add_shell_word(ts_buffer *text, const char *word)
         ts_buffer_printf(text, "'");
 }
 
-typedef struct habits {
+typedef struct pace {
     bool is_planar, has_dynamic_shared;
-} habits;
+} pace;
 
-static habits habits_of(const ts_program *program, uint32_t kernel)
+static pace habits_of(const ts_module *module, uint32_t kernel)
 {
-    habits found = {0};
-    bool *reachable = ts_reachable_functions(program, kernel);
-    for (uint32_t index = 0; index < program->instruction_count; index++) {
-        const ts_instruction *instruction = &program->instructions[index];
+    pace found = {0};
+    bool *reachable = ts_reachable_functions(module, kernel);
+    for (uint32_t index = 0; index < module->instruction_count; index++) {
+        const ts_instruction *instruction = &module->instructions[index];
         for (uint32_t at = 0; reachable[instruction->function] && at < instruction->operand_count;
              at++) {
             const ts_operand *operand = &instruction->operands[at];
@@ -138,8 +138,8 @@ static habits habits_of(const ts_program *program, uint32_t kernel)
                 found.is_planar |= !strcmp(operand->name, "%tid.y");
             if (operand->kind == TS_OPERAND_SYMBOL)
                 found.has_dynamic_shared |=
-                    program->symbols[operand->index].space == TS_SPACE_SHARED &&
-                    !program->symbols[operand->index].size;
+                    module->symbols[operand->index].space == TS_SPACE_SHARED &&
+                    !module->symbols[operand->index].size;
         }
     }
     free(reachable);
@@ -176,11 +176,11 @@ static void suggest_size(const char *option, ts_dim3 given, const char *otherwis
         ts_buffer_printf(text, "%u", given.x);
 }
 
-void ts_suggest_options(const ts_program *program, uint32_t kernel, const ts_slots *slots,
+void ts_suggest_options(const ts_module *module, uint32_t kernel, const ts_slots *slots,
                         const ts_launch_settings *given, ts_buffer *text)
 {
     enum { SUGGESTED_SHARED_BYTES = 8192 };
-    habits kernel_habits = habits_of(program, kernel);
+    pace kernel_habits = habits_of(module, kernel);
     if (given->kernel) {
         ts_buffer_printf(text, " --kernel");
         ts_add_shell_word(text, given->kernel);

@@ -79,8 +79,8 @@ static bool read_leaf(ts_evaluator *evaluator, ts_term leaf, uint8_t bytes[TS_MA
                          written);
         return !memchr(written, false, size);
     }
-    const ts_program *program = ts_launch_of(evaluator, leaf.moment.launch)->program;
-    uint64_t whole_size = program->variables[leaf.index].type->size;
+    const ts_module *module = ts_launch_of(evaluator, leaf.moment.launch)->module;
+    uint64_t whole_size = module->variables[leaf.index].type->size;
     if (!ts_spend(evaluator, whole_size / TS_MAX_ACCESS_BYTES))
         return false;
     uint8_t *whole = ts_alloc(whole_size, 1);
@@ -184,13 +184,13 @@ void ts_term_text(ts_evaluator *evaluator, ts_term term, bool hex, ts_buffer *te
 uint32_t ts_variable_named(ts_evaluator *evaluator, ts_moment moment, const char *name)
 {
     const ts_launch *launch = ts_launch_of(evaluator, moment.launch);
-    const ts_program *program = launch->program;
+    const ts_module *module = launch->module;
     uint32_t site =
         ts_timeline_thread(ts_timeline_at(evaluator, moment), moment.block, moment.thread).site;
-    uint32_t instruction = site == TS_NONE ? TS_NONE : program->sites[site].instruction;
+    uint32_t instruction = site == TS_NONE ? TS_NONE : module->sites[site].instruction;
     uint32_t found = TS_NONE;
-    for (uint32_t index = 0; index < program->variable_count; index++) {
-        const ts_variable *variable = &program->variables[index];
+    for (uint32_t index = 0; index < module->variable_count; index++) {
+        const ts_variable *variable = &module->variables[index];
         bool is_in_scope =
             instruction >= variable->scope_first && instruction < variable->scope_end;
         if (!strcmp(variable->name, name) &&
@@ -215,13 +215,13 @@ static bool look_up_fact(ts_evaluator *evaluator, ts_moment moment, const char *
         {"bid", moment.block},
         {"block_size", (double)ts_volume(launch->block)},
         {"grid_size", (double)ts_volume(launch->grid)},
-        {"line", thread.site == TS_NONE ? 0 : launch->program->sites[thread.site].location.line},
+        {"line", thread.site == TS_NONE ? 0 : launch->module->sites[thread.site].location.line},
         {"started", status != TS_THREAD_NOT_STARTED},
         {"running", status == TS_THREAD_RUNNING},
         {"waiting", status == TS_THREAD_AT_BARRIER},
         {"exited", status == TS_THREAD_EXITED},
         {"on_gpu", evaluator->run->info.backend == TS_BACKEND_GPU},
-        {"finished", evaluator->run->outcome.ending == TS_END_FINISHED},
+        {"finished", evaluator->run->status.ending == TS_END_FINISHED},
     };
     for (size_t index = 0; index < TS_COUNT(facts); index++) {
         if (!strcmp(facts[index].name, name)) {
@@ -250,13 +250,13 @@ static ts_term look_up(ts_evaluator *evaluator, const ts_context *context, const
     term.index = ts_variable_named(evaluator, term.moment, name);
     if (term.index != TS_NONE) {
         term.kind = TS_TERM_VARIABLE;
-        term.type = launch->program->variables[term.index].type;
+        term.type = launch->module->variables[term.index].type;
         return term;
     }
     if (look_up_fact(evaluator, term.moment, name, &term.number))
         return term;
     return ts_evaluation_fail(evaluator, "%s has no buffer or variable '%s'",
-                              launch->program->functions[launch->kernel].source_name, name);
+                              launch->module->functions[launch->kernel].source_name, name);
 }
 
 static ts_term element_of(ts_evaluator *evaluator, ts_term array, ts_term index)

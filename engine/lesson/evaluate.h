@@ -3,7 +3,7 @@
 #define TILESTEP_LESSON_EVALUATE_H
 
 #include "lesson/expression.h"
-#include "tilestep/lesson.h"
+#include "lesson/lesson.h"
 
 // The counter of a function such as sum(i, 8, a[i]).
 typedef struct ts_binding {

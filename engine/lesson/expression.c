@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/bounds.h"
+#include "base/bounds.h"
 
 typedef struct parser {
     const char *next;
@@ -209,50 +209,50 @@ static bool accept_tag(parser *input, const char *tag)
     return is_there;
 }
 
-static bool parse_pieces(parser *input, ts_piece **link);
+static bool parse_parts(parser *input, ts_template_part **link);
 
 // choice: "{if" expression "}" pieces [ "{else}" pieces ] "{end}"
-static bool parse_choice(parser *input, ts_piece *piece)
+static bool parse_choice(parser *input, ts_template_part *part)
 {
-    piece->condition = parse_until(input, "}");
+    part->condition = parse_until(input, "}");
     input->depth++;
-    bool parsed = piece->condition && parse_pieces(input, &piece->if_true) &&
-                  (!accept_tag(input, "{else}") || parse_pieces(input, &piece->if_false));
+    bool parsed = part->condition && parse_parts(input, &part->if_true) &&
+                  (!accept_tag(input, "{else}") || parse_parts(input, &part->if_false));
     input->depth--;
     return parsed && (accept_tag(input, "{end}") || ts_fail(input->error, "{if} needs an {end}"));
 }
 
 // pieces: { LITERAL | "{{" | choice | "{" expression "}" }
-static bool parse_pieces(parser *input, ts_piece **link)
+static bool parse_parts(parser *input, ts_template_part **link)
 {
     for (parser ahead = *input;
          *ahead.next && !accept_tag(&ahead, "{else}") && !accept_tag(&ahead, "{end}");
          ahead = *input) {
-        ts_piece *piece = *link = ts_arena_alloc(input->arena, 1, sizeof *piece);
-        link = &piece->next;
+        ts_template_part *part = *link = ts_arena_alloc(input->arena, 1, sizeof *part);
+        link = &part->next;
         if (accept_tag(input, "{{")) {
-            piece->literal = "{";
+            part->literal = "{";
         } else if (accept_tag(input, "{if ")) {
-            if (!parse_choice(input, piece))
+            if (!parse_choice(input, part))
                 return false;
         } else if (accept_tag(input, "{")) {
-            piece->value = parse_until(input, "}");
-            if (!piece->value)
+            part->value = parse_until(input, "}");
+            if (!part->value)
                 return false;
         } else {
             size_t length = strcspn(input->next, "{");
-            piece->literal = ts_arena_copy(input->arena, input->next, length);
+            part->literal = ts_arena_copy(input->arena, input->next, length);
             input->next += length;
         }
     }
     return true;
 }
 
-bool ts_template_parse(const char *text, ts_arena *arena, ts_piece **first, ts_error *error)
+bool ts_template_parse(const char *text, ts_arena *arena, ts_template_part **first, ts_error *error)
 {
     parser input = {text, 0, arena, error};
     *first = NULL;
-    return parse_pieces(&input, first) &&
+    return parse_parts(&input, first) &&
            (!*input.next || ts_fail(error, "{else} and {end} need an {if} before them"));
 }
 
@@ -267,7 +267,7 @@ bool ts_expression_check(const char *text, ts_error *error)
 bool ts_template_check(const char *text, ts_error *error)
 {
     ts_arena arena = {0};
-    ts_piece *first;
+    ts_template_part *first;
     bool is_sound = ts_template_parse(text, &arena, &first, error);
     ts_arena_free(&arena);
     return is_sound;

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_LESSON_EXPRESSION_H
 #define TILESTEP_LESSON_EXPRESSION_H
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 #define TS_MAX_CALL_ARGUMENTS 3
 
@@ -41,13 +41,14 @@ typedef struct ts_expression {
 const ts_expression *ts_expression_parse(const char *text, ts_arena *arena, ts_error *error);
 
 // A template is a list of pieces, each a literal text, a value, or a choice of two lists.
-typedef struct ts_piece {
+typedef struct ts_template_part {
     const char *literal;
     const ts_expression *value, *condition;
-    struct ts_piece *if_true, *if_false, *next;
-} ts_piece;
+    struct ts_template_part *if_true, *if_false, *next;
+} ts_template_part;
 
-bool ts_template_parse(const char *text, ts_arena *arena, ts_piece **first, ts_error *error);
+bool ts_template_parse(const char *text, ts_arena *arena, ts_template_part **first,
+                       ts_error *error);
 
 // These look at syntax alone.
 bool ts_expression_check(const char *text, ts_error *error);

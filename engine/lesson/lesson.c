@@ -16,30 +16,30 @@ struct ts_lesson {
     ts_arena arena;
 };
 
-static void add_pieces(ts_evaluator *evaluator, const ts_context *context, const ts_piece *piece,
-                       ts_buffer *text)
+static void add_parts(ts_evaluator *evaluator, const ts_context *context,
+                      const ts_template_part *part, ts_buffer *text)
 {
-    for (; piece && !evaluator->failed; piece = piece->next) {
-        if (piece->literal)
-            ts_buffer_printf(text, "%s", piece->literal);
-        else if (piece->value)
-            ts_term_text(evaluator, ts_evaluate(evaluator, context, piece->value), false, text);
-        else if (ts_evaluate_truth(evaluator, context, piece->condition))
-            add_pieces(evaluator, context, piece->if_true, text);
+    for (; part && !evaluator->failed; part = part->next) {
+        if (part->literal)
+            ts_buffer_printf(text, "%s", part->literal);
+        else if (part->value)
+            ts_term_text(evaluator, ts_evaluate(evaluator, context, part->value), false, text);
+        else if (ts_evaluate_truth(evaluator, context, part->condition))
+            add_parts(evaluator, context, part->if_true, text);
         else
-            add_pieces(evaluator, context, piece->if_false, text);
+            add_parts(evaluator, context, part->if_false, text);
     }
 }
 
 static void narrate(ts_evaluator *evaluator, ts_moment moment, const char *template,
                     ts_buffer *text)
 {
-    ts_piece *first;
+    ts_template_part *first;
     if (evaluator->failed)
         return;
     evaluator->failed =
         !ts_template_parse(template, &evaluator->scratch, &first, &evaluator->error);
-    add_pieces(evaluator, &(ts_context){moment, NULL}, first, text);
+    add_parts(evaluator, &(ts_context){moment, NULL}, first, text);
 }
 
 static const char *narration(ts_lesson *lesson, ts_moment moment, const char *template)
@@ -243,5 +243,5 @@ bool ts_lesson_goal_met(ts_lesson *lesson, const char *goal)
     bool is_met = holds(evaluator, ts_lesson_end(lesson), goal);
     is_met &= conclude(evaluator, &ignored);
     ts_error_clear(&ignored);
-    return is_met && evaluator->run->outcome.ending == TS_END_FINISHED;
+    return is_met && evaluator->run->status.ending == TS_END_FINISHED;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tilestep/check.h"
+#include "check/check.h"
 
 static bool holds(const char *bytes, size_t size, const char *text)
 {
@@ -22,13 +22,13 @@ bool ts_event_prints(const ts_event *event, const char *text)
 
 bool ts_event_is_on(const ts_launch *launch, const ts_event *event, const char *text)
 {
-    const ts_program *program = launch->program;
-    if (event->origin >= program->site_count)
+    const ts_module *module = launch->module;
+    if (event->origin >= module->site_count)
         return false;
-    ts_location location = program->sites[event->origin].location;
+    ts_location location = module->sites[event->origin].location;
     size_t length = 0;
     const char *line =
-        location.line ? ts_source_line(&program->sources[location.source], location.line, &length)
+        location.line ? ts_source_line(&module->sources[location.source], location.line, &length)
                       : "";
     return holds(line, length, text);
 }
@@ -41,7 +41,7 @@ uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_te
         (launch->regions[place.index].space == TS_SPACE_SHARED &&
          event->block != place.moment.block))
         return 0;
-    uint32_t lanes = 0, width = launch->program->sites[event->site].width;
+    uint32_t lanes = 0, width = launch->module->sites[event->site].width;
     TS_EACH_LANE (lane, event->mask) {
         uint64_t offset = (uint64_t)ts_lane_offset(&event->offsets, lane);
         if (offset < place.offset + place.type->size && place.offset < offset + width)
@@ -54,7 +54,7 @@ uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_te
 static uint32_t surviving_lane(ts_evaluator *evaluator, const ts_launch *launch,
                                const ts_event *event, ts_term place, uint32_t lanes)
 {
-    uint32_t width = launch->program->sites[event->site].width, survivor = TS_NONE, last = 0;
+    uint32_t width = launch->module->sites[event->site].width, survivor = TS_NONE, last = 0;
     uint8_t bytes[TS_MAX_ACCESS_BYTES];
     bool written[TS_MAX_ACCESS_BYTES];
     uint64_t size = TS_MIN(place.type->size, width);

@@ -193,7 +193,7 @@ static read_type read_by_tag(ts_type_reader *reader, uint32_t entry, unsigned de
 static read_type read_entry(ts_type_reader *reader, uint32_t entry, unsigned depth)
 {
     read_type nothing = scalar(ts_builtin_type(TS_TYPE_VOID, 0));
-    if (entry == TS_NONE || depth > TS_MAX_NESTING || reader->arena->bytes > TS_MAX_PROGRAM_COST)
+    if (entry == TS_NONE || depth > TS_MAX_NESTING || reader->arena->bytes > TS_MAX_MODULE_COST)
         return nothing;
     if (!reader->read[entry].type) {
         reader->read[entry] = nothing; // what a type that contains itself finds

@@ -5,8 +5,8 @@
 #include "ptx/dwarf.h"
 
 typedef struct reader {
+    ts_ptx_reading *reading;
     ts_module *module;
-    ts_program *program;
     ts_dwarf dwarf;
     ts_type_reader types;
     ts_names registers; // of the function being read
@@ -21,8 +21,8 @@ typedef struct scope {
 
 static const char *keep(reader *reader, const char *text)
 {
-    return ts_arena_copy(&reader->program->arena, text,
-                         ts_spend(reader->program, 0) ? strlen(text) : 0);
+    return ts_arena_copy(&reader->module->arena, text,
+                         ts_spend(reader->module, 0) ? strlen(text) : 0);
 }
 
 // DW_OP_regx's number spells the register's name, first letter in the highest byte.
@@ -43,7 +43,7 @@ static uint32_t addressed_symbol(const reader *reader, ts_cursor expression, uin
     uint64_t symbol = ts_take_fixed(&expression, sizeof(uint64_t)) - TS_SYMBOL_ADDRESS;
     bool has_offset = ts_take_fixed(&expression, 1) == DW_OP_plus_uconst;
     *offset = has_offset ? ts_take_leb128(&expression, false) : 0;
-    return symbol < reader->program->symbol_count ? (uint32_t)symbol : TS_NONE;
+    return symbol < reader->module->symbol_count ? (uint32_t)symbol : TS_NONE;
 }
 
 // Reads `{[DW_OP_regx name] DW_OP_piece size}` or a lone `DW_OP_regx name`.
@@ -54,8 +54,8 @@ static void read_registers(reader *reader, ts_cursor expression, const ts_variab
         if (operation == DW_OP_regx) {
             uint32_t holder = spelled_register(reader, ts_take_leb128(&expression, false));
             if (holder != TS_NONE)
-                TS_PUSH(reader->module->holdings,
-                        (ts_holding){(uint32_t)reader->module->variables.count, (uint32_t)offset,
+                TS_PUSH(reader->reading->holdings,
+                        (ts_holding){(uint32_t)reader->reading->variables.count, (uint32_t)offset,
                                      holder});
             operation = ts_take_fixed(&expression, 1);
         }
@@ -69,15 +69,15 @@ static void read_registers(reader *reader, ts_cursor expression, const ts_variab
 static void read_place(reader *reader, ts_cursor expression, ts_variable *variable)
 {
     // Any number of variables may share one place, which is then read for each.
-    if (!ts_spend(reader->program,
+    if (!ts_spend(reader->module,
                   (uint64_t)(expression.end - expression.next + 1) * sizeof(ts_holding)))
         return;
     uint64_t offset;
     uint32_t symbol = addressed_symbol(reader, expression, &offset);
     if (symbol == TS_NONE) {
         read_registers(reader, expression, variable);
-    } else if (symbol == reader->program->functions[variable->function].frame) {
-        uint64_t size = reader->program->symbols[symbol].size;
+    } else if (symbol == reader->module->functions[variable->function].frame) {
+        uint64_t size = reader->module->symbols[symbol].size;
         if (offset <= size && variable->type->size <= size - offset)
             variable->frame_offset = (uint32_t)offset;
     }
@@ -91,11 +91,11 @@ static void read_places(reader *reader, const ts_attribute *location, ts_variabl
         read_place(reader, location->block, variable);
         return;
     }
-    ts_cursor list = ts_section_cursor(&reader->module->sections[TS_DEBUG_LOC], location->number);
+    ts_cursor list = ts_section_cursor(&reader->reading->sections[TS_DEBUG_LOC], location->number);
     for (;;) {
         uint64_t begin = ts_take_fixed(&list, sizeof(uint64_t));
         uint64_t end = ts_take_fixed(&list, sizeof(uint64_t));
-        if ((!begin && !end) || !ts_spend(reader->program, 0))
+        if ((!begin && !end) || !ts_spend(reader->module, 0))
             return;
         read_place(reader, ts_take_bytes(&list, ts_take_fixed(&list, 2)), variable);
     }
@@ -108,12 +108,12 @@ static const uint8_t *read_constant(reader *reader, uint32_t entry, uint64_t siz
         return NULL;
     const void *bytes = constant->block.next ? constant->block.next : (void *)&constant->number;
     uint64_t available = constant->block.next ? constant->number : sizeof constant->number;
-    return size <= available ? ts_arena_copy(&reader->program->arena, bytes, size) : NULL;
+    return size <= available ? ts_arena_copy(&reader->module->arena, bytes, size) : NULL;
 }
 
 static void name_symbol(reader *reader, uint32_t index, const char *name, const ts_type *type)
 {
-    ts_symbol *symbol = &reader->program->symbols[index];
+    ts_symbol *symbol = &reader->module->symbols[index];
     symbol->source_name = name;
     if (type->size == symbol->size || (!symbol->size && type->kind == TS_TYPE_ARRAY))
         symbol->type = type;
@@ -125,7 +125,7 @@ static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scop
     if (scope->function == TS_NONE || !scope->is_outermost ||
         reader->dwarf.entries.items[entry].tag != DW_TAG_formal_parameter)
         return TS_NONE;
-    const ts_function *function = &reader->program->functions[scope->function];
+    const ts_function *function = &reader->module->functions[scope->function];
     if (!function->is_kernel || reader->next_parameter >= function->parameter_count)
         return TS_NONE;
     return function->parameters[reader->next_parameter++].index;
@@ -134,20 +134,20 @@ static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scop
 static void add_local(reader *reader, uint32_t entry, ts_variable variable)
 {
     const ts_attribute *location = ts_entry_attribute(&reader->dwarf, entry, DW_AT_location);
-    size_t holdings_before = reader->module->holdings.count;
+    size_t holdings_before = reader->reading->holdings.count;
     if (!variable.type->size || variable.type->size > TS_MAX_LOCAL_BYTES ||
-        !ts_spend(reader->program, sizeof variable))
+        !ts_spend(reader->module, sizeof variable))
         return;
     if (location)
         read_places(reader, location, &variable);
     variable.constant = read_constant(reader, entry, variable.type->size);
     if (variable.frame_offset != TS_NONE) {
-        reader->module->holdings.count = holdings_before;
+        reader->reading->holdings.count = holdings_before;
         variable.kernel_parameter = TS_NONE;
     }
     if (variable.frame_offset != TS_NONE || variable.constant ||
-        variable.kernel_parameter != TS_NONE || reader->module->holdings.count > holdings_before)
-        TS_PUSH(reader->module->variables, variable);
+        variable.kernel_parameter != TS_NONE || reader->reading->holdings.count > holdings_before)
+        TS_PUSH(reader->reading->variables, variable);
 }
 
 static void read_variable(reader *reader, uint32_t entry, const scope *scope)
@@ -157,9 +157,9 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
     const ts_attribute *location = ts_entry_attribute(dwarf, entry, DW_AT_location);
     uint64_t offset;
     uint32_t symbol = location ? addressed_symbol(reader, location->block, &offset) : TS_NONE;
-    ts_space space = symbol == TS_NONE ? TS_SPACE_LOCAL : reader->program->symbols[symbol].space;
+    ts_space space = symbol == TS_NONE ? TS_SPACE_LOCAL : reader->module->symbols[symbol].space;
     bool is_local = space == TS_SPACE_LOCAL || space == TS_SPACE_PARAM;
-    bool is_users = ts_source_of_file(reader->module,
+    bool is_users = ts_source_of_file(reader->reading,
                                       ts_entry_number(dwarf, entry, DW_AT_decl_file)) != TS_NONE;
     const char *name = ts_entry_name(dwarf, entry);
     if (!name || (is_local && parameter == TS_NONE && (!is_users || scope->function == TS_NONE)))
@@ -169,12 +169,12 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
     const ts_type *type = ts_read_type(&reader->types, ts_entry_type(dwarf, entry));
     if (!is_local) {
         name_symbol(reader, symbol, name, type);
-        reader->program->symbols[symbol].is_internal = !is_users;
+        reader->module->symbols[symbol].is_internal = !is_users;
         return;
     }
     if (parameter != TS_NONE) {
         name_symbol(reader, parameter, name, type);
-        if (type->size != reader->program->symbols[parameter].size)
+        if (type->size != reader->module->symbols[parameter].size)
             parameter = TS_NONE;
     }
     add_local(
@@ -194,10 +194,10 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
 static scope enter_function(reader *reader, uint32_t entry)
 {
     uint64_t first = ts_entry_number(&reader->dwarf, entry, DW_AT_low_pc) - 1;
-    if (first >= reader->program->instruction_count)
+    if (first >= reader->module->instruction_count)
         return (scope){.function = TS_NONE};
-    uint32_t index = reader->program->instructions[first].function;
-    ts_function *function = &reader->program->functions[index];
+    uint32_t index = reader->module->instructions[first].function;
+    ts_function *function = &reader->module->functions[index];
     const char *name = ts_entry_name(&reader->dwarf, entry);
     if (function->source_name || !name)
         return (scope){.function = TS_NONE};
@@ -236,13 +236,13 @@ static void read_children(reader *reader, uint32_t parent, scope within)
     }
 }
 
-bool ts_read_debug_information(ts_module *module, ts_error *error)
+bool ts_read_debug_information(ts_ptx_reading *reading, ts_error *error)
 {
-    reader reader = {.module = module, .program = module->program};
-    bool whole = ts_dwarf_read(&reader.dwarf, module, error);
+    reader reader = {.reading = reading, .module = reading->module};
+    bool whole = ts_dwarf_read(&reader.dwarf, reading, error);
     if (whole) {
         const ts_entry *entries = reader.dwarf.entries.items;
-        ts_type_reader_open(&reader.types, &reader.dwarf, &module->program->arena);
+        ts_type_reader_open(&reader.types, &reader.dwarf, &reading->module->arena);
         for (uint32_t unit = 0; unit < reader.dwarf.entries.count; unit = entries[unit].end)
             read_children(&reader, unit, (scope){.function = TS_NONE});
         for (uint32_t entry = 0; entry < reader.dwarf.entries.count; entry++)

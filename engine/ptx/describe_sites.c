@@ -1,38 +1,38 @@
 // Builds the sites from their keys, which may come from a recording and so are checked.
 #include <stdlib.h>
 
-#include "ptx/module.h"
+#include "ptx/address_base.h"
 #include "ptx/operation.h"
-#include "ptx/provenance.h"
+#include "ptx/stages.h"
 
-static void set_base(const ts_program *program, const ts_provenance *registers, ts_site *site)
+static void set_base(const ts_module *module, const ts_address_base *registers, ts_site *site)
 {
-    const ts_function *function = &program->functions[site->function];
-    ts_provenance base = ts_operand_provenance(program, function, registers, site->address);
+    const ts_function *function = &module->functions[site->function];
+    ts_address_base base = ts_operand_base(module, function, registers, site->address);
     // An optimiser may reach one buffer from a pointer to another.
     if (base.kind != TS_FROM_FRAME && base.kind != TS_FROM_SYMBOL &&
-        (base.kind != TS_FROM_PARAMETER || !program->is_debug))
+        (base.kind != TS_FROM_PARAMETER || !module->is_debug))
         return;
     site->base_symbol = base.symbol;
     if (base.symbol != function->frame)
         return;
-    uint64_t frame_size = program->symbols[base.symbol].size;
+    uint64_t frame_size = module->symbols[base.symbol].size;
     const ts_variable *variable =
-        base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(program, function, base.anchor) : NULL;
+        base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(module, function, base.anchor) : NULL;
     site->base_offset = variable ? variable->frame_offset : 0;
     site->base_size = (uint32_t)(variable ? variable->type->size : frame_size);
     site->full_only = base.kind == TS_FROM_FRAME && (uint64_t)site->address->value < frame_size;
 }
 
-static bool describe_variable(const ts_program *program, const ts_site_key *key, ts_site *site)
+static bool describe_variable(const ts_module *module, const ts_site_key *key, ts_site *site)
 {
-    const ts_function *function = &program->functions[site->function];
+    const ts_function *function = &module->functions[site->function];
     for (uint32_t i = 0; i < function->variable_count; i++)
-        if (program->variables[function->first_variable + i].key == key->variable_key)
+        if (module->variables[function->first_variable + i].key == key->variable_key)
             site->variable = function->first_variable + i;
     if (site->variable == TS_NONE || key->source_register >= function->register_count)
         return false;
-    uint64_t size = program->variables[site->variable].type->size;
+    uint64_t size = module->variables[site->variable].type->size;
     uint32_t register_size = ts_scalar_size(function->registers[key->source_register].scalar);
     site->variable_offset = key->variable_offset;
     site->source_register = key->source_register;
@@ -40,10 +40,10 @@ static bool describe_variable(const ts_program *program, const ts_site_key *key,
     return key->variable_offset < size;
 }
 
-static bool describe(const ts_program *program, const ts_provenance *registers,
+static bool describe(const ts_module *module, const ts_address_base *registers,
                      const ts_site_key *key, ts_site *site)
 {
-    const ts_instruction *instruction = &program->instructions[key->instruction];
+    const ts_instruction *instruction = &module->instructions[key->instruction];
     *site = (ts_site){.kind = key->kind,
                       .instruction = key->instruction,
                       .function = instruction->function,
@@ -54,20 +54,20 @@ static bool describe(const ts_program *program, const ts_provenance *registers,
     ts_call call;
     switch (key->kind) {
     case TS_EVENT_ENTER:
-        return key->instruction == program->functions[site->function].first;
+        return key->instruction == module->functions[site->function].first;
     case TS_EVENT_LINE:
         return true;
     case TS_EVENT_VARIABLE:
-        return describe_variable(program, key, site);
+        return describe_variable(module, key, site);
     case TS_EVENT_RETURN:
         site->full_only = false;
         return ts_call_parts(instruction, &call);
     default:
         site->full_only = false;
-        if (!ts_describe_operation(program, instruction, site) || site->kind != key->kind)
+        if (!ts_describe_operation(module, instruction, site) || site->kind != key->kind)
             return false;
         if (ts_is_access(site->kind))
-            set_base(program, registers, site);
+            set_base(module, registers, site);
         return true;
     }
 }
@@ -91,43 +91,42 @@ static bool follows(const ts_site_key *key, const ts_site_key *before)
     return rank(key->kind) > rank(before->kind) || key->kind == TS_EVENT_VARIABLE;
 }
 
-static void attach(ts_program *program, uint32_t index)
+static void attach(ts_module *module, uint32_t index)
 {
-    const ts_site *site = &program->sites[index];
-    ts_instruction *instruction = &program->instructions[site->instruction];
+    const ts_site *site = &module->sites[index];
+    ts_instruction *instruction = &module->instructions[site->instruction];
     if (site->kind == TS_EVENT_ENTER)
-        program->functions[site->function].enter_site = index;
+        module->functions[site->function].enter_site = index;
     else if (!instruction->site_count++)
         instruction->first_site = index;
 }
 
-bool ts_describe_sites(ts_module *module, ts_error *error)
+bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error)
 {
-    ts_program *program = module->program;
-    const ts_site_key *keys = program->input.site_keys;
-    if (!ts_spend(program, program->input.site_key_count * sizeof(ts_site)))
+    ts_module *module = reading->module;
+    const ts_site_key *keys = module->input.site_keys;
+    if (!ts_spend(module, module->input.site_key_count * sizeof(ts_site)))
         return false;
-    program->sites =
-        ts_arena_alloc(&program->arena, program->input.site_key_count, sizeof(ts_site));
-    ts_provenance *registers = NULL;
+    module->sites = ts_arena_alloc(&module->arena, module->input.site_key_count, sizeof(ts_site));
+    ts_address_base *registers = NULL;
     uint32_t traced_function = TS_NONE, index = 0;
-    for (; index < program->input.site_key_count; index++) {
+    for (; index < module->input.site_key_count; index++) {
         const ts_site_key *key = &keys[index];
-        if (key->instruction >= program->instruction_count || (index && !follows(key, key - 1)))
+        if (key->instruction >= module->instruction_count || (index && !follows(key, key - 1)))
             break;
-        if (program->instructions[key->instruction].function != traced_function) {
-            traced_function = program->instructions[key->instruction].function;
+        if (module->instructions[key->instruction].function != traced_function) {
+            traced_function = module->instructions[key->instruction].function;
             free(registers);
-            registers = ts_trace_registers(program, &program->functions[traced_function]);
+            registers = ts_trace_registers(module, &module->functions[traced_function]);
         }
-        if (!ts_spend(program, program->functions[traced_function].variable_count) ||
-            !describe(program, registers, key, &program->sites[index]))
+        if (!ts_spend(module, module->functions[traced_function].variable_count) ||
+            !describe(module, registers, key, &module->sites[index]))
             break;
-        attach(program, index);
+        attach(module, index);
     }
     free(registers);
-    program->site_count = index;
-    if (index < program->input.site_key_count)
+    module->site_count = index;
+    if (index < module->input.site_key_count)
         return ts_fail(error, "site %u does not fit the PTX", index);
     return true;
 }

@@ -34,7 +34,7 @@ typedef struct abbreviation {
 } abbreviation;
 
 typedef struct unit {
-    const ts_module *module;
+    const ts_ptx_reading *reading;
     ts_cursor cursor;
     uint64_t offset, version;
     TS_VECTOR(abbreviation) abbreviations;
@@ -92,7 +92,7 @@ static const char *take_text(ts_cursor *cursor)
 // nvcc numbers its abbreviations from 1, in order.
 static bool read_abbreviations(unit *unit, uint64_t offset)
 {
-    ts_cursor cursor = ts_section_cursor(&unit->module->sections[TS_DEBUG_ABBREV], offset);
+    ts_cursor cursor = ts_section_cursor(&unit->reading->sections[TS_DEBUG_ABBREV], offset);
     const uint8_t *start = cursor.next;
     unit->abbreviations.count = 0;
     for (uint64_t code; (code = ts_take_leb128(&cursor, false));) {
@@ -106,10 +106,10 @@ static bool read_abbreviations(unit *unit, uint64_t offset)
         ts_take_leb128(&cursor, false);
         if (code != unit->abbreviations.count || count > MAX_ATTRIBUTES ||
             cursor.next - entry.attributes.next > MAX_ABBREVIATION_BYTES ||
-            !ts_spend(unit->module->program, sizeof entry))
+            !ts_spend(unit->reading->module, sizeof entry))
             return false;
     }
-    return !cursor.overran && ts_spend(unit->module->program, (uint64_t)(cursor.next - start));
+    return !cursor.overran && ts_spend(unit->reading->module, (uint64_t)(cursor.next - start));
 }
 
 static unsigned fixed_size(const unit *unit, uint64_t form)
@@ -158,7 +158,7 @@ static bool read_attribute(unit *unit, uint64_t form, ts_attribute *attribute)
     } else if (form == DW_FORM_ref4) {
         attribute->number += unit->offset;
     } else if (form == DW_FORM_strp) {
-        const ts_buffer *strings = &unit->module->sections[TS_DEBUG_STR];
+        const ts_buffer *strings = &unit->reading->sections[TS_DEBUG_STR];
         attribute->text = (const char *)ts_section_cursor(strings, attribute->number).next;
     }
     return !cursor->overran;
@@ -167,7 +167,7 @@ static bool read_attribute(unit *unit, uint64_t form, ts_attribute *attribute)
 // Reads siblings and their descendants, up to the entry that closes them or the unit's end.
 static bool read_entries(ts_dwarf *dwarf, unit *unit, unsigned depth)
 {
-    const uint8_t *section = (const uint8_t *)unit->module->sections[TS_DEBUG_INFO].data;
+    const uint8_t *section = (const uint8_t *)unit->reading->sections[TS_DEBUG_INFO].data;
     for (;;) {
         ts_entry entry = {.offset = (uint32_t)(unit->cursor.next - section),
                           .first_attribute = (uint32_t)dwarf->attributes.count};
@@ -184,7 +184,7 @@ static bool read_entries(ts_dwarf *dwarf, unit *unit, unsigned depth)
             TS_PUSH(dwarf->attributes, attribute);
             entry.attribute_count++;
         }
-        if (!ts_spend(unit->module->program,
+        if (!ts_spend(unit->reading->module,
                       sizeof entry + entry.attribute_count * sizeof(ts_attribute)))
             return false;
         entry.tag = shape.tag;
@@ -196,11 +196,11 @@ static bool read_entries(ts_dwarf *dwarf, unit *unit, unsigned depth)
     }
 }
 
-bool ts_dwarf_read(ts_dwarf *dwarf, const ts_module *module, ts_error *error)
+bool ts_dwarf_read(ts_dwarf *dwarf, const ts_ptx_reading *reading, ts_error *error)
 {
-    ts_cursor section = ts_section_cursor(&module->sections[TS_DEBUG_INFO], 0);
+    ts_cursor section = ts_section_cursor(&reading->sections[TS_DEBUG_INFO], 0);
     const uint8_t *start = section.next;
-    unit unit = {.module = module};
+    unit unit = {.reading = reading};
     bool whole = true;
     while (whole && section.next < section.end) {
         unit.offset = (uint64_t)(section.next - start);

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_PTX_DWARF_H
 #define TILESTEP_PTX_DWARF_H
 
-#include "ptx/module.h"
+#include "ptx/stages.h"
 
 enum {
     DW_TAG_array_type = 0x01,
@@ -82,7 +82,7 @@ typedef struct ts_dwarf {
     for (uint32_t child = (parent) + 1; (child) < (dwarf)->entries.items[parent].end;              \
          (child) = (dwarf)->entries.items[child].end)
 
-bool ts_dwarf_read(ts_dwarf *dwarf, const ts_module *module, ts_error *error);
+bool ts_dwarf_read(ts_dwarf *dwarf, const ts_ptx_reading *reading, ts_error *error);
 void ts_dwarf_free(ts_dwarf *dwarf);
 
 // These look through DW_AT_abstract_origin and DW_AT_specification too.

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_PTX_LEXER_H
 #define TILESTEP_PTX_LEXER_H
 
-#include "tilestep/program.h"
+#include "ptx/module.h"
 
 typedef enum ts_token_kind {
     TS_TOKEN_END,

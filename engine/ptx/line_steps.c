@@ -66,9 +66,9 @@ static void follow(flow *flow, uint32_t index)
         reach(flow, index + 1, state);
 }
 
-bool *ts_find_line_steps(const ts_program *program, const ts_function *function)
+bool *ts_find_line_steps(const ts_module *module, const ts_function *function)
 {
-    flow flow = {.instructions = program->instructions + function->first,
+    flow flow = {.instructions = module->instructions + function->first,
                  .first = function->first,
                  .count = function->end - function->first};
     flow.states = ts_alloc(flow.count, sizeof *flow.states);

@@ -1,49 +1,49 @@
 // Gives each instruction its line in the user's source.
 #include <string.h>
 
-#include "ptx/module.h"
+#include "ptx/stages.h"
 
-uint32_t ts_source_of_file(const ts_module *module, uint64_t number)
+uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number)
 {
     const ts_file *file = NULL;
     // nvcc numbers its files in order.
-    if (number - 1 < module->files.count && module->files.items[number - 1].number == number)
-        file = &module->files.items[number - 1];
-    for (size_t i = 0; !file && number && i < module->files.count; i++)
-        if (module->files.items[i].number == number)
-            file = &module->files.items[i];
+    if (number - 1 < reading->files.count && reading->files.items[number - 1].number == number)
+        file = &reading->files.items[number - 1];
+    for (size_t i = 0; !file && number && i < reading->files.count; i++)
+        if (reading->files.items[i].number == number)
+            file = &reading->files.items[i];
     return file ? file->source : TS_NONE;
 }
 
 // Library code that was inlined keeps the line of the user's code before it.
-static ts_location marked_location(const ts_module *module, const ts_line_mark *mark,
+static ts_location marked_location(const ts_ptx_reading *reading, const ts_line_mark *mark,
                                    ts_location before)
 {
-    uint32_t source = ts_source_of_file(module, mark->file);
+    uint32_t source = ts_source_of_file(reading, mark->file);
     if (source != TS_NONE && mark->line)
         return (ts_location){source, mark->line};
-    source = ts_source_of_file(module, mark->inlined_file);
+    source = ts_source_of_file(reading, mark->inlined_file);
     if (source != TS_NONE && mark->inlined_line)
         return (ts_location){source, mark->inlined_line};
     return before;
 }
 
-void ts_resolve_locations(ts_module *module)
+void ts_resolve_locations(ts_ptx_reading *reading)
 {
-    ts_program *program = module->program;
-    bool own_source = ts_has_suffix(program->sources[0].path, ".ptx");
+    ts_module *module = reading->module;
+    bool own_source = ts_has_suffix(module->sources[0].path, ".ptx");
     ts_location location = {0};
-    for (uint32_t i = 0; i < program->instruction_count; i++) {
-        ts_instruction *instruction = &program->instructions[i];
-        ts_function *function = &program->functions[instruction->function];
-        const ts_line_mark *mark = &module->marks.items[i];
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
+        ts_instruction *instruction = &module->instructions[i];
+        ts_function *function = &module->functions[instruction->function];
+        const ts_line_mark *mark = &reading->marks.items[i];
         if (own_source) {
             location = (ts_location){0, instruction->ptx_line};
             instruction->starts_line = true;
         } else if (i == function->first) {
-            location = marked_location(module, mark, (ts_location){0});
+            location = marked_location(reading, mark, (ts_location){0});
         } else if (memcmp(mark, mark - 1, sizeof *mark) != 0) {
-            location = marked_location(module, mark, location);
+            location = marked_location(reading, mark, location);
         }
         instruction->location = location;
         if (location.line && !function->is_user) {

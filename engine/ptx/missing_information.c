@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ptx/module.h"
+#include "ptx/address_base.h"
 #include "ptx/operation.h"
-#include "ptx/provenance.h"
+#include "ptx/stages.h"
 
 static void borrow_symbol(ts_symbol *symbol, const ts_symbol *lender)
 {
@@ -15,9 +15,9 @@ static void borrow_symbol(ts_symbol *symbol, const ts_symbol *lender)
     symbol->is_internal = lender->is_internal;
 }
 
-void ts_borrow_debug_information(ts_module *module, const ts_program *debug_build)
+void ts_borrow_debug_information(ts_ptx_reading *reading, const ts_module *debug_build)
 {
-    ts_program *program = module->program;
+    ts_module *module = reading->module;
     ts_names symbols = {0}, functions = {0};
     for (uint32_t i = 0; i < debug_build->symbol_count; i++) {
         const char *name = debug_build->symbols[i].name;
@@ -27,14 +27,14 @@ void ts_borrow_debug_information(ts_module *module, const ts_program *debug_buil
         const char *name = debug_build->functions[i].name;
         ts_names_set(&functions, name, strlen(name), i);
     }
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        ts_symbol *symbol = &program->symbols[i];
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        ts_symbol *symbol = &module->symbols[i];
         uint32_t lender = ts_names_get(&symbols, symbol->name, strlen(symbol->name));
         if (lender != TS_NONE)
             borrow_symbol(symbol, &debug_build->symbols[lender]);
     }
-    for (uint32_t i = 0; i < program->function_count; i++) {
-        ts_function *function = &program->functions[i];
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        ts_function *function = &module->functions[i];
         uint32_t lender = ts_names_get(&functions, function->name, strlen(function->name));
         if (lender != TS_NONE)
             function->source_name = debug_build->functions[lender].source_name;
@@ -78,38 +78,38 @@ static const ts_type *type_of_elements(ts_arena *arena, const ts_symbol *symbol,
 }
 
 // An untyped variable holds, and an untyped parameter points to, what is first read or written.
-static void guess_from_accesses(ts_program *program, const ts_function *function)
+static void guess_from_accesses(ts_module *module, const ts_function *function)
 {
-    ts_provenance *registers = ts_trace_registers(program, function);
+    ts_address_base *registers = ts_trace_registers(module, function);
     for (uint32_t i = function->first; i < function->end; i++) {
         ts_site site = {0};
-        if (!ts_describe_operation(program, &program->instructions[i], &site) ||
+        if (!ts_describe_operation(module, &module->instructions[i], &site) ||
             !ts_is_access(site.kind))
             continue;
-        ts_provenance base = ts_operand_provenance(program, function, registers, site.address);
+        ts_address_base base = ts_operand_base(module, function, registers, site.address);
         if (base.kind != TS_FROM_SYMBOL && base.kind != TS_FROM_PARAMETER)
             continue;
-        ts_symbol *symbol = &program->symbols[base.symbol];
+        ts_symbol *symbol = &module->symbols[base.symbol];
         if (!symbol->type)
             symbol->type = base.kind == TS_FROM_PARAMETER
-                               ? ts_pointer_type(&program->arena, scalar_type(site.scalar))
-                               : type_of_elements(&program->arena, symbol, site.scalar);
+                               ? ts_pointer_type(&module->arena, scalar_type(site.scalar))
+                               : type_of_elements(&module->arena, symbol, site.scalar);
     }
     free(registers);
 }
 
-static void complete_kernel(ts_module *module, uint32_t index, bool has_variables)
+static void complete_kernel(ts_ptx_reading *reading, uint32_t index, bool has_variables)
 {
-    ts_program *program = module->program;
-    const ts_function *kernel = &program->functions[index];
+    ts_module *module = reading->module;
+    const ts_function *kernel = &module->functions[index];
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
-        ts_symbol *symbol = &program->symbols[kernel->parameters[i].index];
+        ts_symbol *symbol = &module->symbols[kernel->parameters[i].index];
         if (!symbol->source_name)
-            symbol->source_name = ts_arena_format(&program->arena, "param%u", i);
+            symbol->source_name = ts_arena_format(&module->arena, "param%u", i);
         if (!symbol->type)
-            symbol->type = type_of_elements(&program->arena, symbol, symbol->scalar);
+            symbol->type = type_of_elements(&module->arena, symbol, symbol->scalar);
         if (!has_variables && symbol->size)
-            TS_PUSH(module->variables,
+            TS_PUSH(reading->variables,
                     (ts_variable){.name = symbol->source_name,
                                   .type = symbol->type,
                                   .key = TS_NONE - 1 - kernel->parameters[i].index,
@@ -123,27 +123,27 @@ static void complete_kernel(ts_module *module, uint32_t index, bool has_variable
     }
 }
 
-void ts_guess_missing_information(ts_module *module)
+void ts_guess_missing_information(ts_ptx_reading *reading)
 {
-    ts_program *program = module->program;
-    bool has_variables = module->variables.count;
-    for (uint32_t i = 0; i < program->function_count; i++) {
-        ts_function *function = &program->functions[i];
+    ts_module *module = reading->module;
+    bool has_variables = reading->variables.count;
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        ts_function *function = &module->functions[i];
         if (!function->source_name)
-            function->source_name = ts_unmangled(&program->arena, function->name);
+            function->source_name = ts_unmangled(&module->arena, function->name);
         if (!has_variables)
-            guess_from_accesses(program, function);
+            guess_from_accesses(module, function);
         if (function->is_kernel)
-            complete_kernel(module, i, has_variables);
+            complete_kernel(reading, i, has_variables);
     }
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        ts_symbol *symbol = &program->symbols[i];
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        ts_symbol *symbol = &module->symbols[i];
         if (!symbol->source_name) {
-            symbol->source_name = ts_unmangled(&program->arena, symbol->name);
+            symbol->source_name = ts_unmangled(&module->arena, symbol->name);
             symbol->is_internal =
                 has_variables || symbol->name[0] == '$' || !strncmp(symbol->name, "__", 2);
         }
         if (!symbol->type)
-            symbol->type = type_of_elements(&program->arena, symbol, symbol->scalar);
+            symbol->type = type_of_elements(&module->arena, symbol, symbol->scalar);
     }
 }

@@ -1,67 +1,307 @@
-// What the stages that read PTX hand to each other, beside the program that they fill in.
+// A program: parsed PTX, its debug information, and the sites at which back ends report events.
 #ifndef TILESTEP_PTX_MODULE_H
 #define TILESTEP_PTX_MODULE_H
 
-#include "tilestep/program.h"
+#include "base/base.h"
+#include "base/bounds.h"
+#include "types/type.h"
 
-// A .loc directive: files by their PTX numbers, which start at 1.
-typedef struct ts_line_mark {
-    uint32_t file, line, inlined_file, inlined_line;
-} ts_line_mark;
+// Recordings store the numbers of ts_space and ts_event_kind: add to the end only.
+typedef enum ts_space {
+    TS_SPACE_GENERIC,
+    TS_SPACE_GLOBAL,
+    TS_SPACE_SHARED,
+    TS_SPACE_CONST,
+    TS_SPACE_LOCAL,
+    TS_SPACE_PARAM,
+} ts_space;
 
-typedef struct ts_file {
-    uint32_t number;
-    const char *path;
-    ts_span span;    // of the quoted path
-    uint32_t source; // TS_NONE for a library's
-} ts_file;
+typedef enum ts_event_kind {
+    TS_EVENT_ENTER,    // a kernel or a user's function begins
+    TS_EVENT_LINE,     // a source line is about to run, or a loop goes round
+    TS_EVENT_CALL,     // just before a call
+    TS_EVENT_RETURN,   // just after that call, in the caller
+    TS_EVENT_VARIABLE, // a register that holds a variable was written
+    TS_EVENT_LOAD,
+    TS_EVENT_STORE,
+    TS_EVENT_ATOMIC,
+    TS_EVENT_FENCE,
+    TS_EVENT_ARRIVE, // at a block barrier, before waiting
+    TS_EVENT_WARP,   // at __syncwarp, a shuffle, vote, match or redux, before waiting
+    TS_EVENT_PRINT,
+    TS_EVENT_ABORT, // a failed assert or a trap, which ends the launch
+    TS_EVENT_EXIT,
+    // No site has the kinds below.
+    TS_EVENT_BAD_ACCESS, // an access was skipped; reported at its load, store or atomic site
+    TS_EVENT_RELEASE,    // a barrier opens for the threads that arrived at it
+    TS_EVENT_BLOCK_END,  // after the last exit in a block
+    TS_EVENT_KIND_COUNT,
+} ts_event_kind;
 
-typedef enum ts_section_kind {
-    TS_DEBUG_INFO,
-    TS_DEBUG_ABBREV,
-    TS_DEBUG_LOC,
-    TS_DEBUG_STR,
-    TS_SECTION_COUNT,
-} ts_section_kind;
+// name, bytes, how a value of it reads
+#define TS_SCALARS(X)                                                                              \
+    X(PRED, "pred", 1, BOOL)                                                                       \
+    X(B8, "b8", 1, UNSIGNED)                                                                       \
+    X(B16, "b16", 2, UNSIGNED)                                                                     \
+    X(B32, "b32", 4, UNSIGNED)                                                                     \
+    X(B64, "b64", 8, UNSIGNED)                                                                     \
+    X(B128, "b128", 16, UNSIGNED)                                                                  \
+    X(U8, "u8", 1, UNSIGNED)                                                                       \
+    X(U16, "u16", 2, UNSIGNED)                                                                     \
+    X(U32, "u32", 4, UNSIGNED)                                                                     \
+    X(U64, "u64", 8, UNSIGNED)                                                                     \
+    X(S8, "s8", 1, SIGNED)                                                                         \
+    X(S16, "s16", 2, SIGNED)                                                                       \
+    X(S32, "s32", 4, SIGNED)                                                                       \
+    X(S64, "s64", 8, SIGNED)                                                                       \
+    X(F16, "f16", 2, FLOAT)                                                                        \
+    X(F16X2, "f16x2", 4, UNSIGNED)                                                                 \
+    X(BF16, "bf16", 2, BFLOAT)                                                                     \
+    X(BF16X2, "bf16x2", 4, UNSIGNED)                                                               \
+    X(F32, "f32", 4, FLOAT)                                                                        \
+    X(F64, "f64", 8, FLOAT)
 
-// In a section, a code label stands for its instruction's index plus 1, and a symbol for its
-// index plus TS_SYMBOL_ADDRESS.
-#define TS_SYMBOL_ADDRESS (1ULL << 40)
+typedef enum ts_scalar {
+    TS_NO_SCALAR,
+#define TS_SCALAR_NAME(name, text, size, kind) TS_##name,
+    TS_SCALARS(TS_SCALAR_NAME)
+#undef TS_SCALAR_NAME
+} ts_scalar;
+ts_scalar ts_scalar_named(const char *name); // "f32"
+const char *ts_scalar_name(ts_scalar scalar);
+uint32_t ts_scalar_size(ts_scalar scalar);
+ts_type_kind ts_scalar_kind(ts_scalar scalar);
 
-// Part of a variable lives in a register at some point.
-typedef struct ts_holding {
-    uint32_t variable, offset, source_register;
-} ts_holding;
+typedef struct ts_span {
+    uint32_t begin, end; // bytes of the PTX text
+} ts_span;
+
+// A line of the user's source. `line` is 0 in library code, which has no place of its own.
+typedef struct ts_location {
+    uint32_t source; // index into the program's sources
+    uint32_t line;
+} ts_location;
+
+typedef enum ts_operand_kind {
+    TS_OPERAND_REGISTER, // `index` into the function's registers
+    TS_OPERAND_INTEGER,  // `value`
+    TS_OPERAND_FLOAT,    // `value` holds the bits of a float (0f...)
+    TS_OPERAND_DOUBLE,   // `value` holds the bits of a double (0d..., 1.5)
+    TS_OPERAND_SPECIAL,  // `name`: "%tid.x", "WARP_SZ", or anything else undeclared
+    TS_OPERAND_SYMBOL,   // `index` into symbols
+    TS_OPERAND_FUNCTION, // `index` into functions
+    TS_OPERAND_LABEL,    // `index` into instructions
+    TS_OPERAND_LIST,     // `items`: {a, b}, a call's (a, b), or the labels of a branch table
+    TS_OPERAND_PAIR,     // `items`: a|b
+    TS_OPERAND_SINK,     // _
+} ts_operand_kind;
+
+typedef struct ts_operand {
+    ts_operand_kind kind;
+    bool is_address; // it stood in brackets
+    bool negated;    // !%p1
+    uint32_t index, count;
+    int64_t value; // for a register or a symbol: the offset added to it
+    const char *name;
+    const struct ts_operand *items;
+    ts_span span;
+} ts_operand;
+
+typedef struct ts_instruction {
+    const char *name;             // "ld.global.v4.f32"
+    const char *opcode;           // "ld"
+    const char *const *modifiers; // "global", "v4", "f32"
+    const ts_operand *operands;   // as written, so their number and kinds are unchecked
+    uint32_t modifier_count, operand_count;
+    uint32_t guard; // a predicate register, or TS_NONE
+    bool guard_negated;
+    bool starts_line; // a .loc directive stands right before it
+    uint32_t function;
+    ts_location location;
+    uint32_t first_site, site_count; // in the order in which they report
+    uint32_t ptx_line;
+    ts_span span; // from the guard to the semicolon; empty for the `ret` added to an open end
+} ts_instruction;
+bool ts_has_modifier(const ts_instruction *instruction, const char *modifier);
+ts_scalar ts_instruction_scalar(const ts_instruction *instruction); // its last type modifier
+
+// The parts of a `call`. `callee` is a function or a register; the lists may be empty.
+typedef struct ts_call {
+    const ts_operand *callee, *results, *arguments;
+    uint32_t result_count, argument_count;
+} ts_call;
+bool ts_call_parts(const ts_instruction *instruction, ts_call *call); // false if it is no call
+
+typedef struct ts_register {
+    const char *name;
+    ts_scalar scalar;
+} ts_register;
+
+// An address that the loader writes into a symbol's initial bytes.
+typedef struct ts_relocation {
+    uint64_t offset;
+    ts_operand target; // a symbol plus `value`, or a function
+    bool generic;      // generic(x), as opposed to x's address in its own space
+    uint8_t size;      // bytes written
+    uint8_t shift;     // whole bytes dropped from the low end first
+} ts_relocation;
+
+// Anything declared in memory: variables, parameters, call arguments and stack frames.
+typedef struct ts_symbol {
+    const char *name;
+    const char *source_name; // "tile"; never NULL
+    const ts_type *type;     // never NULL: guessed from its use if there is no debug information
+    ts_space space;
+    ts_scalar scalar;
+    uint32_t function; // in which it is declared, or TS_NONE
+    uint32_t align;
+    uint64_t size;          // 0 for dynamic shared memory
+    uint32_t offset;        // of a kernel's parameter in the launch's parameter bytes
+    const uint8_t *initial; // `initial_size` bytes; the rest of a global or constant is zero
+    uint64_t initial_size;
+    const ts_relocation *relocations;
+    uint32_t relocation_count;
+    bool is_internal; // the compiler's or a library's, such as a string literal
+    ts_span span;
+} ts_symbol;
+
+typedef struct ts_function {
+    const char *name;
+    const char *source_name; // "twice<int>"; never NULL
+    bool is_kernel, is_defined;
+    bool is_user;                           // it holds lines of the user's source
+    uint32_t first, end;                    // its instructions; the last one never falls through
+    const ts_operand *parameters, *results; // symbols or registers
+    uint32_t parameter_count, result_count;
+    uint32_t parameter_bytes; // of a kernel
+    const ts_register *registers;
+    uint32_t register_count;
+    uint32_t frame;       // the local symbol that holds its variables, or TS_NONE
+    uint32_t enter_site;  // reports before its first instruction; or TS_NONE
+    uint32_t max_threads; // from __launch_bounds__, or 0
+    uint32_t first_variable, variable_count;
+    ts_location location;
+    ts_span span, body; // `body` runs from brace to brace
+} ts_function;
+
+// A local variable or a parameter of a user's function.
+typedef struct ts_variable {
+    const char *name;
+    const ts_type *type;
+    uint32_t key; // names it in recordings: the offset of its debug entry
+    uint32_t function;
+    uint32_t scope_first, scope_end; // the instructions in which its name is in scope
+    uint32_t line;
+    bool is_parameter;
+    uint32_t frame_offset; // where it lives in the function's frame; TS_NONE if in registers
+    // What a variable in registers holds until its first event, if anything:
+    uint32_t kernel_parameter; // a symbol, or TS_NONE
+    const uint8_t *constant;   // type->size bytes, or NULL
+} ts_variable;
+
+typedef enum ts_memory_order {
+    TS_MEMORY_PLAIN,
+    TS_MEMORY_VOLATILE,
+    TS_MEMORY_RELAXED,
+    TS_MEMORY_ACQUIRE,
+    TS_MEMORY_RELEASE,
+    TS_MEMORY_ACQ_REL,
+    TS_MEMORY_SEQ_CST,
+} ts_memory_order;
+
+typedef enum ts_scope { TS_SCOPE_BLOCK, TS_SCOPE_CLUSTER, TS_SCOPE_GPU, TS_SCOPE_SYSTEM } ts_scope;
+
+// A place at which both back ends report an event. An instruction's sites stand in this order:
+// LINE, which ignores the guard; the instruction's own; RETURN; VARIABLEs.
+typedef struct ts_site {
+    ts_event_kind kind;
+    uint32_t instruction, function;
+    ts_location location;
+    bool full_only; // left out at TS_DETAIL_CHECK
+    uint32_t width; // bytes per lane of the event's data
+
+    // VARIABLE: the low `width` bytes of `source_register` go to `variable_offset`.
+    uint32_t variable, variable_offset, source_register;
+
+    // LOAD, STORE, ATOMIC; FENCE has `ordering` and `scope`.
+    const ts_operand *address;
+    const ts_operand *value; // the destination, or what is stored; NULL for `red`
+    ts_space space;
+    ts_scalar scalar; // of one vector element
+    ts_memory_order memory_order;
+    ts_scope scope;
+    // The variable that the address derives from, where known: the access must stay inside bytes
+    // [base_offset, base_offset + base_size) of this symbol. A size of 0 means all of its region,
+    // which for a pointer parameter is the one that it points into, if any.
+    uint32_t base_symbol, base_offset, base_size;
+
+    // ATOMIC: "add", "cas"...  ARRIVE: "sync", "arrive" (which does not wait) or "red".
+    // WARP: "sync", "idx", "up", "down", "bfly", "vote", "match" or "redux".  ABORT: "assert",
+    // "trap".
+    const char *operation;
+    const ts_operand *barrier, *barrier_threads; // ARRIVE; the second may be NULL
+    const ts_operand *members;                   // WARP: the mask operand
+} ts_site;
+
+typedef struct ts_source {
+    const char *path; // relative, as the PTX names it
+    const char *text; // UTF-8 as the user saved it, less a BOM
+    size_t size;
+} ts_source;
+
+// What a recording keeps of a site, so that it outlives changes to where sites are placed.
+typedef struct ts_site_key {
+    uint32_t kind, instruction;
+    uint32_t variable_key, variable_offset, source_register; // VARIABLE only, else 0
+} ts_site_key;
+
+// Everything that a program is made from, and all that a recording stores of it.
+typedef struct ts_module_input {
+    const char *ptx;
+    size_t ptx_size;
+    const char *debug_ptx; // a -G build of the same source, to lend an optimised one its types
+    size_t debug_ptx_size;
+    const ts_source *sources; // the user's files; with none, or one *.ptx, the PTX is the source
+    uint32_t source_count;
+    const ts_site_key *site_keys; // NULL to place the sites anew
+    uint32_t site_key_count;
+    const char *toolkit; // "13.0.88", or ""
+} ts_module_input;
 
 typedef struct ts_module {
-    ts_program *program;
-    TS_VECTOR(ts_line_mark) marks; // one per instruction
-    TS_VECTOR(ts_file) files;
-    ts_buffer sections[TS_SECTION_COUNT];
-    TS_VECTOR(ts_variable) variables;
-    TS_VECTOR(ts_holding) holdings;
+    ts_module_input input; // a copy, with its site keys filled in
+    const ts_source *sources;
+    ts_function *functions;
+    ts_instruction *instructions;
+    ts_symbol *symbols;
+    ts_variable *variables;
+    ts_site *sites;
+    uint32_t source_count, function_count, instruction_count, symbol_count, variable_count,
+        site_count;
+    uint32_t arch; // 80 for sm_80
+    bool is_debug; // built with -G
+    uint64_t cost; // of reading it, as TS_MAX_MODULE_COST counts
+    ts_arena arena;
 } ts_module;
 
-// A small text can call for far more memory or work than its size. Wherever that is so, a stage
-// counts the bytes that it takes outside the arena or goes over again, and stops once this is
-// false.
-static inline bool ts_spend(ts_program *program, uint64_t bytes)
-{
-    program->cost += bytes;
-    return program->cost + program->arena.bytes <= TS_MAX_PROGRAM_COST;
-}
+ts_module *ts_module_read(const ts_module_input *input, ts_error *error);
+void ts_module_free(ts_module *module);
 
-// The stages, in order. Each fills in more of the program.
-bool ts_parse_module(ts_module *module, ts_error *error);
-void ts_resolve_locations(ts_module *module);
-bool ts_read_debug_information(ts_module *module, ts_error *error);
-void ts_borrow_debug_information(ts_module *module, const ts_program *debug_build);
-void ts_guess_missing_information(ts_module *module);
-void ts_place_sites(ts_module *module); // makes the site keys, where the input has none
-bool ts_describe_sites(ts_module *module, ts_error *error);
+// By source name, with or without template arguments, or by mangled name. NULL names the only
+// kernel. On failure it returns TS_NONE, and the error lists the kernels.
+uint32_t ts_find_kernel(const ts_module *module, const char *name, ts_error *error);
 
-uint32_t ts_source_of_file(const ts_module *module, uint64_t number); // TS_NONE in a library
-// The name proper in "_Z6matmulPKf", "_ZN2ns6matmulEPKf" or "_ZZ6matmulPKfE4tile".
-const char *ts_unmangled(ts_arena *arena, const char *mangled);
+// These mark what `kernel` can reach. The caller frees the array.
+bool *ts_reachable_functions(const ts_module *module, uint32_t kernel);
+bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel);
+
+// The variable that holds a byte of a function's frame, or NULL.
+const ts_variable *ts_variable_in_frame(const ts_module *module, const ts_function *function,
+                                        uint64_t offset);
+// The variable on the stack that a site's accesses must stay inside, or NULL if none is known.
+const ts_variable *ts_local_aimed_at(const ts_module *module, uint32_t site);
+
+// One line of a source, without its line end. Empty if there is no such line.
+const char *ts_source_line(const ts_source *source, uint32_t line, size_t *length);
 
 #endif

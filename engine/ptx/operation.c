@@ -19,12 +19,12 @@ static const meaning spaces[] = {
     {NULL, 0},
 };
 static const meaning orderings[] = {
-    {"volatile", TS_ORDER_VOLATILE},
-    {"relaxed", TS_ORDER_RELAXED},
-    {"acquire", TS_ORDER_ACQUIRE},
-    {"release", TS_ORDER_RELEASE},
-    {"acq_rel", TS_ORDER_ACQ_REL},
-    {"sc", TS_ORDER_SEQ_CST},
+    {"volatile", TS_MEMORY_VOLATILE},
+    {"relaxed", TS_MEMORY_RELAXED},
+    {"acquire", TS_MEMORY_ACQUIRE},
+    {"release", TS_MEMORY_RELEASE},
+    {"acq_rel", TS_MEMORY_ACQ_REL},
+    {"sc", TS_MEMORY_SEQ_CST},
     {NULL, 0},
 };
 static const meaning scopes[] = {
@@ -69,7 +69,8 @@ static bool describe_access(const ts_instruction *instruction, ts_site *site)
     site->scalar = ts_instruction_scalar(instruction);
     uint32_t length = (uint32_t)meant(instruction, vector_lengths, 1);
     site->width = ts_scalar_size(site->scalar) * length;
-    site->ordering = meant(instruction, orderings, is_atomic ? TS_ORDER_RELAXED : TS_ORDER_PLAIN);
+    site->memory_order =
+        meant(instruction, orderings, is_atomic ? TS_MEMORY_RELAXED : TS_MEMORY_PLAIN);
     site->scope = meant(instruction, scopes, is_atomic ? TS_SCOPE_GPU : TS_SCOPE_SYSTEM);
     site->operation = is_atomic ? one_of(instruction, atomic_operations) : NULL;
     bool has_its_elements = !site->value || TS_MAX(site->value->count, 1) == length;
@@ -80,7 +81,8 @@ static bool describe_access(const ts_instruction *instruction, ts_site *site)
 static bool describe_fence(const ts_instruction *instruction, ts_site *site)
 {
     bool is_membar = !strcmp(instruction->opcode, "membar");
-    site->ordering = meant(instruction, orderings, is_membar ? TS_ORDER_SEQ_CST : TS_ORDER_ACQ_REL);
+    site->memory_order =
+        meant(instruction, orderings, is_membar ? TS_MEMORY_SEQ_CST : TS_MEMORY_ACQ_REL);
     site->scope = meant(instruction, scopes, TS_SCOPE_SYSTEM);
     return !ts_has_modifier(instruction, "proxy");
 }
@@ -115,15 +117,14 @@ static bool describe_barrier(const ts_instruction *instruction, ts_site *site)
     return site->operation;
 }
 
-static bool describe_call(const ts_program *program, const ts_instruction *instruction,
-                          ts_site *site)
+static bool describe_call(const ts_module *module, const ts_instruction *instruction, ts_site *site)
 {
     ts_call call;
     if (!ts_call_parts(instruction, &call))
         return false;
     if (call.callee->kind != TS_OPERAND_FUNCTION)
         return true;
-    const ts_function *callee = &program->functions[call.callee->index];
+    const ts_function *callee = &module->functions[call.callee->index];
     if (!callee->is_defined && !strcmp(callee->name, "vprintf") && call.argument_count == 2) {
         site->kind = TS_EVENT_PRINT;
     } else if (!callee->is_defined && !strcmp(callee->name, "__assertfail") &&
@@ -154,13 +155,13 @@ static const struct {
     {"redux", TS_EVENT_WARP, describe_warp},        {"trap", TS_EVENT_ABORT, describe_trap},
 };
 
-bool ts_describe_operation(const ts_program *program, const ts_instruction *instruction,
+bool ts_describe_operation(const ts_module *module, const ts_instruction *instruction,
                            ts_site *site)
 {
     const char *opcode = instruction->opcode;
     if (!strcmp(opcode, "call")) {
         site->kind = TS_EVENT_CALL;
-        return describe_call(program, instruction, site);
+        return describe_call(module, instruction, site);
     }
     for (size_t i = 0; i < TS_COUNT(operations); i++) {
         if (opcode[0] == operations[i].opcode[0] && !strcmp(opcode, operations[i].opcode)) {
@@ -170,5 +171,5 @@ bool ts_describe_operation(const ts_program *program, const ts_instruction *inst
     }
     site->kind = TS_EVENT_EXIT;
     return !strcmp(opcode, "exit") ||
-           (!strcmp(opcode, "ret") && program->functions[instruction->function].is_kernel);
+           (!strcmp(opcode, "ret") && module->functions[instruction->function].is_kernel);
 }

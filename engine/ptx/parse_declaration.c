@@ -89,7 +89,7 @@ static ts_operand declare_registers(ts_parser *parser, const declared_type *type
     if (parser->function == TS_NONE || type->lanes > 1)
         ts_parser_fail(parser, "vector registers and registers outside a function are not "
                                "supported");
-    if (parser->register_total > parser->module->program->input.ptx_size + SPARE_REGISTERS ||
+    if (parser->register_total > parser->reading->module->input.ptx_size + SPARE_REGISTERS ||
         (range && name.length > MAX_NAME_IN_RANGE))
         ts_parser_fail(parser, "it declares far more registers than the text could use");
     if (parser->failed)
@@ -98,7 +98,7 @@ static ts_operand declare_registers(ts_parser *parser, const declared_type *type
     if (!range)
         TS_PUSH(parser->registers,
                 (ts_register){ts_arena_copy(parser->arena, name.text, name.length), type->scalar});
-    for (uint32_t i = 0; i < range && ts_spend(parser->module->program, sizeof(ts_register)); i++) {
+    for (uint32_t i = 0; i < range && ts_spend(parser->reading->module, sizeof(ts_register)); i++) {
         const char *text = ts_arena_format(parser->arena, "%.*s%u", name.length, name.text, i);
         TS_PUSH(parser->registers, (ts_register){text, type->scalar});
     }

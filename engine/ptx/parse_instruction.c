@@ -86,7 +86,7 @@ static ts_operand parse_address(ts_parser *parser, unsigned depth)
 // operand: address | '{' operands '}' | '(' operands ')' | ['!'] term, then ['|' term]
 ts_operand ts_parse_operand(ts_parser *parser, unsigned depth)
 {
-    ts_spend(parser->module->program, sizeof(ts_operand));
+    ts_spend(parser->reading->module, sizeof(ts_operand));
     uint32_t begin = ts_token_offset(parser);
     ts_operand operand = {.kind = TS_OPERAND_LIST};
     if (depth > MAX_OPERAND_DEPTH) {
@@ -137,12 +137,12 @@ static void parse_name(ts_parser *parser, ts_instruction *instruction)
 
 void ts_add_instruction(ts_parser *parser, ts_instruction instruction)
 {
-    ts_spend(parser->module->program, sizeof instruction + sizeof(ts_line_mark));
+    ts_spend(parser->reading->module, sizeof instruction + sizeof(ts_line_mark));
     instruction.function = parser->function;
     instruction.starts_line = parser->mark_is_fresh;
     parser->mark_is_fresh = false;
     TS_PUSH(parser->instructions, instruction);
-    TS_PUSH(parser->module->marks, parser->mark);
+    TS_PUSH(parser->reading->marks, parser->mark);
 }
 
 // instruction: ['@' ['!'] predicate] name operands ';'

@@ -7,19 +7,19 @@
 // target: name {',' name}
 static void parse_target(ts_parser *parser)
 {
-    ts_program *program = parser->module->program;
+    ts_module *module = parser->reading->module;
     do {
         ts_token word = ts_expect_kind(parser, TS_TOKEN_WORD, "a target");
         if (!strncmp(word.text, "sm_", strlen("sm_")))
-            program->arch = (uint32_t)strtoul(word.text + strlen("sm_"), NULL, 10);
-        program->is_debug |= ts_token_is(&word, "debug");
+            module->arch = (uint32_t)strtoul(word.text + strlen("sm_"), NULL, 10);
+        module->is_debug |= ts_token_is(&word, "debug");
     } while (ts_accept(parser, ","));
 }
 
-static uint32_t source_with_path(const ts_program *program, const char *path)
+static uint32_t source_with_path(const ts_module *module, const char *path)
 {
-    for (uint32_t source = 0; source < program->source_count; source++)
-        if (!strcmp(program->sources[source].path, path))
+    for (uint32_t source = 0; source < module->source_count; source++)
+        if (!strcmp(module->sources[source].path, path))
             return source;
     return TS_NONE;
 }
@@ -29,14 +29,14 @@ static void parse_file(ts_parser *parser)
 {
     ts_file file = {.number = ts_expect_count(parser), .span.begin = ts_token_offset(parser)};
     ts_token path = ts_expect_kind(parser, TS_TOKEN_STRING, "a path");
-    if (parser->module->files.count == TS_MAX_SOURCE_FILES)
+    if (parser->reading->files.count == TS_MAX_SOURCE_FILES)
         ts_parser_fail(parser, "it names more than the limit of %u files", TS_MAX_SOURCE_FILES);
     if (parser->failed)
         return;
     file.path = ts_token_string(&path, parser->arena);
     file.span.end = parser->previous_end;
-    file.source = source_with_path(parser->module->program, file.path);
-    TS_PUSH(parser->module->files, file);
+    file.source = source_with_path(parser->reading->module, file.path);
+    TS_PUSH(parser->reading->files, file);
     while (ts_accept(parser, ","))
         ts_expect_kind(parser, TS_TOKEN_NUMBER, "a number");
 }
@@ -77,14 +77,14 @@ static void parse_directive(ts_parser *parser)
 #define KEEP(arena, vector)                                                                        \
     ts_arena_copy(arena, (vector).items, (vector).count * sizeof *(vector).items)
 
-static void hand_over(ts_parser *parser, ts_program *program)
+static void hand_over(ts_parser *parser, ts_module *module)
 {
-    program->functions = KEEP(parser->arena, parser->functions);
-    program->function_count = (uint32_t)parser->functions.count;
-    program->instructions = KEEP(parser->arena, parser->instructions);
-    program->instruction_count = (uint32_t)parser->instructions.count;
-    program->symbols = KEEP(parser->arena, parser->symbols);
-    program->symbol_count = (uint32_t)parser->symbols.count;
+    module->functions = KEEP(parser->arena, parser->functions);
+    module->function_count = (uint32_t)parser->functions.count;
+    module->instructions = KEEP(parser->arena, parser->instructions);
+    module->instruction_count = (uint32_t)parser->instructions.count;
+    module->symbols = KEEP(parser->arena, parser->symbols);
+    module->symbol_count = (uint32_t)parser->symbols.count;
 }
 
 static void free_parser(ts_parser *parser)
@@ -102,13 +102,13 @@ static void free_parser(ts_parser *parser)
 }
 
 // module: '.version' number {directive}
-bool ts_parse_module(ts_module *module, ts_error *error)
+bool ts_parse_module(ts_ptx_reading *reading, ts_error *error)
 {
-    ts_program *program = module->program;
-    ts_parser parser = {.module = module,
-                        .arena = &program->arena,
-                        .text = program->input.ptx,
-                        .lexer = {program->input.ptx, 1},
+    ts_module *module = reading->module;
+    ts_parser parser = {.reading = reading,
+                        .arena = &module->arena,
+                        .text = module->input.ptx,
+                        .lexer = {module->input.ptx, 1},
                         .error = error,
                         .function = TS_NONE};
     parser.token = ts_next_token(&parser.lexer);
@@ -118,7 +118,7 @@ bool ts_parse_module(ts_module *module, ts_error *error)
         parse_directive(&parser);
     if (!parser.failed) {
         ts_resolve_section_references(&parser);
-        hand_over(&parser, program);
+        hand_over(&parser, module);
     }
     free_parser(&parser);
     return !parser.failed;

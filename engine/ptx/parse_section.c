@@ -20,7 +20,7 @@ static void parse_datum(ts_parser *parser, ts_section_kind section, ts_buffer *b
         ts_operand number = {0};
         if (parser->token.kind == TS_TOKEN_WORD) {
             if (section != TS_SECTION_COUNT &&
-                ts_spend(parser->module->program, sizeof(ts_section_reference)))
+                ts_spend(parser->reading->module, sizeof(ts_section_reference)))
                 TS_PUSH(parser->references, (ts_section_reference){section, bytes->size, size,
                                                                    subtracted, parser->token});
         } else if (parser->token.kind != TS_TOKEN_DIRECTIVE &&
@@ -31,7 +31,7 @@ static void parse_datum(ts_parser *parser, ts_section_kind section, ts_buffer *b
         ts_advance(parser);
         sum += subtracted ? -(uint64_t)number.value : (uint64_t)number.value;
     } while (ts_accept(parser, "+") || ts_token_is(&parser->token, "-"));
-    ts_spend(parser->module->program, size);
+    ts_spend(parser->reading->module, size);
     ts_buffer_add(bytes, &sum, size);
 }
 
@@ -53,7 +53,7 @@ void ts_parse_section(ts_parser *parser)
     while (section < TS_SECTION_COUNT && !ts_token_is(&name, section_names[section]))
         section++;
     ts_buffer unused = {0};
-    ts_buffer *bytes = section < TS_SECTION_COUNT ? &parser->module->sections[section] : &unused;
+    ts_buffer *bytes = section < TS_SECTION_COUNT ? &parser->reading->sections[section] : &unused;
     ts_expect(parser, "{");
     while (!parser->failed && !ts_accept(parser, "}")) {
         if (parser->token.kind == TS_TOKEN_WORD) {
@@ -83,7 +83,7 @@ void ts_resolve_section_references(ts_parser *parser)
 {
     for (size_t i = 0; i < parser->references.count; i++) {
         const ts_section_reference *reference = &parser->references.items[i];
-        char *place = parser->module->sections[reference->section].data + reference->offset;
+        char *place = parser->reading->sections[reference->section].data + reference->offset;
         uint64_t datum = 0, value = name_value(parser, &reference->name);
         memcpy(&datum, place, reference->size);
         datum += reference->subtracted ? -value : value;

@@ -17,7 +17,7 @@ void ts_parser_fail(ts_parser *parser, const char *format, ...)
     ts_error_set(parser->error, "PTX line %u: %s", parser->token.line, cause.data);
     free(cause.data);
     parser->failed = true;
-    parser->lexer.next = parser->text + parser->module->program->input.ptx_size;
+    parser->lexer.next = parser->text + parser->reading->module->input.ptx_size;
     parser->token = ts_next_token(&parser->lexer);
 }
 
@@ -46,7 +46,7 @@ ts_token ts_advance(ts_parser *parser)
     ts_token left = parser->token;
     parser->previous_end = ts_token_offset(parser) + left.length;
     parser->token = ts_next_token(&parser->lexer);
-    if (!ts_spend(parser->module->program, 0))
+    if (!ts_spend(parser->reading->module, 0))
         ts_parser_fail(parser, "it is too large");
     return left;
 }
@@ -96,7 +96,7 @@ void ts_skip_statement(ts_parser *parser)
 
 void ts_bind(ts_parser *parser, const ts_token *name, ts_operand meaning, uint32_t range)
 {
-    ts_spend(parser->module->program, sizeof(ts_binding) + sizeof(ts_symbol));
+    ts_spend(parser->reading->module, sizeof(ts_binding) + sizeof(ts_symbol));
     uint32_t shadowed = ts_names_get(&parser->names, name->text, name->length);
     ts_names_set(&parser->names, name->text, name->length, (uint32_t)parser->bindings.count);
     TS_PUSH(parser->bindings, (ts_binding){name->text, name->length, meaning, range, shadowed});

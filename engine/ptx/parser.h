@@ -3,7 +3,7 @@
 #define TILESTEP_PTX_PARSER_H
 
 #include "ptx/lexer.h"
-#include "ptx/module.h"
+#include "ptx/stages.h"
 
 // A name in scope.
 typedef struct ts_binding {
@@ -23,7 +23,7 @@ typedef struct ts_section_reference {
 } ts_section_reference;
 
 typedef struct ts_parser {
-    ts_module *module;
+    ts_ptx_reading *reading;
     ts_arena *arena;
     const char *text;
     ts_lexer lexer;

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/program.h"
+#include "ptx/module.h"
 
 typedef struct reach {
-    const ts_program *program;
+    const ts_module *module;
     bool *functions, *symbols;
     TS_VECTOR(ts_operand) pending;
 } reach;
@@ -26,24 +26,24 @@ static void mention(reach *reach, const ts_operand *operand)
 // A function pointer may have come from anywhere that takes a function's address.
 static void mention_taken_addresses(reach *reach)
 {
-    const ts_program *program = reach->program;
-    for (uint32_t i = 0; i < program->instruction_count; i++) {
-        const ts_instruction *instruction = &program->instructions[i];
+    const ts_module *module = reach->module;
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
+        const ts_instruction *instruction = &module->instructions[i];
         if (!strcmp(instruction->opcode, "mov") && instruction->operand_count == 2 &&
             instruction->operands[1].kind == TS_OPERAND_FUNCTION)
             mention(reach, &instruction->operands[1]);
     }
-    for (uint32_t i = 0; i < program->symbol_count; i++)
-        for (uint32_t k = 0; k < program->symbols[i].relocation_count; k++)
-            if (program->symbols[i].relocations[k].target.kind == TS_OPERAND_FUNCTION)
-                mention(reach, &program->symbols[i].relocations[k].target);
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        for (uint32_t k = 0; k < module->symbols[i].relocation_count; k++)
+            if (module->symbols[i].relocations[k].target.kind == TS_OPERAND_FUNCTION)
+                mention(reach, &module->symbols[i].relocations[k].target);
 }
 
 static bool mention_operands(reach *reach, const ts_function *function)
 {
     bool calls_a_pointer = false;
     for (uint32_t i = function->first; i < function->end; i++) {
-        const ts_instruction *instruction = &reach->program->instructions[i];
+        const ts_instruction *instruction = &reach->module->instructions[i];
         ts_call call;
         calls_a_pointer |=
             ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_REGISTER;
@@ -53,20 +53,20 @@ static bool mention_operands(reach *reach, const ts_function *function)
     return calls_a_pointer;
 }
 
-static reach explore_from(const ts_program *program, uint32_t kernel)
+static reach explore_from(const ts_module *module, uint32_t kernel)
 {
-    reach reach = {.program = program,
-                   .functions = ts_alloc(program->function_count, sizeof(bool)),
-                   .symbols = ts_alloc(program->symbol_count, sizeof(bool))};
+    reach reach = {.module = module,
+                   .functions = ts_alloc(module->function_count, sizeof(bool)),
+                   .symbols = ts_alloc(module->symbol_count, sizeof(bool))};
     mention(&reach, &(ts_operand){.kind = TS_OPERAND_FUNCTION, .index = kernel});
     bool took_addresses = false;
     while (reach.pending.count) {
         ts_operand next = reach.pending.items[--reach.pending.count];
         if (next.kind == TS_OPERAND_SYMBOL) {
-            const ts_symbol *symbol = &program->symbols[next.index];
+            const ts_symbol *symbol = &module->symbols[next.index];
             for (uint32_t i = 0; i < symbol->relocation_count; i++)
                 mention(&reach, &symbol->relocations[i].target);
-        } else if (mention_operands(&reach, &program->functions[next.index]) && !took_addresses) {
+        } else if (mention_operands(&reach, &module->functions[next.index]) && !took_addresses) {
             took_addresses = true;
             mention_taken_addresses(&reach);
         }
@@ -75,16 +75,16 @@ static reach explore_from(const ts_program *program, uint32_t kernel)
     return reach;
 }
 
-bool *ts_reachable_functions(const ts_program *program, uint32_t kernel)
+bool *ts_reachable_functions(const ts_module *module, uint32_t kernel)
 {
-    reach reach = explore_from(program, kernel);
+    reach reach = explore_from(module, kernel);
     free(reach.symbols);
     return reach.functions;
 }
 
-bool *ts_reachable_symbols(const ts_program *program, uint32_t kernel)
+bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel)
 {
-    reach reach = explore_from(program, kernel);
+    reach reach = explore_from(module, kernel);
     free(reach.functions);
     return reach.symbols;
 }

@@ -157,7 +157,7 @@ void ts_causes_observe(ts_causes *causes, const ts_event *event)
         meet(causes, ts_first_thread(launch, event->block, 0), numbers_per_block(launch),
              (waiter){event->barrier, 0});
     if (event->kind != TS_EVENT_ARRIVE || event->barrier_threads ||
-        strcmp(launch->program->sites[event->site].operation, "arrive") == 0)
+        strcmp(launch->module->sites[event->site].operation, "arrive") == 0)
         return;
     TS_EACH_LANE (lane, event->mask)
         causes->waiters[ts_first_thread(launch, event->block, event->warp) + lane] =

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_SCHEDULE_CAUSES_H
 #define TILESTEP_SCHEDULE_CAUSES_H
 
-#include "schedule/trial.h"
+#include "run/follow.h"
 
 // What one thread does at a stop. Threads are numbered through the whole launch.
 typedef struct ts_access {

@@ -1,7 +1,7 @@
 // Takes over a run at a step, and moves the threads that the user chose.
 #include <stdlib.h>
 
-#include "schedule/follow.h"
+#include "schedule/schedule.h"
 
 enum { MAX_MOVE_EVENTS = 1 << 18 }; // ends the move of a thread that waits in a counting loop
 
@@ -9,36 +9,37 @@ enum { MAX_MOVE_EVENTS = 1 << 18 }; // ends the move of a thread that waits in a
 
 typedef struct driver {
     const ts_drive *drive;
-    ts_trial trial;
+    ts_run run;
     ts_follower follower;
-    uint32_t moving[TS_MAX_BLOCK_WARPS];  // lanes that have not finished their stride
+    uint32_t moving[TS_MAX_BLOCK_WARPS];  // lanes that have not finished their advance
     uint32_t arrived[TS_MAX_BLOCK_WARPS]; // those that have
     uint32_t events;
     ts_drive_report *report;
 } driver;
 
-static bool ends_stride(ts_stride stride, ts_event_kind kind)
+static bool ends_advance(ts_advance_unit unit, ts_event_kind kind)
 {
-    if (stride == TS_STRIDE_ACCESS)
+    if (unit == TS_ADVANCE_ACCESS)
         return ts_is_observable(kind);
-    return kind == (stride == TS_STRIDE_LINE ? TS_EVENT_LINE : TS_EVENT_ARRIVE);
+    return kind == (unit == TS_ADVANCE_LINE ? TS_EVENT_LINE : TS_EVENT_ARRIVE);
 }
 
 // After an access a thread still takes what it read into its variable, so that this can be seen.
 static uint32_t movable_lanes(const driver *driving, const ts_sim_candidate *candidate,
                               ts_event_kind kind)
 {
-    const ts_move *move = &driving->drive->move;
-    bool is_sequel =
-        move->stride == TS_STRIDE_ACCESS && (kind == TS_EVENT_VARIABLE || kind == TS_EVENT_RETURN);
+    const ts_advance *advance = &driving->drive->advance;
+    bool is_sequel = advance->unit == TS_ADVANCE_ACCESS &&
+                     (kind == TS_EVENT_VARIABLE || kind == TS_EVENT_RETURN);
     uint32_t lanes =
         driving->moving[candidate->warp] | (is_sequel ? driving->arrived[candidate->warp] : 0);
-    return candidate->block == move->block ? candidate->mask & lanes : 0;
+    return candidate->block == advance->block ? candidate->mask & lanes : 0;
 }
 
 // Within a warp the lanes that are furthest behind go first, so that they meet the others again.
-static bool choose_move(driver *driving, const ts_launch *launch,
-                        const ts_sim_candidate *candidates, uint32_t count, ts_sim_choice *choice)
+static bool choose_advance(driver *driving, const ts_launch *launch,
+                           const ts_sim_candidate *candidates, uint32_t count,
+                           ts_sim_choice *choice)
 {
     const ts_sim_candidate *best = NULL;
     for (uint32_t i = 0; i < count; i++) {
@@ -53,7 +54,7 @@ static bool choose_move(driver *driving, const ts_launch *launch,
     }
     if (!best || driving->events++ == MAX_MOVE_EVENTS)
         return false;
-    if (ends_stride(driving->drive->move.stride, ts_candidate_site(launch, best)->kind)) {
+    if (ends_advance(driving->drive->advance.unit, ts_candidate_site(launch, best)->kind)) {
         driving->moving[best->warp] &= ~choice->mask;
         driving->arrived[best->warp] |= choice->mask;
     }
@@ -68,36 +69,43 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
         return true;
     if (launch->index != driving->drive->launch)
         return false;
-    if (choose_move(driving, launch, candidates, count, choice))
+    if (choose_advance(driving, launch, candidates, count, choice))
         return true;
-    driving->report->step = driving->trial.steps;
+    driving->report->step = driving->run.steps;
     return false;
 }
 
-bool ts_drive_run(const ts_subject *subject, ts_run_ref from, const ts_drive *drive,
-                  const ts_sink *sink, ts_drive_report *report, ts_error *error)
+bool ts_drive_run(ts_run_ref from, const ts_drive *drive, const ts_sink *sink,
+                  ts_drive_report *report, ts_error *error)
 {
+    ts_target *launches = ts_target_of_run(from, error);
+    if (!launches)
+        return false;
     ts_schedule past = ts_schedule_of_run(from, TS_GRAIN_EVENTS, drive->launch, drive->step);
-    driver driving = {.drive = drive,
-                      .trial = {subject, TS_DETAIL_FULL, sink, TS_ORDER_DRIVEN},
-                      .follower = {past.items, past.count},
-                      .report = report};
-    for (uint32_t thread = drive->move.first_thread;
+    driver driving = {.drive = drive, .follower = {past.items, past.count}, .report = report};
+    for (uint32_t thread = drive->advance.first_thread;
          thread < TS_MAX_BLOCK_THREADS &&
-         thread - drive->move.first_thread < drive->move.thread_count;
+         thread - drive->advance.first_thread < drive->advance.thread_count;
          thread++)
         driving.moving[thread / TS_WARP_SIZE] |= 1U << thread % TS_WARP_SIZE;
     *report = (ts_drive_report){.step = UINT64_MAX};
-    ts_sim_options options = {.scheduler = {&driving, EVERY_STOP, choose}};
-    ts_result *result = ts_trial_simulate(&driving.trial, &options, error);
+    ts_run_spec spec = ts_simulation_of(launches, NULL);
+    spec.order = TS_ORDER_DRIVEN;
+    spec.scheduler = (ts_sim_scheduler){&driving, EVERY_STOP, choose};
+    spec.sink = sink;
+    if (drive->max_seconds > 0)
+        spec.max_seconds = drive->max_seconds;
+    spec.keeps_result = true;
+    bool ran = ts_make_run(&spec, &driving.run, error);
+    ts_result *result = driving.run.result;
     report->has_moved = driving.events > 0;
     report->strayed = driving.follower.strayed;
-    bool ran = result != NULL;
-    if (ran && result->outcome.ending == TS_END_TIME_OUT && !report->has_moved)
+    if (ran && result->status.ending == TS_END_TIME_OUT && !report->has_moved)
         ran =
             ts_fail(error, "the simulator took over %g s to get to this step; try a smaller launch",
-                    subject->session.max_seconds);
+                    spec.max_seconds);
     ts_result_free(result);
+    ts_target_close(launches);
     free(past.items);
     return ran;
 }

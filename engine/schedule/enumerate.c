@@ -189,35 +189,37 @@ static const char *obstacle_in_launch(const ts_job *job, const ts_launch_request
 {
     if ((double)ts_volume(launch->grid) * (double)ts_volume(launch->block) > MAX_THREADS)
         return "there are too many threads";
-    const ts_program *program = job->programs.items[launch->program_index];
-    bool *reached = ts_reachable_functions(program, launch->kernel), senses = false;
-    for (uint32_t i = 0; i < program->instruction_count; i++)
+    const ts_module *module = job->modules.items[launch->module_index];
+    bool *reached = ts_reachable_functions(module, launch->kernel), senses = false;
+    for (uint32_t i = 0; i < module->instruction_count; i++)
         senses |=
-            reached[program->instructions[i].function] && senses_timing(&program->instructions[i]);
+            reached[module->instructions[i].function] && senses_timing(&module->instructions[i]);
     free(reached);
     return senses ? "the kernel reads a clock or asks which lanes are active" : NULL;
 }
 
-static const char *obstacle(const ts_subject *subject)
+static const char *obstacle(const ts_job *job)
 {
-    const char *found = ts_subject_calls_malloc(subject) ? "the kernel calls malloc" : NULL;
-    for (size_t i = 0; !found && i < subject->job->steps.count; i++)
-        if (subject->job->steps.items[i].kind == TS_JOB_LAUNCH)
-            found = obstacle_in_launch(subject->job, &subject->job->steps.items[i].launch);
+    const char *found = ts_job_calls_malloc(job) ? "the kernel calls malloc" : NULL;
+    for (size_t i = 0; !found && i < job->steps.count; i++)
+        if (job->steps.items[i].kind == TS_JOB_LAUNCH)
+            found = obstacle_in_launch(job, &job->steps.items[i].launch);
     return found;
 }
 
-static void run_schedule(const ts_subject *subject, search *state, ts_enumeration *enumeration)
+static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration *enumeration)
 {
     ts_sink sink = {.context = state, .launch_begin = begin_launch, .event = observe};
-    ts_sim_options options = {.scheduler = {state, TS_SIM_STOP_AT_ACCESSES, choose}};
+    ts_run_spec scheduled = *spec;
+    scheduled.scheduler = (ts_sim_scheduler){state, TS_SIM_STOP_AT_ACCESSES, choose};
+    scheduled.detail = TS_DETAIL_CHECK;
+    scheduled.sink = &sink;
     ts_error error = {0};
     state->depth = state->schedule.count = 0;
     state->is_redundant = false;
-    ts_result *result =
-        ts_trial_simulate(&(ts_trial){subject, TS_DETAIL_CHECK, &sink}, &options, &error);
+    ts_result *result = ts_make_result(scheduled, &error);
     ts_error_clear(&error);
-    if (!result || (result->outcome.ending && result->outcome.ending != TS_END_DEADLOCK))
+    if (!result || (result->status.ending && result->status.ending != TS_END_DEADLOCK))
         state->why_incomplete = "a run was cut short";
     if (state->why_incomplete || state->is_redundant) {
         ts_result_free(result);
@@ -227,16 +229,17 @@ static void run_schedule(const ts_subject *subject, search *state, ts_enumeratio
     enumeration->found(enumeration->context, result, &state->schedule);
 }
 
-void ts_enumerate(const ts_subject *subject, ts_enumeration *enumeration)
+void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
 {
-    search state = {.causes = ts_causes_open(), .why_incomplete = obstacle(subject)};
+    search state = {.causes = ts_causes_open(),
+                    .why_incomplete = obstacle(ts_target_job(spec->target))};
     for (uint32_t tried = 1; !state.why_incomplete; tried++) {
-        run_schedule(subject, &state, enumeration);
+        run_schedule(spec, &state, enumeration);
         if (!next_branch(&state))
             break;
         if (tried == MAX_SCHEDULES || (tried == 1 && state.races > MAX_RACES))
             state.why_incomplete = too_many_schedules;
-        if (ts_subject_is_cancelled(subject))
+        if (ts_run_is_cancelled(spec))
             state.why_incomplete = "it was cancelled";
     }
     enumeration->why_incomplete = state.why_incomplete;

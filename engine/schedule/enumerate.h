@@ -2,7 +2,7 @@
 #ifndef TILESTEP_SCHEDULE_ENUMERATE_H
 #define TILESTEP_SCHEDULE_ENUMERATE_H
 
-#include "schedule/trial.h"
+#include "run/follow.h"
 
 typedef struct ts_enumeration {
     // Takes over the result of each schedule. The schedule itself is only lent.
@@ -12,6 +12,6 @@ typedef struct ts_enumeration {
     const char *why_incomplete; // NULL if it got through all of them
 } ts_enumeration;
 
-void ts_enumerate(const ts_subject *subject, ts_enumeration *enumeration);
+void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration);
 
 #endif

@@ -1,14 +1,13 @@
 // Runs seeded schedules on every core, the systematic search beside them, and real runs after them.
-#include "tilestep/explore.h"
+#include "schedule/explore.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "run/reused_gpu.h"
 #include "schedule/enumerate.h"
-#include "schedule/follow.h"
-#include "schedule/repeat.h"
 
 enum { KEPT_RESULT_BYTES = 256 * TS_MIB, RESULT_OVERHEAD_BYTES = 64 * 1024 };
 
@@ -20,7 +19,7 @@ typedef struct print_order_key {
 } print_order_key;
 
 typedef struct explorer {
-    ts_subject subject;
+    ts_run_spec spec;
     ts_explore_options options;
     ts_exploration *found;
     double deadline; // 0 for none
@@ -94,15 +93,15 @@ static void take_searched(void *context, ts_result *result, const ts_schedule *s
 static bool may_start(const explorer *state, uint64_t run)
 {
     return run < state->options.runs && !state->error.message &&
-           !ts_subject_is_cancelled(&state->subject) &&
+           !ts_run_is_cancelled(&state->spec) &&
            (!run || !state->deadline || ts_seconds() < state->deadline);
 }
 
 static void take_seeded(explorer *state, ts_result *result, uint64_t seed)
 {
-    ts_ending ending = result->outcome.ending;
+    ts_ending ending = result->status.ending;
     if (ending == TS_END_REFUSED) // in any order
-        ts_error_set(&state->error, "a launch was refused: %s", result->outcome.message);
+        ts_error_set(&state->error, "a launch was refused: %s", result->status.message);
     if (ending == TS_END_REFUSED || ending == TS_END_CANCELLED) {
         ts_result_free(result);
         return;
@@ -112,19 +111,25 @@ static void take_seeded(explorer *state, ts_result *result, uint64_t seed)
     group->has_seed = true;
 }
 
+static ts_run_spec seeded(ts_run_spec spec, uint64_t seed)
+{
+    spec.order = ts_sim_order_name(TS_SIM_RANDOM);
+    spec.seed = seed;
+    return spec;
+}
+
 static void *run_seeds(void *context)
 {
     explorer *state = context;
     pthread_mutex_lock(&state->lock);
     while (may_start(state, state->next_run)) {
-        ts_sim_options options = {TS_SIM_RANDOM, state->options.first_seed + state->next_run++};
+        ts_run_spec spec = seeded(state->spec, state->options.first_seed + state->next_run++);
         ts_error error = {0};
         pthread_mutex_unlock(&state->lock);
-        ts_result *result =
-            ts_trial_simulate(&(ts_trial){&state->subject, TS_DETAIL_OUTPUT}, &options, &error);
+        ts_result *result = ts_make_result(spec, &error);
         pthread_mutex_lock(&state->lock);
         if (result)
-            take_seeded(state, result, options.seed);
+            take_seeded(state, result, spec.seed);
         else
             ts_error_set(&state->error, "%s", error.message);
         ts_error_clear(&error);
@@ -148,7 +153,7 @@ static void simulate(explorer *state)
         started++;
     found->threads = started + 1;
     ts_enumeration search = {take_searched, state};
-    ts_enumerate(&state->subject, &search);
+    ts_enumerate(&state->spec, &search);
     run_seeds(state);
     while (started)
         pthread_join(others[--started], NULL);
@@ -171,14 +176,13 @@ static void simulate(explorer *state)
 }
 
 // A launch that does not finish leaves the GPU unusable, so it is the last.
-static void repeat_on_gpu(explorer *state, ts_repeater *gpu)
+static void repeat_on_gpu(explorer *state, const ts_run_spec *on_gpu)
 {
-    state->found->device = ts_copy_text(ts_repeater_device(gpu));
+    state->found->device = ts_copy_text(ts_reused_gpu_device(on_gpu->reused_gpu));
     ts_ending ending = TS_END_FINISHED;
     for (uint64_t run = 0; ending == TS_END_FINISHED && may_start(state, run); run++) {
-        ts_result *result =
-            ts_repeater_run(gpu, &(ts_trial){&state->subject, TS_DETAIL_OUTPUT}, &state->error);
-        ending = result ? result->outcome.ending : TS_END_CANCELLED;
+        ts_result *result = ts_make_result(*on_gpu, &state->error);
+        ending = result ? result->status.ending : TS_END_CANCELLED;
         if (ending == TS_END_CANCELLED)
             ts_result_free(result);
         else
@@ -217,26 +221,31 @@ static void drop_uncounted(ts_exploration *exploration)
     }
 }
 
-bool ts_explore(const ts_subject *subject, const ts_explore_options *options,
-                ts_exploration *exploration, ts_error *error)
+bool ts_explore(ts_target *target, const ts_explore_options *options, ts_exploration *exploration,
+                ts_error *error)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     *exploration = (ts_exploration){
         .why_not = "", .threads = options->threads ? options->threads : (uint32_t)TS_MAX(cores, 1)};
-    ts_repeater *gpu = NULL;
-    if (options->on_gpu &&
-        !(gpu = ts_repeater_open(&(ts_gpu_options){.uninstrumented = true}, error)))
+    if (!ts_target_prepare(target, options->cancel, error))
         return false;
-    explorer state = {*subject, *options, exploration, .lock = PTHREAD_MUTEX_INITIALIZER};
+    ts_run_spec spec = ts_simulation_of(target, options->cancel);
+    spec.detail = TS_DETAIL_OUTPUT;
+    ts_run_spec on_gpu = spec;
+    on_gpu.on = TS_ON_GPU;
+    on_gpu.gpu.uninstrumented = true;
+    if (options->on_gpu && !(on_gpu.reused_gpu = ts_reused_gpu_open(&on_gpu, error)))
+        return false;
+    explorer state = {spec, *options, exploration, .lock = PTHREAD_MUTEX_INITIALIZER};
     state.options.runs = options->runs ? options->runs : TS_DEFAULT_EXPLORED_RUNS;
     double started = ts_seconds();
     start_clock(&state, !options->runs);
     simulate(&state);
     exploration->seconds = ts_seconds() - started;
     start_clock(&state, !options->runs);
-    if (gpu)
-        repeat_on_gpu(&state, gpu);
-    ts_repeater_close(gpu);
+    if (options->on_gpu)
+        repeat_on_gpu(&state, &on_gpu);
+    ts_reused_gpu_close(on_gpu.reused_gpu);
     if (exploration->outcomes.count)
         qsort(exploration->outcomes.items, exploration->outcomes.count, sizeof(ts_outcome_group),
               by_frequency);
@@ -261,17 +270,19 @@ void ts_exploration_free(ts_exploration *exploration)
     *exploration = (ts_exploration){0};
 }
 
-bool ts_outcome_run(const ts_subject *subject, const ts_outcome_group *outcome, const ts_sink *sink,
-                    ts_error *error)
+bool ts_outcome_run(ts_target *target, const ts_outcome_group *outcome, const ts_sink *sink,
+                    const volatile sig_atomic_t *cancel, ts_error *error)
 {
     if (!outcome->has_seed && !outcome->schedule.items)
         return ts_fail(error, "only the GPU gave this outcome, in runs that nothing traced");
-    ts_trial trial = {subject, TS_DETAIL_FULL, sink, outcome->has_seed ? NULL : TS_ORDER_EXPLORED};
     ts_follower follower = {outcome->schedule.items, outcome->schedule.count};
-    ts_sim_options seeded = {TS_SIM_RANDOM, outcome->seed};
-    ts_sim_options searched = {.scheduler = {&follower, TS_SIM_STOP_AT_ACCESSES, ts_follow}};
-    ts_result *result = ts_trial_simulate(&trial, outcome->has_seed ? &seeded : &searched, error);
-    bool ran = result != NULL;
-    ts_result_free(result);
-    return ran;
+    ts_run_spec spec = ts_simulation_of(target, cancel);
+    spec.sink = sink;
+    if (outcome->has_seed) {
+        spec = seeded(spec, outcome->seed);
+    } else {
+        spec.order = TS_ORDER_EXPLORED;
+        spec.scheduler = (ts_sim_scheduler){&follower, TS_SIM_STOP_AT_ACCESSES, ts_follow};
+    }
+    return ts_make_run(&spec, &(ts_run){0}, error);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/explore.h"
+#include "schedule/explore.h"
 
 enum { LISTED_DIFFERENCES = 8 };
 
@@ -61,8 +61,8 @@ static void add_outcome(ts_buffer *json, const ts_exploration *exploration, size
     ts_buffer_printf(json, ", \"number\": %zu, \"printf_orders\": %" PRIu64, index + 1,
                      of_gpu ? group->gpu_print_orders : group->print_orders);
     if (group->result) {
-        add_text(json, ", \"ending\": ", ts_ending_name(group->result->outcome.ending));
-        add_text(json, ", \"message\": ", group->result->outcome.message);
+        add_text(json, ", \"ending\": ", ts_ending_name(group->result->status.ending));
+        add_text(json, ", \"message\": ", group->result->status.message);
     }
     if (group->result && other)
         add_differences(json, group->result, other);
@@ -148,8 +148,8 @@ void ts_outcome_describe(const ts_exploration *exploration, size_t index, ts_buf
 {
     const ts_result *result = exploration->outcomes.items[index].result;
     const ts_result *other = foil_for(exploration, index);
-    if (!result || !other || result->outcome.ending) {
-        ts_buffer_printf(text, "%s", result && other ? result->outcome.message : "(not kept)");
+    if (!result || !other || result->status.ending) {
+        ts_buffer_printf(text, "%s", result && other ? result->status.message : "(not kept)");
         return;
     }
     ts_differences found = ts_result_differences(result, other, LISTED_DIFFERENCES);

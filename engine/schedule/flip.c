@@ -126,14 +126,16 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     return true;
 }
 
-ts_flip ts_try_flip(const ts_subject *subject, const ts_flip_plan *plan, ts_error *error)
+ts_flip ts_try_flip(const ts_run_spec *spec, const ts_flip_plan *plan, ts_error *error)
 {
     ts_flip flip = {0};
     flipper state = {.plan = plan, .flip = &flip};
     if (plan->past)
         state.follower = (ts_follower){plan->past->items, plan->past->count};
-    ts_sim_options options = {.scheduler = {&state, TS_OBSERVABLE_STOPS, choose}};
-    flip.result = ts_trial_simulate(&(ts_trial){subject, TS_DETAIL_OUTPUT}, &options, error);
+    ts_run_spec flipped = *spec;
+    flipped.scheduler = (ts_sim_scheduler){&state, TS_OBSERVABLE_STOPS, choose};
+    flipped.detail = TS_DETAIL_OUTPUT;
+    flip.result = ts_make_result(flipped, error);
     return flip;
 }
 

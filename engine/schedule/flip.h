@@ -2,7 +2,7 @@
 #ifndef TILESTEP_SCHEDULE_FLIP_H
 #define TILESTEP_SCHEDULE_FLIP_H
 
-#include "schedule/follow.h"
+#include "run/follow.h"
 
 // One thread's access in the run in which the race was found.
 typedef struct ts_racer {
@@ -26,7 +26,7 @@ typedef struct ts_flip {
     ts_schedule schedule;
 } ts_flip;
 
-ts_flip ts_try_flip(const ts_subject *subject, const ts_flip_plan *plan, ts_error *error);
+ts_flip ts_try_flip(const ts_run_spec *spec, const ts_flip_plan *plan, ts_error *error);
 void ts_flip_free(ts_flip *flip);
 
 #endif

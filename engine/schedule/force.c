@@ -1,12 +1,10 @@
 // Repeats a recorded order on the GPU, and holds the result against the prediction.
-#include "tilestep/force.h"
+#include "schedule/force.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "schedule/follow.h"
-#include "schedule/program.h"
-#include "schedule/repeat.h"
+#include "run/reused_gpu.h"
 
 enum { LISTED_DIFFERENCES = 3 };
 
@@ -24,74 +22,80 @@ static bool tally(const forcing *state, ts_result *forced)
     ts_force_report *report = state->report;
     const ts_result *predicted = state->predicted;
     bool was_untroubled = report->predicted == report->runs++;
-    bool followed = forced->outcome.ending == TS_END_FINISHED ||
-                    forced->outcome.ending == predicted->outcome.ending;
+    bool followed = forced->status.ending == TS_END_FINISHED ||
+                    forced->status.ending == predicted->status.ending;
     report->followed += followed;
     if (followed && forced->digest == predicted->digest) {
         report->predicted++;
     } else if (was_untroubled && !followed) {
-        ts_buffer_printf(&report->trouble, "%s\n", forced->outcome.message);
+        ts_buffer_printf(&report->trouble, "%s\n", forced->status.message);
     } else if (was_untroubled) {
         ts_result_contrast(forced, predicted, LISTED_DIFFERENCES, &report->trouble);
     }
-    bool finished = forced->outcome.ending == TS_END_FINISHED;
+    bool finished = forced->status.ending == TS_END_FINISHED;
     ts_result_free(forced);
     return finished && report->runs < state->runs && !(state->cancel && *state->cancel);
 }
 
-static bool force_program(const forcing *state, const ts_target *program, ts_error *error)
+static ts_run_spec forced_spec(const forcing *state, ts_target *target)
+{
+    ts_run_spec spec = ts_simulation_of(target, state->cancel);
+    spec.on = TS_ON_GPU;
+    spec.order = TS_ORDER_FORCED;
+    spec.schedule = &state->schedule;
+    spec.detail = TS_DETAIL_FULL;
+    spec.blocks = (ts_range){0, TS_MAX_TRACED_BLOCKS};
+    spec.keeps_result = true;
+    return spec;
+}
+
+static bool repeat(const forcing *state, ts_run_spec spec, ts_error *error)
 {
     ts_force_report *report = state->report;
-    ts_recording *alone =
-        ts_program_in_order(program, NULL, TS_MACHINE_GPU, NULL, state->cancel, error);
-    if (!alone)
-        return ts_fail(error, "cannot run on a GPU: %s", error->message);
-    ts_program_output((ts_run_ref){alone, 0}, &report->usual_output);
-    ts_recording_close(alone);
     for (bool goes_on = true; goes_on;) {
-        ts_run_ref run = {ts_program_in_order(program, &state->schedule, TS_MACHINE_GPU,
-                                              TS_ORDER_FORCED, state->cancel, error)};
-        if (!run.recording)
+        ts_run run;
+        spec.keeps_recording = !report->recording;
+        if (!ts_make_run(&spec, &run, error))
             return false;
-        goes_on = tally(state, ts_result_of_run(run));
+        goes_on = tally(state, run.result);
         if (report->recording) {
             ts_recording_close(run.recording);
         } else {
             report->recording = run.recording;
-            ts_program_output(run, &report->output);
+            ts_program_output((ts_run_ref){run.recording, 0}, &report->output);
         }
     }
     return true;
 }
 
+static bool force_program(const forcing *state, ts_target *program, ts_error *error)
+{
+    ts_run_spec untraced = ts_simulation_of(program, state->cancel);
+    untraced.on = TS_ON_GPU;
+    untraced.detail = TS_DETAIL_OUTPUT;
+    untraced.keeps_recording = true;
+    ts_run alone;
+    if (!ts_make_run(&untraced, &alone, error))
+        return ts_fail(error, "cannot run on a GPU: %s", error->message);
+    ts_program_output((ts_run_ref){alone.recording, 0}, &state->report->usual_output);
+    ts_recording_close(alone.recording);
+    return repeat(state, forced_spec(state, program), error);
+}
+
 static bool force_launches(const forcing *state, ts_run_ref prediction, ts_error *error)
 {
-    ts_subject subject;
-    ts_scratch scratch;
-    if (!ts_subject_of_run(&subject, prediction, error) || !ts_scratch_begin(&scratch, error)) {
-        ts_subject_free(&subject);
+    ts_target *launches = ts_target_of_run(prediction, error);
+    if (!launches)
         return false;
-    }
-    subject.session.cancel = state->cancel;
-    ts_repeater *gpu = ts_repeater_open(
-        &(ts_gpu_options){.turns = state->schedule.items, .turn_count = state->schedule.count},
-        error);
-    ts_trial trial = {&subject, TS_DETAIL_FULL, &scratch.sink, TS_ORDER_FORCED};
-    bool ran = gpu != NULL;
-    for (bool goes_on = ran; goes_on; trial.sink = NULL) {
-        ts_result *result = ts_repeater_run(gpu, &trial, error);
-        ran = result != NULL;
-        goes_on = ran && tally(state, result);
-    }
-    ran = ran && ts_scratch_latest(&scratch, &(ts_run_ref){0}, error);
-    ts_scratch_end(&scratch);
-    state->report->recording = scratch.recording;
-    ts_repeater_close(gpu);
-    ts_subject_free(&subject);
+    ts_run_spec spec = forced_spec(state, launches);
+    spec.reused_gpu = ts_reused_gpu_open(&spec, error);
+    bool ran = spec.reused_gpu && repeat(state, spec, error);
+    ts_reused_gpu_close(spec.reused_gpu);
+    ts_target_close(launches);
     return ran;
 }
 
-bool ts_force(ts_run_ref prediction, const ts_target *origin, uint64_t runs,
+bool ts_force(ts_run_ref prediction, ts_target *origin, uint64_t runs,
               const volatile sig_atomic_t *cancel, ts_force_report *report, ts_error *error)
 {
     *report = (ts_force_report){0};
@@ -99,9 +103,8 @@ bool ts_force(ts_run_ref prediction, const ts_target *origin, uint64_t runs,
     if (!ts_whole_schedule(prediction, &state.schedule, error))
         return false;
     state.predicted = ts_result_of_run(prediction);
-    bool ran = origin && origin->kind == TS_TARGET_PROGRAM
-                   ? force_program(&state, origin, error)
-                   : force_launches(&state, prediction, error);
+    bool ran = origin && ts_target_is_program(origin) ? force_program(&state, origin, error)
+                                                      : force_launches(&state, prediction, error);
     ts_result_free(state.predicted);
     free(state.schedule.items);
     return ran;

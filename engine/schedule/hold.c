@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "tilestep/force.h"
+#include "schedule/force.h"
 
 // A block's state: one of these, or the phase before which it waits plus WAITING.
 enum { RUNNING, RELEASED, WAITING };
@@ -43,36 +43,19 @@ static bool may_begin_phase(void *context, uint32_t block, uint32_t phase)
     return true;
 }
 
-static bool run_held(const ts_subject *subject, ts_backend *gpu, int descriptor, ts_error *error)
-{
-    ts_writer *writer = ts_writer_open(descriptor);
-    ts_sink sink = ts_writer_sink(writer);
-    ts_session_options options = subject->session;
-    options.detail = TS_DETAIL_FULL;
-    options.max_seconds = 0;
-    gpu->info.order = TS_ORDER_HELD;
-    ts_session *session = ts_session_open(gpu, &options, &sink);
-    bool ran = ts_job_run(subject->job, session, NULL, error);
-    ts_session_close(session);
-    gpu->close(gpu);
-    return ts_writer_close(writer, error) && ran;
-}
-
-static bool work(void *context, int descriptor, const volatile sig_atomic_t *cancel,
-                 ts_provenance *provenance, ts_error *error)
+static bool work(void *context, int descriptor, const volatile sig_atomic_t *cancel, ts_run *run,
+                 ts_error *error)
 {
     ts_hold *hold = context;
-    ts_subject subject;
-    provenance->is_live = true;
-    bool ran = ts_subject_of_target(&subject, hold->target, cancel, error);
-    if (ran) {
-        ts_backend *gpu = ts_gpu_open_with(
-            &(ts_gpu_options){.may_begin_phase = may_begin_phase, .context = hold}, error);
-        ran = gpu ? run_held(&subject, gpu, descriptor, error)
-                  : ts_fail(error, "cannot hold a kernel on a GPU: %s", error->message);
-    }
-    ts_subject_free(&subject);
-    return ran;
+    ts_run_spec spec = ts_run_spec_of(hold->target, cancel);
+    spec.on = TS_ON_GPU;
+    spec.order = TS_ORDER_HELD;
+    spec.seed = 0;
+    spec.gpu = (ts_gpu_options){.may_begin_phase = may_begin_phase, .context = hold};
+    spec.detail = TS_DETAIL_FULL;
+    spec.max_seconds = 0;
+    spec.descriptor = descriptor;
+    return ts_target_prepare(hold->target, cancel, error) && ts_make_run(&spec, run, error);
 }
 
 ts_worker *ts_hold_start(ts_hold *hold, ts_target *target, ts_recording **recording,

@@ -2,8 +2,8 @@
 #ifndef TILESTEP_SCHEDULE_RACERS_H
 #define TILESTEP_SCHEDULE_RACERS_H
 
+#include "check/check.h"
 #include "schedule/flip.h"
-#include "tilestep/check.h"
 
 typedef struct ts_racing_pair {
     ts_racer earlier, later;

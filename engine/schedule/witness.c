@@ -1,16 +1,15 @@
 // Tries ways of flipping a race's accesses, and keeps the one with the fewest switches.
-#include "tilestep/witness.h"
+#include "schedule/witness.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "schedule/program.h"
 #include "schedule/racers.h"
 
 enum { LISTED_DIFFERENCES = 3, FEWEST_SWITCHES = 1 };
 
-typedef struct hunt {
-    ts_subject subject;
+typedef struct witness_search {
+    ts_run_spec spec;
     ts_run_ref run;
     const ts_launch *launch;
     ts_witness *witness;
@@ -20,7 +19,7 @@ typedef struct hunt {
     double deadline;
     ts_error *error;
     bool has_failed;
-} hunt;
+} witness_search;
 
 bool ts_finding_is_race(const ts_finding *finding)
 {
@@ -40,23 +39,23 @@ static uint32_t count_switches(const ts_schedule *schedule)
     return switches;
 }
 
-static bool may_go_on(const hunt *state)
+static bool may_go_on(const witness_search *state)
 {
-    return !state->has_failed && !ts_subject_is_cancelled(&state->subject) &&
+    return !state->has_failed && !ts_run_is_cancelled(&state->spec) &&
            ts_seconds() < state->deadline;
 }
 
 // Returns whether the racers met, in a run that was not stopped from outside.
-static bool try_order(hunt *state, const ts_flip_plan *plan, ts_flip *flip)
+static bool try_order(witness_search *state, const ts_flip_plan *plan, ts_flip *flip)
 {
-    *flip = ts_try_flip(&state->subject, plan, state->error);
+    *flip = ts_try_flip(&state->spec, plan, state->error);
     state->witness->tried++;
     state->has_failed |= !flip->result;
-    return flip->result && flip->met && flip->result->outcome.ending != TS_END_CANCELLED &&
-           flip->result->outcome.ending != TS_END_TIME_OUT;
+    return flip->result && flip->met && flip->result->status.ending != TS_END_CANCELLED &&
+           flip->result->status.ending != TS_END_TIME_OUT;
 }
 
-static void try_plan(hunt *state, const ts_racing_pair *pair, ts_flip_plan plan)
+static void try_plan(witness_search *state, const ts_racing_pair *pair, ts_flip_plan plan)
 {
     ts_witness *witness = state->witness;
     ts_flip flipped = {0}, unflipped = {0};
@@ -78,7 +77,7 @@ static void try_plan(hunt *state, const ts_racing_pair *pair, ts_flip_plan plan)
 }
 
 // Following the run up to the race costs many switches, but some races are reached no other way.
-static void try_pair(hunt *state, const ts_racing_pair *pair, bool follows_run)
+static void try_pair(witness_search *state, const ts_racing_pair *pair, bool follows_run)
 {
     ts_schedule past = {0};
     uint32_t launch = state->launch->index;
@@ -94,16 +93,16 @@ static void try_pair(hunt *state, const ts_racing_pair *pair, bool follows_run)
 
 static void describe_racer(const ts_launch *launch, const ts_racer *racer, ts_buffer *text)
 {
-    const ts_site *site = &launch->program->sites[racer->site];
+    const ts_site *site = &launch->module->sites[racer->site];
     ts_buffer_printf(text, "block %u thread %u %s ", racer->block, racer->thread,
                      site->kind == TS_EVENT_LOAD    ? "reads"
                      : site->kind == TS_EVENT_STORE ? "writes"
                                                     : "updates");
     ts_region_cell_name(&launch->regions[racer->region], racer->offset, site->width, text);
-    ts_buffer_printf(text, " (line %u)", launch->program->sites[racer->origin].location.line);
+    ts_buffer_printf(text, " (line %u)", launch->module->sites[racer->origin].location.line);
 }
 
-static void describe(const hunt *state, ts_buffer *text)
+static void describe(const witness_search *state, ts_buffer *text)
 {
     const ts_witness *witness = state->witness;
     if (!state->best.result) {
@@ -122,7 +121,7 @@ static void describe(const hunt *state, ts_buffer *text)
     ts_result_contrast(state->best.result, state->usual, LISTED_DIFFERENCES, text);
 }
 
-static void search(hunt *state, const ts_finding *finding)
+static void search(witness_search *state, const ts_finding *finding)
 {
     const double polishing_seconds = 1; // spent on a shorter witness, once there is one
     ts_racing_pairs pairs = ts_racing_pairs_of(state->run, finding);
@@ -140,7 +139,7 @@ static void search(hunt *state, const ts_finding *finding)
 
 typedef struct replay {
     ts_witness *witness;
-    ts_trial trial;
+    ts_run run;
     ts_follower follower;
 } replay;
 
@@ -150,34 +149,36 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     replay *state = context;
     bool has_turn = ts_follow(&state->follower, launch, candidates, count, choice);
     if (has_turn) // the flip is the last two turns, and a turn's event comes next
-        state->witness->step = state->trial.steps + 1;
+        state->witness->step = state->run.steps + 1;
     return has_turn;
 }
 
-static bool record(const hunt *state)
+static bool record(const witness_search *state)
 {
-    ts_scratch scratch;
-    if (!ts_scratch_begin(&scratch, state->error))
-        return false;
     replay playing = {state->witness,
-                      {&state->subject, TS_DETAIL_FULL, &scratch.sink, TS_ORDER_WITNESS},
-                      {state->best.schedule.items, state->best.schedule.count}};
-    ts_sim_options options = {.scheduler = {&playing, TS_OBSERVABLE_STOPS, choose}};
-    ts_result *result = ts_trial_simulate(&playing.trial, &options, state->error);
-    bool recorded = result && ts_scratch_latest(&scratch, &(ts_run_ref){0}, state->error);
-    ts_result_free(result);
-    ts_scratch_end(&scratch);
-    state->witness->recording = scratch.recording;
+                      .follower = {state->best.schedule.items, state->best.schedule.count}};
+    ts_run_spec spec = state->spec;
+    spec.order = TS_ORDER_WITNESS;
+    spec.scheduler = (ts_sim_scheduler){&playing, TS_OBSERVABLE_STOPS, choose};
+    spec.keeps_recording = spec.keeps_result = true;
+    bool recorded = ts_make_run(&spec, &playing.run, state->error);
+    ts_result_free(playing.run.result);
+    state->witness->recording = playing.run.recording;
     return recorded;
 }
 
-static bool record_program(const hunt *state, const ts_target *program)
+static bool record_program(const witness_search *state, ts_target *program)
 {
     ts_witness *witness = state->witness;
-    witness->recording =
-        ts_program_in_order(program, &state->best.schedule, TS_MACHINE_SIM, TS_ORDER_WITNESS,
-                            state->subject.session.cancel, state->error);
-    if (!witness->recording)
+    ts_run_spec spec = ts_simulation_of(program, state->spec.cancel);
+    spec.order = TS_ORDER_WITNESS;
+    spec.schedule = &state->best.schedule;
+    spec.detail = TS_DETAIL_FULL;
+    spec.keeps_recording = true;
+    ts_run run;
+    bool ran = ts_make_run(&spec, &run, state->error);
+    witness->recording = run.recording;
+    if (!ran)
         return false;
     ts_buffer output = {0}, usual = {0};
     ts_program_output((ts_run_ref){witness->recording, 0}, &output);
@@ -188,37 +189,38 @@ static bool record_program(const hunt *state, const ts_target *program)
     return true;
 }
 
-bool ts_witness_find(ts_run_ref run, const ts_finding *finding, const ts_target *origin,
+bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origin,
                      const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
 {
     *witness = (ts_witness){.launch = finding->launch};
     const ts_recorded_run *found_in = ts_recording_run(run.recording, run.index);
-    ts_ending ending = found_in->outcome.ending;
+    ts_ending ending = found_in->status.ending;
     if (!ts_finding_is_race(finding))
         return ts_fail(error, "only a race has a witness");
     if (ending != TS_END_FINISHED && ending != TS_END_DEADLOCK && ending != TS_END_ABORTED)
         return ts_fail(error, "the run has no result to compare with, since it ended as %s",
                        ts_ending_name(ending));
-    hunt state = {.run = run,
-                  .launch = &found_in->launches[finding->launch]->launch,
-                  .witness = witness,
-                  .deadline = ts_seconds() + TS_WITNESS_SECONDS,
-                  .error = error};
-    if (!ts_subject_of_run(&state.subject, run, error))
+    witness_search state = {.run = run,
+                            .launch = &found_in->launches[finding->launch]->launch,
+                            .witness = witness,
+                            .deadline = ts_seconds() + TS_WITNESS_SECONDS,
+                            .error = error};
+    ts_target *launches = ts_target_of_run(run, error);
+    if (!launches)
         return false;
-    state.subject.session.cancel = cancel;
-    state.subject.session.max_seconds = TS_WITNESS_SECONDS;
+    state.spec = ts_simulation_of(launches, cancel);
+    state.spec.max_seconds = TS_WITNESS_SECONDS;
     state.usual = ts_result_of_run(run);
     search(&state, finding);
     describe(&state, &witness->description);
     bool succeeded = !state.has_failed && (!state.best.result || record(&state));
-    if (succeeded && state.best.result && origin && origin->kind == TS_TARGET_PROGRAM) {
+    if (succeeded && state.best.result && origin && ts_target_is_program(origin)) {
         ts_recording_close(witness->recording);
         succeeded = record_program(&state, origin);
     }
     ts_flip_free(&state.best);
     ts_result_free(state.usual);
-    ts_subject_free(&state.subject);
+    ts_target_close(launches);
     return succeeded;
 }
 

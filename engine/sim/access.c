@@ -92,7 +92,7 @@ bool ts_do_load(sim_turn *turn, const sim_op *op)
         transfer(&landing, &found, op->width, false);
         if (!is_in_region(&landing) || op->site == TS_NONE)
             continue;
-        bool is_plain = turn->machine->program->sites[op->site].ordering == TS_ORDER_PLAIN;
+        bool is_plain = turn->machine->module->sites[op->site].memory_order == TS_MEMORY_PLAIN;
         turn->warp->has_polled |= !is_plain || turn->machine->is_directed;
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
         if (sim_reports(turn, op) &&

@@ -132,8 +132,8 @@ bool ts_do_call(sim_turn *turn, const sim_op *op)
     uint64_t address = callees->lane[sim_first_lane(turn->lanes)];
     uint64_t function = address - SIM_FUNCTION_BASE;
     const sim_routine *routines = warp->block->listing->routines;
-    if (function >= machine->program->function_count || routines[function].first == TS_NONE ||
-        machine->program->functions[function].is_kernel)
+    if (function >= machine->module->function_count || routines[function].first == TS_NONE ||
+        machine->module->functions[function].is_kernel)
         return ts_sim_fail(turn, TS_END_FAULT, "a call through a pointer to no function");
     const sim_frame *caller = &warp->frames.items[turn->path->frame];
     if (caller->depth == TS_MAX_CALL_DEPTH)
@@ -144,7 +144,7 @@ bool ts_do_call(sim_turn *turn, const sim_op *op)
     if (SIM_BANK(op->in[0]) != SIM_CONSTANT)
         TS_EACH_LANE (lane, turn->lanes)
             lanes &= ~((uint32_t)(callees->lane[lane] != address) << lane);
-    bool has_line = op->target != TS_NONE && machine->program->sites[op->target].location.line;
+    bool has_line = op->target != TS_NONE && machine->module->sites[op->target].location.line;
     sim_frame frame = {.parent = turn->path->frame,
                        .call = turn->path->pc,
                        .function = (uint32_t)function,

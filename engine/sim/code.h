@@ -63,7 +63,7 @@ typedef struct sim_constant {
 } sim_constant;
 
 typedef struct sim_code {
-    const ts_program *program;
+    const ts_module *module;
     sim_listing listings[TS_DETAIL_OUTPUT + 1];
     TS_VECTOR(sim_constant) constants;
     TS_VECTOR(sim_op) setup; // compute further constants from those
@@ -72,7 +72,7 @@ typedef struct sim_code {
 } sim_code;
 
 // Fails, naming the instruction and its line, if the kernel can reach one that is not supported.
-sim_code *ts_sim_decode(const ts_program *program, uint32_t kernel, ts_error *error);
+sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *error);
 const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail);
 void ts_sim_code_free(sim_code *code);
 
@@ -82,7 +82,7 @@ uint32_t ts_sim_share_rows(sim_op *ops, uint32_t first, uint32_t end, uint32_t f
                            uint32_t count);
 
 // Appends "k.cu:12", or the line of the PTX for an instruction with no place in the source.
-void ts_sim_describe_place(const ts_program *program, uint32_t instruction, ts_buffer *text);
+void ts_sim_describe_place(const ts_module *module, uint32_t instruction, ts_buffer *text);
 
 sim_row *ts_sim_allocate_rows(size_t count); // zeroed; NULL if memory is short
 

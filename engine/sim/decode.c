@@ -9,7 +9,7 @@ enum { STACK_ALIGNMENT = 16 };
 
 static void emit_report(sim_decoder *decoder, uint32_t site_index)
 {
-    const ts_site *site = &decoder->program->sites[site_index];
+    const ts_site *site = &decoder->module->sites[site_index];
     sim_op op = {.action = ts_do_report};
     if (site->kind == TS_EVENT_VARIABLE) {
         ts_operand source = {.kind = TS_OPERAND_REGISTER, .index = site->source_register};
@@ -27,7 +27,7 @@ static void emit_reports(sim_decoder *decoder, uint32_t kinds)
 {
     const ts_instruction *instruction = decoder->instruction;
     for (uint32_t i = 0; i < instruction->site_count; i++)
-        if (kinds >> decoder->program->sites[instruction->first_site + i].kind & 1)
+        if (kinds >> decoder->module->sites[instruction->first_site + i].kind & 1)
             emit_report(decoder, instruction->first_site + i);
 }
 
@@ -37,7 +37,7 @@ static uint32_t own_site(const sim_decoder *decoder)
     const ts_instruction *instruction = decoder->instruction;
     for (uint32_t site = instruction->first_site + instruction->site_count;
          site-- > instruction->first_site;)
-        if (!(others >> decoder->program->sites[site].kind & 1))
+        if (!(others >> decoder->module->sites[site].kind & 1))
             return site;
     return TS_NONE;
 }
@@ -67,7 +67,7 @@ static void emit_guard(sim_decoder *decoder, uint32_t target, bool taken_if)
 
 static void decode_instruction(sim_decoder *decoder, uint32_t index)
 {
-    const ts_instruction *instruction = &decoder->program->instructions[index];
+    const ts_instruction *instruction = &decoder->module->instructions[index];
     decoder->instruction = instruction;
     decoder->operands = instruction->operands;
     decoder->form = cached_form(decoder, instruction);
@@ -111,7 +111,7 @@ typedef struct stack_layout {
 
 static void place_on_stack(sim_decoder *decoder, stack_layout *layout, uint32_t symbol)
 {
-    const ts_symbol *declared = &decoder->program->symbols[symbol];
+    const ts_symbol *declared = &decoder->module->symbols[symbol];
     sim_home *home = &decoder->homes[symbol];
     if (home->is_on_stack || declared->function != decoder->instruction->function)
         return;
@@ -132,12 +132,12 @@ static stack_layout lay_out_stack(sim_decoder *decoder)
     if (function->frame != TS_NONE)
         place_on_stack(decoder, &layout, function->frame);
     for (uint32_t i = function->first; i < function->end; i++) {
-        const ts_instruction *instruction = &decoder->program->instructions[i];
+        const ts_instruction *instruction = &decoder->module->instructions[i];
         layout.is_needed |= strcmp(instruction->opcode, "alloca") == 0;
         for (uint32_t k = 0; k < instruction->operand_count; k++) {
             const ts_operand *operand = &instruction->operands[k];
             if (operand->kind == TS_OPERAND_SYMBOL &&
-                (decoder->program->symbols[operand->index].space == TS_SPACE_LOCAL ||
+                (decoder->module->symbols[operand->index].space == TS_SPACE_LOCAL ||
                  (decoder->homes[operand->index].rows && !operand->is_address)))
                 place_on_stack(decoder, &layout, operand->index);
         }
@@ -186,7 +186,7 @@ static void resolve_targets(sim_decoder *decoder, uint32_t first_op, const uint3
         sim_op *op = &decoder->listing->ops.items[i];
         if (!sim_has_target(op))
             continue;
-        decoder->instruction = &decoder->program->instructions[op->instruction];
+        decoder->instruction = &decoder->module->instructions[op->instruction];
         if (op->target < function->first || op->target >= function->end)
             ts_sim_refuse(decoder, "it leads out of its function");
         else
@@ -196,10 +196,10 @@ static void resolve_targets(sim_decoder *decoder, uint32_t first_op, const uint3
 
 static void decode_function(sim_decoder *decoder, uint32_t index)
 {
-    const ts_function *function = &decoder->program->functions[index];
+    const ts_function *function = &decoder->module->functions[index];
     sim_listing *listing = decoder->listing;
     decoder->function = function;
-    decoder->instruction = &decoder->program->instructions[function->first];
+    decoder->instruction = &decoder->module->instructions[function->first];
     decoder->mode = ts_sim_mode(TS_B64);
     decoder->registers = ts_alloc(function->register_count, sizeof *decoder->registers);
     decoder->row_count = 0;
@@ -233,21 +233,21 @@ sim_row *ts_sim_allocate_rows(size_t count)
     return rows ? memset(rows, 0, count * sizeof *rows) : NULL;
 }
 
-sim_code *ts_sim_decode(const ts_program *program, uint32_t kernel, ts_error *error)
+sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *error)
 {
     sim_code *code = ts_alloc(1, sizeof *code);
-    code->program = program;
-    sim_decoder decoder = {.program = program,
+    code->module = module;
+    sim_decoder decoder = {.module = module,
                            .code = code,
                            .listing = &code->listings[TS_DETAIL_FULL],
-                           .homes = ts_alloc(program->symbol_count, sizeof(sim_home)),
+                           .homes = ts_alloc(module->symbol_count, sizeof(sim_home)),
                            .error = error};
-    decoder.listing->routines = ts_alloc(program->function_count, sizeof(sim_routine));
+    decoder.listing->routines = ts_alloc(module->function_count, sizeof(sim_routine));
     ts_sim_number(&decoder, 0); // SIM_ZERO
 
-    bool *reachable = ts_reachable_functions(program, kernel);
-    for (uint32_t i = 0; i < program->function_count && !decoder.failed; i++) {
-        const ts_function *function = &program->functions[i];
+    bool *reachable = ts_reachable_functions(module, kernel);
+    for (uint32_t i = 0; i < module->function_count && !decoder.failed; i++) {
+        const ts_function *function = &module->functions[i];
         decoder.listing->routines[i].first = TS_NONE;
         if (reachable[i] && function->is_defined && (i == kernel || !function->is_kernel))
             decode_function(&decoder, i);
@@ -270,7 +270,7 @@ sim_code *ts_sim_decode(const ts_program *program, uint32_t kernel, ts_error *er
 const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail)
 {
     const sim_listing *full = &code->listings[TS_DETAIL_FULL];
-    const ts_program *program = code->program;
+    const ts_module *module = code->module;
     sim_listing *listing = &code->listings[detail];
     if (listing->routines)
         return listing;
@@ -280,14 +280,14 @@ const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail)
         const sim_op *op = &full->ops.items[i];
         moved[i] = (uint32_t)listing->ops.count;
         if (op->action != ts_do_report ||
-            (detail == TS_DETAIL_CHECK && !program->sites[op->site].full_only))
+            (detail == TS_DETAIL_CHECK && !module->sites[op->site].full_only))
             TS_PUSH(listing->ops, *op);
     }
     for (size_t i = 0; i < listing->ops.count; i++)
         if (sim_has_target(&listing->ops.items[i]))
             listing->ops.items[i].target = moved[listing->ops.items[i].target];
-    listing->routines = ts_copy(full->routines, program->function_count * sizeof(sim_routine));
-    for (uint32_t i = 0; i < program->function_count; i++)
+    listing->routines = ts_copy(full->routines, module->function_count * sizeof(sim_routine));
+    for (uint32_t i = 0; i < module->function_count; i++)
         if (listing->routines[i].first != TS_NONE)
             listing->routines[i].first = moved[listing->routines[i].first];
     free(moved);

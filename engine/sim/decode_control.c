@@ -28,7 +28,7 @@ void ts_decode_branch(sim_decoder *decoder)
     if (!ts_sim_expect_operands(decoder, 1, 1))
         return;
     uint32_t target = label(decoder, decoder->operands);
-    uint32_t next = (uint32_t)(decoder->instruction - decoder->program->instructions) + 1;
+    uint32_t next = (uint32_t)(decoder->instruction - decoder->module->instructions) + 1;
     if (target != next || next == decoder->function->end)
         ts_sim_emit(decoder, (sim_op){.action = ts_do_jump, .target = target});
 }
@@ -105,8 +105,8 @@ void ts_decode_call(sim_decoder *decoder)
         return;
     }
     if (call.callee->kind == TS_OPERAND_FUNCTION &&
-        !decoder->program->functions[call.callee->index].is_defined) {
-        call_service(decoder, &call, decoder->program->functions[call.callee->index].name);
+        !decoder->module->functions[call.callee->index].is_defined) {
+        call_service(decoder, &call, decoder->module->functions[call.callee->index].name);
         return;
     }
     uint64_t result_rows = 0;

@@ -40,14 +40,14 @@ static sim_op begin_access(sim_decoder *decoder, sim_action *action)
 static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *address,
                           ts_event_kind kind)
 {
-    const ts_program *program = decoder->program;
+    const ts_module *module = decoder->module;
     if (!address->is_address)
         ts_sim_refuse(decoder, "its address is not in brackets");
     ts_operand base = *address;
     op.offset = (uint64_t)base.value;
     base.value = 0;
     op.in[SIM_ADDRESS] = ts_sim_source(decoder, &base);
-    ts_space space = base.kind == TS_OPERAND_SYMBOL ? program->symbols[base.index].space : op.space;
+    ts_space space = base.kind == TS_OPERAND_SYMBOL ? module->symbols[base.index].space : op.space;
     if (space != TS_SPACE_GENERIC && space != TS_SPACE_GLOBAL) {
         sim_op generic = {.compute = ts_op_to_generic,
                           .in = {op.in[SIM_ADDRESS], ts_sim_number(decoder, op.offset)}};
@@ -55,7 +55,7 @@ static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *add
         op.offset = 0;
     }
     if (decoder->site != TS_NONE) {
-        const ts_site *site = &program->sites[decoder->site];
+        const ts_site *site = &module->sites[decoder->site];
         if (site->width != op.width)
             ts_sim_refuse(decoder, "its site has another width");
         if (site->base_symbol != TS_NONE && decoder->homes[site->base_symbol].is_on_stack)
@@ -69,7 +69,7 @@ static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *add
 static bool is_in_rows(const sim_decoder *decoder, const ts_operand *address)
 {
     if (address->kind != TS_OPERAND_SYMBOL ||
-        decoder->program->symbols[address->index].space != TS_SPACE_PARAM)
+        decoder->module->symbols[address->index].space != TS_SPACE_PARAM)
         return false;
     const ts_function *function = decoder->function;
     for (uint32_t i = 0; function->is_kernel && i < function->parameter_count; i++)
@@ -80,7 +80,7 @@ static bool is_in_rows(const sim_decoder *decoder, const ts_operand *address)
 
 static void access_parameter(sim_decoder *decoder, const sim_op *access, const ts_operand *address)
 {
-    uint64_t size = decoder->program->symbols[address->index].size;
+    uint64_t size = decoder->module->symbols[address->index].size;
     uint64_t offset = (uint64_t)address->value, element_size = decoder->mode.bits / 8;
     sim_ref rows = ts_sim_parameter_rows(decoder, address->index);
     if (offset > size || access->width > size - offset || offset % element_size)

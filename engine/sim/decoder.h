@@ -29,7 +29,7 @@ typedef struct sim_home {
 } sim_home;
 
 struct sim_decoder {
-    const ts_program *program;
+    const ts_module *module;
     sim_code *code;
     sim_listing *listing;
     ts_names constants, forms; // by their bytes, and by instruction name

@@ -36,7 +36,7 @@ uint32_t ts_sim_origin(const sim_machine *machine, const sim_warp *warp, const s
 {
     const sim_op *op = sim_next_op(warp, path);
     uint32_t call = warp->frames.items[path->frame].origin;
-    bool has_line = machine->program->instructions[op->instruction].location.line;
+    bool has_line = machine->module->instructions[op->instruction].location.line;
     return has_line || call == TS_NONE ? op->site : call;
 }
 
@@ -45,9 +45,9 @@ void ts_sim_describe_path(const sim_machine *machine, const sim_warp *warp, cons
     uint32_t origin = ts_sim_origin(machine, warp, path);
     ts_buffer_printf(machine->message, "thread %u of block %u at ",
                      warp->index * TS_WARP_SIZE + sim_first_lane(path->lanes), warp->block->index);
-    ts_sim_describe_place(machine->program,
+    ts_sim_describe_place(machine->module,
                           origin == TS_NONE ? sim_next_op(warp, path)->instruction
-                                            : machine->program->sites[origin].instruction,
+                                            : machine->module->sites[origin].instruction,
                           machine->message);
 }
 

@@ -5,7 +5,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "tilestep/event.h"
+#include "event/event.h"
 
 #define SIM_ALL_LANES UINT32_MAX
 

@@ -30,7 +30,7 @@ static target target_at(const sim_turn *turn, uint64_t address)
                         space,
                         SIM_PARAM_BASE,
                         0,
-                        launch->program->functions[launch->kernel].parameter_bytes,
+                        launch->module->functions[launch->kernel].parameter_bytes,
                         (uint8_t *)launch->parameters};
     uint32_t region = ts_region_at(launch, address);
     if (region == TS_NONE)
@@ -46,7 +46,7 @@ static target aim(const sim_turn *turn, const sim_op *op, uint64_t address)
     if (op->site == TS_NONE)
         return target_at(turn, address);
     const sim_machine *machine = turn->machine;
-    const ts_site *site = &machine->program->sites[op->site];
+    const ts_site *site = &machine->module->sites[op->site];
     uint32_t *remembered = &machine->site_regions[op->site];
     if (site->base_symbol != TS_NONE) {
         if (*remembered == TS_NONE)
@@ -109,9 +109,9 @@ static uint64_t stack_base_size(const sim_turn *turn, const sim_op *op)
 {
     if (!op->in[SIM_STACK_BASE])
         return UINT64_MAX;
-    const ts_program *program = turn->machine->program;
-    const ts_site *site = &program->sites[op->site];
-    return site->base_size ? site->base_size : program->symbols[site->base_symbol].size;
+    const ts_module *module = turn->machine->module;
+    const ts_site *site = &module->sites[op->site];
+    return site->base_size ? site->base_size : module->symbols[site->base_symbol].size;
 }
 
 static bool is_read_only(const sim_op *op, const target *to)

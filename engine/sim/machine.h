@@ -5,7 +5,7 @@
 #include "sim/actions.h"
 #include "sim/addresses.h"
 #include "sim/memory.h"
-#include "tilestep/sim.h"
+#include "sim/sim.h"
 
 // What a large GPU holds at once. A launch that needs more of its blocks to run together is stuck.
 enum { SIM_MAX_RESIDENT_WARPS = 132 * 64, SIM_MAX_RESIDENT_BLOCKS = 132 * 32 };
@@ -80,7 +80,7 @@ typedef struct sim_block {
 
 typedef struct sim_machine {
     const ts_launch *launch;
-    const ts_program *program;
+    const ts_module *module;
     const ts_reporter *reporter;
     const ts_sim_options *options;
     sim_code *code;
@@ -144,7 +144,7 @@ SIM_INLINE bool sim_reports(const sim_turn *turn, const sim_op *op)
     ts_detail detail = turn->warp->block->detail;
     return op->site != TS_NONE &&
            (detail == TS_DETAIL_FULL ||
-            (detail == TS_DETAIL_CHECK && !turn->machine->program->sites[op->site].full_only));
+            (detail == TS_DETAIL_CHECK && !turn->machine->module->sites[op->site].full_only));
 }
 
 SIM_INLINE ts_event sim_event(const sim_turn *turn, const sim_op *op, ts_event_kind kind)

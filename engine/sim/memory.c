@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "event/backend.h"
 #include "sim/addresses.h"
-#include "tilestep/backend.h"
 
 // The number of allocations that start at or before an address.
 static size_t count_up_to(const sim_memory *memory, uint64_t address)
@@ -122,18 +122,18 @@ static bool is_loaded(const ts_symbol *symbol)
     return symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST;
 }
 
-bool ts_sim_load_variables(sim_memory *memory, const ts_program *program, uint64_t *addresses,
+bool ts_sim_load_variables(sim_memory *memory, const ts_module *module, uint64_t *addresses,
                            ts_error *error)
 {
-    for (uint32_t i = 0; i < program->symbol_count; i++) {
-        const ts_symbol *symbol = &program->symbols[i];
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
         addresses[i] = 0;
         if (is_loaded(symbol) &&
             !ts_sim_allocate(memory, symbol->space, symbol->size, &addresses[i], error))
             return ts_fail(error, "%s for %s", error->message, symbol->source_name);
     }
-    for (uint32_t i = 0; i < program->symbol_count; i++)
-        if (is_loaded(&program->symbols[i]))
-            initialise(ts_sim_bytes_at(memory, addresses[i], 0), &program->symbols[i], addresses);
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        if (is_loaded(&module->symbols[i]))
+            initialise(ts_sim_bytes_at(memory, addresses[i], 0), &module->symbols[i], addresses);
     return true;
 }

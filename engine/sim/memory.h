@@ -2,7 +2,7 @@
 #ifndef TILESTEP_SIM_MEMORY_H
 #define TILESTEP_SIM_MEMORY_H
 
-#include "tilestep/program.h"
+#include "ptx/module.h"
 
 typedef struct sim_allocation {
     uint64_t address, size;
@@ -28,7 +28,7 @@ sim_allocation *ts_sim_allocation_at(const sim_memory *memory, uint64_t address,
 uint8_t *ts_sim_bytes_at(const sim_memory *memory, uint64_t address, uint64_t size);
 
 // Allocates and initialises a program's global and constant variables.
-bool ts_sim_load_variables(sim_memory *memory, const ts_program *program, uint64_t *addresses,
+bool ts_sim_load_variables(sim_memory *memory, const ts_module *module, uint64_t *addresses,
                            ts_error *error);
 
 #endif

@@ -4,32 +4,32 @@
 #include "sim/addresses.h"
 #include "sim/decoder.h"
 #include "sim/formats.h"
-#include "tilestep/sim.h"
+#include "sim/sim.h"
 
 enum { MAX_OPS = 4 << 20, MAX_FUNCTION_ROWS = 4 << 20 };
 
-void ts_sim_describe_place(const ts_program *program, uint32_t instruction, ts_buffer *text)
+void ts_sim_describe_place(const ts_module *module, uint32_t instruction, ts_buffer *text)
 {
-    const ts_instruction *at = &program->instructions[instruction];
+    const ts_instruction *at = &module->instructions[instruction];
     if (at->location.line)
-        ts_buffer_printf(text, "%s:%u", program->sources[at->location.source].path,
+        ts_buffer_printf(text, "%s:%u", module->sources[at->location.source].path,
                          at->location.line);
     else
         ts_buffer_printf(text, "PTX line %u, in %s", at->ptx_line,
-                         program->functions[at->function].source_name);
+                         module->functions[at->function].source_name);
 }
 
 // The user's call that leads to a library function, found through the first caller at each level.
-static const ts_instruction *user_instruction(const ts_program *program, const ts_instruction *at)
+static const ts_instruction *user_instruction(const ts_module *module, const ts_instruction *at)
 {
     const ts_instruction *inner = at;
     for (uint32_t level = 0; level < TS_MAX_NESTING && !inner->location.line; level++) {
         uint32_t callee = inner->function;
-        for (uint32_t i = 0; i < program->instruction_count && inner->function == callee; i++) {
+        for (uint32_t i = 0; i < module->instruction_count && inner->function == callee; i++) {
             ts_call call;
-            if (ts_call_parts(&program->instructions[i], &call) &&
+            if (ts_call_parts(&module->instructions[i], &call) &&
                 call.callee->kind == TS_OPERAND_FUNCTION && call.callee->index == callee)
-                inner = &program->instructions[i];
+                inner = &module->instructions[i];
         }
         if (inner->function == callee)
             break;
@@ -42,10 +42,10 @@ void ts_sim_refuse(sim_decoder *decoder, const char *format, ...)
     if (decoder->failed)
         return;
     decoder->failed = true;
-    const ts_program *program = decoder->program;
-    const ts_instruction *shown = user_instruction(program, decoder->instruction);
+    const ts_module *module = decoder->module;
+    const ts_instruction *shown = user_instruction(module, decoder->instruction);
     ts_buffer text = {0};
-    ts_sim_describe_place(program, (uint32_t)(shown - program->instructions), &text);
+    ts_sim_describe_place(module, (uint32_t)(shown - module->instructions), &text);
     ts_buffer_printf(&text, ": the simulator cannot run `%s`: ", decoder->instruction->name);
     va_list arguments;
     va_start(arguments, format);
@@ -103,7 +103,7 @@ static sim_ref add_offset(sim_decoder *decoder, sim_ref row, uint64_t offset)
 
 sim_ref ts_sim_symbol_address(sim_decoder *decoder, uint32_t symbol, uint64_t offset)
 {
-    const ts_symbol *declared = &decoder->program->symbols[symbol];
+    const ts_symbol *declared = &decoder->module->symbols[symbol];
     const sim_home *home = &decoder->homes[symbol];
     if (home->is_on_stack)
         return add_offset(decoder, decoder->stack_base, home->stack_offset + offset);
@@ -221,13 +221,13 @@ static uint32_t symbol_row_count(const ts_symbol *symbol)
 uint32_t ts_sim_rows_taken(const sim_decoder *decoder, const ts_operand *parameter)
 {
     if (parameter->kind == TS_OPERAND_SYMBOL)
-        return symbol_row_count(&decoder->program->symbols[parameter->index]);
+        return symbol_row_count(&decoder->module->symbols[parameter->index]);
     return is_wide_register(decoder, parameter) ? 2 : 1;
 }
 
 sim_ref ts_sim_parameter_rows(sim_decoder *decoder, uint32_t symbol)
 {
-    const ts_symbol *declared = &decoder->program->symbols[symbol];
+    const ts_symbol *declared = &decoder->module->symbols[symbol];
     sim_home *home = &decoder->homes[symbol];
     if (declared->space != TS_SPACE_PARAM || declared->size > TS_MAX_LOCAL_BYTES ||
         declared->function != decoder->instruction->function)
@@ -247,7 +247,7 @@ static void append(sim_decoder *decoder, sim_op *op)
         op->mode = decoder->mode;
     while (op->out_count < SIM_MAX_ELEMENTS && op->out[op->out_count])
         op->out_count++;
-    op->instruction = (uint32_t)(decoder->instruction - decoder->program->instructions);
+    op->instruction = (uint32_t)(decoder->instruction - decoder->module->instructions);
     TS_PUSH(decoder->listing->ops, *op);
 }
 
@@ -259,7 +259,7 @@ void ts_sim_emit(sim_decoder *decoder, sim_op op)
 
 void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind)
 {
-    bool reports = decoder->site != TS_NONE && decoder->program->sites[decoder->site].kind == kind;
+    bool reports = decoder->site != TS_NONE && decoder->module->sites[decoder->site].kind == kind;
     op.site = reports ? decoder->site : TS_NONE;
     op.stop = reports ? TS_SIM_STOP(kind) : 0;
     append(decoder, &op);

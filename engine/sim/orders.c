@@ -64,10 +64,10 @@ static bool run_round(sim_machine *machine)
 
 // The habits of one random run. They differ from seed to seed, since some outcomes need threads to
 // alternate closely and others need one to get far ahead.
-typedef struct whims {
+typedef struct random_pace {
     uint64_t burst_length, bursts_per_block; // on average
     size_t block;
-} whims;
+} random_pace;
 
 static uint32_t random_lanes(sim_machine *machine, uint32_t ready)
 {
@@ -103,17 +103,17 @@ static bool run_burst(sim_machine *machine, sim_warp *warp, uint64_t length)
     return true;
 }
 
-static bool run_at_random(sim_machine *machine, whims *habits)
+static bool run_at_random(sim_machine *machine, random_pace *pace)
 {
     size_t count = machine->resident.count;
-    if (ts_sim_random_below(machine, habits->bursts_per_block) == 0)
-        habits->block = ts_sim_random_below(machine, count);
-    for (size_t tried = 0; tried < count; tried++, habits->block++) {
-        sim_block *block = machine->resident.items[habits->block %= count];
+    if (ts_sim_random_below(machine, pace->bursts_per_block) == 0)
+        pace->block = ts_sim_random_below(machine, count);
+    for (size_t tried = 0; tried < count; tried++, pace->block++) {
+        sim_block *block = machine->resident.items[pace->block %= count];
         uint64_t first = ts_sim_random_below(machine, machine->warp_count);
         for (uint32_t i = 0; i < machine->warp_count; i++)
             if (run_burst(machine, &block->warps[(first + i) % machine->warp_count],
-                          habits->burst_length))
+                          pace->burst_length))
                 return true;
     }
     return false;
@@ -178,9 +178,9 @@ static size_t wanted_blocks(const sim_machine *machine)
 // Blocks that wait for one that has not started get more company, as far as a GPU would have room.
 void ts_sim_run_launch(sim_machine *machine)
 {
-    whims habits = {0};
-    habits.burst_length = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
-    habits.bursts_per_block = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
+    random_pace pace = {0};
+    pace.burst_length = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
+    pace.bursts_per_block = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
     while (!machine->has_ended) {
         size_t wanted = wanted_blocks(machine);
         if (machine->polls > POLLS_PER_EXTRA_BLOCK)
@@ -189,10 +189,9 @@ void ts_sim_run_launch(sim_machine *machine)
             continue;
         if (machine->has_ended || !machine->resident.count)
             return;
-        bool has_moved = machine->is_directed ? ts_sim_directed_step(machine)
-                         : machine->options->order == TS_SIM_RANDOM
-                             ? run_at_random(machine, &habits)
-                             : run_round(machine);
+        bool has_moved = machine->is_directed                       ? ts_sim_directed_step(machine)
+                         : machine->options->order == TS_SIM_RANDOM ? run_at_random(machine, &pace)
+                                                                    : run_round(machine);
         if (!has_moved && !overlook_masks(machine) && !ts_sim_start_block(machine) &&
             !machine->has_ended)
             end_in_deadlock(machine);

@@ -1,7 +1,7 @@
 // What the driver does for a kernel: printf, assert and malloc; also traps and sleep.
 #include <stdlib.h>
 
-#include "host/printf.h"
+#include "event/printf.h"
 #include "sim/machine.h"
 
 enum { MALLOC_ALIGNMENT = 16 };

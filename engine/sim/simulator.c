@@ -6,32 +6,32 @@
 
 enum { FIRST_SHARED_ADDRESS = 1024, SHARED_GAP = 128 }; // the gap keeps each cell in its bank
 
-typedef struct loaded_program {
+typedef struct loaded_module {
     uint32_t function_count;
     uint64_t *addresses; // per symbol
     sim_code **kernels;  // per function; decoded when first launched
-} loaded_program;
+} loaded_module;
 
 typedef struct simulator {
     ts_backend backend; // first, so that a pointer to it is one to the whole
     ts_sim_options options;
     sim_memory memory;
-    TS_VECTOR(loaded_program) programs;
+    TS_VECTOR(loaded_module) modules;
     uint64_t random, clock;
     ts_buffer message;
 } simulator;
 
-static bool load(ts_backend *backend, const ts_program *program, ts_detail detail,
+static bool load(ts_backend *backend, const ts_module *module, ts_detail detail,
                  uint64_t *addresses, ts_error *error)
 {
     (void)detail;
     simulator *self = (simulator *)backend;
-    if (!ts_sim_load_variables(&self->memory, program, addresses, error))
+    if (!ts_sim_load_variables(&self->memory, module, addresses, error))
         return false;
-    TS_PUSH(self->programs,
-            (loaded_program){program->function_count,
-                             ts_copy(addresses, program->symbol_count * sizeof *addresses),
-                             ts_alloc(program->function_count, sizeof(sim_code *))});
+    TS_PUSH(self->modules,
+            (loaded_module){module->function_count,
+                            ts_copy(addresses, module->symbol_count * sizeof *addresses),
+                            ts_alloc(module->function_count, sizeof(sim_code *))});
     return true;
 }
 
@@ -84,7 +84,7 @@ static void place_shared_regions(ts_launch *launch)
         if (region->space != TS_SPACE_SHARED)
             continue;
         uint64_t declared =
-            region->symbol == TS_NONE ? 1 : launch->program->symbols[region->symbol].align;
+            region->symbol == TS_NONE ? 1 : launch->module->symbols[region->symbol].align;
         uint64_t alignment = TS_MIN(TS_MAX(declared, SHARED_GAP), TS_GUARD_BYTES);
         uint64_t start =
             ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % SHARED_GAP;
@@ -110,9 +110,9 @@ static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
 // An instruction that the simulator lacks is its own fault, not a launch that CUDA would refuse.
 static bool decode_once(simulator *self, const ts_launch *launch)
 {
-    sim_code **code = &self->programs.items[launch->program_index].kernels[launch->kernel];
+    sim_code **code = &self->modules.items[launch->module_index].kernels[launch->kernel];
     ts_error error = {0};
-    if (!*code && !(*code = ts_sim_decode(launch->program, launch->kernel, &error)))
+    if (!*code && !(*code = ts_sim_decode(launch->module, launch->kernel, &error)))
         ts_buffer_printf(&self->message, "%s", error.message);
     ts_error_clear(&error);
     return *code;
@@ -145,22 +145,22 @@ static void map_regions(sim_machine *machine)
     for (uint32_t i = 0; i < launch->region_count; i++)
         machine->region_bytes[i] =
             ts_sim_bytes_at(machine->memory, launch->regions[i].address, launch->regions[i].size);
-    machine->site_regions = ts_alloc(launch->program->site_count, sizeof *machine->site_regions);
-    for (uint32_t i = 0; i < launch->program->site_count; i++)
+    machine->site_regions = ts_alloc(launch->module->site_count, sizeof *machine->site_regions);
+    for (uint32_t i = 0; i < launch->module->site_count; i++)
         machine->site_regions[i] = TS_NONE;
 }
 
-static ts_outcome run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
+static ts_status run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
 {
     simulator *self = (simulator *)backend;
     backend->blocks_done = 0;
     ts_buffer_clear(&self->message);
     if (!decode_once(self, launch))
-        return (ts_outcome){TS_END_FAULT, self->message.data};
-    const loaded_program *loaded = &self->programs.items[launch->program_index];
+        return (ts_status){TS_END_FAULT, self->message.data};
+    const loaded_module *loaded = &self->modules.items[launch->module_index];
     sim_machine machine = {
         .launch = launch,
-        .program = launch->program,
+        .module = launch->module,
         .reporter = reporter,
         .options = &self->options,
         .code = loaded->kernels[launch->kernel],
@@ -184,20 +184,20 @@ static ts_outcome run(ts_backend *backend, const ts_launch *launch, const ts_rep
     free(machine.candidates.items);
     free(machine.region_bytes);
     free(machine.site_regions);
-    return (ts_outcome){machine.ending, ts_buffer_text(&self->message)};
+    return (ts_status){machine.ending, ts_buffer_text(&self->message)};
 }
 
 static void close_simulator(ts_backend *backend)
 {
     simulator *self = (simulator *)backend;
-    for (size_t i = 0; i < self->programs.count; i++) {
-        loaded_program *loaded = &self->programs.items[i];
+    for (size_t i = 0; i < self->modules.count; i++) {
+        loaded_module *loaded = &self->modules.items[i];
         for (uint32_t k = 0; k < loaded->function_count; k++)
             ts_sim_code_free(loaded->kernels[k]);
         free(loaded->kernels);
         free(loaded->addresses);
     }
-    free(self->programs.items);
+    free(self->modules.items);
     ts_sim_memory_free(&self->memory);
     free(self->message.data);
     free(self);
@@ -205,7 +205,6 @@ static void close_simulator(ts_backend *backend)
 
 ts_backend *ts_sim_open(const ts_sim_options *options)
 {
-    enum { ARCH = 80 }; // the last before instructions that the simulator lacks, such as clusters
     simulator *self = ts_alloc(1, sizeof *self);
     if (options)
         self->options = *options;
@@ -219,7 +218,7 @@ ts_backend *ts_sim_open(const ts_sim_options *options)
                  .title = "",
                  .scenario = "",
                  .variant = ""},
-        .arch = ARCH,
+        .arch = TS_SIM_ARCH,
         .load = load,
         .allocate = allocate,
         .release = release,

@@ -70,22 +70,22 @@ static void on_run_begin(void *context, const ts_run_info *info)
     end_line(context);
 }
 
-static void on_program(void *context, const ts_program *program)
+static void on_module(void *context, const ts_module *module)
 {
     ts_buffer *line = begin_line(context, "program");
-    ts_json_text(line, "toolkit", program->input.toolkit);
-    ts_json_number(line, "arch", program->arch);
-    ts_json_literal(line, "debug", program->is_debug ? "true" : "false");
+    ts_json_text(line, "toolkit", module->input.toolkit);
+    ts_json_number(line, "arch", module->arch);
+    ts_json_literal(line, "debug", module->is_debug ? "true" : "false");
     ts_json_open(line, "sources", '[');
-    for (uint32_t i = 0; i < program->input.source_count; i++) {
-        const ts_source *source = &program->input.sources[i];
+    for (uint32_t i = 0; i < module->input.source_count; i++) {
+        const ts_source *source = &module->input.sources[i];
         ts_json_open(line, NULL, '{');
         ts_json_text(line, "path", source->path);
         ts_json_sized_text(line, "text", source->text, source->size);
         ts_json_close(line, '}');
     }
     ts_json_close(line, ']');
-    ts_json_sized_text(line, "ptx", program->input.ptx, program->input.ptx_size);
+    ts_json_sized_text(line, "ptx", module->input.ptx, module->input.ptx_size);
     end_line(context);
 }
 
@@ -131,12 +131,12 @@ static void add_region(ts_buffer *line, const ts_region *region)
 static void on_launch_begin(void *context, const ts_launch *launch)
 {
     dumper *dump = context;
-    const ts_function *kernel = &launch->program->functions[launch->kernel];
+    const ts_function *kernel = &launch->module->functions[launch->kernel];
     ts_buffer *line = begin_line(dump, "launch");
     dump->launch = launch;
     dump->step = 0;
     ts_json_number(line, "launch", launch->index);
-    ts_json_number(line, "program", launch->program_index);
+    ts_json_number(line, "program", launch->module_index);
     ts_json_text(line, "kernel", kernel->source_name);
     add_dimensions(line, "grid", launch->grid);
     add_dimensions(line, "block", launch->block);
@@ -161,21 +161,21 @@ static void on_event(void *context, const ts_event *event)
     end_line(dump);
 }
 
-static void print_outcome(dumper *dump, const char *type, const ts_outcome *outcome)
+static void print_outcome(dumper *dump, const char *type, const ts_status *status)
 {
-    ts_json_text(begin_line(dump, type), "ending", ts_ending_name(outcome->ending));
-    ts_json_text(&dump->line, "message", outcome->message);
+    ts_json_text(begin_line(dump, type), "ending", ts_ending_name(status->ending));
+    ts_json_text(&dump->line, "message", status->message);
     end_line(dump);
 }
 
-static void on_launch_end(void *context, const ts_outcome *outcome)
+static void on_launch_end(void *context, const ts_status *status)
 {
-    print_outcome(context, "launch-end", outcome);
+    print_outcome(context, "launch-end", status);
 }
 
-static void on_run_end(void *context, const ts_outcome *outcome)
+static void on_run_end(void *context, const ts_status *status)
 {
-    print_outcome(context, "run-end", outcome);
+    print_outcome(context, "run-end", status);
 }
 
 static void on_host(void *context, const ts_host_event *event)
@@ -202,7 +202,7 @@ static void print_summary(dumper *dump, const ts_recording *recording)
     for (size_t i = 0; i < recording->launches.count; i++)
         events += recording->launches.items[i]->public.event_count;
     for (size_t i = 0; i < recording->runs.count; i++)
-        is_complete &= recording->runs.items[i]->public.outcome.ending != TS_END_CUT_OFF;
+        is_complete &= recording->runs.items[i]->public.status.ending != TS_END_CUT_OFF;
     ts_buffer *line = begin_line(dump, "recording");
     ts_json_number(line, "version", TS_FORMAT_VERSION);
     if (recording->runs.count)
@@ -231,7 +231,7 @@ bool ts_recording_dump(ts_recording *recording, FILE *output, ts_error *error)
     dumper dump = {.output = output};
     const ts_sink sink = {.context = &dump,
                           .run_begin = on_run_begin,
-                          .program = on_program,
+                          .module = on_module,
                           .transfer = on_transfer,
                           .launch_begin = on_launch_begin,
                           .event = on_event,

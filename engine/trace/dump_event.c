@@ -8,10 +8,10 @@ static const char *const fault_names[] = {[TS_FAULT_OUT_OF_BOUNDS] = "out-of-bou
                                           [TS_FAULT_MISALIGNED] = "misaligned",
                                           [TS_FAULT_READ_ONLY] = "read-only"};
 
-static void add_place(ts_buffer *line, const ts_program *program, const ts_event *event)
+static void add_place(ts_buffer *line, const ts_module *module, const ts_event *event)
 {
-    ts_location location = program->sites[event->origin].location;
-    const char *operation = program->sites[event->site].operation;
+    ts_location location = module->sites[event->origin].location;
+    const char *operation = module->sites[event->site].operation;
     ts_json_open(line, "threads", '[');
     TS_EACH_LANE (lane, event->mask) {
         ts_json_number(line, NULL, event->warp * TS_WARP_SIZE + lane);
@@ -19,7 +19,7 @@ static void add_place(ts_buffer *line, const ts_program *program, const ts_event
     ts_json_close(line, ']');
     ts_json_number(line, "site", event->site);
     if (location.line) {
-        ts_json_text(line, "file", program->sources[location.source].path);
+        ts_json_text(line, "file", module->sources[location.source].path);
         ts_json_number(line, "line", location.line);
     }
     if (operation)
@@ -43,18 +43,18 @@ static void add_region(ts_buffer *line, const ts_launch *launch, const ts_event 
     }
     if (event->region == TS_REGION_LOCAL)
         ts_json_literal(line, "stack", "true");
-    ts_json_number(line, "width", launch->program->sites[event->site].width);
+    ts_json_number(line, "width", launch->module->sites[event->site].width);
     add_offsets(line, event->region < launch->region_count ? "offsets" : "addresses", event);
 }
 
 // The declared type says how the bytes read; where it does not fit them, the instruction does.
 static const ts_type *leaf_type(const ts_launch *launch, const ts_event *event)
 {
-    const ts_site *site = &launch->program->sites[event->site];
+    const ts_site *site = &launch->module->sites[event->site];
     uint32_t size = site->scalar ? ts_scalar_size(site->scalar) : site->width;
     const ts_type *part = NULL;
     if (event->kind == TS_EVENT_VARIABLE) {
-        const ts_type *type = launch->program->variables[site->variable].type;
+        const ts_type *type = launch->module->variables[site->variable].type;
         part = ts_part_at(type, site->variable_offset, 1, NULL).type;
     } else if (event->region < launch->region_count) {
         int64_t offset = ts_lane_offset(&event->offsets, (unsigned)__builtin_ctz(event->mask));
@@ -73,7 +73,7 @@ static void add_values(ts_buffer *line, const char *name, const ts_launch *launc
     if (!values)
         return;
     const ts_type *leaf = leaf_type(launch, event);
-    uint32_t width = launch->program->sites[event->site].width;
+    uint32_t width = launch->module->sites[event->site].width;
     ts_json_open(line, name, '[');
     TS_EACH_LANE (lane, event->mask) {
         if (width != leaf->size)
@@ -86,9 +86,9 @@ static void add_values(ts_buffer *line, const char *name, const ts_launch *launc
     ts_json_close(line, ']');
 }
 
-static void add_variable_name(ts_buffer *line, const ts_program *program, const ts_site *site)
+static void add_variable_name(ts_buffer *line, const ts_module *module, const ts_site *site)
 {
-    const ts_variable *variable = &program->variables[site->variable];
+    const ts_variable *variable = &module->variables[site->variable];
     ts_buffer name = {0};
     ts_buffer_printf(&name, "%s", variable->name);
     ts_part_at(variable->type, site->variable_offset, site->width, &name);
@@ -98,16 +98,16 @@ static void add_variable_name(ts_buffer *line, const ts_program *program, const 
 
 void ts_json_event(ts_buffer *line, const ts_launch *launch, const ts_event *event)
 {
-    const ts_program *program = launch->program;
+    const ts_module *module = launch->module;
     ts_json_text(line, "kind", ts_event_kind_name(event->kind));
     ts_json_number(line, "block", event->block);
     if (ts_kind_has_lanes(event->kind))
-        add_place(line, program, event);
+        add_place(line, module, event);
     if (event->kind == TS_EVENT_ENTER)
         ts_json_text(line, "name",
-                     program->functions[program->sites[event->site].function].source_name);
+                     module->functions[module->sites[event->site].function].source_name);
     if (event->kind == TS_EVENT_VARIABLE)
-        add_variable_name(line, program, &program->sites[event->site]);
+        add_variable_name(line, module, &module->sites[event->site]);
     if (ts_kind_has_region(event->kind))
         add_region(line, launch, event);
     if (event->kind == TS_EVENT_BAD_ACCESS)

@@ -80,17 +80,17 @@ static const uint8_t *take_values(ts_scanner *record, size_t width, uint32_t mas
 
 static bool take_lanes(ts_scanner *record, const ts_launch *launch, uint8_t flags, ts_event *event)
 {
-    const ts_program *program = launch->program;
+    const ts_module *module = launch->module;
     uint32_t threads = (uint32_t)ts_volume(launch->block);
-    event->origin = event->site = ts_take_index(record, program->site_count);
+    event->origin = event->site = ts_take_index(record, module->site_count);
     if (flags & TS_RECORD_HAS_ORIGIN)
-        event->origin = ts_take_index(record, program->site_count);
+        event->origin = ts_take_index(record, module->site_count);
     event->warp = ts_take_index(record, (threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE);
     event->mask = ~ts_take_word(record);
     uint32_t lanes = TS_MIN(threads - event->warp * TS_WARP_SIZE, TS_WARP_SIZE);
     if (!ts_require(record, event->mask && !((uint64_t)event->mask >> lanes)))
         return false;
-    const ts_site *site = &program->sites[event->site];
+    const ts_site *site = &module->sites[event->site];
     bool fits_site = event->kind == TS_EVENT_BAD_ACCESS ? ts_kind_is_access(site->kind)
                                                         : event->kind == site->kind;
     return ts_require(record, fits_site && site->width <= TS_MAX_ACCESS_BYTES);
@@ -107,7 +107,7 @@ static bool place_is_valid(const ts_launch *launch, const ts_event *event)
     if (event->region >= launch->region_count)
         return event->region == TS_REGION_LOCAL && event->kind == TS_EVENT_STORE;
     uint64_t size = launch->regions[event->region].size;
-    uint32_t width = launch->program->sites[event->site].width;
+    uint32_t width = launch->module->sites[event->site].width;
     return width && width <= size &&
            offsets_are_below(&event->offsets, event->mask, size - width + 1);
 }
@@ -146,7 +146,7 @@ static void take_all_values(ts_scanner *record, const ts_launch *launch, uint8_t
                             ts_held_event *held)
 {
     ts_event *event = &held->event;
-    size_t width = launch->program->sites[event->site].width;
+    size_t width = launch->module->sites[event->site].width;
     if (flags & TS_RECORD_HAS_DATA)
         event->data = take_values(record, width, event->mask, held->data);
     if (flags & TS_RECORD_HAS_AFTER)

@@ -98,7 +98,7 @@ void ts_event_encode(const ts_launch *launch, const ts_event *event, ts_buffer *
         flags |= TS_RECORD_HAS_DATA;
         at = (uint8_t *)memcpy(at, event->data, bulk) + bulk;
     } else if (ts_kind_has_values(event->kind)) {
-        size_t width = launch->program->sites[event->site].width;
+        size_t width = launch->module->sites[event->site].width;
         if (event->data) {
             flags |= TS_RECORD_HAS_DATA;
             at = put_values(at, event->data, width, event->mask);

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "tilestep/bounds.h"
-#include "tilestep/event.h"
+#include "base/bounds.h"
+#include "event/event.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "recordings and device memory are little-endian"
@@ -24,7 +24,7 @@ typedef struct ts_file_header {
 
 typedef enum ts_chunk_type {
     TS_CHUNK_RUN = TS_TAG('R', 'U', 'N', ' '),
-    TS_CHUNK_PROGRAM = TS_TAG('P', 'R', 'O', 'G'),
+    TS_CHUNK_MODULE = TS_TAG('P', 'R', 'O', 'G'),
     TS_CHUNK_TRANSFER = TS_TAG('X', 'F', 'E', 'R'),
     TS_CHUNK_LAUNCH = TS_TAG('L', 'N', 'C', 'H'),
     TS_CHUNK_SEGMENT = TS_TAG('E', 'V', 'T', 'S'),

@@ -5,7 +5,7 @@
 
 enum { ALLOCATION_OVERHEAD = 64 }; // alignment, and an entry in a vector that doubles
 
-static const ts_outcome cut_off = {TS_END_CUT_OFF, "The recording stops before the run does."};
+static const ts_status cut_off = {TS_END_CUT_OFF, "The recording stops before the run does."};
 
 void *ts_index_alloc(ts_chunk_reader *reader, size_t count, size_t size)
 {
@@ -43,7 +43,7 @@ static bool index_run(ts_chunk_reader *reader)
         *texts[i] = ts_take_text(reader);
     if (reader->fields.failed)
         return false;
-    run->public.outcome = cut_off;
+    run->public.status = cut_off;
     run->file_begin = reader->recording->read_to;
     TS_PUSH(reader->recording->runs, run);
     reader->recording->open_launch = NULL;
@@ -51,13 +51,13 @@ static bool index_run(ts_chunk_reader *reader)
     return true;
 }
 
-static bool index_outcome(ts_chunk_reader *reader, ts_outcome *outcome, bool *has_ended)
+static bool index_status(ts_chunk_reader *reader, ts_status *status, bool *has_ended)
 {
     ts_ending ending = (ts_ending)ts_take_up_to(&reader->fields, TS_END_CUT_OFF);
     const char *message = ts_take_text(reader);
     if (reader->fields.failed)
         return false;
-    *outcome = (ts_outcome){ending, message};
+    *status = (ts_status){ending, message};
     *has_ended = true;
     reader->recording->open_launch = NULL;
     return true;
@@ -148,23 +148,23 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
     switch (type) {
     case TS_CHUNK_RUN:
         return index_run(reader);
-    case TS_CHUNK_PROGRAM:
-        return between_launches && ts_index_program(reader);
+    case TS_CHUNK_MODULE:
+        return between_launches && ts_index_module(reader);
     case TS_CHUNK_TRANSFER:
         return between_launches && index_transfer(reader);
     case TS_CHUNK_LAUNCH:
         if (!between_launches || !ts_index_launch(reader))
             return false;
-        reader->recording->open_launch->public.outcome = cut_off;
+        reader->recording->open_launch->public.status = cut_off;
         return true;
     case TS_CHUNK_SEGMENT:
         return launch && launch->can_run && ts_index_segment(reader);
     case TS_CHUNK_LAUNCH_END:
-        return launch && index_outcome(reader, &launch->public.outcome, &launch->has_ended);
+        return launch && index_status(reader, &launch->public.status, &launch->has_ended);
     case TS_CHUNK_HOST:
         return run && index_host_event(reader);
     case TS_CHUNK_RUN_END:
-        return between_launches && index_outcome(reader, &run->public.outcome, &run->has_ended);
+        return between_launches && index_status(reader, &run->public.status, &run->has_ended);
     case TS_CHUNK_ATTACHMENT:
         return index_attachment(reader);
     default:
@@ -191,7 +191,7 @@ static void free_run(ts_stored_run *run)
         free(run->allocations.items[i].writes.items);
     free(run->allocations.items);
     free(run->items.items);
-    free(run->programs.items);
+    free(run->modules.items);
     free(run->host_events.items);
     free(run->launches.items);
 }
@@ -211,11 +211,11 @@ void ts_index_free(ts_recording *recording)
         free_run(recording->runs.items[i]);
     for (size_t i = 0; i < recording->launches.count; i++)
         free_launch(recording->launches.items[i]);
-    for (size_t i = 0; i < recording->programs.count; i++)
-        ts_program_free(recording->programs.items[i].program);
+    for (size_t i = 0; i < recording->modules.count; i++)
+        ts_module_free(recording->modules.items[i].module);
     free(recording->runs.items);
     free(recording->launches.items);
-    free(recording->programs.items);
+    free(recording->modules.items);
     free(recording->attachments.items);
     ts_arena_free(&recording->arena);
 }

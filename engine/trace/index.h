@@ -17,7 +17,7 @@ void *ts_index_alloc(ts_chunk_reader *reader, size_t count, size_t size);
 const char *ts_take_text(ts_chunk_reader *reader);
 ts_frame ts_take_frame(ts_chunk_reader *reader, uint64_t largest);
 
-bool ts_index_program(ts_chunk_reader *reader);
+bool ts_index_module(ts_chunk_reader *reader);
 bool ts_index_launch(ts_chunk_reader *reader);
 bool ts_index_segment(ts_chunk_reader *reader);
 

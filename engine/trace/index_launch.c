@@ -21,7 +21,7 @@ static bool volume_is_within(ts_dim3 size, uint64_t largest)
 static bool region_is_valid(const ts_stored_run *run, const ts_launch *launch, uint32_t index)
 {
     const ts_region *region = &launch->regions[index];
-    if (region->symbol != TS_NONE && region->symbol >= launch->program->symbol_count)
+    if (region->symbol != TS_NONE && region->symbol >= launch->module->symbol_count)
         return false;
     if (region->space == TS_SPACE_SHARED)
         return region->shared_offset + region->size <= launch->shared_size &&
@@ -52,17 +52,17 @@ static void take_regions(ts_chunk_reader *reader, ts_launch *launch)
 
 static bool take_kernel(ts_chunk_reader *reader, ts_launch *launch)
 {
-    launch->program_index = ts_take_index(&reader->fields, reader->run->programs.count);
+    launch->module_index = ts_take_index(&reader->fields, reader->run->modules.count);
     if (reader->fields.failed)
         return false;
-    launch->program = reader->run->programs.items[launch->program_index];
-    launch->kernel = ts_take_index(&reader->fields, launch->program->function_count);
-    return !reader->fields.failed && launch->program->functions[launch->kernel].is_kernel;
+    launch->module = reader->run->modules.items[launch->module_index];
+    launch->kernel = ts_take_index(&reader->fields, launch->module->function_count);
+    return !reader->fields.failed && launch->module->functions[launch->kernel].is_kernel;
 }
 
 static void take_parameters(ts_chunk_reader *reader, ts_launch *launch)
 {
-    uint32_t size = launch->program->functions[launch->kernel].parameter_bytes;
+    uint32_t size = launch->module->functions[launch->kernel].parameter_bytes;
     ts_require(&reader->fields, ts_take_number(&reader->fields) == size);
     const uint8_t *bytes = ts_take_raw(&reader->fields, size);
     if (bytes)

@@ -3,7 +3,7 @@
 #ifndef TILESTEP_TRACE_JSON_LINE_H
 #define TILESTEP_TRACE_JSON_LINE_H
 
-#include "tilestep/event.h"
+#include "event/event.h"
 
 // Starts a member, or an array's item if `name` is NULL. The functions below do it first.
 void ts_json_next(ts_buffer *line, const char *name);

@@ -17,7 +17,7 @@ void ts_apply_write(ts_state *state, const ts_event *event, uint64_t step)
 {
     (void)step;
     const uint8_t *values = ts_written_values(event);
-    uint32_t width = state->launch->program->sites[event->site].width;
+    uint32_t width = state->launch->module->sites[event->site].width;
     uint64_t key = first_key(state->launch, event->region);
     uint64_t start = first_offset(&state->launch->regions[event->region]);
     // Lanes that write one after another go in as one.

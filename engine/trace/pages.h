@@ -2,7 +2,7 @@
 #ifndef TILESTEP_TRACE_PAGES_H
 #define TILESTEP_TRACE_PAGES_H
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 // Empty when zeroed, but for `pool`.
 typedef struct ts_pages {

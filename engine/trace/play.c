@@ -12,25 +12,25 @@ enum { EVENTS_PER_TICK = 16 * 1024 };
     } while (0)
 
 // These return false, and set the outcome, if the run ends before its recorded end.
-static bool stop_at_damage(const ts_recording *recording, ts_outcome *outcome)
+static bool stop_at_damage(const ts_recording *recording, ts_status *status)
 {
-    *outcome = (ts_outcome){TS_END_CUT_OFF, recording->damage.message};
+    *status = (ts_status){TS_END_CUT_OFF, recording->damage.message};
     return false;
 }
 
 static bool play_events(ts_recording *recording, const ts_stored_launch *launch,
-                        const ts_sink *sink, ts_outcome *outcome)
+                        const ts_sink *sink, ts_status *status)
 {
     ts_walk walk = {.recording = recording, .launch = launch};
     ts_held_event held = {0};
     bool goes_on = true;
     while (goes_on && walk.step < launch->public.event_count) {
-        goes_on = ts_walk_next(&walk, &held) || stop_at_damage(recording, outcome);
+        goes_on = ts_walk_next(&walk, &held) || stop_at_damage(recording, status);
         if (!goes_on)
             break;
         sink->event(sink->context, &held.event);
         if (walk.step % EVENTS_PER_TICK == 0 && sink->tick && !sink->tick(sink->context)) {
-            *outcome = (ts_outcome){TS_END_CANCELLED, "The run was cancelled."};
+            *status = (ts_status){TS_END_CANCELLED, "The run was cancelled."};
             goes_on = false;
         }
     }
@@ -39,22 +39,22 @@ static bool play_events(ts_recording *recording, const ts_stored_launch *launch,
 }
 
 static bool play_launch(ts_recording *recording, const ts_stored_launch *launch,
-                        const ts_sink *sink, ts_outcome *outcome)
+                        const ts_sink *sink, ts_status *status)
 {
     SEND(sink, launch_begin, &launch->public.launch);
-    bool goes_on = !sink->event || play_events(recording, launch, sink, outcome);
-    SEND(sink, launch_end, goes_on ? &launch->public.outcome : outcome);
+    bool goes_on = !sink->event || play_events(recording, launch, sink, status);
+    SEND(sink, launch_end, goes_on ? &launch->public.status : status);
     return goes_on;
 }
 
 static bool play_transfer(ts_recording *recording, ts_stored_transfer *stored, const ts_sink *sink,
-                          ts_outcome *outcome)
+                          ts_status *status)
 {
     ts_transfer transfer;
     if (!sink->transfer)
         return true;
     if (!ts_unpack_transfer(recording, stored, &transfer))
-        return stop_at_damage(recording, outcome);
+        return stop_at_damage(recording, status);
     sink->transfer(sink->context, &transfer);
     return true;
 }
@@ -62,20 +62,20 @@ static bool play_transfer(ts_recording *recording, ts_stored_transfer *stored, c
 void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sink)
 {
     const ts_stored_run *stored = recording->runs.items[run];
-    ts_outcome outcome = stored->public.outcome;
+    ts_status status = stored->public.status;
     size_t host_events = 0;
     bool goes_on = true;
     SEND(sink, run_begin, &stored->public.info);
     for (size_t i = 0; goes_on && i < stored->items.count; i++) {
         ts_run_item item = stored->items.items[i];
-        if (item.type == TS_CHUNK_PROGRAM)
-            SEND(sink, program, item.object);
+        if (item.type == TS_CHUNK_MODULE)
+            SEND(sink, module, item.object);
         else if (item.type == TS_CHUNK_HOST)
             SEND(sink, host, &stored->host_events.items[host_events++]);
         else if (item.type == TS_CHUNK_TRANSFER)
-            goes_on = play_transfer(recording, item.object, sink, &outcome);
+            goes_on = play_transfer(recording, item.object, sink, &status);
         else
-            goes_on = play_launch(recording, item.object, sink, &outcome);
+            goes_on = play_launch(recording, item.object, sink, &status);
     }
-    SEND(sink, run_end, &outcome);
+    SEND(sink, run_end, &status);
 }

@@ -107,7 +107,7 @@ ts_touch *ts_timeline_history(ts_timeline *timeline, uint32_t region, uint32_t b
     ts_held_event held = {0};
     while (list.touches.count < TS_MAX_HISTORY && ts_walk_next(&walk, &held))
         if (held.event.region == region)
-            note_touches(&list, &held.event, launch->program->sites[held.event.site].width,
+            note_touches(&list, &held.event, launch->module->sites[held.event.site].width,
                          walk.step);
     *count = list.touches.count;
     return list.touches.items;

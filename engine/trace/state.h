@@ -3,9 +3,9 @@
 #ifndef TILESTEP_TRACE_STATE_H
 #define TILESTEP_TRACE_STATE_H
 
-#include "tilestep/timeline.h"
 #include "trace/pages.h"
 #include "trace/store.h"
+#include "trace/timeline.h"
 
 typedef struct ts_state {
     const ts_launch *launch;

@@ -6,8 +6,8 @@
 #include <stdalign.h>
 #include <zstd.h>
 
-#include "tilestep/recording.h"
 #include "trace/event_codec.h"
+#include "trace/recording.h"
 
 // Packed bytes in the file.
 typedef struct ts_frame {
@@ -83,16 +83,16 @@ typedef struct ts_stored_run {
     uint64_t file_begin, file_end;
     bool has_ended;
     TS_VECTOR(ts_run_item) items;
-    TS_VECTOR(const ts_program *) programs;
+    TS_VECTOR(const ts_module *) modules;
     TS_VECTOR(const ts_recorded_launch *) launches;
     TS_VECTOR(ts_stored_allocation) allocations;
     TS_VECTOR(ts_host_event) host_events;
 } ts_stored_run;
 
-typedef struct ts_stored_program {
+typedef struct ts_stored_module {
     uint64_t checksum; // runs of the same program share it
-    ts_program *program;
-} ts_stored_program;
+    ts_module *module;
+} ts_stored_module;
 
 typedef struct ts_stored_attachment {
     const char *name;
@@ -108,7 +108,7 @@ struct ts_recording {
     ts_arena arena;
     TS_VECTOR(ts_stored_run *) runs;
     TS_VECTOR(ts_stored_launch *) launches; // of all runs
-    TS_VECTOR(ts_stored_program) programs;
+    TS_VECTOR(ts_stored_module) modules;
     TS_VECTOR(ts_stored_attachment) attachments;
     ts_stored_launch *open_launch;
 

@@ -42,7 +42,7 @@ static void enter(ts_state *block, ts_warp_page *warp, const ts_event *event, ui
         ts_call_page *call = call_to_write(block, event->warp, ++warp->depth[lane]);
         call->entered[lane] = step;
         call->frame[lane] = (uint64_t)ts_lane_offset(&event->offsets, lane);
-        call->function[lane] = block->launch->program->sites[event->site].function;
+        call->function[lane] = block->launch->module->sites[event->site].function;
         call->caller_site[lane] = warp->started >> lane & 1 ? warp->site[lane] : TS_NONE;
         call->open_calls[lane] = 0;
     }
@@ -138,7 +138,7 @@ static void release_barrier(ts_state *block, uint32_t barrier)
 
 static void apply_to_lanes(ts_state *block, const ts_event *event, uint64_t step)
 {
-    const ts_site *sites = block->launch->program->sites, *site = &sites[event->site];
+    const ts_site *sites = block->launch->module->sites, *site = &sites[event->site];
     ts_warp_page *warp = warp_to_write(block, event->warp);
     if (event->kind == TS_EVENT_ENTER)
         enter(block, warp, event, step);
@@ -191,22 +191,22 @@ void ts_apply_to_block(ts_state *block, const ts_event *event, uint64_t step)
     ts_bytes_correct(&block->pages, ts_page_key(TS_PAGE_SHARED, 0, 0, 0), event->data, event->size);
 }
 
-static bool on_same_line(const ts_program *program, uint32_t site, uint32_t other)
+static bool on_same_line(const ts_module *module, uint32_t site, uint32_t other)
 {
     if (site == other || site == TS_NONE || other == TS_NONE)
         return site == other;
-    ts_location a = program->sites[site].location, b = program->sites[other].location;
+    ts_location a = module->sites[site].location, b = module->sites[other].location;
     return a.line == b.line && a.source == b.source;
 }
 
 // The largest group of running lanes on one line; of equal ones, the first.
-static uint32_t main_lanes(const ts_program *program, const ts_warp_page *warp, uint32_t running)
+static uint32_t main_lanes(const ts_module *module, const ts_warp_page *warp, uint32_t running)
 {
     uint32_t largest = 0;
     while (__builtin_popcount(running) > __builtin_popcount(largest)) {
         uint32_t site = warp->site[__builtin_ctz(running)], group = 0;
         TS_EACH_LANE (lane, running) {
-            group |= (uint32_t)on_same_line(program, site, warp->site[lane]) << lane;
+            group |= (uint32_t)on_same_line(module, site, warp->site[lane]) << lane;
         }
         if (__builtin_popcount(group) > __builtin_popcount(largest))
             largest = group;
@@ -240,7 +240,7 @@ ts_thread ts_state_thread(const ts_state *block, uint32_t thread)
         .site = warp->site[lane],
         .barrier = warp->at_barrier & bit ? warp->barrier[lane] : 0,
         .depth = warp->depth[lane],
-        .diverged = (running & bit) && !(main_lanes(block->launch->program, warp, running) & bit),
+        .diverged = (running & bit) && !(main_lanes(block->launch->module, warp, running) & bit),
         .step = warp->step[lane],
     };
 }

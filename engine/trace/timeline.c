@@ -90,7 +90,7 @@ uint32_t ts_timeline_frame_site(ts_timeline *timeline, uint32_t block, uint32_t 
 uint64_t ts_timeline_variable(ts_timeline *timeline, uint32_t block, uint32_t thread,
                               uint32_t variable, uint8_t *bytes, bool *written)
 {
-    uint64_t size = timeline->launch->program->variables[variable].type->size;
+    uint64_t size = timeline->launch->module->variables[variable].type->size;
     memset(bytes, 0, size);
     memset(written, false, size);
     return ts_state_variable(block_state(timeline, block, thread), thread, variable, bytes,

@@ -14,12 +14,13 @@ typedef struct access {
     uint32_t block, warp;
 } access;
 
-static bool is_in_real_order(const ts_program *program, const ts_event *event)
+static bool is_in_real_order(const ts_module *module, const ts_event *event)
 {
     const uint32_t kinds = 1U << TS_EVENT_ATOMIC | 1U << TS_EVENT_FENCE | 1U << TS_EVENT_ARRIVE |
                            1U << TS_EVENT_WARP | 1U << TS_EVENT_PRINT | 1U << TS_EVENT_RELEASE;
-    return (kinds >> event->kind & 1) || (ts_kind_is_access(event->kind) &&
-                                          program->sites[event->site].ordering != TS_ORDER_PLAIN);
+    return (kinds >> event->kind & 1) ||
+           (ts_kind_is_access(event->kind) &&
+            module->sites[event->site].memory_order != TS_MEMORY_PLAIN);
 }
 
 // The first step from `from` to `to` at which the access's warp does something in its real order.
@@ -33,7 +34,7 @@ static uint64_t next_anchor(const ts_timeline *timeline, access by, uint64_t fro
     walk.kinds = ~(1U << TS_EVENT_LINE | 1U << TS_EVENT_VARIABLE);
     while (ts_walk_next(&walk, held))
         if ((held->event.kind == TS_EVENT_RELEASE || held->event.warp == by.warp) &&
-            is_in_real_order(timeline->launch->program, &held->event))
+            is_in_real_order(timeline->launch->module, &held->event))
             return walk.step;
     return TS_NO_STEP;
 }
@@ -46,11 +47,11 @@ static bool order_is_proved(const ts_timeline *timeline, access a, access b, ts_
            next_anchor(timeline, second, anchor, second.step, held) != TS_NO_STEP;
 }
 
-static bool conflicts(const ts_program *program, const ts_event *a, const ts_event *b)
+static bool conflicts(const ts_module *module, const ts_event *a, const ts_event *b)
 {
     if (a->region != b->region || (a->block == b->block && a->warp == b->warp))
         return false;
-    int64_t a_width = program->sites[a->site].width, b_width = program->sites[b->site].width;
+    int64_t a_width = module->sites[a->site].width, b_width = module->sites[b->site].width;
     int64_t lowest = INT64_MAX, highest = INT64_MIN;
     TS_EACH_LANE (lane, a->mask) {
         lowest = TS_MIN(lowest, ts_lane_offset(&a->offsets, lane));
@@ -87,7 +88,7 @@ static uint64_t look_nearby(const ts_timeline *timeline, const ts_event *event, 
          seen < NEARBY_EVENTS && proofs < MAX_PROOFS && ts_walk_next(&walk, held); seen++) {
         if (held->event.kind == TS_EVENT_RELEASE && !held->event.barrier_threads)
             break;
-        if (!conflicts(timeline->launch->program, event, &held->event))
+        if (!conflicts(timeline->launch->module, event, &held->event))
             continue;
         access other = {walk.step, held->event.block, held->event.warp};
         if (!order_is_proved(timeline, (access){step, event->block, event->warp}, other, held))
@@ -106,7 +107,7 @@ uint64_t ts_timeline_unordered_with(ts_timeline *timeline, uint64_t step)
     if (timeline->run->public.info.backend == TS_BACKEND_GPU && step &&
         ts_timeline_walk(timeline, TS_NONE, step - 1, &walk) && ts_walk_next(&walk, &own) &&
         ts_kind_is_access(event->kind) && event->region != TS_REGION_LOCAL &&
-        !is_in_real_order(timeline->launch->program, event)) {
+        !is_in_real_order(timeline->launch->module, event)) {
         found = look_nearby(timeline, event, step, true, &other);
         if (found == TS_NO_STEP)
             found = look_nearby(timeline, event, step, false, &other);

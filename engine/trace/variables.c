@@ -55,7 +55,7 @@ static void assign(ts_state *block, const assignment *change)
 void ts_apply_variable(ts_state *block, const ts_warp_page *warp, const ts_event *event,
                        uint64_t step)
 {
-    const ts_site *site = &block->launch->program->sites[event->site];
+    const ts_site *site = &block->launch->module->sites[event->site];
     assignment change = {.warp = event->warp,
                          .variable = site->variable,
                          .offset = site->variable_offset,
@@ -77,7 +77,7 @@ static void store_in_frame(ts_state *block, const ts_function *function, uint64_
 {
     for (uint32_t i = 0; i < function->variable_count; i++) {
         const ts_variable *variable =
-            &block->launch->program->variables[function->first_variable + i];
+            &block->launch->module->variables[function->first_variable + i];
         uint64_t begin = TS_MAX(offset, variable->frame_offset);
         uint64_t end = TS_MIN(offset + store.size, variable->frame_offset + variable->type->size);
         if (variable->frame_offset == TS_NONE || begin >= end)
@@ -108,8 +108,8 @@ static uint32_t lanes_alike(const ts_call_page *call, const ts_offsets *addresse
 void ts_apply_stack_store(ts_state *block, const ts_warp_page *warp, const ts_event *event,
                           uint64_t step)
 {
-    const ts_program *program = block->launch->program;
-    uint32_t width = program->sites[event->site].width;
+    const ts_module *module = block->launch->module;
+    uint32_t width = module->sites[event->site].width;
     assignment store = {
         .warp = event->warp, .size = width, .values = event->data, .stride = width, .step = step};
     for (uint32_t left = event->mask; left; left &= ~store.lanes) {
@@ -117,10 +117,10 @@ void ts_apply_stack_store(ts_state *block, const ts_warp_page *warp, const ts_ev
         store.lanes = ts_lanes_at_first_depth(warp, left);
         for (store.depth = warp->depth[first]; store.depth; store.depth--) {
             const ts_call_page *call = call_at(block, event->warp, store.depth);
-            const ts_function *function = &program->functions[call->function[first]];
+            const ts_function *function = &module->functions[call->function[first]];
             uint64_t offset = (uint64_t)ts_lane_offset(&event->offsets, first) - call->frame[first];
             store.lanes = lanes_alike(call, &event->offsets, store.lanes);
-            if (function->frame != TS_NONE && offset < program->symbols[function->frame].size) {
+            if (function->frame != TS_NONE && offset < module->symbols[function->frame].size) {
                 store_in_frame(block, function, offset, store);
                 break;
             }
@@ -134,9 +134,9 @@ static void read_first_value(const ts_launch *launch, const ts_variable *variabl
     const uint8_t *value = variable->constant;
     uint64_t size = variable->type->size;
     if (variable->kernel_parameter != TS_NONE && variable->function == launch->kernel) {
-        const ts_symbol *parameter = &launch->program->symbols[variable->kernel_parameter];
+        const ts_symbol *parameter = &launch->module->symbols[variable->kernel_parameter];
         size = TS_MIN(size, parameter->size);
-        if (parameter->offset + size <= launch->program->functions[launch->kernel].parameter_bytes)
+        if (parameter->offset + size <= launch->module->functions[launch->kernel].parameter_bytes)
             value = launch->parameters + parameter->offset;
     }
     if (value) {
@@ -159,7 +159,7 @@ static uint32_t depth_of(const ts_state *block, uint32_t thread, uint32_t functi
 uint64_t ts_state_variable(const ts_state *block, uint32_t thread, uint32_t variable,
                            uint8_t *bytes, bool *written)
 {
-    const ts_variable *described = &block->launch->program->variables[variable];
+    const ts_variable *described = &block->launch->module->variables[variable];
     uint32_t warp = thread / TS_WARP_SIZE, lane = thread % TS_WARP_SIZE;
     uint32_t depth = depth_of(block, thread, described->function);
     if (!depth)

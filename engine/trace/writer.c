@@ -82,10 +82,10 @@ static void on_run_begin(void *context, const ts_run_info *info)
                            info->backend == TS_BACKEND_GPU ? TIGHT_PACKING : QUICK_PACKING);
 }
 
-static void on_program(void *context, const ts_program *program)
+static void on_module(void *context, const ts_module *module)
 {
     ts_writer *writer = context;
-    const ts_program_input *input = &program->input;
+    const ts_module_input *input = &module->input;
     ts_buffer fields = {0};
     add_text(&fields, input->toolkit);
     add_bytes(&fields, input->ptx, input->ptx_size);
@@ -103,7 +103,7 @@ static void on_program(void *context, const ts_program *program)
     }
     ts_add_frame(&writer->payload, writer->packer, fields.data, fields.size);
     free(fields.data);
-    write_chunk(writer, TS_CHUNK_PROGRAM);
+    write_chunk(writer, TS_CHUNK_MODULE);
 }
 
 static void write_transfer(ts_writer *writer, const ts_transfer *transfer)
@@ -144,12 +144,12 @@ static void on_launch_begin(void *context, const ts_launch *launch)
 {
     ts_writer *writer = context;
     ts_buffer *payload = &writer->payload;
-    ADD_NUMBERS(payload, launch->program_index, launch->kernel, launch->grid.x, launch->grid.y,
+    ADD_NUMBERS(payload, launch->module_index, launch->kernel, launch->grid.x, launch->grid.y,
                 launch->grid.z, launch->block.x, launch->block.y, launch->block.z,
                 launch->dynamic_shared, launch->cooperative, launch->detail, launch->first_traced,
                 launch->traced_count, launch->shared_size);
     add_bytes(payload, launch->parameters,
-              launch->program->functions[launch->kernel].parameter_bytes);
+              launch->module->functions[launch->kernel].parameter_bytes);
     ts_add_number(payload, launch->region_count);
     for (uint32_t i = 0; i < launch->region_count; i++) {
         const ts_region *region = &launch->regions[i];
@@ -173,22 +173,22 @@ static void on_event(void *context, const ts_event *event)
         flush_events(writer);
 }
 
-static void write_outcome(ts_writer *writer, ts_chunk_type type, const ts_outcome *outcome)
+static void write_status(ts_writer *writer, ts_chunk_type type, const ts_status *status)
 {
     flush_events(writer);
-    ts_add_number(&writer->payload, outcome->ending);
-    add_text(&writer->payload, outcome->message);
+    ts_add_number(&writer->payload, status->ending);
+    add_text(&writer->payload, status->message);
     write_chunk(writer, type);
 }
 
-static void on_launch_end(void *context, const ts_outcome *outcome)
+static void on_launch_end(void *context, const ts_status *status)
 {
-    write_outcome(context, TS_CHUNK_LAUNCH_END, outcome);
+    write_status(context, TS_CHUNK_LAUNCH_END, status);
 }
 
-static void on_run_end(void *context, const ts_outcome *outcome)
+static void on_run_end(void *context, const ts_status *status)
 {
-    write_outcome(context, TS_CHUNK_RUN_END, outcome);
+    write_status(context, TS_CHUNK_RUN_END, status);
 }
 
 static void on_host(void *context, const ts_host_event *event)
@@ -229,7 +229,7 @@ ts_sink ts_writer_sink(ts_writer *writer)
 {
     return (ts_sink){.context = writer,
                      .run_begin = on_run_begin,
-                     .program = on_program,
+                     .module = on_module,
                      .transfer = on_transfer,
                      .launch_begin = on_launch_begin,
                      .event = on_event,

@@ -1,5 +1,5 @@
 // Making types, and finding the parts of one.
-#include "tilestep/type.h"
+#include "types/type.h"
 
 #include <inttypes.h>
 #include <string.h>

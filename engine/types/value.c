@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/type.h"
+#include "types/type.h"
 
 enum { MAX_SHOWN_PARTS = 64, NUMBER_TEXT = 40 };
 

@@ -2,17 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "check/check.h"
 #include "testing.h"
-#include "tilestep/check.h"
 
 enum { PASSES, CONFLICTS, SECTORS, COUNTERS, LINE_BYTES = 512, BASE_ADDRESS = 0x10000 };
 
 static ts_cost cost_of(ts_space space, ts_event_kind kind, uint32_t width, uint32_t mask,
                        const int64_t *offsets)
 {
-    ts_program program = {.sites = &(ts_site){.kind = kind, .width = width}, .site_count = 1};
+    ts_module module = {.sites = &(ts_site){.kind = kind, .width = width}, .site_count = 1};
     ts_region region = {.space = space, .address = BASE_ADDRESS};
-    ts_launch launch = {.program = &program, .regions = &region, .region_count = 1};
+    ts_launch launch = {.module = &module, .regions = &region, .region_count = 1};
     return ts_event_cost(&launch, &(ts_event){.kind = kind, .mask = mask, .offsets.list = offsets});
 }
 

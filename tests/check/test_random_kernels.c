@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "check/check.h"
 #include "plain_races.h"
+#include "session/session.h"
+#include "sim/sim.h"
 #include "testing.h"
-#include "tilestep/check.h"
-#include "tilestep/session.h"
-#include "tilestep/sim.h"
 
 enum { KERNELS = 400, BLOCKS = 3, THREADS = 80, MEMORY_BYTES = 4096, FLAG_BYTES = 16 };
 
@@ -138,14 +138,14 @@ static void on_event(void *context, const ts_event *event)
     plain_races_take(both->plain, event);
 }
 
-static void on_launch_end(void *context, const ts_outcome *outcome)
+static void on_launch_end(void *context, const ts_status *status)
 {
     both_detectors *both = context;
-    assert_string_equal(outcome->message, "");
-    both->fast.launch_end(both->fast.context, outcome);
+    assert_string_equal(status->message, "");
+    both->fast.launch_end(both->fast.context, status);
 }
 
-static void simulate(const ts_program *program, unsigned seed, both_detectors *both)
+static void simulate(const ts_module *module, unsigned seed, both_detectors *both)
 {
     ts_error error = {0};
     ts_backend *simulator = ts_sim_open(&(ts_sim_options){.order = seed % 3, .seed = seed});
@@ -154,7 +154,7 @@ static void simulate(const ts_program *program, unsigned seed, both_detectors *b
     ts_session *session =
         ts_session_open(simulator, &(ts_session_options){.detail = TS_DETAIL_CHECK}, &sink);
     uint64_t buffers[2];
-    assert_succeeded(ts_session_load(session, program, &error) == 0 &&
+    assert_succeeded(ts_session_load(session, module, &error) == 0 &&
                          ts_session_allocate(session, MEMORY_BYTES, "data", 0, buffers, &error) &&
                          ts_session_allocate(session, FLAG_BYTES, "flags", 0, buffers + 1, &error),
                      &error);
@@ -186,12 +186,12 @@ static void compare_on_kernel(unsigned seed, size_t verdicts[PLAIN_RACE + 1], si
         .seed = seed * 2654435761U, .has_chains = seed % 4 != 0, .is_sparse = seed % 2};
     emit_kernel(&make);
     ts_error error = {0};
-    ts_program_input input = {.ptx = make.text.data, .ptx_size = make.text.size, .toolkit = ""};
-    ts_program *program = ts_program_read(&input, &error);
-    assert_succeeded(program != NULL, &error);
+    ts_module_input input = {.ptx = make.text.data, .ptx_size = make.text.size, .toolkit = ""};
+    ts_module *module = ts_module_read(&input, &error);
+    assert_succeeded(module != NULL, &error);
     ts_checker *checker = ts_checker_open();
     both_detectors both = {ts_checker_sink(checker), NULL};
-    simulate(program, seed, &both);
+    simulate(module, seed, &both);
 
     const ts_report *report = ts_checker_report(checker);
     size_t races_before = verdicts[PLAIN_RACE];
@@ -210,7 +210,7 @@ static void compare_on_kernel(unsigned seed, size_t verdicts[PLAIN_RACE + 1], si
     *race_free += verdicts[PLAIN_RACE] == races_before;
     plain_races_close(both.plain);
     ts_checker_close(checker);
-    ts_program_free(program);
+    ts_module_free(module);
     free(make.text.data);
 }
 

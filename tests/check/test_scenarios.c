@@ -2,9 +2,8 @@
 // and on the simulator in several orders.
 #include <stdlib.h>
 
-#include "testing.h"
-#include "tilestep/check.h"
-#include "tilestep/target.h"
+#include "check/check.h"
+#include "recordings.h"
 
 enum { SEEDS = 3 };
 
@@ -30,7 +29,7 @@ static unsigned surprises(const char *recording, const ts_variant *variant,
     assert_succeeded(target, &error);
     ts_checker *checker = ts_checker_open();
     ts_sink sink = ts_checker_sink(checker);
-    assert_succeeded(ts_target_run(target, &sink, NULL, NULL, &error), &error);
+    run_into(target, &sink);
     const ts_report *report = ts_checker_report(checker);
     assert_true(report->complete);
     assert_int_equal(report->run.backend, options.on ? TS_BACKEND_SIM : TS_BACKEND_GPU);
@@ -52,7 +51,7 @@ static unsigned surprises_in_any_run(const ts_scenario *scenario, const ts_varia
 {
     char *recording = ts_scenario_recording_path(scenario, variant);
     unsigned count = surprises(recording, variant, (ts_target_options){0});
-    ts_target_options simulated = {.on = TS_MACHINE_SIM, .detail = TS_DETAIL_CHECK};
+    ts_target_options simulated = {.on = TS_ON_SIM, .detail = TS_DETAIL_CHECK};
     count += surprises(recording, variant, simulated);
     simulated.order = "reversed";
     count += surprises(recording, variant, simulated);

@@ -49,10 +49,9 @@ static void the_view_alone_decides_the_screen(void **state)
         explorer_draw(walked, 200, 60);
         assert_true(explorer_do(walked, moves[i]));
     }
-    if (walked->run->provenance.is_live &&
-        run_record(walked->run)->info.backend == TS_BACKEND_GPU) {
+    if (walked->run->origin.is_live && run_record(walked->run)->info.backend == TS_BACKEND_GPU) {
         explorer_add_run(jumped, walked->run->recording, 0, false);
-        jumped->runs.items[1]->provenance = walked->run->provenance;
+        jumped->runs.items[1]->origin = walked->run->origin;
     }
     view_state view = walked->view;
     view.run = (uint32_t)jumped->runs.count - 1;
@@ -68,9 +67,11 @@ static void the_view_alone_decides_the_screen(void **state)
 
 // Copies a lesson's recording, and does not end until it is cancelled.
 static bool copy_and_linger(void *target, int descriptor, const volatile sig_atomic_t *cancel,
-                            ts_provenance *provenance, ts_error *error)
+                            ts_run *run, ts_error *error)
 {
-    bool copied = ts_target_record(target, descriptor, cancel, provenance, error);
+    ts_run_spec spec = ts_run_spec_of(target, cancel);
+    spec.descriptor = descriptor;
+    bool copied = ts_make_run(&spec, run, error);
     while (copied && !*cancel)
         poll(NULL, 0, 1);
     return copied;

@@ -7,7 +7,7 @@ endif()
 target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link)
 add_library(fuzz_sample STATIC ${CMAKE_CURRENT_LIST_DIR}/sample.c support/exercise.c
             support/loose_recording.c)
-target_include_directories(fuzz_sample PUBLIC support ${PROJECT_SOURCE_DIR}/engine)
+target_include_directories(fuzz_sample PUBLIC support)
 target_link_libraries(fuzz_sample PUBLIC engine)
 
 add_executable(fuzz_seeds ${CMAKE_CURRENT_LIST_DIR}/seeds.c)

@@ -20,7 +20,7 @@ static void add_section(ts_buffer *ptx, const char *name, const uint8_t *bytes, 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const fuzz_sample *sample = the_sample();
-    ts_program_input input = sample->program->input;
+    ts_module_input input = sample->module->input;
     ts_buffer ptx = {0};
     uint16_t length;
     ts_buffer_add(&ptx, input.ptx, sample->code_size);
@@ -42,10 +42,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         input.ptx_size = ptx.size;
     }
     ts_error error = {0};
-    ts_program *program = ts_program_read(&input, &error);
-    if (program)
-        exercise_program(program);
-    ts_program_free(program);
+    ts_module *module = ts_module_read(&input, &error);
+    if (module)
+        exercise_module(module);
+    ts_module_free(module);
     ts_error_clear(&error);
     free(ptx.data);
     return 0;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/printf.h"
+#include "event/printf.h"
 #include "sample.h"
 
 typedef struct argument_block {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "check/check.h"
 #include "sample.h"
-#include "tilestep/check.h"
 
 static void check_runs(ts_recording *recording)
 {
@@ -19,7 +19,7 @@ static void check_runs(ts_recording *recording)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     ts_buffer file = {0};
-    tighten_recording(bytes, size, &the_sample()->packed_program, &file);
+    tighten_recording(bytes, size, &the_sample()->packed_module, &file);
     FILE *scratch = tmpfile();
     if (!scratch || !ts_write_all(fileno(scratch), file.data, file.size))
         abort();

@@ -5,32 +5,32 @@
 #include <unistd.h>
 
 #include "sample.h"
-#include "tilestep/session.h"
-#include "tilestep/sim.h"
+#include "session/session.h"
+#include "sim/sim.h"
 
 enum { BUFFER_BYTES = 1024, MAX_EVENTS = 500, MAX_VARIABLE_BYTES = 64 * 1024, THREADS = 34 };
 #define MAX_SECONDS 0.1
 
 // TS_NONE if there is none, or if the program's variables would make the run slow.
-static uint32_t first_kernel(const ts_program *program)
+static uint32_t first_kernel(const ts_module *module)
 {
-    for (uint32_t i = 0; i < program->symbol_count; i++)
-        if (program->symbols[i].size > MAX_VARIABLE_BYTES)
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        if (module->symbols[i].size > MAX_VARIABLE_BYTES)
             return TS_NONE;
-    for (uint32_t i = 0; i < program->function_count; i++)
-        if (program->functions[i].is_kernel && program->functions[i].is_defined)
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (module->functions[i].is_kernel && module->functions[i].is_defined)
             return i;
     return TS_NONE;
 }
 
 // Every eight bytes of the parameters point to one buffer.
-static void launch(ts_session *session, const ts_program *program, uint32_t kernel)
+static void launch(ts_session *session, const ts_module *module, uint32_t kernel)
 {
     static uint64_t parameters[TS_MAX_PARAMETER_BYTES / sizeof(uint64_t) + 1];
     ts_error error = {0};
-    if (ts_session_load(session, program, &error) != TS_NONE &&
+    if (ts_session_load(session, module, &error) != TS_NONE &&
         ts_session_allocate(session, BUFFER_BYTES, NULL, 0, parameters, &error)) {
-        for (size_t i = 1; i * sizeof *parameters < program->functions[kernel].parameter_bytes; i++)
+        for (size_t i = 1; i * sizeof *parameters < module->functions[kernel].parameter_bytes; i++)
             parameters[i] = parameters[0];
         ts_session_launch(session, &(ts_launch_request){.kernel = kernel,
                                                         .grid = {2, 1, 1},
@@ -41,7 +41,7 @@ static void launch(ts_session *session, const ts_program *program, uint32_t kern
     ts_error_clear(&error);
 }
 
-static void record(const ts_program *program, uint32_t kernel, ts_sim_order order, int descriptor)
+static void record(const ts_module *module, uint32_t kernel, ts_sim_order order, int descriptor)
 {
     ts_writer *writer = ts_writer_open(descriptor);
     ts_sink sink = ts_writer_sink(writer);
@@ -49,7 +49,7 @@ static void record(const ts_program *program, uint32_t kernel, ts_sim_order orde
     ts_session *session = ts_session_open(
         simulator, &(ts_session_options){.max_events = MAX_EVENTS, .max_seconds = MAX_SECONDS},
         &sink);
-    launch(session, program, kernel);
+    launch(session, module, kernel);
     ts_session_close(session);
     simulator->close(simulator);
     if (!ts_writer_close(writer, &(ts_error){0}))
@@ -76,16 +76,16 @@ static void check_recording(int descriptor)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     ts_error error = {0};
-    ts_program *program =
-        ts_program_read(&(ts_program_input){.ptx = (const char *)bytes, .ptx_size = size}, &error);
-    uint32_t kernel = program ? first_kernel(program) : TS_NONE;
+    ts_module *module =
+        ts_module_read(&(ts_module_input){.ptx = (const char *)bytes, .ptx_size = size}, &error);
+    uint32_t kernel = module ? first_kernel(module) : TS_NONE;
     FILE *scratch = kernel == TS_NONE ? NULL : tmpfile();
     if (scratch) {
-        record(program, kernel, (ts_sim_order)(size % (TS_SIM_RANDOM + 1)), fileno(scratch));
+        record(module, kernel, (ts_sim_order)(size % (TS_SIM_RANDOM + 1)), fileno(scratch));
         check_recording(dup(fileno(scratch)));
         fclose(scratch);
     }
-    ts_program_free(program);
+    ts_module_free(module);
     ts_error_clear(&error);
     return 0;
 }

@@ -18,10 +18,10 @@ const fuzz_sample *the_sample(void)
         fprintf(stderr, "%s\n", error.message);
         exit(EXIT_FAILURE);
     }
-    loosen_recording(&file, &sample.loose, &sample.packed_program);
+    loosen_recording(&file, &sample.loose, &sample.packed_module);
     free(file.data);
-    sample.program = ts_recording_run(sample.recording, 0)->programs[0];
-    const char *ptx = sample.program->input.ptx;
+    sample.module = ts_recording_run(sample.recording, 0)->modules[0];
+    const char *ptx = sample.module->input.ptx;
     sample.code_size = (size_t)(strstr(ptx, ".section") - ptx);
     return &sample;
 }

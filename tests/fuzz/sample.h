@@ -5,9 +5,9 @@
 #include "exercise.h"
 
 typedef struct fuzz_sample {
-    ts_buffer loose, packed_program; // as in exercise.h
+    ts_buffer loose, packed_module; // as in exercise.h
     ts_recording *recording;
-    const ts_program *program;
+    const ts_module *module;
     size_t code_size; // of its PTX, up to the debug sections
 } fuzz_sample;
 const fuzz_sample *the_sample(void);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ptx/module.h"
+#include "ptx/stages.h"
 #include "sample.h"
 
 static const char *corpus;
@@ -22,41 +22,41 @@ static void write_seed(const char *fuzzer, const char *name, const void *bytes, 
 // Short inputs run faster, so each function is also a seed, after the module's declarations.
 static void write_ptx_seeds(const char *fuzzer, const fuzz_sample *sample)
 {
-    const ts_program *program = sample->program;
-    const char *ptx = program->input.ptx;
+    const ts_module *module = sample->module;
+    const char *ptx = module->input.ptx;
     uint32_t first_body = UINT32_MAX;
-    write_seed(fuzzer, "whole", ptx, program->input.ptx_size);
+    write_seed(fuzzer, "whole", ptx, module->input.ptx_size);
     write_seed(fuzzer, "code", ptx, sample->code_size);
-    for (uint32_t i = 0; i < program->function_count; i++)
-        if (program->functions[i].is_defined)
-            first_body = TS_MIN(first_body, program->functions[i].span.begin);
-    for (uint32_t i = 0; i < program->function_count; i++) {
-        ts_span span = program->functions[i].span;
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (module->functions[i].is_defined)
+            first_body = TS_MIN(first_body, module->functions[i].span.begin);
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        ts_span span = module->functions[i].span;
         ts_buffer text = {0};
         ts_buffer_add(&text, ptx, first_body);
         ts_buffer_add(&text, ptx + span.begin, span.end - span.begin);
-        write_seed(fuzzer, program->functions[i].name, text.data, text.size);
+        write_seed(fuzzer, module->functions[i].name, text.data, text.size);
         free(text.data);
     }
 }
 
-static void write_dwarf_seed(const ts_program *program)
+static void write_dwarf_seed(const ts_module *module)
 {
-    ts_module module = {.program = ts_alloc(1, sizeof(ts_program))};
+    ts_ptx_reading reading = {.module = ts_alloc(1, sizeof(ts_module))};
     ts_buffer seed = {0};
-    module.program->input = program->input;
-    if (!ts_parse_module(&module, &(ts_error){0}))
+    reading.module->input = module->input;
+    if (!ts_parse_module(&reading, &(ts_error){0}))
         abort();
     for (size_t i = 0; i < TS_COUNT(fuzzed_sections); i++) {
-        ts_buffer_add(&seed, &(uint16_t){(uint16_t)module.sections[i].size}, sizeof(uint16_t));
-        ts_buffer_add(&seed, module.sections[i].data, module.sections[i].size);
-        free(module.sections[i].data);
+        ts_buffer_add(&seed, &(uint16_t){(uint16_t)reading.sections[i].size}, sizeof(uint16_t));
+        ts_buffer_add(&seed, reading.sections[i].data, reading.sections[i].size);
+        free(reading.sections[i].data);
     }
     write_seed("dwarf", "sections", seed.data, seed.size);
     free(seed.data);
-    free(module.marks.items);
-    free(module.files.items);
-    ts_program_free(module.program);
+    free(reading.marks.items);
+    free(reading.files.items);
+    ts_module_free(reading.module);
 }
 
 int main(int count, char **arguments)
@@ -69,7 +69,7 @@ int main(int count, char **arguments)
     const fuzz_sample *sample = the_sample();
     write_ptx_seeds("ptx", sample);
     write_ptx_seeds("simulator", sample);
-    write_dwarf_seed(sample->program);
+    write_dwarf_seed(sample->module);
     write_seed("recording", "loose", sample->loose.data, sample->loose.size);
     write_seed("printf", "conversions", format, sizeof format);
     return EXIT_SUCCESS;

@@ -6,18 +6,18 @@
 
 #include "gpu/instrument.h"
 #include "testing.h"
-#include "tilestep/compile.h"
+#include "toolchain/compile.h"
 
 #ifdef TILESTEP_HAS_GPU
 
 static void assert_assembles(const char *path, bool optimize, ts_instrument_options options)
 {
     ts_error error = {0};
-    ts_program *program =
+    ts_module *module =
         ts_compile(path, &(ts_compile_options){.arch = 80, .optimize = optimize}, &error);
-    assert_succeeded(program, &error);
+    assert_succeeded(module, &error);
     ts_instrumented instrumented;
-    ts_instrument(program, &options, &instrumented);
+    ts_instrument(module, &options, &instrumented);
 
     char *folder = ts_cache_folder(), *nvcc = ts_find_nvcc();
     char *file = ts_format("%s/instrumented.ptx", folder);
@@ -36,7 +36,7 @@ static void assert_assembles(const char *path, bool optimize, ts_instrument_opti
     free(nvcc);
     free(folder);
     ts_instrumented_free(&instrumented);
-    ts_program_free(program);
+    ts_module_free(module);
 }
 
 static void every_mode_assembles(void **state)
@@ -82,7 +82,7 @@ int main(void)
 
 int main(void)
 {
-    skip_program("this build has no GPU back end");
+    skip_module("this build has no GPU back end");
 }
 
 #endif

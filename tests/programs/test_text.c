@@ -3,8 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/range.h"
 #include "testing.h"
-#include "tilestep/executable.h"
+#include "toolchain/compile.h"
 
 static bool has_main(const char *text)
 {

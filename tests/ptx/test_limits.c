@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/module.h"
 #include "testing.h"
-#include "tilestep/program.h"
 
 #define HEAD ".version 8.0\n.target sm_80\n.address_size 64\n"
 
@@ -16,8 +16,7 @@ static void repeat(ts_buffer *ptx, const char *text, size_t times)
 static void assert_refused(ts_buffer ptx, const char *cause)
 {
     ts_error error = {0};
-    assert_null(
-        ts_program_read(&(ts_program_input){.ptx = ptx.data, .ptx_size = ptx.size}, &error));
+    assert_null(ts_module_read(&(ts_module_input){.ptx = ptx.data, .ptx_size = ptx.size}, &error));
     assert_contains(error.message, cause);
     ts_error_clear(&error);
     free(ptx.data);

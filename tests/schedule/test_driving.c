@@ -6,6 +6,7 @@
 #include "explorer/features/stops.h"
 #include "explorers.h"
 #include "testing.h"
+#include "trace/scratch.h"
 
 // The keys that a student would press after `d`. A number repeats the key after it, `j` and `k` are
 // the arrows, and `>` is Tab.
@@ -96,8 +97,7 @@ static void every_challenge_is_solved(void **state)
             if (!sets_challenge(variant))
                 continue;
             explorer *app = open_lesson(
-                entry->path,
-                (ts_target_options){i % 2 ? TS_MACHINE_SIM : TS_MACHINE_ANY, variant->name});
+                entry->path, (ts_target_options){i % 2 ? TS_ON_SIM : TS_ON_ANY, variant->name});
             assert_non_null(challenge_of(app));
             solved += solve(app);
             explorer_free(app);
@@ -130,20 +130,17 @@ static void assert_past_is_kept(explorer *app, uint64_t step)
 {
     ts_error error = {0};
     ts_scratch scratch;
-    ts_subject subject;
     ts_drive_report report;
     ts_run_ref from = run_reference(app->run), made;
     view_state view = app->view;
     explorer_go(app, step);
     char *before = memory_and_printf(app);
-    assert_succeeded(ts_scratch_begin(&scratch, &error) &&
-                         ts_subject_of_run(&subject, from, &error) &&
-                         ts_drive_run(&subject, from, &(ts_drive){view.launch, step}, &scratch.sink,
-                                      &report, &error) &&
-                         ts_scratch_latest(&scratch, &made, &error),
-                     &error);
+    assert_succeeded(
+        ts_scratch_begin(&scratch, &error) &&
+            ts_drive_run(from, &(ts_drive){view.launch, step}, &scratch.sink, &report, &error) &&
+            ts_scratch_latest(&scratch, &made, &error),
+        &error);
     ts_scratch_end(&scratch);
-    ts_subject_free(&subject);
     explorer_show_launch(app, explorer_add_run(app, made.recording, made.index, true), view.launch);
     explorer_go(app, report.step);
     char *after = memory_and_printf(app);

@@ -3,45 +3,32 @@
 #include <string.h>
 
 #include "recordings.h"
-#include "schedule/trial.h"
-#include "tilestep/explore.h"
+#include "schedule/explore.h"
+#include "trace/scratch.h"
 
-typedef struct opened {
-    ts_target *target;
-    ts_subject subject;
-} opened;
-
-static opened open_subject(const char *name, ts_target_options options)
+static ts_target *open_target(const char *name, ts_target_options options)
 {
     ts_error error = {0};
-    opened made = {ts_target_open(name, &options, &error)};
-    assert_succeeded(made.target && ts_subject_of_target(&made.subject, made.target, NULL, &error),
-                     &error);
-    return made;
+    ts_target *target = ts_target_open(name, &options, &error);
+    assert_succeeded(target, &error);
+    return target;
 }
 
-static opened open_tiny(const char *kernel, uint32_t blocks, uint32_t threads)
+static ts_target *open_tiny(const char *kernel, uint32_t blocks, uint32_t threads)
 {
-    return open_subject("tests/schedule/tiny.cu",
-                        (ts_target_options){.launch = {kernel,
-                                                       {blocks, 1, 1},
-                                                       {threads, 1, 1},
-                                                       .arguments = TEXTS("cell=zeros:4")}});
+    return open_target("tests/schedule/tiny.cu",
+                       (ts_target_options){.launch = {kernel,
+                                                      {blocks, 1, 1},
+                                                      {threads, 1, 1},
+                                                      .arguments = TEXTS("cell=zeros:4")}});
 }
 
-static void close_subject(opened *made)
-{
-    ts_subject_free(&made->subject);
-    ts_target_close(made->target);
-}
-
-static ts_exploration explore(const opened *made, uint64_t runs, uint32_t threads)
+static ts_exploration explore(ts_target *target, uint64_t runs, uint32_t threads)
 {
     ts_error error = {0};
     ts_exploration found;
-    assert_succeeded(
-        ts_explore(&made->subject, &(ts_explore_options){runs, 1, threads}, &found, &error),
-        &error);
+    assert_succeeded(ts_explore(target, &(ts_explore_options){runs, 1, threads}, &found, &error),
+                     &error);
     return found;
 }
 
@@ -81,16 +68,17 @@ static bool turn_odometer(odometer *state)
 }
 
 // Returns the number of interleavings.
-static uint64_t assert_brute_force_agrees(const opened *made, const ts_exploration *found)
+static uint64_t assert_brute_force_agrees(ts_target *target, const ts_exploration *found)
 {
     bool *seen = ts_alloc(found->outcomes.count, sizeof *seen);
     uint64_t interleavings = 0;
     odometer state = {0};
-    ts_sim_options options = {.scheduler = {&state, TS_SIM_STOP_AT_ACCESSES, pick_by_odometer}};
+    ts_run_spec spec = ts_simulation_of(target, NULL);
+    spec.scheduler = (ts_sim_scheduler){&state, TS_SIM_STOP_AT_ACCESSES, pick_by_odometer};
+    spec.detail = TS_DETAIL_OUTPUT;
     do {
         ts_error error = {0};
-        ts_result *result =
-            ts_trial_simulate(&(ts_trial){&made->subject, TS_DETAIL_OUTPUT}, &options, &error);
+        ts_result *result = ts_make_result(spec, &error);
         size_t index = 0;
         while (index < found->outcomes.count &&
                found->outcomes.items[index].digest != result->digest)
@@ -131,10 +119,10 @@ static void outcomes_equal_those_of_brute_force(void **state)
         {"own_cells", 2, 2, 1},
     };
     for (size_t i = 0; i < TS_COUNT(cases); i++) {
-        opened made = open_tiny(cases[i].kernel, cases[i].blocks, cases[i].threads);
-        ts_exploration found = explore(&made, 1, 1);
+        ts_target *target = open_tiny(cases[i].kernel, cases[i].blocks, cases[i].threads);
+        ts_exploration found = explore(target, 1, 1);
         assert_string_equal(found.why_not, "");
-        uint64_t interleavings = assert_brute_force_agrees(&made, &found);
+        uint64_t interleavings = assert_brute_force_agrees(target, &found);
         print_message("%s: %zu outcomes, %llu of %llu interleavings\n", cases[i].kernel,
                       found.outcomes.count, (unsigned long long)found.schedules,
                       (unsigned long long)interleavings);
@@ -142,15 +130,15 @@ static void outcomes_equal_those_of_brute_force(void **state)
         if (cases[i].outcomes)
             assert_int_equal(found.outcomes.count, cases[i].outcomes);
         ts_exploration_free(&found);
-        close_subject(&made);
+        ts_target_close(target);
     }
 }
 
 static void every_outcome_can_be_run_again(void **state)
 {
     (void)state;
-    opened made = open_subject("two-block-sync", (ts_target_options){0});
-    ts_exploration found = explore(&made, 30, 0);
+    ts_target *target = open_target("two-block-sync", (ts_target_options){0});
+    ts_exploration found = explore(target, 30, 0);
     ts_error error = {0};
     ts_scratch scratch;
     size_t seeded = 0;
@@ -160,7 +148,7 @@ static void every_outcome_can_be_run_again(void **state)
     for (size_t i = 0; i < found.outcomes.count; i++) {
         ts_run_ref run = {0};
         assert_succeeded(
-            ts_outcome_run(&made.subject, &found.outcomes.items[i], &scratch.sink, &error) &&
+            ts_outcome_run(target, &found.outcomes.items[i], &scratch.sink, NULL, &error) &&
                 ts_scratch_latest(&scratch, &run, &error),
             &error);
         ts_result *result = ts_result_of_run(run);
@@ -172,14 +160,14 @@ static void every_outcome_can_be_run_again(void **state)
     ts_scratch_end(&scratch);
     ts_recording_close(scratch.recording);
     ts_exploration_free(&found);
-    close_subject(&made);
+    ts_target_close(target);
 }
 
 static void the_number_of_threads_changes_nothing(void **state)
 {
     (void)state;
-    opened made = open_subject("histogram:racy", (ts_target_options){0});
-    ts_exploration alone = explore(&made, 200, 1), together = explore(&made, 200, 5);
+    ts_target *target = open_target("histogram:racy", (ts_target_options){0});
+    ts_exploration alone = explore(target, 200, 1), together = explore(target, 200, 5);
     assert_false(alone.exhaustive);
     assert_int_equal(together.runs, 200);
     assert_int_equal(alone.outcomes.count, together.outcomes.count);
@@ -189,18 +177,18 @@ static void the_number_of_threads_changes_nothing(void **state)
     }
     ts_exploration_free(&alone);
     ts_exploration_free(&together);
-    close_subject(&made);
+    ts_target_close(target);
 }
 
 static bool has_stated_outcomes(const char *path, const ts_variant *variant)
 {
-    opened made = open_subject(path, (ts_target_options){.variant = variant->name});
-    ts_exploration found = explore(&made, 20, 0);
+    ts_target *target = open_target(path, (ts_target_options){.variant = variant->name});
+    ts_exploration found = explore(target, 20, 0);
     bool agrees = (found.outcomes.count > 1) == (variant->outcomes == TS_OUTCOMES_SEVERAL);
-    print_message("%s: %zu%s%s\n", made.target->title, found.outcomes.count,
+    print_message("%s: %zu%s%s\n", target->title, found.outcomes.count,
                   found.exhaustive ? ", exhaustive" : "", agrees ? "" : ", NOT AS STATED");
     ts_exploration_free(&found);
-    close_subject(&made);
+    ts_target_close(target);
     return agrees;
 }
 

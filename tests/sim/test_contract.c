@@ -1,6 +1,6 @@
 // Holds the simulator to what both back ends promise.
 #include "contract.h"
-#include "tilestep/sim.h"
+#include "sim/sim.h"
 
 static ts_backend *open_simulator(void)
 {

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/job.h"
+#include "sim/sim.h"
 #include "testing.h"
-#include "tilestep/job.h"
-#include "tilestep/sim.h"
 
 enum { THREADS = 128, RANDOM_ORDERS = 2, STACK_REACH = 1 << 20 };
 
@@ -52,11 +52,11 @@ static bool holds_functions(const ts_region *region)
 
 static void tell_event(const story *run, const ts_event *event, unsigned lane, ts_buffer *text)
 {
-    const ts_site *site = &run->launch->program->sites[event->site];
+    const ts_site *site = &run->launch->module->sites[event->site];
     const ts_region *region =
         event->region < TS_REGION_LOCAL ? &run->launch->regions[event->region] : NULL;
     ts_buffer_printf(text, "%s at site %u, line %u", ts_event_kind_name(event->kind), event->site,
-                     run->launch->program->sites[event->origin].location.line);
+                     run->launch->module->sites[event->origin].location.line);
     if (region)
         ts_buffer_printf(text, " %s", region->name);
     if (region || event->kind == TS_EVENT_WARP)
@@ -72,27 +72,27 @@ static void tell_event(const story *run, const ts_event *event, unsigned lane, t
     ts_buffer_printf(text, "\n");
 }
 
-static bool is_on_line(const ts_program *program, const ts_event *event, const char *code)
+static bool is_on_line(const ts_module *module, const ts_event *event, const char *code)
 {
-    ts_location at = program->sites[event->origin].location;
+    ts_location at = module->sites[event->origin].location;
     size_t length;
-    const char *line = ts_source_line(&program->sources[at.source], at.line, &length);
+    const char *line = ts_source_line(&module->sources[at.source], at.line, &length);
     const char *found = length ? strstr(line, code) : NULL;
     return found && found < line + length;
 }
 
 // Chance decides how often a block polls in a grid sync, and which warp of a wide tile comes last
 // and does the work. What follows from these lines still has to agree.
-static bool depends_on_timing(const ts_program *program, const ts_event *event)
+static bool depends_on_timing(const ts_module *module, const ts_event *event)
 {
-    return is_on_line(program, event, "grid.sync()") ||
-           is_on_line(program, event, "reduce(both_warps");
+    return is_on_line(module, event, "grid.sync()") ||
+           is_on_line(module, event, "reduce(both_warps");
 }
 
 static void take_event(void *context, const ts_event *event)
 {
     story *run = context;
-    if (event->site == TS_NONE || depends_on_timing(run->launch->program, event))
+    if (event->site == TS_NONE || depends_on_timing(run->launch->module, event))
         return;
     if (!run->stack && (event->kind == TS_EVENT_ENTER || event->region == TS_REGION_LOCAL))
         run->stack = (uint64_t)ts_lane_offset(&event->offsets, __builtin_ctz(event->mask));
@@ -118,11 +118,11 @@ static void take_transfer(void *context, const ts_transfer *transfer)
         ts_buffer_add(&run->output, transfer->bytes, transfer->size);
 }
 
-static void end_launch(void *context, const ts_outcome *outcome)
+static void end_launch(void *context, const ts_status *status)
 {
     (void)context;
-    if (outcome->ending != TS_END_FINISHED)
-        fail_msg("%s: %s", ts_ending_name(outcome->ending), outcome->message);
+    if (status->ending != TS_END_FINISHED)
+        fail_msg("%s: %s", ts_ending_name(status->ending), status->message);
 }
 
 static ts_sink listen(story *run)
@@ -171,7 +171,7 @@ static void simulate(const ts_job *job, ts_sim_options options, story *run)
     ts_sink sink = listen(run);
     ts_backend *backend = ts_sim_open(&options);
     ts_session *session = ts_session_open(backend, &(ts_session_options){0}, &sink);
-    assert_succeeded(ts_job_run(job, session, NULL, &error), &error);
+    assert_succeeded(ts_job_run(job, session, &error), &error);
     ts_session_close(session);
     backend->close(backend);
 }

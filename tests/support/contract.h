@@ -2,8 +2,8 @@
 #ifndef TILESTEP_CONTRACT_H
 #define TILESTEP_CONTRACT_H
 
+#include "session/session.h"
 #include "testing.h"
-#include "tilestep/session.h"
 
 enum { CONTRACT_CELLS = 4096 };
 

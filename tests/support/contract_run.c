@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "contract.h"
-#include "tilestep/compile.h"
+#include "toolchain/compile.h"
 
 typedef struct watcher {
     const contract_launch *request;
@@ -31,15 +31,15 @@ static void take_event(void *context, const ts_event *event)
         watcher->request->observe(watcher->request->context, watcher->launch, event);
 }
 
-static void launch_in(ts_session *session, const ts_program *program, const contract_launch *launch,
+static void launch_in(ts_session *session, const ts_module *module, const contract_launch *launch,
                       contract_result *result)
 {
     ts_error error = {0};
     uint64_t address = 0;
     for (int i = 0; i < CONTRACT_CELLS; i++)
         result->data[i] = i;
-    ts_launch_request request = {.program_index = ts_session_load(session, program, &error),
-                                 .kernel = ts_find_kernel(program, launch->kernel, &error),
+    ts_launch_request request = {.module_index = ts_session_load(session, module, &error),
+                                 .kernel = ts_find_kernel(module, launch->kernel, &error),
                                  .grid = {TS_MAX(launch->blocks, 1), 1, 1},
                                  .block = {launch->threads, 1, 1},
                                  .dynamic_shared = launch->dynamic_shared,
@@ -51,10 +51,10 @@ static void launch_in(ts_session *session, const ts_program *program, const cont
             ts_session_allocate(session, sizeof result->data, NULL, 0, &address, &error) &&
             ts_session_write(session, address, result->data, sizeof result->data, &error),
         &error);
-    ts_outcome outcome = ts_session_launch(session, &request);
-    result->ending = outcome.ending;
-    snprintf(result->message, sizeof result->message, "%s", outcome.message);
-    if (outcome.ending == TS_END_FINISHED)
+    ts_status status = ts_session_launch(session, &request);
+    result->ending = status.ending;
+    snprintf(result->message, sizeof result->message, "%s", status.message);
+    if (status.ending == TS_END_FINISHED)
         assert_succeeded(
             ts_session_read(session, address, result->data, sizeof result->data, &error), &error);
 }
@@ -65,8 +65,8 @@ void run_contract_kernel(ts_backend *backend, const contract_launch *launch,
     require_nvcc();
     ts_error error = {0};
     ts_compile_options options = {.arch = backend->arch, .optimize = launch->optimize};
-    ts_program *program = ts_compile("tests/kernels/contract.cu", &options, &error);
-    assert_succeeded(program, &error);
+    ts_module *module = ts_compile("tests/kernels/contract.cu", &options, &error);
+    assert_succeeded(module, &error);
 
     *result = (contract_result){0};
     watcher watcher = {.request = launch, .result = result};
@@ -74,8 +74,8 @@ void run_contract_kernel(ts_backend *backend, const contract_launch *launch,
     ts_session_options limits = launch->options;
     limits.max_seconds = limits.max_seconds > 0 ? limits.max_seconds : 20;
     ts_session *session = ts_session_open(backend, &limits, &sink);
-    launch_in(session, program, launch, result);
+    launch_in(session, module, launch, result);
     ts_session_close(session);
     backend->close(backend);
-    ts_program_free(program);
+    ts_module_free(module);
 }

@@ -23,8 +23,8 @@ static void keep_variables(void *context, const ts_launch *launch, const ts_even
 {
     if (event->kind != TS_EVENT_VARIABLE)
         return;
-    const ts_site *site = &launch->program->sites[event->site];
-    const ts_variable *variable = &launch->program->variables[site->variable];
+    const ts_site *site = &launch->module->sites[event->site];
+    const ts_variable *variable = &launch->module->variables[site->variable];
     for (size_t i = 0; i < TS_COUNT(variable_names); i++)
         if (!strcmp(variable->name, variable_names[i]))
             TS_EACH_LANE (lane, event->mask)
@@ -144,7 +144,7 @@ static void check_atomic_order(void *context, const ts_launch *launch, const ts_
         assert_int_equal(after, *total + lanes);
     }
     assert_string_equal(launch->regions[event->region].name, "total");
-    assert_int_not_equal(launch->program->sites[event->origin].location.line, 0);
+    assert_int_not_equal(launch->module->sites[event->origin].location.line, 0);
     *total += lanes;
 }
 
@@ -167,7 +167,7 @@ static void a_spin_lock_makes_progress(void **state)
 static void check_shuffle_source(void *context, const ts_launch *launch, const ts_event *event)
 {
     if (event->kind == TS_EVENT_WARP && event->mask & 1 &&
-        !strcmp(launch->program->sites[event->site].operation, "down"))
+        !strcmp(launch->module->sites[event->site].operation, "down"))
         *(int64_t *)context += ts_lane_offset(&event->offsets, 0);
 }
 
@@ -218,7 +218,7 @@ static void check_loaded_cells(void *context, const ts_launch *launch, const ts_
 {
     if (event->kind != TS_EVENT_LOAD)
         return;
-    uint32_t width = launch->program->sites[event->site].width;
+    uint32_t width = launch->module->sites[event->site].width;
     TS_EACH_LANE (lane, event->mask) {
         int last;
         memcpy(&last, event->data + (lane + 1) * width - sizeof last, sizeof last);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/timeline.h"
+#include "trace/timeline.h"
 
 enum { MAX_BYTES = 4096, MAX_LAUNCHES = 3, MOMENTS = 4 };
 
@@ -27,56 +27,56 @@ static void exercise_type(const ts_type *type)
     free(text.data);
 }
 
-static void exercise_location(const ts_program *program, ts_location location)
+static void exercise_location(const ts_module *module, ts_location location)
 {
     size_t length;
     if (!location.line)
         return;
-    PROMISE(location.source < program->source_count);
-    ts_source_line(&program->sources[location.source], location.line, &length);
+    PROMISE(location.source < module->source_count);
+    ts_source_line(&module->sources[location.source], location.line, &length);
 }
 
-static void exercise_site(const ts_program *program, const ts_site *site)
+static void exercise_site(const ts_module *module, const ts_site *site)
 {
-    PROMISE(site->instruction < program->instruction_count);
-    PROMISE(site->function < program->function_count && site->width <= TS_MAX_ACCESS_BYTES);
-    exercise_location(program, site->location);
+    PROMISE(site->instruction < module->instruction_count);
+    PROMISE(site->function < module->function_count && site->width <= TS_MAX_ACCESS_BYTES);
+    exercise_location(module, site->location);
     if (site->kind != TS_EVENT_VARIABLE)
         return;
-    PROMISE(site->variable < program->variable_count);
-    PROMISE(site->source_register < program->functions[site->function].register_count);
+    PROMISE(site->variable < module->variable_count);
+    PROMISE(site->source_register < module->functions[site->function].register_count);
     PROMISE((uint64_t)site->variable_offset + site->width <=
-            program->variables[site->variable].type->size);
+            module->variables[site->variable].type->size);
 }
 
-static void exercise_function(const ts_program *program, uint32_t index)
+static void exercise_function(const ts_module *module, uint32_t index)
 {
-    const ts_function *function = &program->functions[index];
-    PROMISE(function->source_name && function->end <= program->instruction_count);
-    PROMISE(function->frame == TS_NONE || function->frame < program->symbol_count);
-    PROMISE(function->first_variable + function->variable_count <= program->variable_count);
-    exercise_location(program, function->location);
+    const ts_function *function = &module->functions[index];
+    PROMISE(function->source_name && function->end <= module->instruction_count);
+    PROMISE(function->frame == TS_NONE || function->frame < module->symbol_count);
+    PROMISE(function->first_variable + function->variable_count <= module->variable_count);
+    exercise_location(module, function->location);
     if (function->is_kernel)
-        free(ts_reachable_functions(program, index));
+        free(ts_reachable_functions(module, index));
 }
 
-void exercise_program(const ts_program *program)
+void exercise_module(const ts_module *module)
 {
     ts_error error = {0};
-    ts_find_kernel(program, "none", &error);
+    ts_find_kernel(module, "none", &error);
     ts_error_clear(&error);
-    for (uint32_t i = 0; i < program->function_count; i++)
-        exercise_function(program, i);
-    for (uint32_t i = 0; i < program->site_count; i++)
-        exercise_site(program, &program->sites[i]);
-    for (uint32_t i = 0; i < program->symbol_count; i++)
-        exercise_type(program->symbols[i].type);
-    for (uint32_t i = 0; i < program->variable_count; i++) {
-        const ts_variable *variable = &program->variables[i];
-        PROMISE(variable->name && variable->function < program->function_count);
+    for (uint32_t i = 0; i < module->function_count; i++)
+        exercise_function(module, i);
+    for (uint32_t i = 0; i < module->site_count; i++)
+        exercise_site(module, &module->sites[i]);
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        exercise_type(module->symbols[i].type);
+    for (uint32_t i = 0; i < module->variable_count; i++) {
+        const ts_variable *variable = &module->variables[i];
+        PROMISE(variable->name && variable->function < module->function_count);
         PROMISE(variable->type->size <= TS_MAX_LOCAL_BYTES);
         PROMISE(variable->kernel_parameter == TS_NONE ||
-                variable->kernel_parameter < program->symbol_count);
+                variable->kernel_parameter < module->symbol_count);
         exercise_type(variable->type);
     }
 }
@@ -87,12 +87,12 @@ static void look_at_block(ts_timeline *timeline, uint32_t block, uint32_t thread
     uint8_t bytes[MAX_BYTES];
     bool written[MAX_BYTES];
     ts_thread state = ts_timeline_thread(timeline, block, thread);
-    PROMISE(state.site == TS_NONE || state.site < launch->program->site_count);
+    PROMISE(state.site == TS_NONE || state.site < launch->module->site_count);
     PROMISE(state.step <= ts_timeline_step(timeline));
     uint32_t caller = ts_timeline_frame_site(timeline, block, thread, 1);
-    PROMISE(caller == TS_NONE || caller < launch->program->site_count);
-    for (uint32_t i = 0; i < launch->program->variable_count; i++)
-        if (launch->program->variables[i].type->size <= sizeof bytes)
+    PROMISE(caller == TS_NONE || caller < launch->module->site_count);
+    for (uint32_t i = 0; i < launch->module->variable_count; i++)
+        if (launch->module->variables[i].type->size <= sizeof bytes)
             ts_timeline_variable(timeline, block, thread, i, bytes, written);
     for (uint32_t i = 0; i < launch->region_count; i++)
         ts_timeline_read(timeline, i, block, 0, TS_MIN(launch->regions[i].size, sizeof bytes),

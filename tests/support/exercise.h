@@ -3,16 +3,16 @@
 #ifndef TILESTEP_EXERCISE_H
 #define TILESTEP_EXERCISE_H
 
-#include "tilestep/recording.h"
+#include "trace/recording.h"
 
-void exercise_program(const ts_program *program);
+void exercise_module(const ts_module *module);
 void exercise_recording(ts_recording *recording);
 
 // A recording with no checksums and nothing packed, in which a changed byte reaches the readers:
 // chunks as a type, a 16-bit size and a payload, whose frames hold plain bytes. Programs are left
-// out: `packed_program`, the payload of a program chunk, stands in for each.
-void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed_program);
-void tighten_recording(const void *loose, size_t size, const ts_buffer *packed_program,
+// out: `packed_module`, the payload of a program chunk, stands in for each.
+void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed_module);
+void tighten_recording(const void *loose, size_t size, const ts_buffer *packed_module,
                        ts_buffer *file);
 
 #endif

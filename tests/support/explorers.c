@@ -16,7 +16,7 @@ explorer *open_lesson(const char *name, ts_target_options options)
     explorer_start(app, lesson_target(name, options));
     explorer_wait(app);
     if (!app->timeline)
-        skip_program(ts_buffer_text(&app->report));
+        skip_module(ts_buffer_text(&app->report));
     return app;
 }
 

@@ -50,7 +50,7 @@ static void convert_payload(conversion chunk, uint32_t type)
     ts_buffer_add(chunk.to, chunk.from.at, (size_t)(chunk.from.end - chunk.from.at));
 }
 
-void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed_program)
+void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed_module)
 {
     ts_chunk_header header;
     for (size_t at = sizeof(ts_file_header); at < file->size; at += header.size) {
@@ -58,9 +58,9 @@ void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed
         at += sizeof header;
         ts_buffer payload = {0};
         conversion chunk = {ts_scanner_over(file->data + at, header.size), &payload, NULL};
-        if (header.type == TS_CHUNK_PROGRAM) {
-            chunk.to = packed_program;
-            ts_buffer_clear(packed_program);
+        if (header.type == TS_CHUNK_MODULE) {
+            chunk.to = packed_module;
+            ts_buffer_clear(packed_module);
         }
         convert_payload(chunk, header.type);
         uint16_t size = (uint16_t)payload.size;
@@ -71,7 +71,7 @@ void loosen_recording(const ts_buffer *file, ts_buffer *loose, ts_buffer *packed
     }
 }
 
-void tighten_recording(const void *loose, size_t size, const ts_buffer *packed_program,
+void tighten_recording(const void *loose, size_t size, const ts_buffer *packed_module,
                        ts_buffer *file)
 {
     ts_scanner chunks = ts_scanner_over(loose, size);
@@ -85,8 +85,8 @@ void tighten_recording(const void *loose, size_t size, const ts_buffer *packed_p
         memcpy(&loose_size, head + sizeof header.type, sizeof loose_size);
         loose_size = (uint16_t)TS_MIN(loose_size, chunks.end - chunks.at);
         ts_scanner from = ts_scanner_over(ts_take_raw(&chunks, loose_size), loose_size);
-        if (header.type == TS_CHUNK_PROGRAM)
-            from = ts_scanner_over(packed_program->data, packed_program->size);
+        if (header.type == TS_CHUNK_MODULE)
+            from = ts_scanner_over(packed_module->data, packed_module->size);
         ts_buffer payload = {0};
         convert_payload((conversion){from, &payload, packer}, header.type);
         header.size = (uint32_t)payload.size;

@@ -174,7 +174,7 @@ void plain_races_take(plain_races *races, const ts_event *event)
     uint32_t first = event->block * races->block_size + event->warp * TS_WARP_SIZE;
     size_t before = races->accesses.count;
     TS_EACH_LANE (lane, event->mask) {
-        const ts_site *site = &races->launch->program->sites[event->site];
+        const ts_site *site = &races->launch->module->sites[event->site];
         thread *self = &races->threads[first + lane];
         self->known.of[first + lane] = races->step;
         if (event->kind == TS_EVENT_FENCE)

@@ -3,7 +3,7 @@
 #ifndef TILESTEP_PLAIN_RACES_H
 #define TILESTEP_PLAIN_RACES_H
 
-#include "tilestep/event.h"
+#include "event/event.h"
 
 enum { PLAIN_MAX_THREADS = 288, PLAIN_MAX_LINES = 256 };
 

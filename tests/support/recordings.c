@@ -6,12 +6,21 @@
 
 #define SCRATCH_PATH "/tmp/tilestep-test-XXXXXX"
 
+void run_into(ts_target *target, const ts_sink *sink)
+{
+    ts_error error = {0};
+    ts_run_spec spec = ts_run_spec_of(target, NULL);
+    spec.sink = sink;
+    assert_succeeded(ts_make_run(&spec, &(ts_run){0}, &error), &error);
+}
+
 void simulate_into(const char *name, ts_target_options options, const ts_sink *sink)
 {
     ts_error error = {0};
-    options.on = TS_MACHINE_SIM;
+    options.on = TS_ON_SIM;
     ts_target *target = ts_target_open(name, &options, &error);
-    assert_succeeded(target && ts_target_run(target, sink, NULL, NULL, &error), &error);
+    assert_succeeded(target, &error);
+    run_into(target, sink);
     ts_target_close(target);
 }
 

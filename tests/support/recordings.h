@@ -2,14 +2,15 @@
 #ifndef TILESTEP_RECORDINGS_H
 #define TILESTEP_RECORDINGS_H
 
+#include "run/run.h"
 #include "testing.h"
-#include "tilestep/target.h"
 
 #define TEXTS(...)                                                                                 \
     {                                                                                              \
         (const char *const[]){__VA_ARGS__}, TS_COUNT(((const char *const[]){__VA_ARGS__}))         \
     }
 
+void run_into(ts_target *target, const ts_sink *sink);
 // Runs a TARGET on the simulator. Any failure fails the test.
 void simulate_into(const char *name, ts_target_options options, const ts_sink *sink);
 ts_recording *simulate(const char *name, ts_target_options options);

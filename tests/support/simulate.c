@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char module[] =
+static const char ptx_template[] =
     ".version 8.1\n.target sm_80\n.address_size 64\n%s\n"
     ".visible .entry kernel(.param .u64 data) {\n"
     ".reg .b32 %%t, %%r<8>; .reg .b64 %%data, %%own, %%d<4>;"
@@ -23,13 +23,13 @@ static void take_event(void *context, const ts_event *event)
         result->history = result->history * 1000003 + parts[i];
 }
 
-static void launch(ts_session *session, const ts_program *program, const simulation *request,
+static void launch(ts_session *session, const ts_module *module, const simulation *request,
                    simulated *result)
 {
     ts_error error = {0};
     uint64_t address = 0;
-    ts_launch_request launch = {.program_index = ts_session_load(session, program, &error),
-                                .kernel = ts_find_kernel(program, "kernel", &error),
+    ts_launch_request launch = {.module_index = ts_session_load(session, module, &error),
+                                .kernel = ts_find_kernel(module, "kernel", &error),
                                 .grid = {TS_MAX(request->blocks, 1), 1, 1},
                                 .block = {TS_MAX(request->threads, 1), 1, 1},
                                 .cooperative = request->cooperative,
@@ -38,10 +38,10 @@ static void launch(ts_session *session, const ts_program *program, const simulat
     assert_succeeded(!error.message && ts_session_allocate(session, sizeof result->data, NULL, 0,
                                                            &address, &error),
                      &error);
-    ts_outcome outcome = ts_session_launch(session, &launch);
-    result->ending = outcome.ending;
-    snprintf(result->message, sizeof result->message, "%s", outcome.message);
-    if (outcome.ending == TS_END_FINISHED)
+    ts_status status = ts_session_launch(session, &launch);
+    result->ending = status.ending;
+    snprintf(result->message, sizeof result->message, "%s", status.message);
+    if (status.ending == TS_END_FINISHED)
         assert_succeeded(
             ts_session_read(session, address, result->data, sizeof result->data, &error), &error);
 }
@@ -50,11 +50,12 @@ simulated simulate_ptx(simulation request)
 {
     simulated result = {.ending = TS_END_REFUSED};
     ts_error error = {0};
-    char *ptx = ts_format(module, request.declarations ? request.declarations : "", request.body);
-    ts_program *program = ts_program_read(
-        &(ts_program_input){.ptx = ptx, .ptx_size = strlen(ptx), .toolkit = ""}, &error);
+    char *ptx =
+        ts_format(ptx_template, request.declarations ? request.declarations : "", request.body);
+    ts_module *module = ts_module_read(
+        &(ts_module_input){.ptx = ptx, .ptx_size = strlen(ptx), .toolkit = ""}, &error);
     free(ptx);
-    if (!program) {
+    if (!module) {
         snprintf(result.message, sizeof result.message, "%s", error.message);
         ts_error_clear(&error);
         return result;
@@ -62,9 +63,9 @@ simulated simulate_ptx(simulation request)
     ts_backend *backend = ts_sim_open(&request.sim);
     ts_session *session = ts_session_open(backend, &request.session,
                                           &(ts_sink){.context = &result, .event = take_event});
-    launch(session, program, &request, &result);
+    launch(session, module, &request, &result);
     ts_session_close(session);
     backend->close(backend);
-    ts_program_free(program);
+    ts_module_free(module);
     return result;
 }

@@ -2,9 +2,9 @@
 #ifndef TILESTEP_SIMULATE_H
 #define TILESTEP_SIMULATE_H
 
+#include "session/session.h"
+#include "sim/sim.h"
 #include "testing.h"
-#include "tilestep/session.h"
-#include "tilestep/sim.h"
 
 enum { SIMULATED_CELLS = 256 };
 

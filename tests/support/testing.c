@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tilestep/compile.h"
+#include "toolchain/compile.h"
 
 enum { SKIPPED_STATUS = 77 };
 
-void skip_program(const char *reason)
+void skip_module(const char *reason)
 {
     printf("SKIPPED: %s\n", reason);
     exit(SKIPPED_STATUS);
@@ -18,7 +18,7 @@ void require_nvcc(void)
 {
     char *nvcc = ts_find_nvcc();
     if (!nvcc)
-        skip_program("this test needs nvcc");
+        skip_module("this test needs nvcc");
     free(nvcc);
 }
 
@@ -28,7 +28,7 @@ ts_backend *open_test_gpu(const ts_gpu_options *options)
     ts_backend *gpu = ts_gpu_open_with(options, &error);
     if (!gpu) {
         ts_error_set(&error, "this test needs a GPU, and %s", error.message);
-        skip_program(error.message);
+        skip_module(error.message);
     }
     return gpu;
 }

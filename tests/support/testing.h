@@ -9,10 +9,10 @@
 
 #include <cmocka.h>
 
-#include "tilestep/gpu.h"
+#include "gpu/gpu.h"
 
 // Ends the whole test program as skipped, saying why.
-_Noreturn void skip_program(const char *reason);
+_Noreturn void skip_module(const char *reason);
 void require_nvcc(void);
 // Skips the test program if there is no GPU.
 ts_backend *open_test_gpu(const ts_gpu_options *options);

@@ -3,20 +3,20 @@
 
 #include "exercise.h"
 #include "runs.h"
-#include "tilestep/timeline.h"
 #include "trace/format.h"
+#include "trace/timeline.h"
 
 // Never write this file again: it proves that later releases still read version 1.
 #define VERSION_1 "tests/trace/version-1.tstep"
 
-static ts_buffer whole, loose, packed_program;
+static ts_buffer whole, loose, packed_module;
 
 static int read_sample(void **state)
 {
     (void)state;
     if (!ts_read_file(VERSION_1, TS_MIB, &whole, &(ts_error){0}))
         return -1;
-    loosen_recording(&whole, &loose, &packed_program);
+    loosen_recording(&whole, &loose, &packed_module);
     return 0;
 }
 
@@ -25,7 +25,7 @@ static int free_sample(void **state)
     (void)state;
     free(whole.data);
     free(loose.data);
-    free(packed_program.data);
+    free(packed_module.data);
     return 0;
 }
 
@@ -52,8 +52,8 @@ static void assert_first_run_is_intact(ts_recording *recording)
     ts_timeline_read(timeline, DATA, 0, 0, sizeof values, (uint8_t *)values, written);
     assert_memory_equal(values, ((int[]){4, 7, 30, 8}), sizeof values);
     uint32_t variable = 0;
-    while (strcmp(launch->program->variables[variable].name, "neighbour") != 0)
-        assert_true(++variable < launch->program->variable_count);
+    while (strcmp(launch->module->variables[variable].name, "neighbour") != 0)
+        assert_true(++variable < launch->module->variable_count);
     ts_timeline_variable(timeline, 0, 2, variable, (uint8_t *)values, written);
     assert_int_equal(values[0], 27);
     size_t count;
@@ -174,7 +174,7 @@ static void sizes_past_the_limits_are_refused_before_memory_is_taken(void **stat
     ts_buffer_add(&file, whole.data, sizeof(ts_file_header));
     ADD_CHUNK(&file, TS_CHUNK_RUN, TS_BACKEND_SIM, 0, 0, 0, 0, 0, 0, 0);
     size_t start = file.size;
-    ADD_CHUNK(&file, TS_CHUNK_PROGRAM, UINT32_MAX, 1, 0);
+    ADD_CHUNK(&file, TS_CHUNK_MODULE, UINT32_MAX, 1, 0);
     assert_trouble(file.data, file.size, "more than the limit of 3072 MiB");
     file.size = start;
     for (uint64_t size = 0; size < TS_MAX_RECORDING_MEMORY; size += TS_MAX_CHUNK_BYTES)
@@ -196,7 +196,7 @@ static void wrong_contents_under_right_checksums_do_no_harm(void **state)
             changed[next_random(&random) % loose.size] ^= (char)(1 << next_random(&random) % 8);
         ts_buffer file = {0};
         ts_error error = {0};
-        tighten_recording(changed, loose.size, &packed_program, &file);
+        tighten_recording(changed, loose.size, &packed_module, &file);
         ts_recording *recording = open_bytes(file.data, file.size, &error);
         if (recording)
             exercise_recording(recording);

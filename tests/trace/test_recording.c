@@ -31,14 +31,14 @@ static void on_run_begin(void *context, const ts_run_info *info)
     PASS_ON(run_begin, info);
 }
 
-static void on_program(void *context, const ts_program *program)
+static void on_module(void *context, const ts_module *module)
 {
     transcript *log = context;
-    ts_buffer_printf(&log->text, "\nprogram %u %u %s", program->site_count, program->variable_count,
-                     program->sources[0].path);
-    spell_bytes(log, program->input.ptx, program->input.ptx_size);
-    spell_bytes(log, program->sources[0].text, program->sources[0].size);
-    PASS_ON(program, program);
+    ts_buffer_printf(&log->text, "\nprogram %u %u %s", module->site_count, module->variable_count,
+                     module->sources[0].path);
+    spell_bytes(log, module->input.ptx, module->input.ptx_size);
+    spell_bytes(log, module->sources[0].text, module->sources[0].size);
+    PASS_ON(module, module);
 }
 
 static void on_transfer(void *context, const ts_transfer *transfer)
@@ -65,7 +65,7 @@ static void on_launch_begin(void *context, const ts_launch *launch)
 
 static void spell_lanes(transcript *log, const ts_event *event)
 {
-    uint32_t width = log->launch->program->sites[event->site].width;
+    uint32_t width = log->launch->module->sites[event->site].width;
     ts_buffer_printf(&log->text, " %u %u %u %x", event->site, event->origin, event->warp,
                      event->mask);
     TS_EACH_LANE (lane, event->mask) {
@@ -91,25 +91,25 @@ static void on_event(void *context, const ts_event *event)
     PASS_ON(event, event);
 }
 
-static void on_launch_end(void *context, const ts_outcome *outcome)
+static void on_launch_end(void *context, const ts_status *status)
 {
     transcript *log = context;
-    ts_buffer_printf(&log->text, "\nlaunch end %d %s", outcome->ending, outcome->message);
-    PASS_ON(launch_end, outcome);
+    ts_buffer_printf(&log->text, "\nlaunch end %d %s", status->ending, status->message);
+    PASS_ON(launch_end, status);
 }
 
-static void on_run_end(void *context, const ts_outcome *outcome)
+static void on_run_end(void *context, const ts_status *status)
 {
     transcript *log = context;
-    ts_buffer_printf(&log->text, "\nrun end %d %s", outcome->ending, outcome->message);
-    PASS_ON(run_end, outcome);
+    ts_buffer_printf(&log->text, "\nrun end %d %s", status->ending, status->message);
+    PASS_ON(run_end, status);
 }
 
 static ts_sink transcript_sink(transcript *log)
 {
     return (ts_sink){.context = log,
                      .run_begin = on_run_begin,
-                     .program = on_program,
+                     .module = on_module,
                      .transfer = on_transfer,
                      .launch_begin = on_launch_begin,
                      .event = on_event,
@@ -175,9 +175,9 @@ static void lane_values_survive_in_every_pattern(void **state)
     (void)state;
     uint64_t random = 1;
     ts_site site = {.kind = TS_EVENT_VARIABLE};
-    ts_program program = {.sites = &site, .site_count = 1};
+    ts_module module = {.sites = &site, .site_count = 1};
     ts_launch launch = {
-        .program = &program, .grid = {1, 1, 1}, .block = {32, 1, 1}, .traced_count = 1};
+        .module = &module, .grid = {1, 1, 1}, .block = {32, 1, 1}, .traced_count = 1};
     ts_buffer record = {0};
     ts_held_event held = {0};
     uint8_t values[TS_LANE_DATA_BYTES], pool[TS_LANE_DATA_BYTES];
@@ -282,7 +282,7 @@ static void host_events_keep_their_text_and_place(void **state)
     sink.run_begin(sink.context, &(ts_run_info){.title = "caf\xe9.cu"});
     sink.host(sink.context, &(ts_host_event){TS_HOST_OUTPUT, 0, "a\0b", 3, "", 0});
     sink.host(sink.context, &(ts_host_event){TS_HOST_BAD_COPY, 0, "too far", 7, "main.cu", 12});
-    sink.run_end(sink.context, &(ts_outcome){TS_END_FINISHED, ""});
+    sink.run_end(sink.context, &(ts_status){TS_END_FINISHED, ""});
     ts_recording *recording = finish(writer, descriptor);
 
     const ts_recorded_run *run = ts_recording_run(recording, 0);

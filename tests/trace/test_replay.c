@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "runs.h"
-#include "tilestep/timeline.h"
+#include "trace/timeline.h"
 
 enum { MOMENTS = 60, MAX_DEPTH = 8, MAX_VARIABLES = 64, MAX_BYTES = 128, MAX_REGION = 4096 };
 enum { BLOCKS = 3, THREADS = 64, REGIONS = 16 };
@@ -52,36 +52,36 @@ static memory *memory_of(model *plain, uint32_t region, uint32_t block)
 
 static void enter(const ts_launch *launch, thread *one, uint32_t function, int64_t frame_address)
 {
-    const ts_program *program = launch->program;
+    const ts_module *module = launch->module;
     if (one->depth)
         one->calls[one->depth - 1].site = one->site;
     call *added = &one->calls[one->depth++];
     *added = (call){.function = function, .frame_address = frame_address};
-    for (uint32_t i = 0; i < program->variable_count; i++) {
-        const ts_variable *variable = &program->variables[i];
+    for (uint32_t i = 0; i < module->variable_count; i++) {
+        const ts_variable *variable = &module->variables[i];
         const uint8_t *first = variable->constant;
         if (variable->function == function && variable->kernel_parameter != TS_NONE)
-            first = launch->parameters + program->symbols[variable->kernel_parameter].offset;
+            first = launch->parameters + module->symbols[variable->kernel_parameter].offset;
         if (first)
             STORE(&added->variables[i], 0, first, variable->type->size);
     }
 }
 
-static void store_on_stack(const ts_program *program, thread *one, int64_t address,
+static void store_on_stack(const ts_module *module, thread *one, int64_t address,
                            const uint8_t *value, uint32_t width)
 {
     for (uint32_t depth = 0; depth < one->depth; depth++) {
-        uint32_t frame = program->functions[one->calls[depth].function].frame;
+        uint32_t frame = module->functions[one->calls[depth].function].frame;
         uint64_t offset = (uint64_t)(address - one->calls[depth].frame_address);
-        if (frame != TS_NONE && offset < program->symbols[frame].size)
+        if (frame != TS_NONE && offset < module->symbols[frame].size)
             STORE(&one->calls[depth].frame, offset, value, width);
     }
 }
 
 static void apply_to_thread(model *plain, const ts_event *event, uint32_t lane)
 {
-    const ts_program *program = plain->launch->program;
-    const ts_site *site = &program->sites[event->site];
+    const ts_module *module = plain->launch->module;
+    const ts_site *site = &module->sites[event->site];
     thread *one = &plain->threads[event->block][event->warp * TS_WARP_SIZE + lane];
     int64_t offset = ts_lane_offset(&event->offsets, lane);
     const uint8_t *values = event->kind == TS_EVENT_ATOMIC ? event->after : event->data;
@@ -99,10 +99,10 @@ static void apply_to_thread(model *plain, const ts_event *event, uint32_t lane)
         STORE(&one->calls[one->depth - 1].variables[site->variable], site->variable_offset,
               values + at, site->width);
     else if (event->kind == TS_EVENT_STORE && event->region == TS_REGION_LOCAL)
-        store_on_stack(program, one, offset, values + at, site->width);
+        store_on_stack(module, one, offset, values + at, site->width);
     else if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
         STORE(memory_of(plain, event->region, event->block), offset, values + at, site->width);
-    if (program->sites[event->origin].location.line)
+    if (module->sites[event->origin].location.line)
         one->site = event->origin;
     else if (!one->step)
         one->site = TS_NONE;
@@ -119,11 +119,11 @@ static void spell_bytes(ts_buffer *text, const uint8_t *bytes, const bool *writt
     *next = '\n';
 }
 
-static void spell_model_variable(const ts_program *program, const thread *one, uint32_t index,
+static void spell_model_variable(const ts_module *module, const thread *one, uint32_t index,
                                  ts_buffer *text)
 {
     static const small_memory nothing;
-    const ts_variable *variable = &program->variables[index];
+    const ts_variable *variable = &module->variables[index];
     const small_memory *home = &nothing;
     uint32_t offset = variable->frame_offset == TS_NONE ? 0 : variable->frame_offset;
     for (uint32_t depth = 0; depth < one->depth; depth++)
@@ -143,8 +143,8 @@ static void spell_model(model *plain, ts_buffer *text)
                              one->step, one->step ? one->site : TS_NONE);
             for (uint32_t level = 1; level < one->depth; level++)
                 ts_buffer_printf(text, " from %u", one->calls[one->depth - 1 - level].site);
-            for (uint32_t variable = 0; variable < launch->program->variable_count; variable++)
-                spell_model_variable(launch->program, one, variable, text);
+            for (uint32_t variable = 0; variable < launch->module->variable_count; variable++)
+                spell_model_variable(launch->module, one, variable, text);
         }
         for (uint32_t region = 0; region < launch->region_count; region++) {
             const memory *cells = memory_of(plain, region, block);
@@ -167,10 +167,10 @@ static void spell_timeline(ts_timeline *timeline, ts_buffer *text)
             for (uint32_t level = 1; level < one.depth; level++)
                 ts_buffer_printf(text, " from %u",
                                  ts_timeline_frame_site(timeline, block, index, level));
-            for (uint32_t variable = 0; variable < launch->program->variable_count; variable++) {
+            for (uint32_t variable = 0; variable < launch->module->variable_count; variable++) {
                 ts_timeline_variable(timeline, block, index, variable, read.bytes, read.written);
                 spell_bytes(text, read.bytes, read.written,
-                            launch->program->variables[variable].type->size);
+                            launch->module->variables[variable].type->size);
             }
         }
         for (uint32_t region = 0; region < launch->region_count; region++) {
@@ -200,7 +200,7 @@ static void on_transfer(void *context, const ts_transfer *transfer)
 static void on_launch_begin(void *context, const ts_launch *launch)
 {
     model *plain = context;
-    assert_true(launch->program->variable_count <= MAX_VARIABLES);
+    assert_true(launch->module->variable_count <= MAX_VARIABLES);
     assert_true(launch->region_count <= REGIONS);
     plain->launch = launch;
     note_moments(plain);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "runs.h"
-#include "tilestep/timeline.h"
+#include "trace/timeline.h"
 
 #define UNWRITTEN (-999)
 #define KIND(name) (1U << TS_EVENT_##name)
@@ -48,8 +48,8 @@ static int cell(opened run, const char *name, uint32_t block, uint64_t index)
 static int variable(opened run, uint32_t thread, const char *name, size_t element)
 {
     uint32_t index = 0;
-    while (strcmp(run.launch->program->variables[index].name, name) != 0)
-        assert_true(++index < run.launch->program->variable_count);
+    while (strcmp(run.launch->module->variables[index].name, name) != 0)
+        assert_true(++index < run.launch->module->variable_count);
     int values[8];
     bool written[sizeof values];
     ts_timeline_variable(run.timeline, 0, thread, index, (uint8_t *)values, written);
@@ -322,7 +322,7 @@ static void a_timeline_follows_a_growing_file(void **state)
     }
     assert_true(times_compared > 3);
     assert_int_equal(ts_timeline_block(growing.timeline, 2).phase_count, 201);
-    assert_int_equal(ts_timeline_launch(growing.timeline)->outcome.ending, TS_END_FINISHED);
+    assert_int_equal(ts_timeline_launch(growing.timeline)->status.ending, TS_END_FINISHED);
     close(descriptor);
     free(bytes.data);
     close_run(growing);

@@ -105,34 +105,25 @@ static int exit_status(const ts_report *report, ts_severity fail_on, bool is_nar
     return report->complete || (report->finished && is_narrowed) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
-// A witness starts from a recording of the run, which a plain check has no need to keep.
-static bool run_target(ts_target *target, const ts_sink *sink, ts_recording **kept,
-                       ts_provenance *provenance, ts_error *error)
-{
-    if (!kept)
-        return ts_target_run(target, sink, cli_catch_interrupt(), provenance, error);
-    *kept = ts_record_unnamed(target, cli_catch_interrupt(), provenance, error);
-    if (*kept)
-        ts_recording_play(*kept, 0, sink);
-    return *kept;
-}
-
 static int check_target(const cli_arguments *arguments, const check_settings *settings,
                         ts_target *target, ts_error *error)
 {
     ts_checker *checker = ts_checker_open();
     ts_sink sink = ts_checker_sink(checker);
-    ts_provenance provenance = {0};
-    ts_recording *kept = NULL;
+    ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
+    spec.sink = &sink;
+    // A witness starts from a recording of the run, which a plain check has no need to keep.
+    spec.keeps_recording = cli_value(arguments, "witness") != NULL;
+    ts_run made;
     int status = EXIT_TROUBLE;
-    if (run_target(target, &sink, cli_value(arguments, "witness") ? &kept : NULL, &provenance,
-                   error)) {
+    if (ts_make_run(&spec, &made, error)) {
         const ts_report *report = ts_checker_report(checker);
         accept_findings(settings, report);
-        if (*provenance.notice)
-            cli_say("%s", provenance.notice);
-        ts_witness *witnesses = kept ? cli_find_witnesses(kept, report, target, false) : NULL;
-        check_output output = {report, provenance.is_live, cli_value(arguments, "costs") != NULL,
+        if (*made.origin.notice)
+            cli_say("%s", made.origin.notice);
+        ts_witness *witnesses =
+            made.recording ? cli_find_witnesses(made.recording, report, target, false) : NULL;
+        check_output output = {report, made.origin.is_live, cli_value(arguments, "costs") != NULL,
                                witnesses};
         if (cli_value(arguments, "json"))
             check_print_json(&output, stdout);
@@ -143,10 +134,10 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
         if (!path || cli_save_witnesses(witnesses, report->finding_count, path, error))
             status = exit_status(report, settings->fail_on,
                                  options->blocks.count || options->launches.count ||
-                                     (target->kind == TS_TARGET_PROGRAM && options->launch.kernel));
+                                     (ts_target_is_program(target) && options->launch.kernel));
         cli_free_witnesses(witnesses, report->finding_count);
     }
-    ts_recording_close(kept);
+    ts_recording_close(made.recording);
     ts_checker_close(checker);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tilestep/witness.h"
+#include "schedule/witness.h"
 
 typedef struct check_output {
     const ts_report *report;

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_CLI_COMMAND_H
 #define TILESTEP_CLI_COMMAND_H
 
-#include "tilestep/target.h"
+#include "run/run.h"
 
 enum { EXIT_TROUBLE = 2 }; // bad usage, or the command could not do its work
 

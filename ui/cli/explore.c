@@ -1,11 +1,12 @@
 // `tilestep explore`: the distinct outcomes of a target over many schedules.
-#include "tilestep/explore.h"
+#include "schedule/explore.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "cli/command.h"
 #include "cli/witnesses.h"
+#include "trace/scratch.h"
 
 enum { LISTED_OUTCOMES = 20, BAR_COLUMNS = 12, MAX_JOBS = 1024 };
 
@@ -49,8 +50,7 @@ static void add_table(ts_buffer *text, const ts_exploration *found)
 }
 
 // An outcome that only the GPU gave has no run to save.
-static bool save(const ts_subject *subject, const ts_exploration *found, const char *path,
-                 ts_error *error)
+static bool save(ts_target *target, const ts_exploration *found, const char *path, ts_error *error)
 {
     ts_scratch scratch;
     if (!ts_scratch_begin(&scratch, error))
@@ -58,7 +58,8 @@ static bool save(const ts_subject *subject, const ts_exploration *found, const c
     bool saved = true;
     for (size_t i = 0; saved && i < TS_MIN(found->outcomes.count, LISTED_OUTCOMES); i++)
         if (found->outcomes.items[i].count)
-            saved = ts_outcome_run(subject, &found->outcomes.items[i], &scratch.sink, error) &&
+            saved = ts_outcome_run(target, &found->outcomes.items[i], &scratch.sink,
+                                   cli_catch_interrupt(), error) &&
                     ts_scratch_latest(&scratch, &(ts_run_ref){0}, error);
     ts_scratch_end(&scratch);
     saved = saved && cli_save_recordings(&scratch.recording, 1, path, error);
@@ -66,11 +67,11 @@ static bool save(const ts_subject *subject, const ts_exploration *found, const c
     return saved;
 }
 
-static bool explore(const cli_arguments *arguments, const ts_subject *subject,
+static bool explore(const cli_arguments *arguments, ts_target *target,
                     const ts_explore_options *options, ts_error *error)
 {
     ts_exploration found;
-    bool explored = ts_explore(subject, options, &found, error);
+    bool explored = ts_explore(target, options, &found, error);
     if (explored) {
         ts_buffer text = {0};
         if (cli_value(arguments, "json")) {
@@ -83,7 +84,7 @@ static bool explore(const cli_arguments *arguments, const ts_subject *subject,
         free(text.data);
     }
     const char *path = cli_value(arguments, "output");
-    explored = explored && (!path || save(subject, &found, path, error));
+    explored = explored && (!path || save(target, &found, path, error));
     ts_exploration_free(&found);
     return explored;
 }
@@ -92,7 +93,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
 {
     ts_target_options given = arguments->target;
     ts_explore_options options = {.first_seed = given.has_seed ? given.seed : 1,
-                                  .on_gpu = given.on == TS_MACHINE_GPU};
+                                  .on_gpu = given.on == TS_ON_GPU};
     uint64_t jobs = 0;
     if (!cli_number(arguments, "runs", 1, TS_MAX_EXPLORED_RUNS, &options.runs, error) ||
         !cli_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) ||
@@ -101,11 +102,8 @@ static int run(const cli_arguments *arguments, ts_error *error)
     options.threads = (uint32_t)jobs;
     given.command = "explore";
     ts_target *target = ts_target_open(arguments->operands.items[0], &given, error);
-    ts_subject subject = {0};
-    bool explored = target &&
-                    ts_subject_of_target(&subject, target, cli_catch_interrupt(), error) &&
-                    explore(arguments, &subject, &options, error);
-    ts_subject_free(&subject);
+    options.cancel = cli_catch_interrupt();
+    bool explored = target && explore(arguments, target, &options, error);
     ts_target_close(target);
     return explored ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

@@ -1,5 +1,5 @@
 // `tilestep force`: makes the GPU keep to a simulated run's order, and says what came of it.
-#include "tilestep/force.h"
+#include "schedule/force.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static void print_report(const ts_force_report *report, const ts_buffer *witness
 }
 
 // The first witness that any race of the run has. Without one, its description says why.
-static ts_witness first_witness(ts_recording *recording, const ts_target *target)
+static ts_witness first_witness(ts_recording *recording, ts_target *target)
 {
     ts_checker *checker = ts_checker_open();
     ts_sink sink = ts_checker_sink(checker);
@@ -56,7 +56,7 @@ static ts_witness first_witness(ts_recording *recording, const ts_target *target
     return last;
 }
 
-static int force(const cli_arguments *arguments, const ts_target *target, ts_recording *recording,
+static int force(const cli_arguments *arguments, ts_target *target, ts_recording *recording,
                  uint64_t runs, ts_error *error)
 {
     ts_witness witness = {0};
@@ -81,9 +81,13 @@ static int force(const cli_arguments *arguments, const ts_target *target, ts_rec
 static ts_recording *predict(const cli_arguments *arguments, ts_target *target, ts_error *error)
 {
     const char *path = cli_value(arguments, "schedule");
-    if (!path)
-        return ts_record_unnamed(target, cli_catch_interrupt(), NULL, error);
-    if (target->kind == TS_TARGET_PROGRAM)
+    if (!path) {
+        ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
+        spec.keeps_recording = true;
+        ts_run made;
+        return ts_make_run(&spec, &made, error) ? made.recording : NULL;
+    }
+    if (ts_target_is_program(target))
         return ts_recording_open(path, error);
     ts_error_set(error, "--schedule is for whole programs; 'tilestep force %s' needs no more",
                  path);
@@ -103,7 +107,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
     if (!given)
         return EXIT_TROUBLE;
     // The order comes from the simulator, unless a recording already has one.
-    options.on = given->kind == TS_TARGET_RECORDING ? TS_MACHINE_ANY : TS_MACHINE_SIM;
+    options.on = ts_target_is_recording(given) ? TS_ON_ANY : TS_ON_SIM;
     ts_target *target = ts_target_with(given, &options, error);
     ts_recording *recording = target ? predict(arguments, target, error) : NULL;
     int status = recording ? force(arguments, target, recording, runs, error) : EXIT_TROUBLE;

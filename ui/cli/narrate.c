@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "tilestep/lesson.h"
+#include "lesson/lesson.h"
+#include "run/worker.h"
 
 static void print_part(const char *label, const char *text)
 {

@@ -11,7 +11,7 @@ static int explore_target(const cli_arguments *arguments, explorer_options optio
         return EXIT_TROUBLE;
     options.target = target;
     bool ran =
-        options.replay && target->kind != TS_TARGET_RECORDING
+        options.replay && !ts_target_is_recording(target)
             ? ts_fail(error, "%s is no recording; 'tilestep record' makes one", target->title)
             : cli_spares_target(options.record, target, error) && explorer_run(&options, error);
     ts_target_close(target);
@@ -43,7 +43,7 @@ static int run_open(const cli_arguments *arguments, ts_error *error)
     }
     bool has_target = arguments->operands.count && !is_folder(arguments->operands.items[0]);
     options.hold = cli_value(arguments, "hold") != NULL;
-    if (options.hold && (!has_target || options.on == TS_MACHINE_SIM)) {
+    if (options.hold && (!has_target || options.on == TS_ON_SIM)) {
         ts_error_set(error, "--hold needs a TARGET and a GPU; on the simulator, d drives a run");
         return EXIT_TROUBLE;
     }

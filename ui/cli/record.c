@@ -17,37 +17,39 @@ static void report(const char *path, int descriptor, bool is_live)
         cli_say("%s has %" PRIu64 " events from %s%s", path, events,
                 is_live ? "" : "a recording made on ",
                 run->info.backend == TS_BACKEND_GPU ? run->info.device : "the simulator");
-        if (run->outcome.ending != TS_END_FINISHED)
-            cli_say("the run did not finish (%s): %s", ts_ending_name(run->outcome.ending),
-                    run->outcome.message);
+        if (run->status.ending != TS_END_FINISHED)
+            cli_say("the run did not finish (%s): %s", ts_ending_name(run->status.ending),
+                    run->status.message);
     }
     ts_recording_close(recording);
 }
 
-static bool record(ts_target *target, int descriptor, ts_provenance *provenance, ts_error *error)
+static bool record(ts_target *target, int descriptor, ts_run *run, ts_error *error)
 {
-    bool recorded = ts_target_record(target, descriptor, cli_catch_interrupt(), provenance, error);
-    if (recorded && *provenance->notice)
-        cli_say("%s", provenance->notice);
+    ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
+    spec.descriptor = descriptor;
+    bool recorded = ts_make_run(&spec, run, error);
+    if (recorded && *run->origin.notice)
+        cli_say("%s", run->origin.notice);
     return recorded;
 }
 
 static bool save(ts_target *target, const char *path, ts_error *error)
 {
-    ts_provenance provenance;
+    ts_run run;
     if (!strcmp(path, "-"))
         return isatty(STDOUT_FILENO)
                    ? ts_fail(error, "a recording is not text; send it to a pipe or a file")
-                   : record(target, STDOUT_FILENO, &provenance, error);
+                   : record(target, STDOUT_FILENO, &run, error);
     ts_replacement file;
     if (!ts_replacement_open(&file, path, error))
         return false;
-    if (!record(target, file.descriptor, &provenance, error)) {
+    if (!record(target, file.descriptor, &run, error)) {
         ts_replacement_discard(&file);
         return false;
     }
     if (file.temporary)
-        report(path, file.descriptor, provenance.is_live);
+        report(path, file.descriptor, run.origin.is_live);
     return ts_replacement_commit(&file, error);
 }
 

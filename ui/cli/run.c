@@ -4,18 +4,15 @@
 
 #include "cli/command.h"
 
-static void become_program(const ts_target *target, ts_error *error)
+static void become_program(ts_target *target, ts_error *error)
 {
-    ts_executable_options options;
-    char *executable = ts_target_executable(target, &options, error);
-    if (!executable)
-        return;
-    options.detail = TS_DETAIL_OUTPUT;
+    ts_run_spec spec = ts_run_spec_of(target, NULL);
+    spec.replaces_process = true;
+    spec.detail = TS_DETAIL_OUTPUT;
     if (!target->options.max_seconds)
-        options.max_seconds = 0; // as natively, there is no limit unless one is asked for
-    options.progress = isatty(STDERR_FILENO) ? STDERR_FILENO : -1;
-    ts_executable_exec(executable, &options, error);
-    free(executable);
+        spec.max_seconds = 0; // as natively, there is no limit unless one is asked for
+    spec.progress = isatty(STDERR_FILENO) ? STDERR_FILENO : -1;
+    ts_make_run(&spec, &(ts_run){0}, error);
 }
 
 static int run(const cli_arguments *arguments, ts_error *error)
@@ -23,7 +20,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
     ts_target *target = ts_target_open(arguments->operands.items[0], &arguments->target, error);
     if (!target)
         return EXIT_TROUBLE;
-    if (target->kind == TS_TARGET_PROGRAM)
+    if (ts_target_is_program(target))
         become_program(target, error);
     else
         ts_error_set(error,

@@ -72,12 +72,12 @@ static bool read_range(const cli_arguments *arguments, const char *name, ts_rang
            blame(name, error);
 }
 
-static bool read_machine(const char *text, ts_machine *machine, ts_error *error)
+static bool read_machine(const char *text, ts_backend_choice *machine, ts_error *error)
 {
     if (!text)
         return true;
-    *machine = strcmp(text, "gpu") ? TS_MACHINE_SIM : TS_MACHINE_GPU;
-    return *machine == TS_MACHINE_GPU || !strcmp(text, "sim") ||
+    *machine = strcmp(text, "gpu") ? TS_ON_SIM : TS_ON_GPU;
+    return *machine == TS_ON_GPU || !strcmp(text, "sim") ||
            ts_fail(error, "--on takes gpu or sim, not '%s'", text);
 }
 

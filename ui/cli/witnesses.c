@@ -5,8 +5,8 @@
 
 #include "cli/command.h"
 
-ts_witness *cli_find_witnesses(ts_recording *recording, const ts_report *report,
-                               const ts_target *origin, bool one_is_enough)
+ts_witness *cli_find_witnesses(ts_recording *recording, const ts_report *report, ts_target *origin,
+                               bool one_is_enough)
 {
     const volatile sig_atomic_t *cancel = cli_catch_interrupt();
     ts_witness *witnesses = ts_alloc(report->finding_count, sizeof *witnesses);

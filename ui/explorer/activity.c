@@ -59,7 +59,7 @@ static void add_access(gathering *search, const ts_event *event)
                          .block = event->block,
                          .warp = event->warp,
                          .mask = event->mask,
-                         .width = search->launch->program->sites[event->site].width,
+                         .width = search->launch->module->sites[event->site].width,
                          .low = INT64_MAX,
                          .high = INT64_MIN};
     int64_t size = (int64_t)search->launch->regions[event->region].size;

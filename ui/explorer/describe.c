@@ -87,7 +87,7 @@ static bool loads_unwritten(explorer *app, const ts_event *event, uint32_t lane)
 static void add_values(explorer *app, const ts_event *event, const ts_type *type,
                        const uint8_t *values, const char *before, ts_buffer *text)
 {
-    uint32_t width = app->program->sites[event->site].width;
+    uint32_t width = app->module->sites[event->site].width;
     if (!values || type->size != width)
         return;
     lane_pair outer = outer_lanes(event);
@@ -106,12 +106,12 @@ static void add_values(explorer *app, const ts_event *event, const ts_type *type
 
 static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_buffer *text)
 {
-    uint32_t width = app->program->sites[event->site].width;
+    uint32_t width = app->module->sites[event->site].width;
     lane_pair outer = outer_lanes(event);
     int64_t low = ts_lane_offset(&event->offsets, outer.low);
     int64_t high = ts_lane_offset(&event->offsets, outer.high);
     if (event->region >= app->launch->region_count) {
-        const ts_variable *local = ts_local_aimed_at(app->program, event->site);
+        const ts_variable *local = ts_local_aimed_at(app->module, event->site);
         if (event->region == TS_REGION_LOCAL)
             ts_buffer_printf(text, "%s", local ? local->name : "a local variable");
         else
@@ -132,7 +132,7 @@ static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_b
 static style describe_access(explorer *app, const ts_event *event, const char *s, ts_buffer *text)
 {
     static const char *const faults[] = {"out of bounds", "misaligned", "read-only"};
-    const ts_site *site = &app->program->sites[event->site];
+    const ts_site *site = &app->module->sites[event->site];
     bool skipped = event->kind == TS_EVENT_BAD_ACCESS;
     const char *verb = site->kind == TS_EVENT_LOAD    ? "read"
                        : site->kind == TS_EVENT_STORE ? "write"
@@ -154,8 +154,8 @@ static style describe_access(explorer *app, const ts_event *event, const char *s
 
 static void describe_change(explorer *app, const ts_event *event, const char *s, ts_buffer *text)
 {
-    const ts_site *site = &app->program->sites[event->site];
-    const ts_variable *variable = &app->program->variables[site->variable];
+    const ts_site *site = &app->module->sites[event->site];
+    const ts_variable *variable = &app->module->variables[site->variable];
     ts_buffer_printf(text, "set%s %s", s, variable->name);
     ts_leaf part = ts_part_at(variable->type, site->variable_offset, site->width, text);
     add_values(app, event, part.type, event->data, " = ", text);
@@ -170,8 +170,8 @@ static void add_quoted(const ts_event *event, ts_buffer *text)
 
 static style describe_thread_event(explorer *app, const ts_event *event, ts_buffer *text)
 {
-    const ts_site *site = &app->program->sites[event->site];
-    const char *function = app->program->functions[site->function].source_name;
+    const ts_site *site = &app->module->sites[event->site];
+    const char *function = app->module->functions[site->function].source_name;
     uint32_t line = site_location(app, event->origin).line;
     bool one = __builtin_popcount(event->mask) == 1;
     const char *s = one ? "s" : "";
@@ -223,7 +223,7 @@ style describe_step(explorer *app, uint64_t step, ts_buffer *text)
     ts_event event;
     if (!step || !ts_timeline_event(app->timeline, step, &event)) {
         ts_buffer_printf(text, "%s is about to start",
-                         app->program->functions[app->launch->kernel].source_name);
+                         app->module->functions[app->launch->kernel].source_name);
         return ROLE_TEXT;
     }
     if (event.kind == TS_EVENT_RELEASE) {
@@ -265,5 +265,5 @@ bool describe_progress(explorer *app, area place)
 void describe_empty_run(explorer *app, area place)
 {
     draw_text(place, 0, 0, ROLE_STRONG, "This run launched no kernel.");
-    draw_wrapped(place, 2, ROLE_WARNING, run_record(app->run)->outcome.message);
+    draw_wrapped(place, 2, ROLE_WARNING, run_record(app->run)->status.message);
 }

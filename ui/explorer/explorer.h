@@ -2,12 +2,12 @@
 #ifndef EXPLORER_EXPLORER_H
 #define EXPLORER_EXPLORER_H
 
-#include "tilestep/target.h"
+#include "run/target.h"
 
 typedef struct explorer_options {
     const ts_target *target; // NULL opens the gallery
     const char *gallery;     // a folder of scenarios; NULL for the built-in ones
-    ts_machine on;           // where the gallery's scenarios run
+    ts_backend_choice on;    // where the gallery's scenarios run
     bool replay;             // play the recording's walk-through, if it has one
     const char *record;      // the file in which to record a walk-through, or NULL
     const char *theme;       // by name; NULL for the terminal's own colours

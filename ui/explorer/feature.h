@@ -4,7 +4,7 @@
 #define EXPLORER_FEATURE_H
 
 #include "explorer/screen/canvas.h"
-#include "tilestep/program.h"
+#include "ptx/module.h"
 
 typedef struct explorer explorer;
 struct json_t;

@@ -6,7 +6,7 @@ const feature *const features[] = {
     &player_feature,
     &notes_feature,
     &recorder_feature,
-    &errands_feature,
+    &background_task_feature,
     &drive_feature,
     &outcomes_feature,
     &witness_feature,

@@ -41,7 +41,7 @@ void run_origin(const held_run *run, ts_buffer *text)
     const ts_run_info *info = &run_record(run)->info;
     if (info->backend == TS_BACKEND_GPU) {
         add_model(info->device, text);
-        ts_buffer_printf(text, run->provenance.is_live ? " live" : " recording");
+        ts_buffer_printf(text, run->origin.is_live ? " live" : " recording");
     } else if (strcmp(info->order, "random") == 0) {
         ts_buffer_printf(text, "simulator, seed %" PRIu64, info->seed);
     } else if (*info->order && strcmp(info->order, "gpu-like") != 0) {
@@ -111,14 +111,14 @@ static void show_pending(explorer *app)
     app->runs.items[first + wanted]->target = target;
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
-    if (*run->provenance.notice)
-        explorer_say(app, ROLE_WARNING, "%s", run->provenance.notice);
+    if (*run->origin.notice)
+        explorer_say(app, ROLE_WARNING, "%s", run->origin.notice);
 }
 
 static void take_news(explorer *app, held_run *run, ts_worker_status status)
 {
     ts_recording_refresh(run->recording);
-    run->provenance = status.provenance;
+    run->origin = status.origin;
     char *error = ts_copy_text(status.error);
     if (status.ended) {
         ts_worker_close(run->worker);
@@ -128,7 +128,7 @@ static void take_news(explorer *app, held_run *run, ts_worker_status status)
     bool has_launch = has_record && run_record(run)->launch_count > 0;
     // A lesson's recording is only being copied. Shown half read, it would lose the first keys.
     bool can_watch =
-        status.provenance.is_live && has_launch && first_traced_launch(run_record(run)) != TS_NONE;
+        status.origin.is_live && has_launch && first_traced_launch(run_record(run)) != TS_NONE;
     bool can_show = status.ended ? has_launch || (has_record && !error) : can_watch;
     if (run == app->pending && can_show) {
         show_pending(app);
@@ -258,10 +258,10 @@ static void interrupt(explorer *app, const request *asked)
 
 static style header(explorer *app, ts_buffer *text)
 {
-    ts_ending ending = ts_timeline_launch(app->timeline)->outcome.ending;
+    ts_ending ending = ts_timeline_launch(app->timeline)->status.ending;
     uint64_t blocks = ts_volume(app->launch->grid);
     if (ending == TS_END_FINISHED)
-        ending = run_record(app->run)->outcome.ending;
+        ending = run_record(app->run)->status.ending;
     if (app->run->worker)
         ts_buffer_printf(text, "running");
     else if (ending == TS_END_BUDGET || ending == TS_END_CUT_OFF)

@@ -82,14 +82,14 @@ static bool attach(explorer *app)
     app->run = run;
     app->timeline = run->timeline;
     app->launch = launch;
-    app->program = launch ? launch->program : NULL;
+    app->module = launch ? launch->module : NULL;
     return true;
 }
 
-static void correct_part(const ts_program *program, variable_part *part)
+static void correct_part(const ts_module *module, variable_part *part)
 {
-    if (part->variable >= program->variable_count ||
-        part->leaf >= ts_leaf_count(program->variables[part->variable].type))
+    if (part->variable >= module->variable_count ||
+        part->leaf >= ts_leaf_count(module->variables[part->variable].type))
         *part = (variable_part){TS_NONE, 0};
 }
 
@@ -104,10 +104,10 @@ static void correct_selection(explorer *app)
     if (view->region >= app->launch->region_count ||
         view->offset >= app->launch->regions[view->region].size)
         view->region = TS_NONE;
-    if (view->line.source >= app->program->source_count)
+    if (view->line.source >= app->module->source_count)
         view->line = (ts_location){0};
-    correct_part(app->program, &view->variable);
-    correct_part(app->program, &view->colour);
+    correct_part(app->module, &view->variable);
+    correct_part(app->module, &view->colour);
 }
 
 bool explorer_look_at(explorer *app, view_state wanted)
@@ -231,14 +231,14 @@ uint32_t shown_blocks(const explorer *app, uint32_t *first)
 
 ts_location site_location(const explorer *app, uint32_t site)
 {
-    return site < app->program->site_count ? app->program->sites[site].location : (ts_location){0};
+    return site < app->module->site_count ? app->module->sites[site].location : (ts_location){0};
 }
 
 ts_location current_line(const explorer *app)
 {
     ts_thread thread = ts_timeline_thread(app->timeline, app->view.block, app->view.thread);
     ts_location line = site_location(app, thread.site);
-    return line.line ? line : app->program->functions[app->launch->kernel].location;
+    return line.line ? line : app->module->functions[app->launch->kernel].location;
 }
 
 ts_location selected_line(const explorer *app)

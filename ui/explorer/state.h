@@ -6,7 +6,8 @@
 #include "explorer/feature.h"
 #include "explorer/screen/input.h"
 #include "explorer/screen/terminal.h"
-#include "tilestep/lesson.h"
+#include "lesson/lesson.h"
+#include "run/worker.h"
 
 #define FEW_BLOCKS 4 // up to this many are shown together
 
@@ -47,7 +48,7 @@ typedef struct held_run {
     ts_target *target;            // from which to run it again; may be NULL
     const ts_target *file_target; // that opened its recording; may be NULL
     ts_worker *worker;            // while it runs
-    ts_provenance provenance;
+    ts_run_origin origin;
     ts_timeline *timeline; // of the launch last shown
     ts_lesson *lesson;     // through run_lesson
     double started;
@@ -68,7 +69,7 @@ struct explorer {
     held_run *run;
     ts_timeline *timeline;
     const ts_launch *launch;
-    const ts_program *program;
+    const ts_module *module;
 
     canvas page; // the latest frame
     TS_VECTOR(placed_pane) placed;

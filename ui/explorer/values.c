@@ -31,7 +31,7 @@ leaf_value cell_value(explorer *app, uint32_t region, uint32_t block, ts_leaf le
 
 leaf_value variable_value(explorer *app, uint32_t block, uint32_t thread, variable_part part)
 {
-    const ts_type *type = app->program->variables[part.variable].type;
+    const ts_type *type = app->module->variables[part.variable].type;
     ts_leaf leaf = ts_leaf_by_index(type, part.leaf, NULL);
     if (type->size > TS_MAX_LOCAL_BYTES)
         return (leaf_value){.type = leaf.type};
@@ -93,7 +93,7 @@ void describe_value(explorer *app, const leaf_value *value, int width, ts_buffer
 
 void describe_part(const explorer *app, variable_part part, ts_buffer *text)
 {
-    const ts_variable *variable = &app->program->variables[part.variable];
+    const ts_variable *variable = &app->module->variables[part.variable];
     ts_buffer_printf(text, "%s", variable->name);
     ts_leaf_by_index(variable->type, part.leaf, text);
 }

@@ -14,11 +14,11 @@ typedef struct breakpoint {
 
 typedef TS_VECTOR(breakpoint) breakpoint_list;
 
-typedef struct hunt {
+typedef struct witness_search {
     const explorer *app;
     const breakpoint *points;
     size_t count;
-} hunt;
+} witness_search;
 
 static breakpoint_list *breakpoints_of(explorer *app)
 {
@@ -27,9 +27,9 @@ static breakpoint_list *breakpoints_of(explorer *app)
 
 static breakpoint at_line(const explorer *app, ts_location line)
 {
-    bool known = line.source < app->program->source_count;
+    bool known = line.source < app->module->source_count;
     return (breakpoint){
-        (char *)(known ? app->program->sources[line.source].path : ""), line.line, {0}};
+        (char *)(known ? app->module->sources[line.source].path : ""), line.line, {0}};
 }
 
 static breakpoint at_cell(const explorer *app, memory_cell cell)
@@ -57,7 +57,7 @@ static bool writes_cell(const explorer *app, const breakpoint *point, const ts_e
         (point->cell.block != TS_NONE && point->cell.block != event->block) ||
         strcmp(point->name, app->launch->regions[event->region].name) != 0)
         return false;
-    int64_t width = app->program->sites[event->site].width;
+    int64_t width = app->module->sites[event->site].width;
     TS_EACH_LANE (lane, event->mask) {
         int64_t offset = ts_lane_offset(&event->offsets, lane);
         if (offset < (int64_t)(point->cell.offset + point->cell.size) &&
@@ -69,7 +69,7 @@ static bool writes_cell(const explorer *app, const breakpoint *point, const ts_e
 
 static bool meets(void *context, const ts_event *event)
 {
-    const hunt *wanted = context;
+    const witness_search *wanted = context;
     breakpoint here = at_line(wanted->app, site_location(wanted->app, event->site));
     for (size_t i = 0; i < wanted->count; i++) {
         const breakpoint *point = &wanted->points[i];
@@ -81,7 +81,7 @@ static bool meets(void *context, const ts_event *event)
     return false;
 }
 
-static uint64_t find(explorer *app, uint64_t from, int direction, hunt wanted)
+static uint64_t find(explorer *app, uint64_t from, int direction, witness_search wanted)
 {
     ts_search search = followed_search(app, direction, 0);
     for (size_t i = 0; i < wanted.count; i++) {
@@ -105,10 +105,10 @@ bool meets_breakpoint(explorer *app, uint64_t step)
         return false;
     return (event.kind == TS_EVENT_LINE || event.kind == TS_EVENT_STORE ||
             event.kind == TS_EVENT_ATOMIC) &&
-           meets(&(hunt){app, list->items, list->count}, &event);
+           meets(&(witness_search){app, list->items, list->count}, &event);
 }
 
-static bool go_to_first(explorer *app, int direction, hunt wanted)
+static bool go_to_first(explorer *app, int direction, witness_search wanted)
 {
     uint64_t step = find(app, app->view.step, direction, wanted);
     if (step != TS_NO_STEP)
@@ -118,7 +118,7 @@ static bool go_to_first(explorer *app, int direction, hunt wanted)
 
 static bool go_to_nearest(explorer *app, breakpoint point)
 {
-    hunt wanted = {app, &point, 1};
+    witness_search wanted = {app, &point, 1};
     return go_to_first(app, FORWARDS, wanted) || go_to_first(app, BACKWARDS, wanted);
 }
 
@@ -181,7 +181,7 @@ static void continue_to_breakpoint(explorer *app, const request *asked)
                      "No breakpoint is set. Select a line or a cell and press b.");
         return;
     }
-    while (!go_to_first(app, asked->preset, (hunt){app, list->items, list->count})) {
+    while (!go_to_first(app, asked->preset, (witness_search){app, list->items, list->count})) {
         uint32_t launch = app->view.launch + (uint32_t)asked->preset;
         if (launch >= run_record(app->run)->launch_count) {
             explorer_set_view(app, before);

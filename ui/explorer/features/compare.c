@@ -11,9 +11,9 @@
 
 // The left run is the view's, and the right one is its row.
 typedef struct comparison {
-    uint32_t shown, shown_before; // runs, counted from 1
-    struct ts_parting_side right; // where the right run stands
-    uint64_t left_step;           // when the left one stands here; they step together
+    uint32_t shown, shown_before;    // runs, counted from 1
+    struct ts_difference_side right; // where the right run stands
+    uint64_t left_step;              // when the left one stands here; they step together
     ts_buffer words;
     explorer *sides[2]; // while they are drawn
 } comparison;
@@ -46,19 +46,20 @@ static void run_changed(explorer *app)
     state->shown = app->view.run + 1;
 }
 
-static void show_left(explorer *app, const struct ts_parting_side *side, uint32_t right)
+static void show_left(explorer *app, const struct ts_difference_side *side, uint32_t right)
 {
-    show_deed(app, side->launch, side->step, side->block, side->thread, side->region, side->offset);
+    show_thread_step(app, side->launch, side->step, side->block, side->thread, side->region,
+                     side->offset);
     app->view.overlay = &compare_pane;
     app->view.row = right;
     state_of(app)->left_step = app->view.step;
 }
 
-static struct ts_parting_side end_of(const held_run *run)
+static struct ts_difference_side end_of(const held_run *run)
 {
     const ts_recorded_run *record = run_record(run);
     uint32_t last = record->launch_count ? record->launch_count - 1 : 0;
-    return (struct ts_parting_side){
+    return (struct ts_difference_side){
         last, last < record->launch_count ? record->launches[last]->event_count : 0,
         .region = TS_NONE};
 }
@@ -66,7 +67,7 @@ static struct ts_parting_side end_of(const held_run *run)
 static void show_ends(explorer *app, uint32_t right)
 {
     comparison *state = state_of(app);
-    struct ts_parting_side left = end_of(app->run);
+    struct ts_difference_side left = end_of(app->run);
     show_left(app, &left, right);
     app->view.thread_selected = false;
     state->right = end_of(right_run(app));
@@ -109,13 +110,13 @@ static void go_to_difference(explorer *app, const request *asked)
 {
     comparison *state = state_of(app);
     const ts_run_ref runs[] = {run_reference(app->run), run_reference(right_run(app))};
-    ts_parting parting;
+    ts_difference_point point;
     (void)asked;
     ts_buffer_clear(&state->words);
-    if (!ts_first_difference(runs, &parting, &state->words))
+    if (!ts_first_difference(runs, &point, &state->words))
         return;
-    show_left(app, &parting.sides[0], app->view.row);
-    state->right = parting.sides[1];
+    show_left(app, &point.sides[0], app->view.row);
+    state->right = point.sides[1];
 }
 
 static void draw_side(explorer *side, area place)
@@ -123,7 +124,7 @@ static void draw_side(explorer *side, area place)
     ts_buffer origin = {0};
     area title = take_rows(&place, 1);
     run_origin(side->run, &origin);
-    if (side->program && !side->program->is_debug)
+    if (side->module && !side->module->is_debug)
         ts_buffer_printf(&origin, ", optimised");
     area_fill(title, ROLE_TEXT, " ");
     int x = draw_format(title, 0, 0, ROLE_BADGE, " %s ", origin.data);

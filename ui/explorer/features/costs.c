@@ -49,7 +49,7 @@ static void draw_banks(explorer *app, area place, const ts_event *event, const t
 
     ts_lane_pass passes[TS_WARP_SIZE];
     ts_event_passes(app->launch, event, passes);
-    uint32_t width = app->program->sites[event->site].width;
+    uint32_t width = app->module->sites[event->site].width;
     for (uint32_t lane = TS_WARP_SIZE; lane--;) {
         if (!(event->mask >> lane & 1) || passes[lane].pass >= rows)
             continue;
@@ -77,7 +77,7 @@ static void draw_sectors(explorer *app, area place, const ts_event *event)
     TS_EACH_LANE (lane, event->mask)
         addresses[count++] = address_of(app, event, lane);
     qsort(addresses, count, sizeof *addresses, by_address);
-    uint32_t width = app->program->sites[event->site].width;
+    uint32_t width = app->module->sites[event->site].width;
     int across = TS_MAX(place.width / STRIDE, 1), index = -1;
     for (size_t i = 0; i < count; i++) {
         bool is_new = !i || addresses[i] / TS_SECTOR_BYTES != sector;
@@ -166,13 +166,13 @@ static void draw_line_cost(explorer *app, area row, const ts_line_cost *line, bo
 }
 
 // The report's lines of the launch's program.
-static const ts_line_cost *program_costs(explorer *app, int64_t *count)
+static const ts_line_cost *module_costs(explorer *app, int64_t *count)
 {
     const ts_report *report = run_report(app);
     const ts_line_cost *first = NULL;
     *count = 0;
     for (size_t i = 0; report && i < report->cost_count; i++)
-        if (report->costs[i].launch_program == app->launch->program_index && !(*count)++)
+        if (report->costs[i].module_index == app->launch->module_index && !(*count)++)
             first = &report->costs[i];
     return first;
 }
@@ -183,7 +183,7 @@ static void draw_totals(explorer *app, area place)
     int x = draw_text(place, 0, 0, ROLE_STRONG, " requests lanes conflicts sectors queued ");
     draw_text(place, x + 1, 0, ROLE_FAINT, " lanes and sectors are per request ");
     int64_t count, current = 0;
-    const ts_line_cost *lines = program_costs(app, &count);
+    const ts_line_cost *lines = module_costs(app, &count);
     ts_location here = selected_line(app);
     for (int64_t i = 0; i < count; i++)
         if (lines[i].location.source == here.source && lines[i].location.line <= here.line)
@@ -201,7 +201,7 @@ static void draw_totals(explorer *app, area place)
 static void draw_costs(explorer *app, area body, area caption)
 {
     int64_t count;
-    program_costs(app, &count);
+    module_costs(app, &count);
     int wanted = (int)TS_MIN(TS_MAX(count, 1), body.height) + 1;
     int totals = TS_MIN(wanted, TS_MAX(body.height - FEWEST_PICTURE_ROWS, 0));
     totals = TS_MIN(totals, body.height / 2);
@@ -226,7 +226,7 @@ static void move_in_totals(explorer *app, int across, int down)
 {
     (void)across;
     int64_t count, row = -1;
-    const ts_line_cost *lines = program_costs(app, &count);
+    const ts_line_cost *lines = module_costs(app, &count);
     ts_location here = selected_line(app);
     for (int64_t i = 0; i < count; i++)
         if (lines[i].location.source == here.source &&

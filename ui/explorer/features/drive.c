@@ -3,6 +3,7 @@
 
 #include "explorer/features/schedules.h"
 #include "explorer/features/stops.h"
+#include "trace/scratch.h"
 
 // Several runs share a file, since a process can keep only so many open.
 enum { RUNS_PER_FILE = 32, LABEL_COLUMNS = sizeof "Solved!" };
@@ -73,15 +74,11 @@ static uint32_t simulate_move(explorer *app, const ts_drive *drive, ts_drive_rep
 {
     ts_scratch *scratch = &state_of(app)->scratch;
     ts_run_ref from = run_reference(app->run), made = {0};
-    ts_subject subject;
     bool is_new_file = !scratch->writer;
     if (is_new_file && !ts_scratch_begin(scratch, error))
         return TS_NONE;
-    bool ran = ts_subject_of_run(&subject, from, error);
-    subject.session.max_seconds = move_seconds;
-    ran = ran && ts_drive_run(&subject, from, drive, &scratch->sink, report, error) &&
-          ts_scratch_latest(scratch, &made, error);
-    ts_subject_free(&subject);
+    bool ran = ts_drive_run(from, drive, &scratch->sink, report, error) &&
+               ts_scratch_latest(scratch, &made, error);
     bool is_kept = ran && report->has_moved;
     if (!ran || made.index + 1 >= RUNS_PER_FILE || (is_new_file && !is_kept))
         ts_scratch_end(scratch);
@@ -108,10 +105,10 @@ static void show_move(explorer *app, uint32_t run, uint64_t step)
 
 static void advance(explorer *app, const request *asked)
 {
-    ts_drive drive = {app->view.launch, app->view.step, selected_threads(app)};
+    ts_drive drive = {app->view.launch, app->view.step, selected_threads(app), move_seconds};
     ts_drive_report report = {0};
     ts_error error = {0};
-    drive.move.stride = (ts_stride)asked->preset;
+    drive.advance.unit = (ts_advance_unit)asked->preset;
     uint32_t run = simulate_move(app, &drive, &report, &error);
     if (run != TS_NONE)
         show_move(app, run, report.step);
@@ -119,7 +116,7 @@ static void advance(explorer *app, const request *asked)
         explorer_say(app, ROLE_ERROR, "%s", error.message);
     else if (run == TS_NONE)
         explorer_say(app, ROLE_WARNING, "%s cannot move: it has ended, or waits for others.",
-                     drive.move.thread_count == 1 ? "That thread" : "That group of threads");
+                     drive.advance.thread_count == 1 ? "That thread" : "That group of threads");
     else if (report.strayed)
         explorer_say(app, ROLE_WARNING,
                      "The simulator could not repeat all that came before, so values may differ.");
@@ -208,10 +205,10 @@ static const action actions[] = {
     {"drive", "d", NULL, take_over, .hint = "d drive it yourself", .rank = 9, .when = at_challenge},
     {"drive", "d", "take over from here: you choose who moves", take_over, .hint = "d drive",
      .rank = 42, .when = can_drive},
-    {"drive-access", "a", "while driving: move by one access", advance, TS_STRIDE_ACCESS,
+    {"drive-access", "a", "while driving: move by one access", advance, TS_ADVANCE_ACCESS,
      WHILE_DRIVING("a access", 1)},
-    {"drive-line", "l .", "by one line", advance, TS_STRIDE_LINE, WHILE_DRIVING("l line", 2)},
-    {"drive-barrier", "b ]", "up to the barrier or the end", advance, TS_STRIDE_BARRIER,
+    {"drive-line", "l .", "by one line", advance, TS_ADVANCE_LINE, WHILE_DRIVING("l line", 2)},
+    {"drive-barrier", "b ]", "up to the barrier or the end", advance, TS_ADVANCE_BARRIER,
      WHILE_DRIVING("b barrier", 3)},
     {"drive-unit", "Tab", "choose threads, warps or blocks", change_unit, FORWARDS,
      WHILE_DRIVING("tab group", 4)},

@@ -37,28 +37,28 @@ static int64_t selected_unit(const explorer *app)
            app->view.thread / unit_threads(app);
 }
 
-static ts_move threads_of(const explorer *app, int64_t unit)
+static ts_advance threads_of(const explorer *app, int64_t unit)
 {
     uint32_t first = (uint32_t)(unit % units_per_block(app)) * unit_threads(app);
-    return (ts_move){app->launch->first_traced + (uint32_t)(unit / units_per_block(app)), first,
-                     TS_MIN(unit_threads(app), block_threads(app) - first)};
+    return (ts_advance){app->launch->first_traced + (uint32_t)(unit / units_per_block(app)), first,
+                        TS_MIN(unit_threads(app), block_threads(app) - first)};
 }
 
-ts_move selected_threads(const explorer *app)
+ts_advance selected_threads(const explorer *app)
 {
     return threads_of(app, selected_unit(app));
 }
 
-static void move(explorer *app, int across, int down)
+static void advance(explorer *app, int across, int down)
 {
     (void)across;
-    ts_move threads =
+    ts_advance threads =
         threads_of(app, TS_MAX(0, TS_MIN(selected_unit(app) + down, unit_count(app) - 1)));
     explorer_select_thread(app, threads.block, threads.first_thread);
 }
 
 // The first that can move; or else one that waits.
-static uint32_t spokesman(explorer *app, ts_move threads)
+static uint32_t spokesman(explorer *app, ts_advance threads)
 {
     uint32_t found = threads.first_thread;
     for (uint32_t i = 0; i < threads.thread_count; i++) {
@@ -97,13 +97,13 @@ static style describe_next(explorer *app, uint32_t block, uint32_t thread, ts_bu
     if (is_access)
         ts_region_cell_name(&app->launch->regions[event.region],
                             ts_lane_offset(&event.offsets, thread % TS_WARP_SIZE),
-                            app->program->sites[event.site].width, text);
+                            app->module->sites[event.site].width, text);
     return !is_access ? ROLE_TEXT : event.kind == TS_EVENT_LOAD ? ROLE_READ : ROLE_WRITTEN;
 }
 
 static void draw_unit(explorer *app, area row, int64_t unit)
 {
-    ts_move threads = threads_of(app, unit);
+    ts_advance threads = threads_of(app, unit);
     uint32_t thread = spokesman(app, threads);
     ts_thread state = ts_timeline_thread(app->timeline, threads.block, thread);
     bool is_selected = unit == selected_unit(app);
@@ -161,4 +161,4 @@ static void draw(explorer *app, area body, area caption)
     draw_results(app, place);
 }
 
-const pane drive_pane = {"drive", "Drive", PANE_SCREEN, draw, move};
+const pane drive_pane = {"drive", "Drive", PANE_SCREEN, draw, advance};

@@ -114,8 +114,8 @@ static void watch_target(explorer *app, editing *state)
     watch_file(state, realpath(target->path, NULL));
     for (size_t i = 0; i < target->options.more_sources.count; i++)
         watch_file(state, realpath(target->options.more_sources.items[i], NULL));
-    for (uint32_t i = 0; app->program && i < app->program->source_count; i++)
-        watch_file(state, find_source(target, app->program->sources[i].path));
+    for (uint32_t i = 0; app->module && i < app->module->source_count; i++)
+        watch_file(state, find_source(target, app->module->sources[i].path));
 }
 
 static void return_to_line(explorer *app, editing *state)
@@ -124,7 +124,7 @@ static void return_to_line(explorer *app, editing *state)
     if (app->view.step || app->view.launch || state->launch >= run_record(app->run)->launch_count)
         return;
     explorer_show_launch(app, app->view.run, state->launch);
-    if (state->line.line && state->line.source < app->program->source_count)
+    if (state->line.line && state->line.source < app->module->source_count)
         go_to_line(app, state->line);
     explorer_say(app, ROLE_GOOD, "Ran again with your change.");
 }
@@ -213,7 +213,7 @@ static char *place_to_edit(explorer *app, uint32_t *line)
         path = first_error(target, ts_buffer_text(&app->report), line);
     ts_location place = app->timeline ? selected_line(app) : (ts_location){0};
     if (!path && place.line) {
-        path = find_source(target, app->program->sources[place.source].path);
+        path = find_source(target, app->module->sources[place.source].path);
         *line = place.line;
     }
     return path ? path : realpath(target->source, NULL);

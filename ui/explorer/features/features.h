@@ -14,7 +14,7 @@ extern const feature edit_feature, host_feature;
 extern const feature costs_feature, finding_marks_feature, findings_feature, history_feature,
     reports_feature, why_feature;
 
-extern const feature compare_feature, drive_feature, errands_feature, hold_feature,
+extern const feature compare_feature, drive_feature, background_task_feature, hold_feature,
     outcomes_feature, witness_feature;
 
 extern const pane help_pane;

@@ -34,7 +34,7 @@ static bool is_at_line(const explorer *app, const ts_finding *finding, const spo
 {
     for (uint32_t i = 0; i < finding->location_count; i++)
         if (finding->locations[i].line == where->line.line &&
-            !strcmp(finding->locations[i].file, app->program->sources[where->line.source].path))
+            !strcmp(finding->locations[i].file, app->module->sources[where->line.source].path))
             return true;
     return false;
 }

@@ -31,8 +31,8 @@ static const ts_finding *finding_at(explorer *app, size_t index)
     return index < finding_count(app) ? &run_report(app)->findings[index] : NULL;
 }
 
-void show_deed(explorer *app, uint32_t launch, uint64_t step, uint32_t block, uint32_t thread,
-               uint32_t region, uint64_t offset)
+void show_thread_step(explorer *app, uint32_t launch, uint64_t step, uint32_t block,
+                      uint32_t thread, uint32_t region, uint64_t offset)
 {
     if (launch != app->view.launch)
         explorer_show_launch(app, app->view.run, launch);
@@ -53,7 +53,7 @@ int draw_source_line(explorer *app, area place, int x, int y, ts_location line)
 {
     size_t length = 0;
     const char *text =
-        line.line ? ts_source_line(&app->program->sources[line.source], line.line, &length) : "";
+        line.line ? ts_source_line(&app->module->sources[line.source], line.line, &length) : "";
     for (; length && (*text == ' ' || *text == '\t'); length--)
         text++;
     return draw_code(place, x, y, text, length);
@@ -102,8 +102,8 @@ const ts_finding *shown_finding(explorer *app)
 static void show_party(explorer *app, const ts_finding *finding, const ts_party *party)
 {
     ((finding_cursor *)feature_state(app, &findings_feature))->latest = finding;
-    show_deed(app, finding->launch, party->step, party->block, party->thread, party->region,
-              (uint64_t)party->offset);
+    show_thread_step(app, finding->launch, party->step, party->block, party->thread, party->region,
+                     (uint64_t)party->offset);
 }
 
 static void show_finding(explorer *app, const ts_finding *finding)

@@ -2,8 +2,8 @@
 #ifndef EXPLORER_FINDINGS_H
 #define EXPLORER_FINDINGS_H
 
+#include "check/check.h"
 #include "explorer/features/features.h"
-#include "tilestep/check.h"
 
 // A run is checked in the background once it has ended. Until then its report is NULL.
 const ts_report *run_report(explorer *app);
@@ -14,8 +14,8 @@ const ts_finding *shown_finding(explorer *app);
 style finding_look(const ts_finding *finding);
 
 // Shows one thread at one step of a launch, and selects a cell unless `region` is TS_NONE.
-void show_deed(explorer *app, uint32_t launch, uint64_t step, uint32_t block, uint32_t thread,
-               uint32_t region, uint64_t offset);
+void show_thread_step(explorer *app, uint32_t launch, uint64_t step, uint32_t block,
+                      uint32_t thread, uint32_t region, uint64_t offset);
 // A line of the program's source, less its indentation.
 int draw_source_line(explorer *app, area place, int x, int y, ts_location line);
 

@@ -102,7 +102,7 @@ static void travel(explorer *app, const destination *wanted)
 {
     uint32_t first = app->launch->first_traced, source = selected_line(app).source;
     uint32_t lines =
-        source < app->program->source_count ? line_count(&app->program->sources[source]) : 0;
+        source < app->module->source_count ? line_count(&app->module->sources[source]) : 0;
     if (!within(app, wanted, BLOCK, "traced blocks", first, first + traced_blocks(app) - 1) ||
         !within(app, wanted, THREAD, "threads", 0, block_threads(app) - 1) ||
         !within(app, wanted, STEP, "steps", 0, ts_timeline_last_step(app->timeline)) ||

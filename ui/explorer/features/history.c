@@ -5,7 +5,7 @@
 
 #include "explorer/features/findings.h"
 #include "explorer/panes/panes.h"
-#include "tilestep/explain.h"
+#include "tiles/explain.h"
 
 enum { STEP_END = 8, THREAD_COLUMN = 10, DEED_COLUMN = 21, VALUE_COLUMN = 28, VALUE_WIDTH = 11 };
 enum { LOST_COLUMN = VALUE_COLUMN + VALUE_WIDTH + 1, LINE_COLUMN = LOST_COLUMN + 5 };
@@ -110,8 +110,8 @@ static void choose_entry(explorer *app)
     if (app->view.row >= story->count)
         return;
     const ts_touch *touch = &story->entries[app->view.row].touch;
-    show_deed(app, app->view.launch, touch->step, touch->block, touch->thread, story->cell.region,
-              story->cell.offset);
+    show_thread_step(app, app->view.launch, touch->step, touch->block, touch->thread,
+                     story->cell.region, story->cell.offset);
 }
 
 static const pane history_pane = {"history",    "History",       PANE_PAGE,

@@ -1,6 +1,6 @@
 // A kernel that really waits on the GPU, whose blocks the user releases one phase at a time.
 #include "explorer/features/schedules.h"
-#include "tilestep/force.h"
+#include "schedule/force.h"
 
 enum { BANNER_ROWS = 2, BLOCK_COLUMNS = 20 };
 
@@ -45,7 +45,7 @@ void start_held(explorer *app, ts_target *target)
 
 static bool can_hold(explorer *app)
 {
-    return can_start_errand(app) && origin_target(app);
+    return can_start_background_task(app) && origin_target(app);
 }
 
 static void hold(explorer *app, const request *asked)

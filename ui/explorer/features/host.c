@@ -55,10 +55,10 @@ static void draw_launch(area row, const ts_recorded_launch *recorded)
     ts_buffer shape = {0};
     describe_shape(launch, &shape);
     int x = draw_format(row, 0, 0, ROLE_KEY, "launch %u  %s", launch->index + 1,
-                        launch->program->functions[launch->kernel].source_name);
+                        launch->module->functions[launch->kernel].source_name);
     x = draw_format(row, x, 0, ROLE_FAINT, "  %s%s", shape.data,
                     launch->traced_count ? "" : ", not traced");
-    draw_format(row, x, 0, ROLE_WARNING, "  %s", recorded->outcome.message);
+    draw_format(row, x, 0, ROLE_WARNING, "  %s", recorded->status.message);
     free(shape.data);
 }
 
@@ -104,7 +104,7 @@ static void draw(explorer *app, area body, area caption)
         draw_wrapped(footer, 0, ROLE_TEXT, text);
         free(text);
     } else {
-        draw_wrapped(footer, 1, ROLE_WARNING, record->outcome.message);
+        draw_wrapped(footer, 1, ROLE_WARNING, record->status.message);
     }
 }
 

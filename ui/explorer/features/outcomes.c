@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "explorer/features/schedules.h"
-#include "tilestep/explore.h"
+#include "schedule/explore.h"
 
 #define TABLE "outcomes"
 
@@ -83,16 +83,15 @@ static void attach_exploration(const ts_exploration *found, ts_writer *output)
 static bool explore_run(explorer *app, ts_writer *output, const volatile sig_atomic_t *cancel,
                         ts_error *error)
 {
-    ts_explore_options options = {.first_seed = 1, .on_gpu = state_of(app)->on_gpu};
+    ts_explore_options options = {
+        .first_seed = 1, .on_gpu = state_of(app)->on_gpu, .cancel = cancel};
     ts_exploration found = {0};
-    ts_subject subject;
-    bool explored = ts_subject_of_run(&subject, run_reference(app->run), error);
-    subject.session.cancel = cancel;
-    explored = explored && ts_explore(&subject, &options, &found, error);
+    ts_target *launches = ts_target_of_run(run_reference(app->run), error);
+    bool explored = launches && ts_explore(launches, &options, &found, error);
     if (explored)
         attach_exploration(&found, output);
     ts_exploration_free(&found);
-    ts_subject_free(&subject);
+    ts_target_close(launches);
     return explored;
 }
 
@@ -121,7 +120,7 @@ static void show_table(explorer *app, ts_recording *output)
 
 static void explore(explorer *app, const request *asked)
 {
-    static const errand search = {"Running many schedules", explore_run, show_table};
+    static const background_task search = {"Running many schedules", explore_run, show_table};
     outcomes *state = state_of(app);
     if (!asked->preset && state->turns &&
         (app->view.run == state->runs[0] || app->view.run == state->runs[1])) {
@@ -132,7 +131,7 @@ static void explore(explorer *app, const request *asked)
         forget(app);
     state->on_gpu = asked->preset;
     state->runs[0] = state->runs[1] = app->view.run;
-    start_errand(app, &search);
+    start_background_task(app, &search);
 }
 
 static bool simulate_outcome(explorer *app, ts_writer *output, const volatile sig_atomic_t *cancel,
@@ -146,14 +145,12 @@ static bool simulate_outcome(explorer *app, ts_writer *output, const volatile si
     if (state_of(app)->turns && ts_recording_attachment(state_of(app)->turns, name, &turns))
         group.schedule = (ts_schedule){(ts_turn *)turns.data, turns.size / sizeof(ts_turn)};
     ts_sink sink = ts_writer_sink(output);
-    ts_subject subject;
-    bool ran = ts_subject_of_run(&subject, run_reference(app->run), error);
-    subject.session.cancel = cancel;
-    ran = ran && ts_outcome_run(&subject, &group, &sink, error);
+    ts_target *launches = ts_target_of_run(run_reference(app->run), error);
+    bool ran = launches && ts_outcome_run(launches, &group, &sink, cancel, error);
     char *words = ts_format("Outcome %u: %s", app->view.row + 1, text_in(row, "text"));
     hand_back_run(output, NULL, (ts_moment){run_record(app->run)->launch_count - 1, TS_NO_STEP},
                   words);
-    ts_subject_free(&subject);
+    ts_target_close(launches);
     free(words);
     free(name);
     free(turns.data);
@@ -168,9 +165,10 @@ static void show_outcome(explorer *app, ts_recording *output)
 
 static void choose(explorer *app)
 {
-    static const errand opening = {"Simulating that outcome", simulate_outcome, show_outcome};
-    if (can_start_errand(app))
-        start_errand(app, &opening);
+    static const background_task opening = {"Simulating that outcome", simulate_outcome,
+                                            show_outcome};
+    if (can_start_background_task(app))
+        start_background_task(app, &opening);
 }
 
 static void open_outcome(explorer *app, const request *asked)
@@ -268,12 +266,12 @@ static void restore(explorer *app, const json_t *saved)
 
 static const action actions[] = {
     {"explore", "x", "run many schedules, and list their outcomes", explore, false,
-     .hint = "x outcomes", .rank = 44, .when = can_start_errand},
+     .hint = "x outcomes", .rank = 44, .when = can_start_background_task},
     {"explore-gpu", "X", "likewise, beside real runs on the GPU", explore, true,
-     .when = can_start_errand},
+     .when = can_start_background_task},
     {"open-outcome", "Enter", NULL, open_outcome, .hint = "enter open", .only_in = &outcomes_pane},
     {"explore-gpu", "X", NULL, explore, true, .hint = "X add real GPU runs", .rank = 9,
-     .only_in = &outcomes_pane, .when = can_start_errand},
+     .only_in = &outcomes_pane, .when = can_start_background_task},
 };
 
 static const pane *const panes[] = {&outcomes_pane, NULL};

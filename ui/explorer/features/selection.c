@@ -121,7 +121,7 @@ static void colour_by_next(explorer *app, const request *asked)
     bool passed = current.variable == TS_NONE;
     for (size_t i = 0; i < parts.count && next.variable == TS_NONE; i++) {
         variable_part part = parts.items[i];
-        if (passed && app->program->variables[part.variable].kernel_parameter == TS_NONE)
+        if (passed && app->module->variables[part.variable].kernel_parameter == TS_NONE)
             next = part;
         passed |= part.variable == current.variable && part.leaf == current.leaf;
     }

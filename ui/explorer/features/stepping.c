@@ -35,7 +35,7 @@ static bool shows_something(void *context, const ts_event *event)
     case TS_EVENT_STORE:
     case TS_EVENT_ATOMIC:
         if (event->region == TS_REGION_LOCAL)
-            return launch->program->sites[event->site].location.line != 0;
+            return launch->module->sites[event->site].location.line != 0;
         return event->region >= launch->region_count || !launch->regions[event->region].is_internal;
     default:
         return true;
@@ -83,7 +83,7 @@ static void say_edge(explorer *app, int direction)
 {
     if (direction == BACKWARDS)
         explorer_say(app, ROLE_FAINT, "This is the start of the run.");
-    else if (ts_timeline_launch(app->timeline)->outcome.ending == TS_END_FINISHED)
+    else if (ts_timeline_launch(app->timeline)->status.ending == TS_END_FINISHED)
         explorer_say(app, ROLE_FAINT, "This is the end of the run.");
 }
 
@@ -195,13 +195,13 @@ static style header(explorer *app, ts_buffer *text)
 static const char *bad_ending(explorer *app)
 {
     const ts_recorded_run *record = run_record(app->run);
-    ts_outcome outcome = ts_timeline_launch(app->timeline)->outcome;
-    if (outcome.ending == TS_END_FINISHED && app->view.launch + 1 == record->launch_count)
-        outcome = record->outcome;
+    ts_status status = ts_timeline_launch(app->timeline)->status;
+    if (status.ending == TS_END_FINISHED && app->view.launch + 1 == record->launch_count)
+        status = record->status;
     const char *damage = ts_recording_damage(app->run->recording);
-    if (outcome.ending == TS_END_CUT_OFF && damage)
+    if (status.ending == TS_END_CUT_OFF && damage)
         return damage;
-    return outcome.ending == TS_END_FINISHED ? NULL : outcome.message;
+    return status.ending == TS_END_FINISHED ? NULL : status.message;
 }
 
 static bool status(explorer *app, area place)

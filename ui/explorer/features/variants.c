@@ -70,7 +70,7 @@ static void change_variant(explorer *app, const request *asked)
     const ts_target *base = nearest_with_target(app)->target;
     if (show_held_variant(app, name)) {
         explorer_drop_pending(app);
-    } else if (base && base->kind == TS_TARGET_SCENARIO) {
+    } else if (base && base->scenario) {
         ts_target_options options = base->options;
         options.variant = name;
         options.optimize = app->options.target && app->options.target->options.optimize;
@@ -87,8 +87,8 @@ static void run_again(explorer *app, const request *asked)
 {
     const ts_run_info *info = &run_record(app->run)->info;
     ts_target_options options = app->run->target->options;
-    if (asked->preset || info->backend == TS_BACKEND_SIM || !app->run->provenance.is_live) {
-        options.on = TS_MACHINE_SIM;
+    if (asked->preset || info->backend == TS_BACKEND_SIM || !app->run->origin.is_live) {
+        options.on = TS_ON_SIM;
         options.order = NULL;
         options.has_seed = true;
         options.seed = info->seed + 1;
@@ -98,7 +98,7 @@ static void run_again(explorer *app, const request *asked)
 
 static bool is_optimised(const ts_recorded_run *record)
 {
-    return record->program_count && !record->programs[0]->is_debug;
+    return record->module_count && !record->modules[0]->is_debug;
 }
 
 static void switch_build(explorer *app, const request *asked)
@@ -114,9 +114,9 @@ static void switch_build(explorer *app, const request *asked)
         }
     }
     ts_target_options options = app->run->target->options;
-    options.optimize = app->program->is_debug;
+    options.optimize = app->module->is_debug;
     options.debug = !options.optimize;
-    if (app->run->target->kind == TS_TARGET_RECORDING)
+    if (ts_target_is_recording(app->run->target))
         explorer_say(app, ROLE_WARNING, "A recording holds one build. Open its source to switch.");
     else
         start_with(app, app->run->target, &options);

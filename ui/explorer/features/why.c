@@ -5,14 +5,14 @@
 #include "explorer/activity.h"
 #include "explorer/features/findings.h"
 #include "explorer/panes/panes.h"
-#include "tilestep/explain.h"
+#include "tiles/explain.h"
 
 // What the current thread's store or assignment was computed from.
 typedef struct input_list {
     const ts_launch *launch;
     uint64_t step;
     uint32_t thread;
-    ts_deed *deeds;
+    ts_thread_step *steps;
     size_t count;
 } input_list;
 
@@ -26,19 +26,19 @@ static const input_list *current_inputs(explorer *app)
         return &none;
     if (inputs->launch != app->launch || inputs->step != app->view.step ||
         inputs->thread != app->view.thread) {
-        free(inputs->deeds);
+        free(inputs->steps);
         *inputs = (input_list){app->launch, app->view.step, .thread = app->view.thread};
-        inputs->deeds =
+        inputs->steps =
             ts_value_inputs(app->timeline, app->view.step, app->view.thread, &inputs->count);
     }
     return inputs;
 }
 
-static void go_to_deed(explorer *app, uint32_t launch, const ts_deed *deed)
+static void go_to_thread_step(explorer *app, uint32_t launch, const ts_thread_step *found)
 {
-    show_deed(app, launch, deed->step, deed->block, deed->thread, deed->cell.region,
-              deed->cell.offset);
-    if (deed->cell.region != TS_NONE)
+    show_thread_step(app, launch, found->step, found->block, found->thread, found->cell.region,
+                     found->cell.offset);
+    if (found->cell.region != TS_NONE)
         app->view.focus = &memory_pane;
 }
 
@@ -53,15 +53,16 @@ static void describe_cell(explorer *app, ts_cell cell, ts_buffer *text)
     describe_value(app, &value, 0, text);
 }
 
-static void say_deed(explorer *app, const ts_deed *deed, const char *verb, const char *more)
+static void say_thread_step(explorer *app, const ts_thread_step *found, const char *verb,
+                            const char *more)
 {
     ts_buffer text = {0};
-    describe_lanes(app, deed->block, deed->thread / TS_WARP_SIZE, 1U << deed->thread % TS_WARP_SIZE,
-                   &text);
+    describe_lanes(app, found->block, found->thread / TS_WARP_SIZE,
+                   1U << found->thread % TS_WARP_SIZE, &text);
     ts_buffer_printf(&text, " %s ", verb);
-    describe_cell(app, deed->cell, &text);
+    describe_cell(app, found->cell, &text);
     explorer_say(app, ROLE_NARRATION, "%s at line %u. %s", text.data,
-                 site_location(app, deed->origin).line, more);
+                 site_location(app, found->origin).line, more);
     free(text.data);
 }
 
@@ -77,12 +78,12 @@ static leaf_value value_at(ts_timeline *timeline, ts_cell cell, uint64_t step)
 }
 
 // An earlier launch's write counts only if the host has not replaced its value since.
-static ts_deed write_in_launch(explorer *app, uint32_t index, ts_cell cell, bool *goes_on)
+static ts_thread_step write_in_launch(explorer *app, uint32_t index, ts_cell cell, bool *goes_on)
 {
     uint32_t allocation = app->launch->regions[cell.region].allocation;
     leaf_value wanted = value_at(app->timeline, cell, 0);
     const ts_launch *launch = &run_record(app->run)->launches[index]->launch;
-    ts_deed write = {.step = TS_NO_STEP};
+    ts_thread_step write = {.step = TS_NO_STEP};
     for (cell.region = 0; cell.region < launch->region_count; cell.region++)
         if (launch->regions[cell.region].allocation == allocation)
             break;
@@ -100,14 +101,14 @@ static ts_deed write_in_launch(explorer *app, uint32_t index, ts_cell cell, bool
 static bool go_to_write(explorer *app, ts_cell cell, uint64_t step)
 {
     uint32_t launch = app->view.launch;
-    ts_deed write = ts_last_write(app->timeline, cell, step);
+    ts_thread_step write = ts_last_write(app->timeline, cell, step);
     bool goes_on = app->launch->regions[cell.region].space == TS_SPACE_GLOBAL;
     while (write.step == TS_NO_STEP && goes_on && launch)
         write = write_in_launch(app, --launch, cell, &goes_on);
     if (write.step == TS_NO_STEP)
         return false;
-    go_to_deed(app, launch, &write);
-    say_deed(app, &write, "wrote", "Press w again for what went into that.");
+    go_to_thread_step(app, launch, &write);
+    say_thread_step(app, &write, "wrote", "Press w again for what went into that.");
     return true;
 }
 
@@ -120,19 +121,19 @@ static const char *why_no_write(explorer *app, ts_cell cell)
                : "It came from the host.";
 }
 
-static void follow_input(explorer *app, ts_deed source)
+static void follow_input(explorer *app, ts_thread_step source)
 {
     if (go_to_write(app, source.cell, source.step - 1))
         return;
-    go_to_deed(app, app->view.launch, &source);
-    say_deed(app, &source, "read", why_no_write(app, source.cell));
+    go_to_thread_step(app, app->view.launch, &source);
+    say_thread_step(app, &source, "read", why_no_write(app, source.cell));
 }
 
 static void follow_inputs(explorer *app)
 {
     const input_list *inputs = current_inputs(app);
     if (inputs->count == 1)
-        follow_input(app, inputs->deeds[0]);
+        follow_input(app, inputs->steps[0]);
     else if (inputs->count)
         explorer_show_overlay(app, &inputs_pane);
     else
@@ -143,7 +144,7 @@ static void follow_inputs(explorer *app)
 
 static void why_cell(explorer *app, ts_cell cell)
 {
-    ts_deed write = ts_last_write(app->timeline, cell, app->view.step);
+    ts_thread_step write = ts_last_write(app->timeline, cell, app->view.step);
     if (write.step == app->view.step && write.block == app->view.block &&
         write.thread == app->view.thread)
         follow_inputs(app);
@@ -155,7 +156,7 @@ static void why_cell(explorer *app, ts_cell cell)
 static void why_variable(explorer *app)
 {
     uint32_t variable = app->view.variable.variable;
-    uint64_t size = app->program->variables[variable].type->size;
+    uint64_t size = app->module->variables[variable].type->size;
     uint8_t *bytes = ts_alloc(size, 1);
     bool *written = ts_alloc(size, sizeof *written);
     uint64_t step = ts_timeline_variable(app->timeline, app->view.block, app->view.thread, variable,
@@ -164,10 +165,10 @@ static void why_variable(explorer *app)
     free(written);
     if (!step) {
         explorer_say(app, ROLE_NARRATION, "This thread has not assigned to %s so far.",
-                     app->program->variables[variable].name);
+                     app->module->variables[variable].name);
         return;
     }
-    show_deed(app, app->view.launch, step, app->view.block, app->view.thread, TS_NONE, 0);
+    show_thread_step(app, app->view.launch, step, app->view.block, app->view.thread, TS_NONE, 0);
     follow_inputs(app);
 }
 
@@ -188,7 +189,7 @@ static void why(explorer *app, const request *asked)
                event_has_thread(&event, app->view.thread)) {
         int64_t offset = ts_lane_offset(&event.offsets, app->view.thread % TS_WARP_SIZE);
         why_cell(app, (ts_cell){event.region, event.block, (uint64_t)offset,
-                                app->program->sites[event.site].width});
+                                app->module->sites[event.site].width});
     } else {
         explorer_say(app, ROLE_WARNING,
                      "Select a cell or a variable first, with Tab and the arrows.");
@@ -202,7 +203,7 @@ static void draw_inputs(explorer *app, area body, area caption)
     const input_list *inputs = current_inputs(app);
     ts_buffer text = {0};
     for (size_t i = 0; i < inputs->count; i++) {
-        const ts_deed *source = &inputs->deeds[i];
+        const ts_thread_step *source = &inputs->steps[i];
         area row = list_row(app, body, i, inputs->count);
         ts_buffer_clear(&text);
         ts_timeline_seek(app->timeline, source->step - 1);
@@ -228,7 +229,7 @@ static void choose_input(explorer *app)
 {
     const input_list *inputs = current_inputs(app);
     if (app->view.row < inputs->count)
-        follow_input(app, inputs->deeds[app->view.row]);
+        follow_input(app, inputs->steps[app->view.row]);
 }
 
 static void measure_inputs(explorer *app, int *width, int *height)
@@ -250,7 +251,7 @@ static void follow_chosen(explorer *app, const request *asked)
 static void first_not_finite(explorer *app, const request *asked)
 {
     (void)asked;
-    ts_deed found = {.step = TS_NO_STEP};
+    ts_thread_step found = {.step = TS_NO_STEP};
     uint32_t launch = 0;
     for (; found.step == TS_NO_STEP && launch < run_record(app->run)->launch_count; launch++) {
         ts_timeline *timeline = ts_timeline_open(app->run->recording, app->run->index, launch);
@@ -262,7 +263,7 @@ static void first_not_finite(explorer *app, const request *asked)
                      "No traced thread loads, stores or assigns a NaN or infinity.");
         return;
     }
-    go_to_deed(app, launch - 1, &found);
+    go_to_thread_step(app, launch - 1, &found);
     ts_buffer text = {0};
     describe_step(app, found.step, &text);
     explorer_say(app, ROLE_WARNING, "The first NaN or infinity: %s", ts_buffer_text(&text));
@@ -276,7 +277,7 @@ static bool has_selection(explorer *app)
 
 static void close_inputs(explorer *app)
 {
-    free(((input_list *)feature_state(app, &why_feature))->deeds);
+    free(((input_list *)feature_state(app, &why_feature))->steps);
 }
 
 static const action actions[] = {

@@ -1,11 +1,11 @@
 // From a race to an order that shows it, and from an order to the real GPU.
-#include "tilestep/witness.h"
+#include "schedule/witness.h"
 
 #include <stdlib.h>
 
 #include "explorer/features/findings.h"
 #include "explorer/features/schedules.h"
-#include "tilestep/force.h"
+#include "schedule/force.h"
 
 // The one on screen, or else the most severe.
 static const ts_finding *chosen_race(explorer *app)
@@ -51,31 +51,32 @@ static bool force_order(explorer *app, ts_writer *output, const volatile sig_ato
 
 static void witness(explorer *app, const request *asked)
 {
-    static const errand search = {"Looking for a witness", seek_witness, show_handed_run};
+    static const background_task search = {"Looking for a witness", seek_witness, show_handed_run};
     (void)asked;
     await_report(app);
     if (chosen_race(app))
-        start_errand(app, &search);
+        start_background_task(app, &search);
     else
         explorer_say(app, ROLE_TEXT, "This run has no race, so there is nothing to flip.");
 }
 
 static void force(explorer *app, const request *asked)
 {
-    static const errand forcing = {"Forcing this order on the GPU", force_order, show_handed_run};
+    static const background_task forcing = {"Forcing this order on the GPU", force_order,
+                                            show_handed_run};
     (void)asked;
-    start_errand(app, &forcing);
+    start_background_task(app, &forcing);
 }
 
 static bool shows_race(explorer *app)
 {
-    const ts_finding *shown = can_start_errand(app) ? shown_finding(app) : NULL;
+    const ts_finding *shown = can_start_background_task(app) ? shown_finding(app) : NULL;
     return shown && ts_finding_is_race(shown);
 }
 
 static bool shows_chosen_order(explorer *app)
 {
-    return can_start_errand(app) &&
+    return can_start_background_task(app) &&
            (run_has_order(app->run, TS_ORDER_WITNESS) || run_has_order(app->run, TS_ORDER_DRIVEN));
 }
 
@@ -90,9 +91,10 @@ static const action actions[] = {
     {"witness", "W", NULL, witness, .hint = "W witness", .rank = 24, .when = shows_race,
      .anywhere = true},
     {"witness", "W", "find an order in which the race changes the result", witness,
-     .when = can_start_errand},
+     .when = can_start_background_task},
     {"force", "F", NULL, force, .hint = "F force on GPU", .rank = 24, .when = shows_chosen_order},
-    {"force", "F", "make the GPU follow this run's order", force, .when = can_start_errand},
+    {"force", "F", "make the GPU follow this run's order", force,
+     .when = can_start_background_task},
 };
 
 const feature witness_feature = {"Schedules", FEATURE_ACTIONS(actions), .header = header};

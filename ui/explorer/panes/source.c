@@ -156,7 +156,7 @@ static uint32_t first_line(explorer *app, ts_location wanted, uint32_t count, ui
 {
     if (count <= rows)
         return 1;
-    ts_location kernel = app->program->functions[app->launch->kernel].location;
+    ts_location kernel = app->module->functions[app->launch->kernel].location;
     uint32_t top = kernel.source == wanted.source && kernel.line <= wanted.line ? kernel.line : 1;
     top = TS_MAX(top, 1);
     uint32_t stride = TS_MAX(1, rows / 3), reach = rows - TS_MAX(1, rows / 4);
@@ -186,9 +186,9 @@ static void choose_lines(explorer *app, listing *shown, ts_location wanted, uint
 static void draw_caption(explorer *app, const listing *shown, area caption)
 {
     const gutter *lanes = &shown->lanes;
-    const char *path = app->program->sources[shown->source].path, *name = strrchr(path, '/');
+    const char *path = app->module->sources[shown->source].path, *name = strrchr(path, '/');
     int x = draw_format(caption, 0, 0, ROLE_TEXT, " %s ", name ? name + 1 : path);
-    if (!app->program->is_debug)
+    if (!app->module->is_debug)
         x = draw_text(caption, x, 0, ROLE_WARNING, "optimised ");
     if (lanes->group == TS_WARP_SIZE)
         x = draw_text(caption, x + 1, 0, ROLE_FAINT, " a column per warp ");
@@ -204,9 +204,9 @@ static void draw_caption(explorer *app, const listing *shown, area caption)
 static void draw(explorer *app, area body, area caption)
 {
     ts_location wanted = selected_line(app);
-    if (wanted.source >= app->program->source_count)
+    if (wanted.source >= app->module->source_count)
         return;
-    ts_source rest = app->program->sources[wanted.source];
+    ts_source rest = app->module->sources[wanted.source];
     uint32_t count = line_count(&rest);
     listing shown = {wanted.source, ts_alloc((size_t)body.height, sizeof *shown.lines),
                      ts_alloc((size_t)body.height, sizeof *shown.counts), .body = body,
@@ -236,9 +236,9 @@ static void move(explorer *app, int across, int down)
     int pan = (int)app->view.pan + across * PAN_COLUMNS;
     app->view.pan = (uint32_t)TS_MAX(0, TS_MIN(pan, MOST_PAN));
     ts_location at = selected_line(app);
-    if (!down || at.source >= app->program->source_count)
+    if (!down || at.source >= app->module->source_count)
         return;
-    int64_t line = TS_MIN((int64_t)at.line + down, line_count(&app->program->sources[at.source]));
+    int64_t line = TS_MIN((int64_t)at.line + down, line_count(&app->module->sources[at.source]));
     app->view.line = (ts_location){at.source, (uint32_t)TS_MAX(line, 1)};
 }
 
@@ -250,8 +250,8 @@ static void choose(explorer *app)
 static void measure(explorer *app, int *width, int *height)
 {
     (void)width;
-    if (app->program->source_count == 1)
-        *height = (int)line_count(&app->program->sources[0]);
+    if (app->module->source_count == 1)
+        *height = (int)line_count(&app->module->sources[0]);
 }
 
 const pane source_pane = {"source", "Source", PANE_TILED, draw, move, choose, measure};

@@ -29,20 +29,20 @@ typedef struct thread_id {
 } thread_id;
 
 // In the order of their declarations.
-static void list_function(const ts_program *program, uint32_t function, bool parameters,
+static void list_function(const ts_module *module, uint32_t function, bool parameters,
                           variable_parts *list)
 {
-    const ts_function *owner = &program->functions[function];
+    const ts_function *owner = &module->functions[function];
     size_t start = list->count;
     for (uint32_t i = 0; i < owner->variable_count; i++) {
-        const ts_variable *variable = &program->variables[owner->first_variable + i];
+        const ts_variable *variable = &module->variables[owner->first_variable + i];
         uint64_t leaves = variable->is_parameter == parameters ? ts_leaf_count(variable->type) : 0;
         for (uint32_t leaf = 0; leaf < TS_MIN(leaves, MOST_LEAVES); leaf++) {
             variable_part added = {owner->first_variable + i, leaf};
             size_t at = list->count;
             TS_PUSH(*list, added);
             for (; at > start &&
-                   program->variables[list->items[at - 1].variable].line > variable->line;
+                   module->variables[list->items[at - 1].variable].line > variable->line;
                  at--)
                 list->items[at] = list->items[at - 1];
             list->items[at] = added;
@@ -58,7 +58,7 @@ variable_parts listed_variables(explorer *app)
             ts_timeline_frame_site(app->timeline, app->view.block, app->view.thread, level);
         if (site == TS_NONE)
             break;
-        functions[count++] = app->program->sites[site].function;
+        functions[count++] = app->module->sites[site].function;
     }
     functions[count++] = app->launch->kernel;
     variable_parts list = {0};
@@ -67,8 +67,8 @@ variable_parts listed_variables(explorer *app)
         while (functions[earlier] != functions[i])
             earlier++;
         if (earlier == i) {
-            list_function(app->program, functions[i], false, &list);
-            list_function(app->program, functions[i], true, &list);
+            list_function(app->module, functions[i], false, &list);
+            list_function(app->module, functions[i], true, &list);
         }
     }
     return list;
@@ -81,7 +81,7 @@ static bool same_part(variable_part a, variable_part b)
 
 static uint64_t changed_at(explorer *app, thread_id who, uint32_t variable)
 {
-    uint64_t size = app->program->variables[variable].type->size;
+    uint64_t size = app->module->variables[variable].type->size;
     if (size > TS_MAX_LOCAL_BYTES)
         return 0;
     uint8_t *bytes = ts_alloc(size + 1, 1);
@@ -149,7 +149,7 @@ static bool is_uniform(explorer *app, const table *shown, variable_part part)
     uint32_t threads = block_threads(app), count = threads * shown->blocks;
     bool same = first.written && count > 1 &&
                 (first.type->kind == TS_TYPE_POINTER ||
-                 app->program->variables[part.variable].kernel_parameter != TS_NONE);
+                 app->module->variables[part.variable].kernel_parameter != TS_NONE);
     for (uint32_t i = 1; same && i < count; i++) {
         leaf_value other = variable_value(app, shown->first_block + i / threads, i % threads, part);
         same = other.written && memcmp(first.bytes, other.bytes, sizeof first.bytes) == 0;
@@ -203,9 +203,9 @@ static void choose_columns(explorer *app, table *shown, int width, area caption)
 static bool is_in_scope(explorer *app, thread_id who, const ts_variable *variable)
 {
     uint32_t site = ts_timeline_thread(app->timeline, who.block, who.thread).site;
-    if (site == TS_NONE || app->program->sites[site].function != variable->function)
+    if (site == TS_NONE || app->module->sites[site].function != variable->function)
         return true;
-    uint32_t at = app->program->sites[site].instruction;
+    uint32_t at = app->module->sites[site].instruction;
     return at >= variable->scope_first && at < variable->scope_end;
 }
 
@@ -218,8 +218,8 @@ static bool has_just_changed(explorer *app, thread_id who, variable_part part)
         return false;
     if (event.kind != TS_EVENT_VARIABLE)
         return variable_value(app, who.block, who.thread, part).written;
-    const ts_site *site = &app->program->sites[event.site];
-    ts_leaf leaf = ts_leaf_by_index(app->program->variables[part.variable].type, part.leaf, NULL);
+    const ts_site *site = &app->module->sites[event.site];
+    ts_leaf leaf = ts_leaf_by_index(app->module->variables[part.variable].type, part.leaf, NULL);
     return leaf.offset < (uint64_t)site->variable_offset + site->width &&
            site->variable_offset < leaf.offset + leaf.type->size;
 }
@@ -240,14 +240,14 @@ static void row_name(explorer *app, variable_part part, ts_buffer *text)
 {
     describe_part(app, part, text);
     if (part.leaf + 1 == MOST_LEAVES &&
-        ts_leaf_count(app->program->variables[part.variable].type) > MOST_LEAVES)
+        ts_leaf_count(app->module->variables[part.variable].type) > MOST_LEAVES)
         ts_buffer_printf(text, GLYPH_MORE);
 }
 
 static void draw_row(explorer *app, const table *shown, area row, size_t index)
 {
     variable_part part = shown->rows.items[shown->first_row + index];
-    const ts_variable *variable = &app->program->variables[part.variable];
+    const ts_variable *variable = &app->module->variables[part.variable];
     ts_buffer text = {0};
     row_name(app, part, &text);
     style name = same_part(part, app->view.colour) ? ROLE_KEY | STYLE_UNDERLINE : ROLE_TEXT;
@@ -300,7 +300,7 @@ static void draw(explorer *app, area body, area caption)
     table shown = {.rows = listed_variables(app), .name_width = caption.x - body.x};
     if (!shown.rows.count) {
         draw_wrapped(body, 0, ROLE_FAINT,
-                     app->program->is_debug ? "none" : "none without debug information");
+                     app->module->is_debug ? "none" : "none without debug information");
         return;
     }
     shown.first_row = (size_t)page_start((int64_t)row_of_interest(app, &shown.rows),

@@ -3,9 +3,9 @@
 #ifndef EXPLORER_CANVAS_H
 #define EXPLORER_CANVAS_H
 
+#include "base/base.h"
 #include "explorer/screen/glyphs.h"
 #include "explorer/screen/theme.h"
-#include "tilestep/base.h"
 
 typedef struct canvas_cell {
     uint32_t character;

@@ -1,8 +1,8 @@
 // The ASCII twin of each glyph. A twin takes one cell too, so the layout never changes.
 #include "explorer/screen/glyphs.h"
 
+#include "base/base.h"
 #include "explorer/screen/theme.h"
-#include "tilestep/base.h"
 
 static const struct {
     uint32_t character;

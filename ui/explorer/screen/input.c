@@ -7,7 +7,7 @@
 #include <string.h>
 #include <termkey.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 enum { BUTTON_LEFT = 1, BUTTON_WHEEL_UP = 4, BUTTON_WHEEL_DOWN = 5, BUFFER_BYTES = 4096 };
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tilestep/base.h"
+#include "base/base.h"
 
 enum { OWN = COLOUR_DEFAULT, BLACK, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN, WHITE };
 

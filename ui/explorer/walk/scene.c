@@ -84,17 +84,17 @@ static size_t index_of(const char *name, const char *const *names, size_t count)
 // A variable goes by its key, which does not depend on how a release numbers them.
 static json_t *save_variable(const explorer *app, variable_part part)
 {
-    if (!app->program || part.variable >= app->program->variable_count)
+    if (!app->module || part.variable >= app->module->variable_count)
         return NULL;
-    return json_pack("{sIsI}", "key", (json_int_t)app->program->variables[part.variable].key,
-                     "leaf", (json_int_t)part.leaf);
+    return json_pack("{sIsI}", "key", (json_int_t)app->module->variables[part.variable].key, "leaf",
+                     (json_int_t)part.leaf);
 }
 
 static variable_part read_variable(const explorer *app, const json_t *saved)
 {
     uint64_t key = scene_number(saved, "key", TS_NONE, UINT64_MAX);
-    for (uint32_t i = 0; saved && app->program && i < app->program->variable_count; i++)
-        if (app->program->variables[i].key == key)
+    for (uint32_t i = 0; saved && app->module && i < app->module->variable_count; i++)
+        if (app->module->variables[i].key == key)
             return (variable_part){i, (uint32_t)scene_number(saved, "leaf", TS_NONE, 0)};
     return (variable_part){TS_NONE, 0};
 }

@@ -1,0 +1,53 @@
+// A machine that runs kernels: the GPU or the simulator. Callers drive one through a session.
+#ifndef TILESTEP_EVENT_BACKEND_H
+#define TILESTEP_EVENT_BACKEND_H
+
+#include "event/event.h"
+
+// Where a back end sends the events of a launch. Once either function returns false the back end
+// stops, and its outcome is ignored.
+typedef struct ts_reporter {
+    void *context;
+    bool (*report)(void *context, ts_event *event); // fills in `origin`
+    bool (*keep_going)(void *context);              // to be called at least every 50 ms
+} ts_reporter;
+
+typedef struct ts_backend ts_backend;
+
+// Addresses are generic, as a kernel's pointers hold them. Allocations are 256-byte aligned, with
+// at least TS_GUARD_BYTES between them, and read as zeros until written.
+#define TS_GUARD_BYTES 4096U
+
+struct ts_backend {
+    ts_run_info info;      // backend, device, driver, order and seed
+    uint32_t arch;         // the best architecture to compile for
+    uint64_t memory_bytes; // in all; 0 on the simulator
+    uint64_t blocks_done;  // of the running launch, on the simulator
+
+    // Programs are numbered from 0 as they load. `addresses` has an entry per symbol, and gets
+    // those of the global and constant ones, which then hold their initial values.
+    bool (*load)(ts_backend *self, const ts_module *module, ts_detail detail, uint64_t *addresses,
+                 ts_error *error);
+    bool (*allocate)(ts_backend *self, uint64_t size, uint64_t *address, ts_error *error);
+    void (*release)(ts_backend *self, uint64_t address);
+    bool (*write)(ts_backend *self, uint64_t address, const void *bytes, uint64_t size,
+                  ts_error *error);
+    bool (*read)(ts_backend *self, uint64_t address, void *bytes, uint64_t size, ts_error *error);
+    // Lets kernels reach the caller's memory in place, at its host address, until it is released.
+    // `write` and `read` are not called on it.
+    bool (*share)(ts_backend *self, void *host, uint64_t size, ts_error *error);
+    // A cudaDeviceAttr. NULL on the simulator.
+    bool (*attribute)(ts_backend *self, int attribute, int *value);
+    // Sets the addresses of the shared regions, and of constant ones if kernels see them elsewhere
+    // than `load` said. Failing refuses the launch.
+    bool (*place)(ts_backend *self, ts_launch *launch, ts_error *error);
+    // The outcome's message lasts until the next call.
+    ts_status (*run)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter);
+    void (*close)(ts_backend *self);
+};
+
+// Starts CUDA in this process, which must not fork afterwards; a device fault poisons it for good.
+// The error says what is missing: CUDA support in this build, a driver, or a free GPU.
+ts_backend *ts_gpu_open(ts_error *error);
+
+#endif

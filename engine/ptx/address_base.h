@@ -1,0 +1,29 @@
+// Which variable an address derives from. An address alone cannot tell a[32] from b[0].
+#ifndef TILESTEP_PTX_ADDRESS_BASE_H
+#define TILESTEP_PTX_ADDRESS_BASE_H
+
+#include "ptx/module.h"
+
+typedef enum ts_address_base_kind {
+    TS_FROM_NOTHING_YET,
+    TS_FROM_FRAME,     // the very address of the frame, `symbol`
+    TS_FROM_SYMBOL,    // the address of `symbol`, moved; in a frame, from its byte `anchor` on
+    TS_FROM_PARAMETER, // the value of the kernel parameter `symbol`, moved
+    TS_FROM_ELSEWHERE,
+    TS_FROM_DISTANCE, // between addresses: adding it can lead from one variable into another
+} ts_address_base_kind;
+
+typedef struct ts_address_base {
+    ts_address_base_kind kind;
+    uint32_t symbol, anchor;
+} ts_address_base;
+
+// One per register of the function, true on every path. The caller frees the array.
+ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function);
+ts_address_base ts_operand_base(const ts_module *module, const ts_function *function,
+                                const ts_address_base *registers, const ts_operand *operand);
+
+// The operands that an instruction writes, of which the registers matter.
+const ts_operand *ts_destinations(const ts_instruction *instruction, uint32_t *count);
+
+#endif

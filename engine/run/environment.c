@@ -1,0 +1,137 @@
+// Carries a spec to the stand-in, through the environment and inherited descriptors.
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "run/process.h"
+#include "run/target_kind.h"
+#include "toolchain/build.h"
+
+// Texts need not be UTF-8, so each has a variable of its own beside the numbers.
+#define NUMBERS "TILESTEP_RUN"
+#define TEXT(name) NUMBERS "_" name
+
+typedef struct inheritance {
+    ts_run_spec spec;
+    ts_target_options options;
+    int complaints, schedule;
+} inheritance;
+
+#define NUMBER_FIELDS(X)                                                                           \
+    X(options.arch)                                                                                \
+    X(options.optimize) X(options.compiler_flags.count) X(options.launches.first)                  \
+        X(options.launches.count) X(spec.on) X(spec.seed) X(spec.detail) X(spec.max_events)        \
+            X(spec.blocks.first) X(spec.blocks.count)
+#define DESCRIPTOR_FIELDS(X)                                                                       \
+    X(spec.descriptor) X(spec.echo) X(spec.progress) X(complaints) X(schedule)
+
+static void put_text(const char *variable, const char *text)
+{
+    if (text)
+        setenv(variable, text, 1);
+    else
+        unsetenv(variable);
+}
+
+// A copy of the descriptor that survives exec and the diversion of the standard streams.
+static int pass_on(int descriptor)
+{
+    return descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD, STDERR_FILENO + 1);
+}
+
+static bool write_schedule(const ts_schedule *schedule, int *descriptor, ts_error *error)
+{
+    *descriptor = ts_unlinked_file(error);
+    return *descriptor >= 0 &&
+           (ts_write_all(*descriptor, schedule->items, schedule->count * sizeof(ts_turn)) ||
+            ts_fail(error, "cannot pass on the schedule: %s", strerror(errno)));
+}
+
+bool ts_pass_on_spec(const ts_run_spec *spec, int complaints, ts_error *error)
+{
+    const ts_target *target = spec->target;
+    inheritance given = {*spec, target->options, complaints, -1};
+    if (spec->schedule && !write_schedule(spec->schedule, &given.schedule, error))
+        return false;
+    given.options.arch = ts_program_arch(&(ts_compile_options){.arch = given.options.arch});
+    json_t *numbers = json_pack("{sf}", "max_seconds", spec->max_seconds);
+#define PASS_ON(field) given.field = pass_on(given.field);
+#define PUT(field) json_object_set_new(numbers, #field, json_integer((json_int_t)given.field));
+    DESCRIPTOR_FIELDS(PASS_ON)
+    DESCRIPTOR_FIELDS(PUT)
+    NUMBER_FIELDS(PUT)
+    char *text = json_dumps(numbers, JSON_COMPACT), *source = realpath(target->source, NULL);
+    put_text(NUMBERS, text);
+    put_text(TEXT("SOURCE"), source ? source : target->source);
+    put_text(TEXT("ORDER"), spec->order);
+    put_text(TEXT("KERNEL"), given.options.launch.kernel);
+    for (size_t i = 0; i < given.options.compiler_flags.count; i++) {
+        char *variable = ts_format(TEXT("FLAG%zu"), i);
+        put_text(variable, given.options.compiler_flags.items[i]);
+        free(variable);
+    }
+    free(source);
+    free(text);
+    json_decref(numbers);
+    return true;
+}
+
+// The program's own children are to see neither the variable nor the descriptors.
+static const char *take_text(const char *variable, ts_arena *arena)
+{
+    const char *text = getenv(variable);
+    if (text)
+        text = ts_arena_format(arena, "%s", text);
+    unsetenv(variable);
+    return text;
+}
+
+static const ts_schedule *read_schedule(int descriptor, ts_arena *arena, ts_error *error)
+{
+    struct stat status;
+    size_t size = fstat(descriptor, &status) ? 0 : (size_t)status.st_size;
+    size_t count = size / sizeof(ts_turn);
+    ts_schedule schedule = {ts_arena_alloc(arena, count + 1, sizeof(ts_turn)), count, count};
+    if (pread(descriptor, schedule.items, size, 0) != (ssize_t)size) {
+        ts_error_set(error, "cannot read the schedule: %s", strerror(errno));
+        return NULL;
+    }
+    close(descriptor);
+    return ts_arena_copy(arena, &schedule, sizeof schedule);
+}
+
+bool ts_inherit_spec(ts_run_spec *spec, int *complaints, ts_error *error)
+{
+    ts_arena arena = {0};
+    const char *text = take_text(NUMBERS, &arena), *source = take_text(TEXT("SOURCE"), &arena);
+    json_t *numbers = text && source ? json_loads(text, 0, NULL) : NULL;
+    *complaints = -1;
+    if (!numbers)
+        return ts_fail(error, "this program is to be started by tilestep");
+    inheritance given = {.spec.order = take_text(TEXT("ORDER"), &arena),
+                         .options.launch.kernel = take_text(TEXT("KERNEL"), &arena)};
+#define TAKE(field) given.field = json_integer_value(json_object_get(numbers, #field));
+#define HIDE(field) fcntl(given.field, F_SETFD, FD_CLOEXEC);
+    NUMBER_FIELDS(TAKE)
+    DESCRIPTOR_FIELDS(TAKE)
+    DESCRIPTOR_FIELDS(HIDE)
+    given.spec.max_seconds = json_real_value(json_object_get(numbers, "max_seconds"));
+    json_decref(numbers);
+    const char **flags = ts_arena_alloc(&arena, given.options.compiler_flags.count, sizeof *flags);
+    for (size_t i = 0; i < given.options.compiler_flags.count; i++)
+        flags[i] = take_text(ts_arena_format(&arena, TEXT("FLAG%zu"), i), &arena);
+    given.options.compiler_flags.items = flags;
+
+    *spec = given.spec;
+    *complaints = given.complaints;
+    ts_target *target = spec->target = ts_new_target(source, &given.options);
+    target->kind = &ts_program_kind;
+    target->source = target->path;
+    ts_arena_adopt(&target->state->arena, &arena);
+    return given.schedule < 0 ||
+           (spec->schedule = read_schedule(given.schedule, &target->state->arena, error));
+}

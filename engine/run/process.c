@@ -1,0 +1,102 @@
+#include "run/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include "run/target_kind.h"
+
+enum { POLL_MILLISECONDS = 5, NOT_STARTED = 127, MESSAGE_BYTES = 512 };
+
+// Input from a file gets a position of its own, so that the next run reads it all again.
+static void reopen_input(void)
+{
+    off_t position = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    int own = position < 0 ? -1 : open("/dev/stdin", O_RDONLY | O_CLOEXEC);
+    if (own >= 0 && lseek(own, position, SEEK_SET) == position)
+        dup2(own, STDIN_FILENO);
+}
+
+// Returns only if it fails.
+static void become_program(const char *executable, const ts_run_spec *spec, int complaints,
+                           ts_error *error)
+{
+    // The program is named as if it had been built beside its source.
+    const char *source = spec->target->source, *extension = strrchr(source, '.');
+    ts_texts given = spec->target->options.program_arguments;
+    char **arguments = ts_alloc(given.count + 2, sizeof *arguments);
+    arguments[0] = ts_copy(source, extension ? (size_t)(extension - source) : strlen(source));
+    for (size_t i = 0; i < given.count; i++)
+        arguments[i + 1] = (char *)given.items[i];
+    if (ts_pass_on_spec(spec, complaints, error)) {
+        if (spec->descriptor >= 0)
+            reopen_input();
+        execv(executable, arguments);
+        ts_error_set(error, "cannot start %s: %s", executable, strerror(errno));
+    }
+    free(arguments[0]);
+    free(arguments);
+}
+
+static _Noreturn void run_as_child(const char *executable, const ts_run_spec *spec, int complaints)
+{
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+    ts_error error = {0};
+    become_program(executable, spec, complaints, &error);
+    ts_write_all(complaints, error.message, strlen(error.message));
+    _exit(NOT_STARTED);
+}
+
+static void wait_for(pid_t child, const volatile sig_atomic_t *cancel)
+{
+    for (bool was_told = false; !waitpid(child, NULL, WNOHANG); poll(NULL, 0, POLL_MILLISECONDS)) {
+        if (cancel && *cancel && !was_told) {
+            kill(child, SIGTERM);
+            was_told = true;
+        }
+    }
+}
+
+static bool record_child(const char *executable, const ts_run_spec *spec, ts_error *error)
+{
+    int complaints = ts_unlinked_file(error);
+    if (complaints < 0)
+        return false;
+    pid_t child = fork();
+    if (!child)
+        run_as_child(executable, spec, complaints);
+    char message[MESSAGE_BYTES] = "";
+    if (child < 0) {
+        ts_error_set(error, "cannot start %s: %s", spec->target->source, strerror(errno));
+    } else {
+        wait_for(child, spec->cancel);
+        if (pread(complaints, message, sizeof message - 1, 0) > 0)
+            ts_error_set(error, "%s", message);
+    }
+    close(complaints);
+    return child > 0 && !*message;
+}
+
+bool ts_run_process(const ts_run_spec *spec, int descriptor, ts_error *error)
+{
+    ts_run_spec inherited = *spec;
+    inherited.descriptor = descriptor;
+    char *executable = spec->target->kind->build(spec->target, error);
+    bool ran = false;
+    if (executable && spec->replaces_process)
+        become_program(executable, &inherited, -1, error);
+    else if (executable)
+        ran = record_child(executable, &inherited, error);
+    free(executable);
+    return ran;
+}

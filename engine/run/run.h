@@ -1,0 +1,78 @@
+// The one way to make a run: of any target, on either back end, in any order.
+#ifndef TILESTEP_RUN_RUN_H
+#define TILESTEP_RUN_RUN_H
+
+#include "gpu/gpu.h"
+#include "run/result.h"
+#include "run/target.h"
+#include "sim/sim.h"
+
+// What a launch may take unless --max-events or --timeout says otherwise.
+#define TS_DEFAULT_MAX_EVENTS 20000000ULL // at full detail; below it only time is limited
+#define TS_DEFAULT_MAX_SECONDS 60.0
+
+// The exit status of a program that tilestep could not carry on with. It has said why.
+#define TS_PROGRAM_STOPPED 125
+
+// A recording holds its own schedule, so there is no file format for one.
+typedef TS_VECTOR(ts_turn) ts_schedule;
+
+// Start from ts_run_spec_of or ts_simulation_of, and change what differs.
+typedef struct ts_run_spec {
+    ts_target *target;
+    const volatile sig_atomic_t *cancel; // the run ends once this is set; may be NULL
+
+    ts_backend_choice on; // with TS_ON_ANY, a stored run may take the simulator's place
+    const char *order;    // one of the simulator's, or else a label; NULL for the back end's own
+    uint64_t seed;
+    const ts_schedule *schedule;      // to keep to, on either back end; may be NULL
+    ts_sim_scheduler scheduler;       // for a target that runs in this process, as are the next two
+    ts_gpu_options gpu;               // less its turns
+    struct ts_reused_gpu *reused_gpu; // may be NULL
+
+    ts_detail detail;
+    uint64_t max_events; // of a launch, or of all a whole program's; 0 for no limit
+    double max_seconds;  // of a launch; 0 for no limit
+    ts_range blocks;     // that a whole program traces
+
+    const ts_sink *sink; // may be NULL
+    int descriptor;      // to write a recording to, in place of all other output; or -1
+    bool keeps_recording, keeps_result; // a whole program's result comes with its recording
+
+    // For a whole program:
+    int echo;     // gets a copy of its output, which goes into the recording; or -1
+    int progress; // a terminal on which to show how far a long launch is; or -1
+    // It takes this process's place and streams, and is not recorded. Only failure returns.
+    bool replaces_process;
+} ts_run_spec;
+
+// What the user should know about where a run came from.
+typedef struct ts_run_origin {
+    bool is_live;     // it ran just now, as opposed to being played from a recording
+    char notice[256]; // why it is not on the GPU, if that comes as a surprise; or ""
+} ts_run_origin;
+
+typedef struct ts_run {
+    ts_run_origin origin;    // known before the sink hears of the run
+    uint64_t steps;          // events so far of the running launch, if the result is kept
+    ts_recording *recording; // with this as its one run, if it is kept; the caller closes it
+    ts_result *result;       // if it is kept; the caller frees it
+} ts_run;
+
+// As the target's options say.
+ts_run_spec ts_run_spec_of(ts_target *target, const volatile sig_atomic_t *cancel);
+// Likewise, but on the simulator and in its usual order.
+ts_run_spec ts_simulation_of(ts_target *target, const volatile sig_atomic_t *cancel);
+
+// It may start CUDA, after which the process must not fork. A run that began and ended badly is no
+// failure: its status says how it ended. After a failure there is nothing in `run` to free.
+bool ts_make_run(const ts_run_spec *spec, ts_run *run, ts_error *error);
+// The result of a prepared target, when nothing else is wanted, or NULL.
+ts_result *ts_make_result(ts_run_spec spec, ts_error *error);
+
+static inline bool ts_run_is_cancelled(const ts_run_spec *spec)
+{
+    return spec->cancel && *spec->cancel;
+}
+
+#endif

@@ -1,0 +1,34 @@
+// Source files with a `main`, which are built against the stand-in and run as they are.
+#include <stdlib.h>
+
+#include "run/target_kind.h"
+#include "toolchain/compile.h"
+
+static bool claims(const ts_target *target)
+{
+    return ts_is_source_path(target->path) && !ts_has_suffix(target->path, ".ptx") &&
+           !ts_describes_launch(&target->options.launch) &&
+           (target->options.more_sources.count || ts_source_has_main(target->path));
+}
+
+ts_compile_options ts_target_compile_options(const ts_target *program)
+{
+    const ts_target_options *options = &program->options;
+    return (ts_compile_options){options->arch, options->optimize, options->compiler_flags.items,
+                                options->compiler_flags.count};
+}
+
+static char *build(const ts_target *target, ts_error *error)
+{
+    const ts_target_options *options = &target->options;
+    ts_compile_options compile = ts_target_compile_options(target);
+    TS_VECTOR(const char *) paths = {0};
+    TS_PUSH(paths, target->source);
+    for (size_t index = 0; index < options->more_sources.count; index++)
+        TS_PUSH(paths, options->more_sources.items[index]);
+    char *executable = ts_executable_build(paths.items, paths.count, &compile, error);
+    free(paths.items);
+    return executable;
+}
+
+const ts_target_kind ts_program_kind = {.claims = claims, .open = ts_open_source, .build = build};

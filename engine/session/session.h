@@ -1,0 +1,59 @@
+// One run on one back end: allocations, copies and launches, reported to a sink as they happen.
+#ifndef TILESTEP_SESSION_SESSION_H
+#define TILESTEP_SESSION_SESSION_H
+
+#include <signal.h>
+
+#include "event/backend.h"
+
+typedef struct ts_session_options {
+    const char *title, *scenario, *variant; // for ts_run_info; any may be NULL
+    ts_detail detail;
+    uint64_t max_events;                 // per launch; 0 for no limit
+    double max_seconds;                  // likewise
+    const volatile sig_atomic_t *cancel; // the run ends once this is set; may be NULL
+} ts_session_options;
+
+typedef struct ts_launch_request {
+    uint32_t module_index, kernel;
+    ts_dim3 grid, block;
+    uint32_t dynamic_shared;
+    bool cooperative;
+    const uint8_t *parameters;
+    uint32_t first_traced, traced_count; // the count is cut to the grid; TS_NONE traces all
+} ts_launch_request;
+
+typedef struct ts_session ts_session;
+
+// The back end, the sink's context and loaded programs must outlive the session.
+ts_session *ts_session_open(ts_backend *backend, const ts_session_options *options,
+                            const ts_sink *sink);
+// Ends the run with the first outcome that was not TS_END_FINISHED, and returns its ending.
+ts_ending ts_session_close(ts_session *session);
+
+// Returns the program's index, or TS_NONE.
+uint32_t ts_session_load(ts_session *session, const ts_module *module, ts_error *error);
+uint64_t ts_session_symbol_address(const ts_session *session, uint32_t module, uint32_t symbol);
+
+// With no name, a buffer is named after the parameter that points into it.
+bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, uint32_t columns,
+                         uint64_t *address, ts_error *error);
+// Makes the caller's memory a buffer whose address is `host` itself. It starts unwritten, and the
+// caller reports its own stores with ts_session_write. Freeing it leaves the memory alone.
+bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error);
+bool ts_session_free(ts_session *session, uint64_t address, ts_error *error);
+
+// These fail unless the bytes lie inside one allocation.
+bool ts_session_write(ts_session *session, uint64_t address, const void *bytes, uint64_t size,
+                      ts_error *error);
+bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_t size,
+                     ts_error *error);
+// Bytes that were unwritten at the source are unwritten at the destination.
+bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
+                     ts_error *error);
+
+// Runs to the end. A refused launch is reported to the sink too, with no events. After any other
+// ending but TS_END_FINISHED the session can only be closed. The message lasts until the next call.
+ts_status ts_session_launch(ts_session *session, const ts_launch_request *request);
+
+#endif

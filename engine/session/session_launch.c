@@ -1,0 +1,141 @@
+// Runs a launch under its budget, and passes its events on.
+#include <inttypes.h>
+
+#include "session/origins.h"
+#include "session/session_state.h"
+
+static const double tick_seconds = 0.1;
+
+typedef struct running_launch {
+    ts_session *session;
+    const ts_launch *launch;
+    ts_origins origins;
+    uint64_t event_count;
+    double started, next_tick;
+    ts_ending stopped; // TS_END_FINISHED unless the session has stopped it
+} running_launch;
+
+static bool keep_going(void *context)
+{
+    running_launch *running = context;
+    ts_session *session = running->session;
+    const ts_session_options *options = &session->options;
+    double now = ts_seconds();
+    bool cancelled = options->cancel && *options->cancel;
+    if (running->stopped)
+        return false;
+    if (now >= running->next_tick && session->sink.tick) {
+        running->next_tick = now + tick_seconds;
+        cancelled |= !session->sink.tick(session->sink.context);
+    }
+    if (cancelled) {
+        running->stopped = TS_END_CANCELLED;
+        ts_error_set(&session->message, "The run was cancelled.");
+    } else if (options->max_seconds > 0 && now - running->started > options->max_seconds) {
+        running->stopped = TS_END_TIME_OUT;
+        ts_error_set(&session->message, "The kernel was stopped after %g s, its time limit.",
+                     options->max_seconds);
+    }
+    return !running->stopped;
+}
+
+static void note_write(running_launch *running, const ts_event *event)
+{
+    const ts_launch *launch = running->launch;
+    if (event->region == TS_REGION_LOCAL || launch->regions[event->region].allocation == TS_NONE)
+        return;
+    ts_allocation *allocation =
+        &running->session->allocations.items[launch->regions[event->region].allocation];
+    allocation->is_dirty = true;
+    if (!allocation->written)
+        return;
+    TS_EACH_LANE (lane, event->mask)
+        ts_mark_written(allocation, (uint64_t)ts_lane_offset(&event->offsets, lane),
+                        launch->module->sites[event->site].width);
+}
+
+static bool report(void *context, ts_event *event)
+{
+    running_launch *running = context;
+    ts_session *session = running->session;
+    if (running->stopped)
+        return false;
+    if (++running->event_count > session->options.max_events && session->options.max_events) {
+        running->stopped = TS_END_BUDGET;
+        ts_error_set(&session->message,
+                     "The kernel was stopped after %" PRIu64 " events, its budget.",
+                     session->options.max_events);
+        return false;
+    }
+    if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
+        note_write(running, event);
+    uint32_t lanes = event->mask, others = lanes;
+    do {
+        event->mask = others;
+        others = ts_origins_take(&running->origins, event);
+        if (session->sink.event)
+            session->sink.event(session->sink.context, event);
+    } while (others);
+    event->mask = lanes;
+    return true;
+}
+
+static ts_status run(ts_session *session, const ts_launch *launch)
+{
+    running_launch running = {.session = session,
+                              .launch = launch,
+                              .origins = {.launch = launch},
+                              .started = ts_seconds()};
+    running.next_tick = running.started + tick_seconds;
+    ts_reporter reporter = {&running, report, keep_going};
+    ts_status status = session->backend->run(session->backend, launch, &reporter);
+    ts_origins_free(&running.origins);
+    if (running.stopped)
+        return (ts_status){running.stopped, session->message.message};
+    return (ts_status){status.ending, status.message ? status.message : ""};
+}
+
+// Blocks that were not traced may have written anywhere. After a launch with no traced block at all
+// the contents are reported later, so that a long series of them adds nothing to a recording.
+static void read_back(ts_session *session, const ts_launch *launch, bool finished)
+{
+    bool saw_all_writes =
+        launch->detail != TS_DETAIL_OUTPUT && launch->traced_count == ts_volume(launch->grid);
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        const ts_region *region = &launch->regions[i];
+        if (region->space != TS_SPACE_GLOBAL)
+            continue;
+        ts_allocation *allocation = &session->allocations.items[region->allocation];
+        if (!saw_all_writes && !region->is_internal) {
+            ts_mark_written(allocation, 0, region->size);
+            allocation->is_dirty = true;
+        }
+        if (launch->detail == TS_DETAIL_FULL && !launch->traced_count)
+            allocation->is_stale |= allocation->is_dirty;
+        else if (allocation->is_dirty && finished)
+            ts_session_read_back(session, region->allocation);
+        allocation->is_dirty = false;
+    }
+}
+
+ts_status ts_session_launch(ts_session *session, const ts_launch_request *request)
+{
+    const ts_sink *sink = &session->sink;
+    ts_arena arena = {0};
+    ts_launch launch;
+    bool accepted = ts_session_prepare_launch(session, request, &launch, &arena, &session->message);
+    if (launch.traced_count)
+        ts_session_report_stale(session, TS_TRANSFER_WRITE);
+    if (sink->launch_begin)
+        sink->launch_begin(sink->context, &launch);
+    ts_status status =
+        accepted ? run(session, &launch) : (ts_status){TS_END_REFUSED, session->message.message};
+    if (sink->launch_end)
+        sink->launch_end(sink->context, &status);
+    read_back(session, &launch, status.ending == TS_END_FINISHED);
+    if (!session->status.ending && status.ending)
+        session->status =
+            (ts_status){status.ending, ts_arena_format(&session->arena, "%s", status.message)};
+    ts_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,191 @@
+// From a request to a launch: the checks that CUDA makes, and the regions that it can touch.
+#include <stdlib.h>
+#include <string.h>
+
+#include "event/region.h"
+#include "session/session_state.h"
+
+enum { MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535, SHARED_ALIGN = 16, WORKSPACE_BYTES = 8 };
+
+typedef TS_VECTOR(ts_region) region_list;
+
+static bool check_shape(const ts_launch *launch, ts_error *error)
+{
+    ts_dim3 grid = launch->grid, block = launch->block;
+    const ts_function *kernel = &launch->module->functions[launch->kernel];
+    if (!grid.x || !grid.y || !grid.z || !block.x || !block.y || !block.z)
+        return ts_fail(error, "a grid of %u,%u,%u blocks of %u,%u,%u threads is empty", grid.x,
+                       grid.y, grid.z, block.x, block.y, block.z);
+    if ((double)block.x * block.y * block.z > TS_MAX_BLOCK_THREADS)
+        return ts_fail(error, "a block of %u,%u,%u threads has more than the limit of %d", block.x,
+                       block.y, block.z, TS_MAX_BLOCK_THREADS);
+    if (block.z > MAX_BLOCK_Z)
+        return ts_fail(error, "a block may be %d threads deep at most, not %u", MAX_BLOCK_Z,
+                       block.z);
+    if (kernel->max_threads && ts_volume(block) > kernel->max_threads)
+        return ts_fail(error, "%s's __launch_bounds__ allow %u threads a block, not %u",
+                       kernel->source_name, kernel->max_threads, (uint32_t)ts_volume(block));
+    if (grid.y > MAX_GRID_YZ || grid.z > MAX_GRID_YZ || ts_volume(grid) > TS_MAX_BLOCKS)
+        return ts_fail(error,
+                       "a grid of %u,%u,%u blocks is past the limits of %d in y and z, and %llu in "
+                       "all",
+                       grid.x, grid.y, grid.z, MAX_GRID_YZ, TS_MAX_BLOCKS);
+    return true;
+}
+
+static void add_shared_region(ts_launch *launch, region_list *regions, uint32_t index,
+                              uint64_t *total)
+{
+    const ts_symbol *symbol = &launch->module->symbols[index];
+    uint64_t size = symbol->size ? symbol->size : launch->dynamic_shared;
+    uint64_t offset = ts_round_up(*total, TS_MAX(symbol->align, symbol->size ? 1 : SHARED_ALIGN));
+    TS_PUSH(*regions, (ts_region){.space = TS_SPACE_SHARED,
+                                  .role = TS_ROLE_VARIABLE,
+                                  .allocation = TS_NONE,
+                                  .symbol = index,
+                                  .size = size,
+                                  .shared_offset = (uint32_t)offset,
+                                  .name = symbol->source_name});
+    *total = offset + size;
+}
+
+static bool add_shared_regions(ts_launch *launch, region_list *regions, ts_error *error)
+{
+    const ts_module *module = launch->module;
+    bool *reached = ts_reachable_symbols(module, launch->kernel);
+    uint32_t dynamic = TS_NONE;
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        if (!reached[i] || module->symbols[i].space != TS_SPACE_SHARED)
+            continue;
+        if (module->symbols[i].size)
+            add_shared_region(launch, regions, i, &total);
+        else if (dynamic == TS_NONE)
+            dynamic = i;
+    }
+    free(reached);
+    if (dynamic != TS_NONE)
+        add_shared_region(launch, regions, dynamic, &total);
+    launch->shared_size = (uint32_t)total;
+    if (dynamic == TS_NONE)
+        total += launch->dynamic_shared;
+    if (total > TS_MAX_SHARED_BYTES)
+        return ts_fail(error, "%llu bytes of shared memory a block are more than the limit of %u",
+                       (unsigned long long)total, TS_MAX_SHARED_BYTES);
+    return true;
+}
+
+static bool calls_malloc(const ts_module *module)
+{
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (!module->functions[i].is_defined && !strcmp(module->functions[i].name, "malloc"))
+            return true;
+    return false;
+}
+
+static bool provide_heap_and_workspace(ts_session *session, const ts_launch *launch,
+                                       ts_error *error)
+{
+    ts_region region = {.space = TS_SPACE_GLOBAL, .symbol = TS_NONE};
+    if (session->heap == TS_NONE && calls_malloc(launch->module)) {
+        region.role = TS_ROLE_HEAP;
+        region.size = TS_DEVICE_HEAP_BYTES;
+        region.name = "heap";
+        session->heap = ts_session_add_allocation(session, region, error);
+        if (session->heap == TS_NONE)
+            return false;
+    }
+    if (!launch->cooperative)
+        return true;
+    region.role = TS_ROLE_WORKSPACE;
+    region.size = WORKSPACE_BYTES;
+    region.name = "grid sync workspace";
+    if (session->workspace == TS_NONE)
+        session->workspace = ts_session_add_allocation(session, region, error);
+    static const uint8_t zeros[WORKSPACE_BYTES];
+    return session->workspace != TS_NONE &&
+           ts_session_write(session, session->allocations.items[session->workspace].region.address,
+                            zeros, sizeof zeros, error);
+}
+
+// Returns whether a parameter points into it.
+static bool name_buffer(const ts_launch *launch, ts_region *region, ts_arena *arena)
+{
+    ts_buffer name = {0};
+    bool is_passed = ts_parameter_pointing_into(launch, region, &name);
+    if (!is_passed)
+        ts_buffer_printf(&name, "buffer%u", region->allocation);
+    region->name = ts_arena_copy(arena, name.data, name.size);
+    free(name.data);
+    return is_passed;
+}
+
+// The buffers that the kernel is not given come last, where they are least in the way.
+static void add_allocations(const ts_session *session, const ts_launch *launch,
+                            region_list *regions, ts_arena *arena)
+{
+    region_list others = {0};
+    for (size_t i = 0; i < session->live.count; i++) {
+        const ts_allocation *allocation = &session->allocations.items[session->live.items[i]];
+        ts_region region = allocation->region;
+        bool is_foreign =
+            region.role == TS_ROLE_VARIABLE && allocation->module != launch->module_index;
+        if ((region.role == TS_ROLE_WORKSPACE && !launch->cooperative) ||
+            (is_foreign && (region.is_internal || region.space == TS_SPACE_CONST)))
+            continue;
+        if (is_foreign) {
+            region.role = TS_ROLE_BUFFER;
+            region.symbol = TS_NONE;
+        }
+        if (region.name || name_buffer(launch, &region, arena))
+            TS_PUSH(*regions, region);
+        else
+            TS_PUSH(others, region);
+    }
+    for (size_t i = 0; i < others.count; i++)
+        TS_PUSH(*regions, others.items[i]);
+    free(others.items);
+}
+
+static bool gather_regions(ts_session *session, ts_launch *launch, ts_arena *arena, ts_error *error)
+{
+    region_list regions = {0};
+    bool gathered = add_shared_regions(launch, &regions, error) &&
+                    provide_heap_and_workspace(session, launch, error);
+    if (gathered)
+        add_allocations(session, launch, &regions, arena);
+    if (regions.count > TS_MAX_REGIONS)
+        gathered = ts_fail(error, "%zu buffers and variables are more than the limit of %u",
+                           regions.count, TS_MAX_REGIONS);
+    launch->regions = ts_arena_copy(arena, regions.items, regions.count * sizeof(ts_region));
+    launch->region_count = (uint32_t)regions.count;
+    free(regions.items);
+    return gathered;
+}
+
+bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *request,
+                               ts_launch *launch, ts_arena *arena, ts_error *error)
+{
+    *launch = (ts_launch){.index = session->launch_count++,
+                          .module_index = request->module_index,
+                          .module = session->modules.items[request->module_index].module,
+                          .kernel = request->kernel,
+                          .grid = request->grid,
+                          .block = request->block,
+                          .dynamic_shared = request->dynamic_shared,
+                          .cooperative = request->cooperative,
+                          .detail = session->options.detail};
+    launch->parameters = ts_arena_copy(arena, request->parameters,
+                                       launch->module->functions[launch->kernel].parameter_bytes);
+    if (check_shape(launch, error) && gather_regions(session, launch, arena, error)) {
+        uint32_t blocks = (uint32_t)ts_volume(launch->grid);
+        launch->first_traced = TS_MIN(request->first_traced, blocks);
+        launch->traced_count = TS_MIN(TS_MIN(request->traced_count, TS_MAX_TRACED_BLOCKS),
+                                      blocks - launch->first_traced);
+        ts_launch_describe(launch, arena);
+        if (session->backend->place(session->backend, launch, error))
+            return true;
+    }
+    launch->region_count = launch->shared_size = launch->first_traced = launch->traced_count = 0;
+    return false;
+}

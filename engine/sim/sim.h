@@ -1,0 +1,61 @@
+// The simulator: a back end that interprets PTX as a sequentially consistent machine.
+#ifndef TILESTEP_SIM_SIM_H
+#define TILESTEP_SIM_SIM_H
+
+#include "event/backend.h"
+
+#define TS_SIM_ARCH 80 // the last before instructions that the simulator lacks, such as clusters
+
+typedef enum ts_sim_order {
+    TS_SIM_GPU_LIKE, // resident warps take turns, and diverged lanes reconverge
+    TS_SIM_REVERSED, // one block after another, the last first
+    TS_SIM_RANDOM,   // by the seed, down to single lanes
+} ts_sim_order;
+
+const char *ts_sim_order_name(ts_sim_order order); // "gpu-like", "reversed", "random"
+bool ts_sim_order_named(const char *name, ts_sim_order *order);
+
+// Lanes of one warp that stand just before the same site, by the same calls, and are free to move.
+typedef struct ts_sim_candidate {
+    uint32_t block, warp, mask;
+    uint32_t site;
+    uint32_t origin; // as in ts_event
+    // LOAD, STORE, ATOMIC: the generic address of each lane in `mask`. Shared addresses are the
+    // same in every block.
+    uint64_t addresses[TS_WARP_SIZE];
+} ts_sim_candidate;
+
+typedef struct ts_sim_choice {
+    uint32_t candidate; // an index
+    uint32_t mask;      // some of its lanes
+} ts_sim_choice;
+
+#define TS_SIM_STOP(kind) (1U << (kind))
+#define TS_SIM_STOP_AT_ACCESSES                                                                    \
+    (TS_SIM_STOP(TS_EVENT_LOAD) | TS_SIM_STOP(TS_EVENT_STORE) | TS_SIM_STOP(TS_EVENT_ATOMIC))
+
+// Lets a caller decide the order. Every thread runs by itself until it stands before a site of one
+// of the kinds in `stops`, waits for other threads or exits. Then `choose` picks lanes, which pass
+// their site and run on likewise. An access to a thread's own stack is never a stop. Lanes that go
+// round a loop to no effect are no candidates until memory changes, so spinning ends. The stops do
+// not depend on the launch's detail, and the same choices always give the same run.
+typedef struct ts_sim_scheduler {
+    void *context;
+    uint32_t stops; // TS_SIM_STOP of any kinds that sites have
+    // There is at least one candidate; they are sorted by block, warp and lowest lane. Returning
+    // false leaves the rest of this launch to the options' order.
+    bool (*choose)(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
+                   uint32_t count, ts_sim_choice *choice);
+} ts_sim_scheduler;
+
+// Zeroed, these are the defaults.
+typedef struct ts_sim_options {
+    ts_sim_order order;
+    uint64_t seed;              // for TS_SIM_RANDOM
+    ts_sim_scheduler scheduler; // used if it has a `choose`
+} ts_sim_options;
+
+// `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.
+ts_backend *ts_sim_open(const ts_sim_options *options);
+
+#endif

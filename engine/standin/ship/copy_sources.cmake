@@ -1,0 +1,17 @@
+# Copies the stand-in's sources from ENGINE to TO, with the headers that they reach and no others.
+cmake_minimum_required(VERSION 3.18)
+file(GLOB stale ${TO}/*/*.[ch] ${TO}/*.[ch])
+if(stale)
+  file(REMOVE ${stale})
+endif()
+
+file(GLOB waiting RELATIVE ${ENGINE} ${ENGINE}/standin/*.c)
+while(waiting)
+  list(POP_FRONT waiting file)
+  if(EXISTS ${ENGINE}/${file} AND NOT EXISTS ${TO}/${file})
+    configure_file(${ENGINE}/${file} ${TO}/${file} COPYONLY)
+    file(STRINGS ${ENGINE}/${file} includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
+    list(APPEND waiting ${includes})
+  endif()
+endwhile()

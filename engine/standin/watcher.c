@@ -1,0 +1,198 @@
+// A thread that puts the program's output into the recording, and closes it on a crash or Ctrl-C.
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "standin/runtime.h"
+
+enum {
+    PIECE_BYTES = 64 * 1024,
+    PAUSE_MILLISECONDS = 50,
+    PAUSES_AFTER_CRASH = 60,
+    PAUSES_TO_FIND_LINE = 400, // addr2line is slow on a large program
+};
+#define MAX_RECORDED_OUTPUT (16 * TS_MIB)
+
+typedef struct stream {
+    int descriptor;
+    ts_host_kind kind;
+    int reading_end;
+    ts_buffer taken; // from the pipe, but not yet recorded
+} stream;
+
+static stream streams[] = {{.descriptor = STDOUT_FILENO, .kind = TS_HOST_OUTPUT},
+                           {.descriptor = STDERR_FILENO, .kind = TS_HOST_ERROR_OUTPUT}};
+// Emptying the pipes never waits for the stand-in's lock, so a full pipe cannot stall a CUDA call.
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t output_bytes;
+static bool is_watching;
+static pid_t watched_process;
+static host_stack crash_stack;
+static atomic_int crash_signal; // set last
+static atomic_bool crashed_copying, touched_device, crash_recorded;
+
+static void empty_pipe(stream *from)
+{
+    static char piece[PIECE_BYTES];
+    ssize_t size;
+    do {
+        size = read(from->reading_end, piece, sizeof piece);
+        if (size <= 0)
+            return;
+        if (runtime.spec.echo >= 0)
+            ts_write_all(runtime.spec.echo, piece, (size_t)size);
+        if (output_bytes < MAX_RECORDED_OUTPUT)
+            ts_buffer_add(&from->taken, piece, (size_t)size);
+        output_bytes += (uint64_t)size;
+    } while (size == sizeof piece);
+}
+
+static void take_output(bool record)
+{
+    static bool limit_told;
+    pthread_mutex_lock(&streams_lock);
+    for (stream *each = streams; each < streams + TS_COUNT(streams); each++) {
+        empty_pipe(each);
+        if (record && each->taken.size) {
+            runtime_record(each->kind, each->taken.data, each->taken.size);
+            ts_buffer_clear(&each->taken);
+        }
+    }
+    if (record && output_bytes >= MAX_RECORDED_OUTPUT && !limit_told) {
+        runtime_notice("only the first %llu MiB of the program's output are recorded",
+                       MAX_RECORDED_OUTPUT / TS_MIB);
+        limit_told = true;
+    }
+    pthread_mutex_unlock(&streams_lock);
+}
+
+void watcher_collect(void)
+{
+    if (is_watching)
+        take_output(true);
+}
+
+void watcher_flush_streams(void)
+{
+    if (is_watching)
+        fflush(stdout);
+}
+
+static void describe_crash(ts_buffer *message)
+{
+    const char *file;
+    uint32_t line;
+    find_user_line(&crash_stack, &file, &line);
+    ts_buffer_printf(message, "the program crashed");
+    if (crashed_copying)
+        ts_buffer_printf(message, " in %s", call_name());
+    if (line)
+        ts_buffer_printf(message, " at %s:%u", file, line);
+    if (crashed_copying)
+        ts_buffer_printf(message, ": is its host pointer valid for that many bytes?");
+    else if (touched_device)
+        ts_buffer_printf(message, ": host code touched device memory. Copy it with cudaMemcpy, or "
+                                  "allocate it with cudaMallocManaged.");
+    else
+        ts_buffer_printf(message, ": %s", strsignal(crash_signal));
+}
+
+static void finish_after_crash(void)
+{
+    ts_buffer message = {0};
+    describe_crash(&message);
+    runtime_finish(&(ts_status){TS_END_FAULT, message.data});
+    free(message.data);
+    crash_recorded = true;
+}
+
+static void *watch(void *unused)
+{
+    struct pollfd pipes[] = {{streams[0].reading_end, POLLIN, 0},
+                             {streams[1].reading_end, POLLIN, 0}};
+    while (!crash_recorded) {
+        poll(pipes, TS_COUNT(pipes), PAUSE_MILLISECONDS);
+        take_output(false);
+        if (!runtime_try_lock())
+            continue;
+        watcher_collect();
+        if (crash_signal)
+            finish_after_crash();
+        else if (runtime.cancelled)
+            runtime_stop(TS_END_CANCELLED, "the run was cancelled");
+        runtime_unlock();
+    }
+    return unused;
+}
+
+// A crash in a CUDA call other than a copy leaves the lock held, and the recording cut off.
+static void on_crash(int number, siginfo_t *details, void *unused)
+{
+    (void)unused;
+    touched_device = number == SIGSEGV && is_on_device(allocation_at(details->si_addr));
+    // After any other crash the stack may be broken, and unwinding it would crash again.
+    if (touched_device || is_copying)
+        take_stack(&crash_stack);
+    crashed_copying = is_copying;
+    crash_signal = number;
+    if (is_copying)
+        runtime_unlock();
+    int pauses = crash_stack.depth ? PAUSES_TO_FIND_LINE : PAUSES_AFTER_CRASH;
+    for (int i = 0; i < pauses && !crash_recorded && getpid() == watched_process; i++)
+        poll(NULL, 0, PAUSE_MILLISECONDS);
+    raise(number);
+}
+
+static void on_cancel(int number)
+{
+    if (getpid() != watched_process)
+        raise(number);
+    runtime.cancelled = 1;
+}
+
+static void catch_signals(void)
+{
+    static char spare_stack[PIECE_BYTES]; // for a stack overflow
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    take_stack(&(host_stack){0}); // the first call loads the unwinder
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    struct sigaction action = {.sa_sigaction = on_crash,
+                               .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
+    for (size_t i = 0; i < TS_COUNT(crashes); i++)
+        sigaction(crashes[i], &action, NULL);
+    action = (struct sigaction){.sa_handler = on_cancel, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void divert(stream *diverted)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        runtime_stop(TS_END_FAULT, "cannot take the program's output: %s", strerror(errno));
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    diverted->reading_end = ends[0];
+    // The writing end stays open, so that the pipe never reads as ended.
+    dup2(ends[1], diverted->descriptor);
+}
+
+void watcher_start(void)
+{
+    pthread_t thread;
+    for (size_t i = 0; i < TS_COUNT(streams); i++)
+        divert(&streams[i]);
+    setvbuf(stdout, NULL, _IOLBF, 0); // as on a terminal, so that a crash loses no whole line
+    watched_process = getpid();
+    is_watching = true;
+    catch_signals();
+    int cause = pthread_create(&thread, NULL, watch, NULL);
+    if (cause)
+        runtime_stop(TS_END_FAULT, "cannot start a thread: %s", strerror(cause));
+    pthread_detach(thread);
+}

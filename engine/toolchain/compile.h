@@ -1,0 +1,44 @@
+// From source files to a module or a whole program, through nvcc and a cache keyed by content.
+#ifndef TILESTEP_TOOLCHAIN_COMPILE_H
+#define TILESTEP_TOOLCHAIN_COMPILE_H
+
+#include "ptx/module.h"
+
+typedef struct ts_compile_options {
+    uint32_t arch;            // 80 for sm_80
+    bool optimize;            // -lineinfo in place of -G
+    const char *const *flags; // for nvcc, one argument each: "-DN=4", "-Iinclude"
+    size_t flag_count;
+} ts_compile_options;
+
+// A compiler error comes back as nvcc gave it.
+ts_module *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
+
+// Whether a source file defines `main`. False if it cannot be read.
+bool ts_source_has_main(const char *path);
+
+// Builds a program from .cu, .cpp and .c files against the stand-in for the CUDA runtime, or finds
+// it in the cache, and returns its path for the caller to free. The flags may include "-lNAME" and
+// "-LFOLDER".
+char *ts_executable_build(const char *const *paths, size_t path_count,
+                          const ts_compile_options *options, ts_error *error);
+// Makes a module of PTX that was found in such a program, whose first file is `source`. With
+// `wants_types`, an optimised build borrows them from a -G build.
+ts_module *ts_executable_module(const char *source, const ts_compile_options *options,
+                                const char *ptx, bool wants_types, ts_error *error);
+
+// The name by which a recording knows a file of the program whose first file is `source`, for the
+// caller to free. NULL for the toolkit's and the system's files.
+char *ts_source_name(const char *source, const char *path);
+
+// $TILESTEP_NVCC if that is set; else on the PATH, where ts_get_nvcc puts it, or in
+// /usr/local/cuda/bin. The caller frees it; NULL if there is none.
+char *ts_find_nvcc(void);
+bool ts_nvcc_is_present(void);
+// Installs NVIDIA's compiler packages into the data folder with pip, which takes a minute or so.
+bool ts_get_nvcc(ts_error *error);
+// The caller frees these. They may not exist yet.
+char *ts_cache_folder(void);
+char *ts_data_folder(void);
+
+#endif

@@ -1,0 +1,215 @@
+// Makes nvcc's PTX stand alone: with the user's files beside it, and no absolute paths in it.
+#include <stdlib.h>
+#include <string.h>
+
+#include "ptx/lexer.h"
+#include "toolchain/nvcc.h"
+
+typedef struct gatherer {
+    ts_arena arena;
+    char *here, *main_file; // real paths
+    bool is_ptx_file;       // so the names in it are not the compiler's word
+    TS_VECTOR(ts_source) sources;
+    TS_VECTOR(const char *) real_paths; // of the sources
+} gatherer;
+
+static bool is_library(const char *path)
+{
+    // nvcc reaches its own headers through its bin folder. The preprocessor shortens that path for
+    // system headers, which CUB, Thrust and libcu++ are from CUDA 13 on.
+    return strstr(path, "/bin/../") || strstr(path, "/include/cccl/") ||
+           strstr(path, "/include/c++/") || strstr(path, "-linux/include/") ||
+           strstr(path, "/usr/include/") == path || strstr(path, "/usr/lib/") == path;
+}
+
+static bool looks_like_source(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && (extension[1] == 'c' || extension[1] == 'h') && strlen(extension) <= 4 &&
+           strspn(extension + 1, "chupx") == strlen(extension + 1);
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// From the working folder, so that an editor can open it; else from the main file's.
+static const char *relative_path(const gatherer *gatherer, const char *real)
+{
+    size_t here = gatherer->here ? strlen(gatherer->here) : 0;
+    size_t main_folder = (size_t)(base_name(gatherer->main_file) - gatherer->main_file);
+    if (here && !strncmp(real, gatherer->here, here) && real[here] == '/')
+        return real + here + 1;
+    return strncmp(real, gatherer->main_file, main_folder) ? base_name(real) : real + main_folder;
+}
+
+char *ts_source_name(const char *source, const char *path)
+{
+    gatherer places = {.here = realpath(".", NULL), .main_file = ts_copy_text(source)};
+    char *real = is_library(path) ? NULL : realpath(path, NULL);
+    char *name = real ? ts_copy_text(relative_path(&places, real)) : NULL;
+    free(real);
+    free(places.here);
+    free(places.main_file);
+    return name;
+}
+
+// Returns the name that the file goes by, or NULL if it cannot be read.
+static const char *add_source(gatherer *gatherer, const char *real)
+{
+    const char *path = relative_path(gatherer, real);
+    for (size_t i = 0; i < gatherer->sources.count; i++) {
+        if (!strcmp(gatherer->real_paths.items[i], real))
+            return gatherer->sources.items[i].path;
+        if (!strcmp(gatherer->sources.items[i].path, path))
+            path = ts_arena_format(&gatherer->arena, "%zu/%s", gatherer->sources.count, path);
+    }
+    ts_buffer text = {0};
+    ts_error error = {0};
+    bool readable = ts_read_file(real, TS_MAX_SOURCE_BYTES, &text, &error);
+    if (readable) {
+        const char *start = ts_without_bom(text.data);
+        size_t size = text.size - (size_t)(start - text.data);
+        path = ts_arena_format(&gatherer->arena, "%s", path);
+        TS_PUSH(gatherer->sources,
+                (ts_source){path, ts_arena_copy(&gatherer->arena, start, size), size});
+        TS_PUSH(gatherer->real_paths, ts_arena_format(&gatherer->arena, "%s", real));
+    }
+    ts_error_clear(&error);
+    free(text.data);
+    return readable ? path : NULL;
+}
+
+static void add_file_name(gatherer *gatherer, const char *path, ts_buffer *ptx)
+{
+    char *real = realpath(path, NULL);
+    bool is_users = real && (!is_library(path) || !strcmp(real, gatherer->main_file)) &&
+                    (!gatherer->is_ptx_file || looks_like_source(real));
+    const char *name = is_users ? add_source(gatherer, real) : NULL;
+    free(real);
+    ts_buffer_printf(ptx, "\"%s", name ? "" : "<library>/");
+    for (const char *at = name ? name : base_name(path); *at; at++) {
+        bool is_plain = *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\';
+        ts_buffer_printf(ptx, is_plain ? "%c" : "\\%03o", (unsigned char)*at);
+    }
+    ts_buffer_printf(ptx, "\"");
+}
+
+typedef struct rewriter {
+    ts_lexer lexer;
+    const char *copied;
+    ts_buffer *ptx;
+} rewriter;
+
+static void drop_token(rewriter *rewriter, const ts_token *token)
+{
+    ts_buffer_add(rewriter->ptx, rewriter->copied, (size_t)(token->text - rewriter->copied));
+    rewriter->copied = token->text + token->length;
+}
+
+// The unit's first entry spells the file's and the folder's path in bytes. Offsets count on
+// their length, so from its first slash each one turns into dots.
+static void blank_unit_paths(rewriter *rewriter)
+{
+    bool in_bytes = false, in_path = false;
+    for (ts_token token = ts_next_token(&rewriter->lexer);
+         token.kind != TS_TOKEN_END && !ts_token_is(&token, ".b64") && !ts_token_is(&token, "}");
+         token = ts_next_token(&rewriter->lexer)) {
+        if (token.kind == TS_TOKEN_DIRECTIVE)
+            in_bytes = ts_token_is(&token, ".b8");
+        if (token.kind != TS_TOKEN_NUMBER || !in_bytes)
+            continue;
+        long byte = strtol(token.text, NULL, 0);
+        in_path = byte == '/' || (in_path && byte);
+        if (in_path) {
+            drop_token(rewriter, &token);
+            ts_buffer_printf(rewriter->ptx, "%d", '.');
+        }
+    }
+}
+
+// Cooperative groups keep the state of tiles wider than a warp in shared memory that the driver
+// reserves. As a variable it gets a region, and so both back ends can check and report its use.
+static void declare_reserved_shared(rewriter *rewriter, const ts_token *token)
+{
+    static const char special[] = "%reserved_smem_offset_1";
+    if (ts_token_is(token, special)) {
+        drop_token(rewriter, token);
+        ts_buffer_printf(rewriter->ptx, "__reserved_shared");
+    } else if (ts_token_is(token, ".address_size") && strstr(token->text, special)) {
+        ts_token size = ts_next_token(&rewriter->lexer);
+        drop_token(rewriter, &size);
+        ts_buffer_printf(rewriter->ptx, "%.*s .shared .align 8 .b8 __reserved_shared[288];",
+                         (int)size.length, size.text);
+    }
+}
+
+static void rewrite_paths(gatherer *gatherer, const char *original, ts_buffer *ptx)
+{
+    rewriter rewriter = {{original, 1}, original, ptx};
+    for (ts_token token; (token = ts_next_token(&rewriter.lexer)).kind != TS_TOKEN_END;) {
+        if (ts_token_is(&token, ".section")) {
+            token = ts_next_token(&rewriter.lexer);
+            if (ts_token_is(&token, ".debug_info"))
+                blank_unit_paths(&rewriter);
+        } else if (ts_token_is(&token, ".file")) {
+            ts_next_token(&rewriter.lexer);
+            token = ts_next_token(&rewriter.lexer);
+            if (token.kind != TS_TOKEN_STRING)
+                continue;
+            drop_token(&rewriter, &token);
+            add_file_name(gatherer, ts_token_string(&token, &gatherer->arena), ptx);
+        } else {
+            declare_reserved_shared(&rewriter, &token);
+        }
+    }
+    ts_buffer_add(ptx, rewriter.copied, strlen(rewriter.copied));
+}
+
+// From the header's "Cuda compilation tools, release 13.0, V13.0.88".
+static const char *toolkit_version(const char *ptx, ts_arena *arena)
+{
+    const char *release = strstr(ptx, "Cuda compilation tools"), *mark = ", V";
+    const char *version = release ? strstr(release, mark) : NULL;
+    if (!version)
+        return "";
+    version += strlen(mark);
+    return ts_arena_copy(arena, version, strspn(version, "0123456789."));
+}
+
+ts_module *ts_module_from_ptx(const char *source, const char *ptx, const char *debug_ptx,
+                              ts_error *error)
+{
+    gatherer gatherer = {.here = realpath(".", NULL),
+                         .main_file = realpath(source, NULL),
+                         .is_ptx_file = ts_has_suffix(source, ".ptx")};
+    if (!gatherer.main_file)
+        gatherer.main_file = ts_copy_text(source);
+    if (!gatherer.is_ptx_file)
+        add_source(&gatherer, gatherer.main_file);
+    ts_buffer text = {0}, debug_text = {0};
+    rewrite_paths(&gatherer, ptx, &text);
+    if (debug_ptx)
+        rewrite_paths(&gatherer, debug_ptx, &debug_text);
+    if (gatherer.is_ptx_file && !gatherer.sources.count)
+        TS_PUSH(gatherer.sources,
+                (ts_source){relative_path(&gatherer, gatherer.main_file), text.data, text.size});
+    ts_module_input input = {.ptx = text.data,
+                             .ptx_size = text.size,
+                             .debug_ptx = debug_text.data,
+                             .debug_ptx_size = debug_text.size,
+                             .sources = gatherer.sources.items,
+                             .source_count = (uint32_t)gatherer.sources.count,
+                             .toolkit = toolkit_version(ptx, &gatherer.arena)};
+    ts_module *module = ts_module_read(&input, error);
+    free(text.data);
+    free(debug_text.data);
+    free(gatherer.sources.items);
+    free(gatherer.real_paths.items);
+    free(gatherer.here);
+    free(gatherer.main_file);
+    ts_arena_free(&gatherer.arena);
+    return module;
+}
