@@ -93,6 +93,19 @@ typedef struct analysis {
     void (*end)(launch_check *check, void *state, const ts_status *status);
 } analysis;
 
+// An analysis that spans launches and sees the host. checker.c lists them. No function may be NULL.
+typedef struct run_analysis {
+    void *(*open)(finding_list *findings); // returns its state
+    void (*transfer)(void *state, const ts_transfer *transfer);
+    void (*host)(void *state, const ts_host_event *event);
+    // Returns the kinds of event to observe in this launch, a bit for each.
+    uint32_t (*begin_launch)(void *state, launch_check *check);
+    void (*observe)(void *state, launch_check *check, const observation *seen);
+    void (*end_launch)(void *state, launch_check *check, const ts_status *status);
+    void (*end)(void *state, const ts_status *status);
+    void (*close)(void *state);
+} run_analysis;
+
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
     ts_barrier_analysis, ts_warp_analysis, ts_fault_analysis, ts_cost_analysis;
 

@@ -8,12 +8,14 @@
     X(LAUNCH_ERROR, "launch-error")                                                                \
     X(OUT_OF_BOUNDS, "out-of-bounds")                                                              \
     X(MISALIGNED, "misaligned")                                                                    \
+    X(ASYNC_MISUSE, "async-misuse")                                                                \
     X(DATA_RACE, "data-race")                                                                      \
     X(BARRIER_DIVERGENCE, "barrier-divergence")                                                    \
     X(WARP_SYNC, "warp-sync")                                                                      \
     X(UNINITIALIZED_READ, "uninitialized-read")                                                    \
     X(DEADLOCK, "deadlock")                                                                        \
     X(ASSERTION, "assertion")                                                                      \
+    X(WRONG_RESULT, "wrong-result")                                                                \
     X(RUNTIME_ERROR, "runtime-error")                                                              \
     X(BENIGN_RACE, "benign-race")                                                                  \
     X(ORDER_DEPENDENT_SUM, "order-dependent-sum")                                                  \
@@ -49,17 +51,18 @@ typedef struct ts_party {
     int64_t offset;
     uint32_t size;
     ts_place place;
+    ts_place call;     // the kernel's line that led there, if `place` is in a function
     const char *label; // "block 0 thread 3 writes tile[3][7]"
 } ts_party;
 
-// All that went wrong in one way at one pair of source lines.
+// All that went wrong for one cause.
 typedef struct ts_finding {
     ts_finding_kind kind;
     ts_severity severity;
     const char *message; // what happened, in one sentence
     const char *reason;  // why it is wrong, or why nothing orders it; may be ""
     const char *remedy;  // may be ""
-    ts_place locations[2];
+    ts_place *locations; // the example's one or two lines, then others that share the cause
     uint32_t location_count;
     uint64_t count; // of threads' accesses, barriers or requests, over all launches
     bool accepted;  // by a `tilestep: accept KIND` comment on one of its lines
@@ -104,6 +107,14 @@ typedef struct ts_checker ts_checker;
 ts_checker *ts_checker_open(void);
 // Takes one run, at TS_DETAIL_CHECK or TS_DETAIL_FULL: the findings are the same.
 ts_sink ts_checker_sink(ts_checker *checker);
+// Counts a finding that was made outside the checker, once the run has ended. It returns NULL if
+// that kind is known at that line. Otherwise the caller describes it, with ts_checker_words.
+ts_finding *ts_checker_add(ts_checker *checker, ts_finding_kind kind, ts_severity severity,
+                           ts_place place, uint64_t count);
+// Text that lasts as long as the checker.
+const char *ts_checker_words(ts_checker *checker, const char *format, ...) TS_PRINTF(2);
+// Makes the check incomplete. `why` is a sentence; `place.line` may be 0.
+void ts_checker_fall_short(ts_checker *checker, ts_place place, const char *why);
 // To be called once the run has ended. The report lasts until the checker is closed.
 const ts_report *ts_checker_report(ts_checker *checker);
 // Makes the sink's next tick cancel the run. It may be called from any thread.

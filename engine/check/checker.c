@@ -5,6 +5,8 @@
 #include "check/event_queue.h"
 #include "check/initialization.h"
 
+static const run_analysis *const run_analyses[] = {NULL};
+
 // Held until it is known whether the host says where the launch was made.
 typedef struct refusal {
     const char *message, *kernel; // NULL if there is none
@@ -16,6 +18,7 @@ struct ts_checker {
     finding_list findings;
     written_memory written;
     footprint_cache *footprints;
+    follower_list followers;
     launch_runner *runner;
     event_queue *queue; // to the runner, where events come faster than one thread can also check
     refusal refused;
@@ -24,21 +27,15 @@ struct ts_checker {
     ts_report report;
 };
 
-// The first cause stands, but a run that stopped short outranks one that was traced in part.
-static void fall_short(ts_checker *checker, bool finished, const char *why)
+static void fall_short(ts_checker *checker, const char *why)
 {
-    ts_report *report = &checker->report;
-    if (report->complete || (report->finished && !finished))
-        report->shortfall = why;
-    report->complete = false;
-    report->finished &= finished;
+    ts_fall_short(&checker->findings, (ts_place){0}, why);
 }
 
 static void stop_short(ts_checker *checker, const char *subject, const ts_status *status)
 {
-    fall_short(checker, false,
-               ts_words(&checker->findings, "%s did not finish (%s): %s", subject,
-                        ts_ending_name(status->ending), status->message));
+    fall_short(checker, ts_words(&checker->findings, "%s did not finish (%s): %s", subject,
+                                 ts_ending_name(status->ending), status->message));
 }
 
 static ts_finding *count_host_finding(ts_checker *checker, ts_finding_kind kind,
@@ -68,11 +65,13 @@ static void report_refusal(ts_checker *checker)
 static void on_host(void *context, const ts_host_event *event)
 {
     ts_checker *checker = context;
+    if (checker->queue)
+        ts_event_queue_drain(checker->queue);
+    for (size_t i = 0; i < checker->followers.count; i++)
+        checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;
-    if (checker->queue)
-        ts_event_queue_drain(checker->queue);
     finding_list *list = &checker->findings;
     ts_place place = ts_host_place(list, event->file, event->line);
     if (event->kind == TS_HOST_BAD_LAUNCH) {
@@ -80,7 +79,7 @@ static void on_host(void *context, const ts_host_event *event)
         if (place.line || !checker->refused.kernel)
             checker->refused.place = place;
         report_refusal(checker);
-        fall_short(checker, false, "A launch was refused, so its kernel was not checked.");
+        fall_short(checker, "A launch was refused, so its kernel was not checked.");
         return;
     }
     ts_finding *finding =
@@ -110,6 +109,8 @@ static void on_transfer(void *context, const ts_transfer *transfer)
     if (checker->queue)
         ts_event_queue_drain(checker->queue);
     ts_written_transfer(&checker->written, transfer);
+    for (size_t i = 0; i < checker->followers.count; i++)
+        checker->followers.items[i].analysis->transfer(checker->followers.items[i].state, transfer);
 }
 
 static void on_launch_begin(void *context, const ts_launch *launch)
@@ -127,11 +128,10 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                           .footprints = checker->footprints,
                           .traits = ts_kernel_traits(launch)};
     if (start.traits.untraced)
-        fall_short(checker, false,
-                   ts_words(&checker->findings, "%s uses %s, which is not traced.",
-                            launch->module->functions[launch->kernel].source_name,
-                            start.traits.untraced));
-    checker->runner = ts_runner_open(&start);
+        fall_short(checker, ts_words(&checker->findings, "%s uses %s, which is not traced.",
+                                     launch->module->functions[launch->kernel].source_name,
+                                     start.traits.untraced));
+    checker->runner = ts_runner_open(&start, checker->followers);
     if (run->backend == TS_BACKEND_GPU)
         checker->queue = ts_event_queue_open(checker->runner, launch->module);
     checker->report.launch_count++;
@@ -164,11 +164,11 @@ static void on_launch_end(void *context, const ts_status *status)
                                      ts_place_at(list, kernel->location)};
     if (status->ending != TS_END_FINISHED)
         stop_short(checker, kernel->source_name, status);
-    else if (!traces_all(launch) && checker->report.complete)
-        fall_short(checker, true,
-                   ts_words(list, "Only %u of the %llu blocks of %s were traced.",
-                            launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
-                            (unsigned long long)ts_volume(launch->grid), kernel->source_name));
+    else if (!traces_all(launch) && !list->shortfall)
+        list->shortfall =
+            ts_words(list, "Only %u of the %llu blocks of %s were traced.",
+                     launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
+                     (unsigned long long)ts_volume(launch->grid), kernel->source_name);
     list->launch = NULL;
 }
 
@@ -178,6 +178,8 @@ static void on_run_end(void *context, const ts_status *status)
     if (checker->runner)
         on_launch_end(checker, &(ts_status){TS_END_CUT_OFF, status->message});
     report_refusal(checker);
+    for (size_t i = 0; i < checker->followers.count; i++)
+        checker->followers.items[i].analysis->end(checker->followers.items[i].state, status);
     if (status->ending != TS_END_FINISHED)
         stop_short(checker, "The run", status);
     checker->run_ended = true;
@@ -197,7 +199,8 @@ ts_checker *ts_checker_open(void)
 {
     ts_checker *checker = ts_alloc(1, sizeof *checker);
     checker->footprints = ts_footprints_open();
-    checker->report = (ts_report){.complete = true, .finished = true, .shortfall = ""};
+    for (const run_analysis *const *each = run_analyses; *each; each++)
+        TS_PUSH(checker->followers, (follower){*each, .state = (*each)->open(&checker->findings)});
     on_run_begin(checker, &(ts_run_info){TS_BACKEND_SIM, "", "", "", 0, "", "", ""});
     return checker;
 }
@@ -215,10 +218,33 @@ ts_sink ts_checker_sink(ts_checker *checker)
                      .host = on_host};
 }
 
+ts_finding *ts_checker_add(ts_checker *checker, ts_finding_kind kind, ts_severity severity,
+                           ts_place place, uint64_t count)
+{
+    finding_list *list = &checker->findings;
+    ts_place kept = ts_host_place(list, place.line ? place.file : "", place.line);
+    kept.text = ts_words(list, "%s", place.text ? place.text : "");
+    return ts_count_finding_at(list, kind, severity, (ts_place[]){kept, kept}, count);
+}
+
+const char *ts_checker_words(ts_checker *checker, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *words = ts_words_from(&checker->findings, format, arguments);
+    va_end(arguments);
+    return words;
+}
+
+void ts_checker_fall_short(ts_checker *checker, ts_place place, const char *why)
+{
+    ts_fall_short(&checker->findings, place, why);
+}
+
 const ts_report *ts_checker_report(ts_checker *checker)
 {
     if (!checker->run_ended)
-        fall_short(checker, false, "The run did not finish.");
+        fall_short(checker, "The run did not finish.");
     ts_findings_report(&checker->findings, &checker->report);
     return &checker->report;
 }
@@ -227,6 +253,9 @@ void ts_checker_close(ts_checker *checker)
 {
     if (!checker)
         return;
+    for (size_t i = 0; i < checker->followers.count; i++)
+        checker->followers.items[i].analysis->close(checker->followers.items[i].state);
+    free(checker->followers.items);
     ts_findings_free(&checker->findings);
     ts_written_free(&checker->written);
     ts_footprints_close(checker->footprints);

@@ -83,6 +83,21 @@ static ts_place place_of(finding_list *list, uint32_t site)
     return ts_place_at(list, location_of(list, site));
 }
 
+// The first cause stands, but outranks a launch that was merely traced in part.
+void ts_fall_short(finding_list *list, ts_place place, const char *why)
+{
+    if (list->is_unfinished)
+        return;
+    list->is_unfinished = true;
+    list->shortfall = place.line ? ts_words(list, "%s:%u: %s", place.file, place.line, why)
+                                 : ts_words(list, "%s", why);
+}
+
+void ts_fall_short_at(finding_list *list, uint32_t site, const char *why)
+{
+    ts_fall_short(list, place_without_text(list, location_of(list, site)), why);
+}
+
 static int compare_places(const ts_place *a, const ts_place *b)
 {
     if (!a->line || !b->line)
@@ -115,6 +130,8 @@ ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_sev
     entry->arrival = list->findings.entries.count;
     *finding = (ts_finding){.kind = kind, .severity = severity, .count = count, .launch = TS_NONE};
     finding->message = finding->reason = finding->remedy = finding->kernel = finding->cell = "";
+    finding->locations = ts_arena_alloc(&list->arena, 2, sizeof *finding->locations);
+    finding->locations[0] = (ts_place){"", "", 0};
     set_locations(finding, places);
     const ts_launch *launch = list->launch;
     if (launch) {
@@ -206,6 +223,10 @@ static int compare_costs(const void *left, const void *right)
 
 void ts_findings_report(finding_list *list, ts_report *report)
 {
+    report->complete = !list->shortfall;
+    report->finished = !list->is_unfinished;
+    report->shortfall = list->shortfall ? list->shortfall : "";
+
     size_t count = list->findings.entries.count;
     finding_entry **sorted = ts_copy(list->findings.entries.items, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, compare_findings);

@@ -9,7 +9,14 @@ typedef struct finding_list {
     ts_table findings, costs, files;
     ts_arena arena;          // every string below lasts as long as this does
     const ts_launch *launch; // the one under way, or NULL
+    const char *shortfall;   // why the check is incomplete, or NULL
+    bool is_unfinished;      // it lacks more than blocks that were left out
 } finding_list;
+
+// Makes the check incomplete, so that it cannot pass. `why` is a sentence; `place.line` may be 0.
+void ts_fall_short(finding_list *list, ts_place place, const char *why);
+// Likewise, at a site's line in the launch under way.
+void ts_fall_short_at(finding_list *list, uint32_t site, const char *why);
 
 // A line of the program whose launch is under way.
 ts_place ts_place_at(finding_list *list, ts_location location);
@@ -26,6 +33,7 @@ void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const
 void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
 
 const char *ts_words(finding_list *list, const char *format, ...) TS_PRINTF(2);
+const char *ts_words_from(finding_list *list, const char *format, va_list arguments);
 const char *ts_thread_words(finding_list *list, const ts_party *party); // "block 1 thread (3,7)"
 const char *ts_cell_words(finding_list *list, const ts_party *party);   // "tile[3][7]"
 const char *ts_lanes_words(finding_list *list, uint32_t mask);          // "lanes 0-3, 8"

@@ -14,6 +14,7 @@ enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1 };
 
 struct launch_runner {
     launch_check check;
+    follower_list followers;
     uint64_t step;
     uint32_t observers[TS_EVENT_KIND_COUNT]; // a bit for each analysis
     void *states[ANALYSES];
@@ -51,7 +52,7 @@ static void lay_out_shared(launch_runner *runner)
     }
 }
 
-launch_runner *ts_runner_open(const launch_check *start)
+launch_runner *ts_runner_open(const launch_check *start, follower_list followers)
 {
     const ts_launch *launch = start->launch;
     launch_runner *runner = ts_alloc(1, sizeof *runner);
@@ -72,6 +73,11 @@ launch_runner *ts_runner_open(const launch_check *start)
         runner->states[i] = ts_arena_alloc(&runner->arena, 1, analyses[i]->state_size);
         TS_EACH_LANE (kind, analyses[i]->begin(check, runner->states[i]))
             runner->observers[kind] |= 1U << i;
+    }
+    runner->followers = followers;
+    for (size_t i = 0; i < followers.count; i++) {
+        follower *each = &followers.items[i];
+        each->kinds = each->analysis->begin_launch(each->state, check);
     }
     return runner;
 }
@@ -153,6 +159,11 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
         return;
     if (event->kind == TS_EVENT_EXIT)
         seen.block->live[event->warp] &= ~event->mask;
+    for (size_t i = 0; i < runner->followers.count; i++) {
+        const follower *each = &runner->followers.items[i];
+        if (each->kinds >> event->kind & 1)
+            each->analysis->observe(each->state, check, &seen);
+    }
     TS_EACH_LANE (i, runner->observers[event->kind])
         analyses[i]->observe(check, runner->states[i], block_state(runner, seen.block, i), &seen);
     if (event->kind == TS_EVENT_BLOCK_END)
@@ -167,6 +178,10 @@ uint64_t ts_runner_close(launch_runner *runner, const ts_status *status)
     for (unsigned i = 0; i < ANALYSES; i++)
         if (analyses[i]->end)
             analyses[i]->end(&runner->check, runner->states[i], status);
+    for (size_t i = 0; i < runner->followers.count; i++) {
+        const follower *each = &runner->followers.items[i];
+        each->analysis->end_launch(each->state, &runner->check, status);
+    }
     uint64_t steps = runner->step;
     free(runner->check.accessors.items);
     free(runner->site_accessors);

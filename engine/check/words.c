@@ -11,14 +11,20 @@ static const char *keep(finding_list *list, ts_buffer *text)
     return kept;
 }
 
-const char *ts_words(finding_list *list, const char *format, ...)
+const char *ts_words_from(finding_list *list, const char *format, va_list arguments)
 {
     ts_buffer text = {0};
+    ts_buffer_vprintf(&text, format, arguments);
+    return keep(list, &text);
+}
+
+const char *ts_words(finding_list *list, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    ts_buffer_vprintf(&text, format, arguments);
+    const char *words = ts_words_from(list, format, arguments);
     va_end(arguments);
-    return keep(list, &text);
+    return words;
 }
 
 // As threadIdx and blockIdx have it, with only the dimensions that the launch uses.
