@@ -7,10 +7,23 @@ typedef struct lane_bytes {
     alignas(sim_row) uint8_t at[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
 } lane_bytes;
 
-static bool report(sim_turn *turn, const sim_op *op, ts_event_kind kind, const sim_landing *landing,
+static sim_access access_of(const sim_turn *turn, const sim_op *op)
+{
+    sim_ref stack_base = op->in[SIM_STACK_BASE];
+    return (sim_access){.addresses = sim_row_at(turn, op->in[SIM_ADDRESS]),
+                        .offset = op->offset,
+                        .stack_base = stack_base ? sim_row_at(turn, stack_base) : NULL,
+                        .site = op->site,
+                        .width = op->width,
+                        .alignment = op->width,
+                        .space = op->space,
+                        .writes = op->action != ts_do_load};
+}
+
+static bool report(sim_turn *turn, uint32_t site, ts_event_kind kind, const sim_landing *landing,
                    const uint8_t *data, const uint8_t *after)
 {
-    ts_event event = sim_event(turn, op, kind);
+    ts_event event = sim_event_at(turn, site, kind);
     event.mask = landing->lanes;
     event.region = landing->region;
     event.offsets = ts_sim_offsets(&landing->offsets, landing->lanes);
@@ -21,15 +34,19 @@ static bool report(sim_turn *turn, const sim_op *op, ts_event_kind kind, const s
     return sim_report(turn->machine, &event);
 }
 
-static bool skip_bad_lanes(sim_turn *turn, const sim_op *op, const sim_landing *landing,
-                           lane_bytes *found)
+bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim_landing *landing)
 {
-    if (op->site == TS_NONE)
+    if (access->site == TS_NONE)
         return ts_sim_fail(turn, TS_END_FAULT, "a bad access to a parameter or a stack frame");
-    if (found)
-        TS_EACH_LANE (lane, landing->lanes)
-            memset(found->at + (size_t)lane * op->width, 0, op->width);
-    return report(turn, op, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
+    return report(turn, access->site, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
+}
+
+static bool read_zeros(sim_turn *turn, const sim_access *access, const sim_landing *landing,
+                       uint8_t *found)
+{
+    TS_EACH_LANE (lane, landing->lanes)
+        memset(found + (size_t)lane * access->width, 0, access->width);
+    return ts_sim_report_bad_lanes(turn, access, landing);
 }
 
 static bool is_in_region(const sim_landing *landing)
@@ -37,10 +54,9 @@ static bool is_in_region(const sim_landing *landing)
     return landing->region < TS_REGION_LOCAL;
 }
 
-static bool reports_write(const sim_turn *turn, const sim_op *op, const sim_landing *landing)
+static bool reports_as(const sim_turn *turn, uint32_t site, ts_event_kind kind)
 {
-    return sim_reports(turn, op) &&
-           (is_in_region(landing) || turn->warp->block->detail == TS_DETAIL_FULL);
+    return sim_reports_at(turn, site) && turn->machine->module->sites[site].kind == kind;
 }
 
 SIM_INLINE void copy_lanes(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
@@ -59,16 +75,18 @@ SIM_INLINE void copy_lanes(const sim_landing *landing, uint8_t *packed, size_t w
 }
 
 // Where lanes write the same cell, the highest wins.
-SIM_INLINE void transfer(const sim_landing *landing, lane_bytes *packed, size_t width, bool writes)
+SIM_INLINE void transfer(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
 {
     if (width == sizeof(uint32_t))
-        copy_lanes(landing, packed->at, sizeof(uint32_t), writes);
+        copy_lanes(landing, packed, sizeof(uint32_t), writes);
     else if (width == sizeof(uint64_t))
-        copy_lanes(landing, packed->at, sizeof(uint64_t), writes);
+        copy_lanes(landing, packed, sizeof(uint64_t), writes);
+    else if (width == 2 * sizeof(uint64_t))
+        copy_lanes(landing, packed, 2 * sizeof(uint64_t), writes);
     else if (width == 1)
-        copy_lanes(landing, packed->at, 1, writes);
+        copy_lanes(landing, packed, 1, writes);
     else
-        copy_lanes(landing, packed->at, width, writes);
+        copy_lanes(landing, packed, width, writes);
 }
 
 static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
@@ -78,53 +96,69 @@ static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
                       op->width, turn->lanes);
 }
 
-bool ts_do_load(sim_turn *turn, const sim_op *op)
+bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8_t *bytes)
 {
-    lane_bytes found;
+    const uint32_t site = access->site;
     sim_landing landing;
-    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
-        ts_sim_locate(turn, op, left, &landing);
+    for (uint32_t left = lanes; left; left &= ~landing.lanes) {
+        ts_sim_locate(turn, access, left, &landing);
         if (!landing.bytes) {
-            if (!skip_bad_lanes(turn, op, &landing, &found))
+            if (!read_zeros(turn, access, &landing, bytes))
                 return false;
             continue;
         }
-        transfer(&landing, &found, op->width, false);
-        if (!is_in_region(&landing) || op->site == TS_NONE)
+        transfer(&landing, bytes, access->width, false);
+        if (!is_in_region(&landing) || site == TS_NONE)
             continue;
-        bool is_plain = turn->machine->module->sites[op->site].memory_order == TS_MEMORY_PLAIN;
+        bool is_plain = turn->machine->module->sites[site].memory_order == TS_MEMORY_PLAIN;
         turn->warp->has_polled |= !is_plain || turn->machine->is_directed;
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
-        if (sim_reports(turn, op) &&
-            !report(turn, op, TS_EVENT_LOAD, &landing, has_values ? found.at : NULL, NULL))
+        if (reports_as(turn, site, TS_EVENT_LOAD) &&
+            !report(turn, site, TS_EVENT_LOAD, &landing, has_values ? bytes : NULL, NULL))
             return false;
     }
+    return true;
+}
+
+bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes)
+{
+    sim_landing landing;
+    for (uint32_t left = lanes; left; left &= ~landing.lanes) {
+        ts_sim_locate(turn, access, left, &landing);
+        if (!landing.bytes) {
+            if (!ts_sim_report_bad_lanes(turn, access, &landing))
+                return false;
+            continue;
+        }
+        transfer(&landing, (uint8_t *)bytes, access->width, true);
+        turn->machine->epoch += is_in_region(&landing);
+        if (reports_as(turn, access->site, TS_EVENT_STORE) &&
+            (is_in_region(&landing) || turn->warp->block->detail == TS_DETAIL_FULL) &&
+            !report(turn, access->site, TS_EVENT_STORE, &landing, bytes, NULL))
+            return false;
+    }
+    return true;
+}
+
+bool ts_do_load(sim_turn *turn, const sim_op *op)
+{
+    const sim_access access = access_of(turn, op);
+    lane_bytes found;
+    if (!ts_sim_read(turn, &access, turn->lanes, found.at))
+        return false;
     deliver(turn, op, &found);
     return true;
 }
 
 bool ts_do_store(sim_turn *turn, const sim_op *op)
 {
+    const sim_access access = access_of(turn, op);
     lane_bytes values;
     size_t element_size = op->mode.bits / 8;
     for (size_t i = 0; i < op->element_count; i++)
         ts_sim_pack(values.at + i * element_size, sim_row_at(turn, op->in[SIM_VALUES + i]),
                     element_size, op->width);
-    sim_landing landing;
-    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
-        ts_sim_locate(turn, op, left, &landing);
-        if (!landing.bytes) {
-            if (!skip_bad_lanes(turn, op, &landing, NULL))
-                return false;
-            continue;
-        }
-        transfer(&landing, &values, op->width, true);
-        turn->machine->epoch += is_in_region(&landing);
-        if (reports_write(turn, op, &landing) &&
-            !report(turn, op, TS_EVENT_STORE, &landing, values.at, NULL))
-            return false;
-    }
-    return true;
+    return ts_sim_write(turn, &access, turn->lanes, values.at);
 }
 
 // A 128-bit compare-and-swap has two elements, which change together or not at all.
@@ -175,21 +209,22 @@ static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *la
 
 bool ts_do_atomic(sim_turn *turn, const sim_op *op)
 {
+    const sim_access access = access_of(turn, op);
     lane_bytes found, after;
     sim_landing landing;
     turn->warp->has_polled = true;
     for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
-        ts_sim_locate(turn, op, left, &landing);
+        ts_sim_locate(turn, &access, left, &landing);
         if (!landing.bytes) {
-            if (!skip_bad_lanes(turn, op, &landing, &found))
+            if (!read_zeros(turn, &access, &landing, found.at))
                 return false;
             continue;
         }
         update_cells(turn, op, &landing, &found);
         if (!sim_reports(turn, op) || !is_in_region(&landing))
             continue;
-        transfer(&landing, &after, op->width, false);
-        if (!report(turn, op, TS_EVENT_ATOMIC, &landing, found.at, after.at))
+        transfer(&landing, after.at, op->width, false);
+        if (!report(turn, op->site, TS_EVENT_ATOMIC, &landing, found.at, after.at))
             return false;
     }
     deliver(turn, op, &found);

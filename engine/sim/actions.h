@@ -5,7 +5,7 @@
 #include "sim/code.h"
 
 // execute.c
-sim_action ts_do_jump, ts_do_branch, ts_do_report;
+sim_action ts_do_jump, ts_do_branch, ts_do_report, ts_do_refuse;
 // calls.c
 sim_action ts_do_call, ts_do_return, ts_do_exit, ts_do_reserve_stack, ts_do_save_stack,
     ts_do_restore_stack;
@@ -15,6 +15,8 @@ sim_action ts_do_load, ts_do_store, ts_do_atomic;
 sim_action ts_do_barrier;
 // collective.c
 sim_action ts_do_collective, ts_do_active_mask;
+// warp_wide.c
+sim_action ts_do_warp_wide;
 // services.c
 sim_action ts_do_printf, ts_do_assert, ts_do_trap, ts_do_malloc, ts_do_sleep;
 // specials.c

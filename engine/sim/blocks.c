@@ -73,7 +73,7 @@ bool ts_sim_start_block(sim_machine *machine)
         warp->index = i;
         warp->live = (uint32_t)sim_low_bits(ts_volume(launch->block) - (uint64_t)i * TS_WARP_SIZE);
         warp->is_stalled = warp->has_polled = false;
-        warp->yielded = warp->trips = warp->patience_used = 0;
+        warp->yielded = warp->excused = warp->trips = warp->patience_used = 0;
         if (!ts_sim_enter_kernel(machine, warp))
             return false;
     }

@@ -179,10 +179,12 @@ bool ts_do_exit(sim_turn *turn, const sim_op *op)
     warp->live &= ~turn->lanes;
     warp->frames.items[0].lanes = warp->live;
     *turn->path = warp->paths[--warp->path_count];
-    if (warp->live)
+    if (warp->live) {
         ts_sim_review_collectives(turn->machine, warp, false);
-    else
+        ts_sim_review_warp_wide(warp, false);
+    } else {
         block->live_warps &= ~(1U << warp->index);
+    }
     if (block->live_warps)
         ts_sim_review_barriers(turn->machine, warp);
     else

@@ -30,10 +30,19 @@ typedef struct sim_turn sim_turn;
 // stands, or false if it has moved, split or stopped the path and the scheduler must look again.
 typedef bool sim_action(sim_turn *turn, const sim_op *op);
 
+// What an op has that is too large for it. It lives in the code's arena.
+typedef struct sim_extension {
+    sim_action *when_whole; // what ts_do_warp_wide does once the warp's lanes are together
+    sim_ref *in, *out;      // any number of rows besides the op's own; a row may be in both
+    uint32_t in_count, out_count;
+    const void *details; // the action knows what they are
+} sim_extension;
+
 struct sim_op {
     sim_action *action;   // NULL if it only computes out[0] from in[0] to in[2]
     sim_compute *compute; // also how an atomic or a reduction combines values
     sim_ref in[SIM_VALUES + SIM_MAX_ELEMENTS], out[SIM_MAX_ELEMENTS];
+    const sim_extension *extension; // or NULL
     sim_mode mode;
     uint64_t offset; // added to an address
     uint32_t target; // the op that a branch goes to; the site of a call
@@ -44,6 +53,26 @@ struct sim_op {
     uint8_t width; // bytes that an access moves per lane
     uint8_t space; // that an access names
 };
+
+SIM_INLINE size_t sim_input_count(const sim_op *op)
+{
+    return TS_COUNT(op->in) + (op->extension ? op->extension->in_count : 0);
+}
+
+SIM_INLINE sim_ref *sim_input(sim_op *op, size_t i)
+{
+    return i < TS_COUNT(op->in) ? &op->in[i] : &op->extension->in[i - TS_COUNT(op->in)];
+}
+
+SIM_INLINE size_t sim_output_count(const sim_op *op)
+{
+    return op->out_count + (op->extension ? op->extension->out_count : 0);
+}
+
+SIM_INLINE sim_ref *sim_output(sim_op *op, size_t i)
+{
+    return i < op->out_count ? &op->out[i] : &op->extension->out[i - op->out_count];
+}
 
 typedef struct sim_routine {
     uint32_t first;     // op; TS_NONE if the kernel cannot reach this function
@@ -69,9 +98,11 @@ typedef struct sim_code {
     TS_VECTOR(sim_op) setup; // compute further constants from those
     sim_row *constant_rows;
     uint32_t callee_rows; // the most that any call passes
+    ts_arena arena;
 } sim_code;
 
-// Fails, naming the instruction and its line, if the kernel can reach one that is not supported.
+// Fails only for a kernel that is too large. An instruction that is not supported becomes an op
+// that ends the launch.
 sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *error);
 const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail);
 void ts_sim_code_free(sim_code *code);

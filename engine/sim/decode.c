@@ -31,15 +31,19 @@ static void emit_reports(sim_decoder *decoder, uint32_t kinds)
             emit_report(decoder, instruction->first_site + i);
 }
 
-static uint32_t own_site(const sim_decoder *decoder)
+static void find_own_sites(sim_decoder *decoder)
 {
     const uint32_t others = SITE_KIND(LINE) | SITE_KIND(RETURN) | SITE_KIND(VARIABLE);
     const ts_instruction *instruction = decoder->instruction;
+    decoder->site = TS_NONE;
+    decoder->site_count = 0;
     for (uint32_t site = instruction->first_site + instruction->site_count;
-         site-- > instruction->first_site;)
-        if (!(others >> decoder->module->sites[site].kind & 1))
-            return site;
-    return TS_NONE;
+         site-- > instruction->first_site;) {
+        if (!(others >> decoder->module->sites[site].kind & 1)) {
+            decoder->site = site;
+            decoder->site_count++;
+        }
+    }
 }
 
 static const sim_form *cached_form(sim_decoder *decoder, const ts_instruction *instruction)
@@ -65,32 +69,62 @@ static void emit_guard(sim_decoder *decoder, uint32_t target, bool taken_if)
     ts_sim_emit(decoder, op);
 }
 
+static void refuse_unknown(sim_decoder *decoder)
+{
+    static const char *const blackwell[] = {"tcgen05", "clusterlaunchcontrol"};
+    const ts_instruction *instruction = decoder->instruction;
+    for (size_t i = 0; i < TS_COUNT(blackwell); i++)
+        if (strcmp(instruction->opcode, blackwell[i]) == 0)
+            ts_sim_refuse(decoder, "it is an instruction of Blackwell (sm_100), and those are not "
+                                   "supported");
+    ts_sim_refuse(decoder, "this instruction is not supported");
+}
+
+static void decode_operation(sim_decoder *decoder)
+{
+    if (!decoder->form) {
+        refuse_unknown(decoder);
+        return;
+    }
+    decoder->mode.variant |= decoder->form->variant;
+    emit_reports(decoder, SITE_KIND(CALL) | SITE_KIND(FENCE) | SITE_KIND(EXIT));
+    find_own_sites(decoder);
+    decoder->form->decode(decoder);
+    emit_reports(decoder, SITE_KIND(RETURN) | SITE_KIND(VARIABLE));
+}
+
+// Replaces the ops from `first` on, so that only a thread that gets here is stopped.
+static void emit_refusal(sim_decoder *decoder, size_t first)
+{
+    decoder->listing->ops.count = first;
+    decoder->site = TS_NONE;
+    ts_sim_emit_extended(decoder, (sim_op){.action = ts_do_refuse},
+                         (sim_extension){.details = decoder->refusal});
+    decoder->refusal = NULL;
+}
+
 static void decode_instruction(sim_decoder *decoder, uint32_t index)
 {
     const ts_instruction *instruction = &decoder->module->instructions[index];
     decoder->instruction = instruction;
     decoder->operands = instruction->operands;
     decoder->form = cached_form(decoder, instruction);
-    if (!decoder->form) {
-        ts_sim_refuse(decoder, "this instruction is not supported");
-        return;
-    }
     decoder->mode = ts_sim_instruction_mode(instruction);
-    decoder->mode.variant |= decoder->form->variant;
 
     emit_reports(decoder, SITE_KIND(LINE));
-    if (instruction->guard != TS_NONE) {
-        if (decoder->form->decode == ts_decode_branch && instruction->operand_count == 1 &&
-            instruction->operands[0].kind == TS_OPERAND_LABEL) {
-            emit_guard(decoder, instruction->operands[0].index, true);
-            return;
-        }
-        emit_guard(decoder, index + 1, false);
+    size_t first = decoder->listing->ops.count;
+    bool is_guarded = instruction->guard != TS_NONE;
+    if (is_guarded && decoder->form && decoder->form->decode == ts_decode_branch &&
+        instruction->operand_count == 1) {
+        emit_guard(decoder, ts_sim_label(decoder, decoder->operands), true);
+    } else {
+        if (is_guarded)
+            emit_guard(decoder, index + 1, false);
+        first = decoder->listing->ops.count;
+        decode_operation(decoder);
     }
-    emit_reports(decoder, SITE_KIND(CALL) | SITE_KIND(FENCE) | SITE_KIND(EXIT));
-    decoder->site = own_site(decoder);
-    decoder->form->decode(decoder);
-    emit_reports(decoder, SITE_KIND(RETURN) | SITE_KIND(VARIABLE));
+    if (decoder->refusal)
+        emit_refusal(decoder, first);
 }
 
 static void bind_parameters(sim_decoder *decoder, const ts_operand *parameters, uint32_t count)
@@ -181,16 +215,10 @@ static void emit_prologue(sim_decoder *decoder)
 // Until now a target has been an instruction. `starts` gives each instruction's first op.
 static void resolve_targets(sim_decoder *decoder, uint32_t first_op, const uint32_t *starts)
 {
-    const ts_function *function = decoder->function;
-    for (size_t i = first_op; i < decoder->listing->ops.count && !decoder->failed; i++) {
+    for (size_t i = first_op; i < decoder->listing->ops.count; i++) {
         sim_op *op = &decoder->listing->ops.items[i];
-        if (!sim_has_target(op))
-            continue;
-        decoder->instruction = &decoder->module->instructions[op->instruction];
-        if (op->target < function->first || op->target >= function->end)
-            ts_sim_refuse(decoder, "it leads out of its function");
-        else
-            op->target = starts[op->target - function->first];
+        if (sim_has_target(op))
+            op->target = starts[op->target - decoder->function->first];
     }
 }
 
@@ -212,12 +240,12 @@ static void decode_function(sim_decoder *decoder, uint32_t index)
     emit_prologue(decoder);
 
     uint32_t *starts = ts_alloc(function->end - function->first, sizeof *starts);
-    for (uint32_t i = function->first; i < function->end && !decoder->failed; i++) {
+    for (uint32_t i = function->first; i < function->end && !decoder->is_too_large; i++) {
         starts[i - function->first] = (uint32_t)listing->ops.count;
         decode_instruction(decoder, i);
     }
-    resolve_targets(decoder, first_op, starts);
-    if (!decoder->failed) {
+    if (!decoder->is_too_large) {
+        resolve_targets(decoder, first_op, starts);
         ts_sim_simplify(decoder, first_op, fixed_rows);
         listing->routines[index] = (sim_routine){
             first_op, ts_sim_share_rows(listing->ops.items, first_op, (uint32_t)listing->ops.count,
@@ -246,7 +274,7 @@ sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *erro
     ts_sim_number(&decoder, 0); // SIM_ZERO
 
     bool *reachable = ts_reachable_functions(module, kernel);
-    for (uint32_t i = 0; i < module->function_count && !decoder.failed; i++) {
+    for (uint32_t i = 0; i < module->function_count && !decoder.is_too_large; i++) {
         const ts_function *function = &module->functions[i];
         decoder.listing->routines[i].first = TS_NONE;
         if (reachable[i] && function->is_defined && (i == kernel || !function->is_kernel))
@@ -258,7 +286,8 @@ sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *erro
     ts_names_free(&decoder.forms);
     ts_arena_free(&decoder.arena);
 
-    if (!decoder.failed && !(code->constant_rows = ts_sim_allocate_rows(code->constants.count)))
+    if (!decoder.is_too_large &&
+        !(code->constant_rows = ts_sim_allocate_rows(code->constants.count)))
         ts_error_set(error, "there is not enough memory for the kernel's constants");
     if (code->constant_rows)
         return code;
@@ -305,5 +334,6 @@ void ts_sim_code_free(sim_code *code)
     free(code->constants.items);
     free(code->setup.items);
     free(code->constant_rows);
+    ts_arena_free(&code->arena);
     free(code);
 }

@@ -16,10 +16,12 @@ static const service services[] = {
     {"free", NULL, 0, 1, TS_EVENT_KIND_COUNT},
 };
 
-static uint32_t label(sim_decoder *decoder, const ts_operand *operand)
+uint32_t ts_sim_label(sim_decoder *decoder, const ts_operand *operand)
 {
     if (operand->kind != TS_OPERAND_LABEL)
         ts_sim_refuse(decoder, "its target is not a label");
+    else if (operand->index < decoder->function->first || operand->index >= decoder->function->end)
+        ts_sim_refuse(decoder, "it leads out of its function");
     return operand->index;
 }
 
@@ -27,7 +29,7 @@ void ts_decode_branch(sim_decoder *decoder)
 {
     if (!ts_sim_expect_operands(decoder, 1, 1))
         return;
-    uint32_t target = label(decoder, decoder->operands);
+    uint32_t target = ts_sim_label(decoder, decoder->operands);
     uint32_t next = (uint32_t)(decoder->instruction - decoder->module->instructions) + 1;
     if (target != next || next == decoder->function->end)
         ts_sim_emit(decoder, (sim_op){.action = ts_do_jump, .target = target});
@@ -47,7 +49,7 @@ void ts_decode_branch_table(sim_decoder *decoder)
     test.mode.variant = SIM_EQUAL;
     test.in[0] = ts_sim_source(decoder, decoder->operands);
     for (uint32_t i = 0; i < table->count; i++) {
-        sim_op op = {.action = ts_do_jump, .target = label(decoder, &table->items[i])};
+        sim_op op = {.action = ts_do_jump, .target = ts_sim_label(decoder, &table->items[i])};
         if (i + 1 < table->count) {
             test.in[1] = ts_sim_number(decoder, i);
             op.action = ts_do_branch;
@@ -86,7 +88,7 @@ static void call_service(sim_decoder *decoder, const ts_call *call, const char *
 static uint32_t pass(sim_decoder *decoder, const ts_operand *operands, uint32_t count, uint32_t at,
                      bool are_results)
 {
-    for (uint32_t i = 0; i < count && !decoder->failed; i++) {
+    for (uint32_t i = 0; i < count && !decoder->refusal; i++) {
         sim_ref rows = passed_rows(decoder, &operands[i], are_results);
         for (uint32_t k = 0; k < ts_sim_rows_taken(decoder, &operands[i]); k++, at++) {
             sim_ref own = sim_row_after(rows, k), theirs = SIM_REF(SIM_CALLEE, at);

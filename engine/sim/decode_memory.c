@@ -3,7 +3,7 @@
 
 enum { DEFAULT_ALLOCA_ALIGNMENT = 8 };
 
-static ts_space named_space(const ts_instruction *instruction)
+ts_space ts_sim_named_space(const ts_instruction *instruction)
 {
     static const char *const names[] = {[TS_SPACE_GLOBAL] = "global",
                                         [TS_SPACE_SHARED] = "shared",
@@ -33,7 +33,7 @@ static sim_op begin_access(sim_decoder *decoder, sim_action *action)
                     .compute = decoder->form->compute,
                     .element_count = (uint8_t)(width * 8 / decoder->mode.bits),
                     .width = (uint8_t)width,
-                    .space = named_space(instruction)};
+                    .space = ts_sim_named_space(instruction)};
 }
 
 // Gives the op a generic address, and emits it.
@@ -41,19 +41,13 @@ static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *add
                           ts_event_kind kind)
 {
     const ts_module *module = decoder->module;
-    if (!address->is_address)
-        ts_sim_refuse(decoder, "its address is not in brackets");
     ts_operand base = *address;
-    op.offset = (uint64_t)base.value;
-    base.value = 0;
-    op.in[SIM_ADDRESS] = ts_sim_source(decoder, &base);
-    ts_space space = base.kind == TS_OPERAND_SYMBOL ? module->symbols[base.index].space : op.space;
-    if (space != TS_SPACE_GENERIC && space != TS_SPACE_GLOBAL) {
-        sim_op generic = {.compute = ts_op_to_generic,
-                          .in = {op.in[SIM_ADDRESS], ts_sim_number(decoder, op.offset)}};
-        op.in[SIM_ADDRESS] = ts_sim_emit_value(decoder, generic);
-        op.offset = 0;
+    if (base.kind == TS_OPERAND_REGISTER &&
+        (op.space == TS_SPACE_GENERIC || op.space == TS_SPACE_GLOBAL)) {
+        op.offset = (uint64_t)base.value;
+        base.value = 0;
     }
+    op.in[SIM_ADDRESS] = ts_sim_generic_address(decoder, &base, op.space);
     if (decoder->site != TS_NONE) {
         const ts_site *site = &module->sites[decoder->site];
         if (site->width != op.width)

@@ -11,7 +11,9 @@ typedef void sim_family(sim_decoder *decoder); // turns the current instruction 
 // A row of the opcode table.
 typedef struct sim_form {
     const char *opcode;
-    const char *modifiers; // such as "{ftz} lo|hi s32": braces for optional, bars for choice
+    // Such as "{ftz} lo|hi s32": braces for optional, bars for choice. A last "*" takes any others,
+    // which the family must then check.
+    const char *modifiers;
     sim_family *decode;
     sim_compute *compute;
     uint32_t variant;
@@ -36,7 +38,7 @@ struct sim_decoder {
     ts_arena arena;
     sim_home *homes; // per symbol
     ts_error *error;
-    bool failed;
+    bool is_too_large; // `error` says how
 
     const ts_function *function;
     sim_ref *registers;
@@ -47,10 +49,12 @@ struct sim_decoder {
     const ts_operand *operands;
     const sim_form *form;
     sim_mode mode;
-    uint32_t site; // the instruction's own, or TS_NONE
+    uint32_t site, site_count; // the instruction's own: the first or TS_NONE, and how many
+    const char *refusal;       // why it cannot run, or NULL
 };
 
-// operands.c. After a refusal these go on returning harmless values.
+// operands.c. After a refusal these go on returning harmless values, and the instruction becomes
+// an op that ends the launch.
 void ts_sim_refuse(sim_decoder *decoder, const char *format, ...) TS_PRINTF(2);
 bool ts_sim_expect_operands(sim_decoder *decoder, uint32_t least, uint32_t most);
 sim_ref ts_sim_new_rows(sim_decoder *decoder, uint64_t count);
@@ -63,6 +67,11 @@ void ts_sim_destination_pair(sim_decoder *decoder, const ts_operand *operand, si
 // The rows of a vector or a lone value. One of type b128 takes two.
 void ts_sim_elements(sim_decoder *decoder, const ts_operand *operand, bool written, sim_ref *rows,
                      uint32_t count);
+// The rows of a list of any length, or of a lone value, in the code's arena.
+sim_ref *ts_sim_element_list(sim_decoder *decoder, const ts_operand *operand, bool written,
+                             uint32_t *count);
+// The generic address of an operand in brackets, which is one of `space`.
+sim_ref ts_sim_generic_address(sim_decoder *decoder, const ts_operand *address, ts_space space);
 sim_ref ts_sim_parameter_rows(sim_decoder *decoder, uint32_t symbol);
 uint32_t ts_sim_rows_taken(const sim_decoder *decoder, const ts_operand *parameter);
 
@@ -75,6 +84,11 @@ SIM_INLINE sim_ref sim_row_after(sim_ref first, uint64_t count)
 // mode. It reports at the instruction's site if that is of the kind given.
 void ts_sim_emit(sim_decoder *decoder, sim_op op);
 void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind);
+// These report at the instruction's first site, of whatever kind. If that is a load, a store or an
+// atomic, in[SIM_ADDRESS] is its generic address. The extension's arrays are in the code's arena.
+void ts_sim_emit_extended(sim_decoder *decoder, sim_op op, sim_extension extension);
+// The op's action runs once, when all the warp's lanes have come, or all that ever will.
+void ts_sim_emit_warp_wide(sim_decoder *decoder, sim_op op, sim_extension extension);
 void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from);
 sim_ref ts_sim_emit_value(sim_decoder *decoder, sim_op op); // into a new row
 
@@ -85,9 +99,11 @@ void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows);
 sim_family ts_decode_unary, ts_decode_binary, ts_decode_ternary, ts_decode_move, ts_decode_resize,
     ts_decode_setp, ts_decode_set, ts_decode_slct, ts_decode_bfi, ts_decode_lop3, ts_decode_carry;
 // decode_memory.c
+ts_space ts_sim_named_space(const ts_instruction *instruction); // the first that it names
 sim_family ts_decode_load, ts_decode_store, ts_decode_atomic, ts_decode_alloca,
     ts_decode_save_stack, ts_decode_restore_stack;
 // decode_control.c
+uint32_t ts_sim_label(sim_decoder *decoder, const ts_operand *operand); // its instruction
 sim_family ts_decode_branch, ts_decode_branch_table, ts_decode_call, ts_decode_return,
     ts_decode_exit, ts_decode_trap, ts_decode_sleep, ts_decode_nothing, ts_decode_barrier,
     ts_decode_collective, ts_decode_active_mask;

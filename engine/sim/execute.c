@@ -40,15 +40,42 @@ uint32_t ts_sim_origin(const sim_machine *machine, const sim_warp *warp, const s
     return has_line || call == TS_NONE ? op->site : call;
 }
 
+// The path's own instruction if that is the user's, or else the user's call that led to it.
+static uint32_t user_instruction(const sim_machine *machine, const sim_warp *warp,
+                                 const sim_path *path)
+{
+    const sim_op *ops = warp->block->listing->ops.items;
+    uint32_t pc = path->pc;
+    for (uint32_t frame = path->frame;; frame = warp->frames.items[frame].parent) {
+        if (machine->module->instructions[ops[pc].instruction].location.line)
+            return ops[pc].instruction;
+        if (!frame)
+            return ops[path->pc].instruction;
+        pc = warp->frames.items[frame].call;
+    }
+}
+
 void ts_sim_describe_path(const sim_machine *machine, const sim_warp *warp, const sim_path *path)
 {
-    uint32_t origin = ts_sim_origin(machine, warp, path);
     ts_buffer_printf(machine->message, "thread %u of block %u at ",
                      warp->index * TS_WARP_SIZE + sim_first_lane(path->lanes), warp->block->index);
-    ts_sim_describe_place(machine->module,
-                          origin == TS_NONE ? sim_next_op(warp, path)->instruction
-                                            : machine->module->sites[origin].instruction,
+    ts_sim_describe_place(machine->module, user_instruction(machine, warp, path), machine->message);
+}
+
+// The op's details are the reason.
+bool ts_do_refuse(sim_turn *turn, const sim_op *op)
+{
+    sim_machine *machine = turn->machine;
+    if (machine->has_ended)
+        return false;
+    machine->has_ended = true;
+    machine->ending = TS_END_FAULT;
+    ts_sim_describe_place(machine->module, user_instruction(machine, turn->warp, turn->path),
                           machine->message);
+    ts_buffer_printf(machine->message, ": the simulator cannot run `%s`: %s",
+                     machine->module->instructions[op->instruction].name,
+                     (const char *)op->extension->details);
+    return false;
 }
 
 bool ts_sim_fail(sim_turn *turn, ts_ending ending, const char *format, ...)

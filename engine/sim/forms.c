@@ -93,6 +93,8 @@ static bool matches(const char *pattern, const ts_instruction *instruction, uint
 {
     uint32_t left = (uint32_t)sim_low_bits(instruction->modifier_count);
     for (const char *group = pattern; *group; group += strspn(group, " ")) {
+        if (*group == '*')
+            return true;
         bool is_optional = *group == '{';
         uint32_t types_left = left & types, found = 0;
         uint32_t allowed = left & ~(types_left & (types_left - 1));

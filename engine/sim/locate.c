@@ -39,15 +39,15 @@ static target target_at(const sim_turn *turn, uint64_t address)
 }
 
 // The site's base variable if it has one, or else whatever is at the address.
-static target aim(const sim_turn *turn, const sim_op *op, uint64_t address)
+static target aim(const sim_turn *turn, const sim_access *access, uint64_t address)
 {
-    if (op->in[SIM_STACK_BASE])
+    if (access->stack_base)
         return target_at(turn, SIM_LOCAL_BASE);
-    if (op->site == TS_NONE)
+    if (access->site == TS_NONE)
         return target_at(turn, address);
     const sim_machine *machine = turn->machine;
-    const ts_site *site = &machine->module->sites[op->site];
-    uint32_t *remembered = &machine->site_regions[op->site];
+    const ts_site *site = &machine->module->sites[access->site];
+    uint32_t *remembered = &machine->site_regions[access->site];
     if (site->base_symbol != TS_NONE) {
         if (*remembered == TS_NONE)
             *remembered = ts_symbol_region(machine->launch, site->base_symbol);
@@ -72,26 +72,31 @@ static target aim(const sim_turn *turn, const sim_op *op, uint64_t address)
 }
 
 // Returns the lanes whose `width` bytes are aligned and lie between the target's bounds.
-SIM_VECTORISED static uint32_t fit_region(sim_row *offsets, const sim_row *addresses,
-                                          uint64_t added, uint64_t width, const target *to)
+SIM_VECTORISED static uint32_t fit_region(sim_row *offsets, const sim_access *access,
+                                          const target *to)
 {
+    const sim_row *addresses = access->addresses;
+    const uint64_t added = access->offset, width = access->width, slack = access->alignment - 1;
     const uint64_t start = to->address, low = to->low;
     const uint64_t places = to->high >= low + width ? to->high - low - width + 1 : 0;
     uint64_t fitting = 0;
     SIM_ALL (lane) {
         uint64_t address = addresses->lane[lane] + added, offset = address - start;
         offsets->lane[lane] = offset;
-        uint64_t fits = (uint64_t)(offset - low < places) & ((address & (width - 1)) == 0);
+        uint64_t fits = (uint64_t)(offset - low < places) & ((address & slack) == 0);
         fitting |= -fits & ts_sim_lane_bits.lane[lane];
     }
     return (uint32_t)fitting;
 }
 
 // Each lane has a stack of its own height, in which a base variable has its own place.
-SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_row *addresses, uint64_t added,
-                                         uint64_t width, const sim_row *tops, const sim_row *bases,
-                                         uint64_t base_size)
+SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_access *access,
+                                         const sim_row *tops, uint64_t base_size)
 {
+    static const sim_row zeros;
+    const sim_row *addresses = access->addresses;
+    const sim_row *bases = access->stack_base ? access->stack_base : &zeros;
+    const uint64_t added = access->offset, width = access->width, slack = access->alignment - 1;
     uint64_t fitting = 0;
     SIM_ALL (lane) {
         uint64_t address = addresses->lane[lane] + added, height = address - SIM_LOCAL_BASE;
@@ -99,54 +104,53 @@ SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_row *addres
         offsets->lane[lane] = address;
         uint64_t fits = (uint64_t)(height < tops->lane[lane]) &
                         (height + width <= tops->lane[lane]) & (into_base < base_size) &
-                        (into_base + width <= base_size) & ((address & (width - 1)) == 0);
+                        (into_base + width <= base_size) & ((address & slack) == 0);
         fitting |= -fits & ts_sim_lane_bits.lane[lane];
     }
     return (uint32_t)fitting;
 }
 
-static uint64_t stack_base_size(const sim_turn *turn, const sim_op *op)
+static uint64_t stack_base_size(const sim_turn *turn, const sim_access *access)
 {
-    if (!op->in[SIM_STACK_BASE])
+    if (!access->stack_base)
         return UINT64_MAX;
     const ts_module *module = turn->machine->module;
-    const ts_site *site = &module->sites[op->site];
+    const ts_site *site = &module->sites[access->site];
     return site->base_size ? site->base_size : module->symbols[site->base_symbol].size;
 }
 
-static bool is_read_only(const sim_op *op, const target *to)
+static bool is_read_only(const sim_access *access, const target *to)
 {
-    return op->action != ts_do_load && (to->space == TS_SPACE_CONST || to->space == TS_SPACE_PARAM);
+    return access->writes && (to->space == TS_SPACE_CONST || to->space == TS_SPACE_PARAM);
 }
 
-static uint32_t fit(const sim_turn *turn, const sim_op *op, const target *to, sim_row *offsets)
+static uint32_t fit(const sim_turn *turn, const sim_access *access, const target *to,
+                    sim_row *offsets)
 {
-    const sim_row *addresses = sim_row_at(turn, op->in[SIM_ADDRESS]);
     uint32_t lanes =
         to->space == TS_SPACE_LOCAL
-            ? fit_stack(offsets, addresses, op->offset, op->width, &turn->warp->stack_top,
-                        sim_row_at(turn, op->in[SIM_STACK_BASE]), stack_base_size(turn, op))
-            : fit_region(offsets, addresses, op->offset, op->width, to);
+            ? fit_stack(offsets, access, &turn->warp->stack_top, stack_base_size(turn, access))
+            : fit_region(offsets, access, to);
     // ld.param also reaches the copy of a function's parameter on the stack.
-    bool is_right_space =
-        op->space == TS_SPACE_GENERIC || op->space == to->space || op->space == TS_SPACE_PARAM;
+    bool is_right_space = access->space == TS_SPACE_GENERIC || access->space == to->space ||
+                          access->space == TS_SPACE_PARAM;
     return is_right_space ? lanes : 0;
 }
 
-static void gather_bad_lanes(const sim_turn *turn, const sim_op *op, uint32_t lanes,
+static void gather_bad_lanes(const sim_turn *turn, const sim_access *access, uint32_t lanes,
                              sim_landing *landing)
 {
     landing->lanes = 0;
     TS_EACH_LANE (lane, lanes) {
-        uint64_t address = sim_row_at(turn, op->in[SIM_ADDRESS])->lane[lane] + op->offset;
-        target to = aim(turn, op, address);
+        uint64_t address = access->addresses->lane[lane] + access->offset;
+        target to = aim(turn, access, address);
         sim_row offsets;
-        bool is_inside = fit(turn, op, &to, &offsets) >> lane & 1;
-        if (is_inside && !is_read_only(op, &to))
+        bool is_inside = fit(turn, access, &to, &offsets) >> lane & 1;
+        if (is_inside && !is_read_only(access, &to))
             continue;
-        ts_fault fault = address % op->width ? TS_FAULT_MISALIGNED
-                         : is_inside         ? TS_FAULT_READ_ONLY
-                                             : TS_FAULT_OUT_OF_BOUNDS;
+        ts_fault fault = address % access->alignment ? TS_FAULT_MISALIGNED
+                         : is_inside                 ? TS_FAULT_READ_ONLY
+                                                     : TS_FAULT_OUT_OF_BOUNDS;
         if (landing->lanes && (fault != landing->fault || to.region != landing->region))
             continue;
         landing->fault = fault;
@@ -155,19 +159,20 @@ static void gather_bad_lanes(const sim_turn *turn, const sim_op *op, uint32_t la
     }
 }
 
-void ts_sim_locate(const sim_turn *turn, const sim_op *op, uint32_t lanes, sim_landing *landing)
+void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lanes,
+                   sim_landing *landing)
 {
     unsigned first = sim_first_lane(lanes);
-    target to = aim(turn, op, sim_row_at(turn, op->in[SIM_ADDRESS])->lane[first] + op->offset);
+    target to = aim(turn, access, access->addresses->lane[first] + access->offset);
     bool is_stack = to.space == TS_SPACE_LOCAL;
-    landing->lanes = lanes & fit(turn, op, &to, &landing->offsets);
+    landing->lanes = lanes & fit(turn, access, &to, &landing->offsets);
     landing->region = to.region;
     landing->bytes = to.bytes;
     landing->first_offset = is_stack ? SIM_LOCAL_BASE : 0;
     landing->lane_stride = is_stack ? turn->warp->stack_capacity : 0;
-    if (!(landing->lanes >> first & 1) || is_read_only(op, &to)) {
+    if (!(landing->lanes >> first & 1) || is_read_only(access, &to)) {
         landing->bytes = NULL;
-        gather_bad_lanes(turn, op, lanes, landing);
+        gather_bad_lanes(turn, access, lanes, landing);
     }
 }
 

@@ -4,6 +4,18 @@
 
 #include "sim/machine.h"
 
+// What the lanes of a warp ask of memory.
+typedef struct sim_access {
+    const sim_row *addresses;  // generic
+    uint64_t offset;           // added to each
+    const sim_row *stack_base; // of the variable on the stack that they must stay inside, or NULL
+    uint32_t site;             // or TS_NONE
+    uint32_t width;            // bytes per lane
+    uint32_t alignment;        // a power of two
+    ts_space space;            // that the instruction names
+    bool writes;
+} sim_access;
+
 // Some lanes of an access that all lie in one region, or are all bad in one way.
 typedef struct sim_landing {
     sim_row offsets; // as the event reports them
@@ -16,7 +28,15 @@ typedef struct sim_landing {
 } sim_landing;
 
 // Takes the first of `lanes`, and as many of the others as go with it.
-void ts_sim_locate(const sim_turn *turn, const sim_op *op, uint32_t lanes, sim_landing *landing);
+void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lanes,
+                   sim_landing *landing);
+
+// access.c. These check and make a whole access, and report it if its site is a load or a store.
+// `bytes` has `width` for each of the 32 lanes; a bad lane is reported, and reads zeros. They
+// return whether the launch goes on.
+bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8_t *bytes);
+bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes);
+bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim_landing *landing);
 
 SIM_INLINE uint8_t *sim_cell(const sim_landing *landing, size_t lane)
 {

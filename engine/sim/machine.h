@@ -20,7 +20,12 @@ typedef struct sim_frame {
     uint32_t origin;             // the innermost call in the user's source, or TS_NONE
 } sim_frame;
 
-typedef enum sim_wait { SIM_NOT_WAITING, SIM_AT_BARRIER, SIM_AT_COLLECTIVE } sim_wait;
+typedef enum sim_wait {
+    SIM_NOT_WAITING,
+    SIM_AT_BARRIER,
+    SIM_AT_COLLECTIVE,
+    SIM_AT_WARP_WIDE,
+} sim_wait;
 
 // Lanes that stand at the same op in the same frame.
 typedef struct sim_path {
@@ -42,6 +47,7 @@ typedef struct sim_warp {
     uint32_t index;
     uint32_t live;    // lanes that have not exited
     uint32_t yielded; // lanes that let the others go first
+    uint32_t excused; // lanes that the next warp-wide op does not wait for
     uint32_t path_count;
     sim_path paths[TS_WARP_SIZE];
     TS_VECTOR(sim_frame) frames; // the first is the kernel's
@@ -139,22 +145,32 @@ SIM_INLINE const sim_op *sim_next_op(const sim_warp *warp, const sim_path *path)
     return &warp->block->listing->ops.items[path->pc];
 }
 
-SIM_INLINE bool sim_reports(const sim_turn *turn, const sim_op *op)
+SIM_INLINE bool sim_reports_at(const sim_turn *turn, uint32_t site)
 {
     ts_detail detail = turn->warp->block->detail;
-    return op->site != TS_NONE &&
+    return site != TS_NONE &&
            (detail == TS_DETAIL_FULL ||
-            (detail == TS_DETAIL_CHECK && !turn->machine->module->sites[op->site].full_only));
+            (detail == TS_DETAIL_CHECK && !turn->machine->module->sites[site].full_only));
 }
 
-SIM_INLINE ts_event sim_event(const sim_turn *turn, const sim_op *op, ts_event_kind kind)
+SIM_INLINE bool sim_reports(const sim_turn *turn, const sim_op *op)
+{
+    return sim_reports_at(turn, op->site);
+}
+
+SIM_INLINE ts_event sim_event_at(const sim_turn *turn, uint32_t site, ts_event_kind kind)
 {
     return (ts_event){.kind = kind,
-                      .site = op->site,
+                      .site = site,
                       .block = turn->warp->block->index,
                       .warp = turn->warp->index,
                       .mask = turn->lanes,
                       .region = TS_NONE};
+}
+
+SIM_INLINE ts_event sim_event(const sim_turn *turn, const sim_op *op, ts_event_kind kind)
+{
+    return sim_event_at(turn, op->site, kind);
 }
 
 // Returns whether the launch goes on.
@@ -201,6 +217,9 @@ const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address
 void ts_sim_review_barriers(sim_machine *machine, sim_warp *warp);
 // If `leniently`, lanes may disagree on the mask. Returns whether any lanes moved on.
 bool ts_sim_review_collectives(sim_machine *machine, sim_warp *warp, bool leniently);
+
+// warp_wide.c: likewise. If `leniently`, lanes go on without those that will never come.
+bool ts_sim_review_warp_wide(sim_warp *warp, bool leniently);
 
 // blocks.c
 bool ts_sim_start_block(sim_machine *machine); // false if none is left or there is no room

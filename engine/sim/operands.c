@@ -19,40 +19,24 @@ void ts_sim_describe_place(const ts_module *module, uint32_t instruction, ts_buf
                          module->functions[at->function].source_name);
 }
 
-// The user's call that leads to a library function, found through the first caller at each level.
-static const ts_instruction *user_instruction(const ts_module *module, const ts_instruction *at)
-{
-    const ts_instruction *inner = at;
-    for (uint32_t level = 0; level < TS_MAX_NESTING && !inner->location.line; level++) {
-        uint32_t callee = inner->function;
-        for (uint32_t i = 0; i < module->instruction_count && inner->function == callee; i++) {
-            ts_call call;
-            if (ts_call_parts(&module->instructions[i], &call) &&
-                call.callee->kind == TS_OPERAND_FUNCTION && call.callee->index == callee)
-                inner = &module->instructions[i];
-        }
-        if (inner->function == callee)
-            break;
-    }
-    return inner->location.line ? inner : at;
-}
-
 void ts_sim_refuse(sim_decoder *decoder, const char *format, ...)
 {
-    if (decoder->failed)
+    if (decoder->refusal)
         return;
-    decoder->failed = true;
-    const ts_module *module = decoder->module;
-    const ts_instruction *shown = user_instruction(module, decoder->instruction);
     ts_buffer text = {0};
-    ts_sim_describe_place(module, (uint32_t)(shown - module->instructions), &text);
-    ts_buffer_printf(&text, ": the simulator cannot run `%s`: ", decoder->instruction->name);
     va_list arguments;
     va_start(arguments, format);
     ts_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    ts_error_set(decoder->error, "%s", text.data);
+    decoder->refusal = ts_arena_copy(&decoder->code->arena, text.data, text.size);
     free(text.data);
+}
+
+static void give_up(sim_decoder *decoder, int limit, const char *things)
+{
+    decoder->is_too_large = true;
+    ts_error_set(decoder->error, "the simulator cannot run a kernel with more than %d %s", limit,
+                 things);
 }
 
 bool ts_sim_expect_operands(sim_decoder *decoder, uint32_t least, uint32_t most)
@@ -60,13 +44,13 @@ bool ts_sim_expect_operands(sim_decoder *decoder, uint32_t least, uint32_t most)
     uint32_t count = decoder->instruction->operand_count;
     if (count < least || count > most)
         ts_sim_refuse(decoder, "it has %u operands, not %u", count, count < least ? least : most);
-    return !decoder->failed;
+    return !decoder->refusal;
 }
 
 sim_ref ts_sim_new_rows(sim_decoder *decoder, uint64_t count)
 {
     if (count > MAX_FUNCTION_ROWS - decoder->row_count) {
-        ts_sim_refuse(decoder, "its function has more than %d values", MAX_FUNCTION_ROWS);
+        give_up(decoder, MAX_FUNCTION_ROWS, "values in one function");
         return SIM_REF(SIM_FRAME, 0);
     }
     decoder->row_count += count;
@@ -80,7 +64,7 @@ static sim_ref constant(sim_decoder *decoder, uint32_t symbol, uint64_t value)
     if (index == TS_NONE) {
         index = (uint32_t)decoder->code->constants.count;
         if (index >= SIM_MAX_CONSTANTS)
-            ts_sim_refuse(decoder, "the kernel has more than %d constants", SIM_MAX_CONSTANTS);
+            give_up(decoder, SIM_MAX_CONSTANTS, "constants");
         TS_PUSH(decoder->code->constants, (sim_constant){value, symbol});
         ts_names_set(&decoder->constants, ts_arena_copy(&decoder->arena, key, sizeof key),
                      sizeof key, index);
@@ -212,6 +196,31 @@ void ts_sim_elements(sim_decoder *decoder, const ts_operand *operand, bool writt
     }
 }
 
+sim_ref *ts_sim_element_list(sim_decoder *decoder, const ts_operand *operand, bool written,
+                             uint32_t *count)
+{
+    *count = operand->kind == TS_OPERAND_LIST ? operand->count : 1;
+    sim_ref *rows = ts_arena_alloc(&decoder->code->arena, *count, sizeof *rows);
+    ts_sim_elements(decoder, operand, written, rows, *count);
+    return rows;
+}
+
+sim_ref ts_sim_generic_address(sim_decoder *decoder, const ts_operand *address, ts_space space)
+{
+    if (!address->is_address)
+        ts_sim_refuse(decoder, "its address is not in brackets");
+    if (address->kind == TS_OPERAND_SYMBOL)
+        space = decoder->module->symbols[address->index].space;
+    if (space == TS_SPACE_GENERIC || space == TS_SPACE_GLOBAL)
+        return ts_sim_source(decoder, address);
+    ts_operand base = *address;
+    bool is_literal = base.kind == TS_OPERAND_INTEGER;
+    base.value = is_literal ? base.value : 0;
+    sim_op op = {.compute = ts_op_to_generic, .in = {ts_sim_source(decoder, &base)}};
+    op.in[1] = ts_sim_number(decoder, is_literal ? 0 : (uint64_t)address->value);
+    return ts_sim_emit_value(decoder, op);
+}
+
 static uint32_t symbol_row_count(const ts_symbol *symbol)
 {
     uint64_t size = TS_MIN(TS_MAX(symbol->size, 1), TS_MAX_LOCAL_BYTES);
@@ -240,8 +249,8 @@ sim_ref ts_sim_parameter_rows(sim_decoder *decoder, uint32_t symbol)
 static void append(sim_decoder *decoder, sim_op *op)
 {
     if (decoder->listing->ops.count == MAX_OPS)
-        ts_sim_refuse(decoder, "the kernel is longer than %d operations", MAX_OPS);
-    if (decoder->failed)
+        give_up(decoder, MAX_OPS, "operations");
+    if (decoder->is_too_large)
         return;
     if (!op->mode.bits)
         op->mode = decoder->mode;
@@ -263,6 +272,22 @@ void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind)
     op.site = reports ? decoder->site : TS_NONE;
     op.stop = reports ? TS_SIM_STOP(kind) : 0;
     append(decoder, &op);
+}
+
+void ts_sim_emit_extended(sim_decoder *decoder, sim_op op, sim_extension extension)
+{
+    op.extension = ts_arena_copy(&decoder->code->arena, &extension, sizeof extension);
+    if (decoder->site == TS_NONE)
+        ts_sim_emit(decoder, op);
+    else
+        ts_sim_emit_at_site(decoder, op, decoder->module->sites[decoder->site].kind);
+}
+
+void ts_sim_emit_warp_wide(sim_decoder *decoder, sim_op op, sim_extension extension)
+{
+    extension.when_whole = op.action;
+    op.action = ts_do_warp_wide;
+    ts_sim_emit_extended(decoder, op, extension);
 }
 
 void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from)

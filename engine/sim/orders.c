@@ -126,7 +126,8 @@ static bool overlook_masks(sim_machine *machine)
     for (size_t i = 0; i < machine->resident.count; i++) {
         sim_block *block = machine->resident.items[i];
         TS_EACH_LANE (warp, block->live_warps)
-            has_moved |= ts_sim_review_collectives(machine, &block->warps[warp], true);
+            has_moved |= ts_sim_review_collectives(machine, &block->warps[warp], true) ||
+                         ts_sim_review_warp_wide(&block->warps[warp], true);
     }
     return has_moved;
 }

@@ -13,6 +13,7 @@ typedef struct lifetime {
 typedef struct allocator {
     lifetime *lifetimes;
     TS_VECTOR(uint32_t) unused;
+    TS_VECTOR(uint32_t) dying; // unused from the next op on
     uint32_t row_count;
 } allocator;
 
@@ -28,7 +29,7 @@ static void mention(lifetime *lifetimes, sim_ref ref, uint32_t op, uint32_t land
     life->is_brief &= landing <= life->first;
 }
 
-static void find_lifetimes(const sim_op *ops, uint32_t first, uint32_t end, lifetime *lifetimes)
+static void find_lifetimes(sim_op *ops, uint32_t first, uint32_t end, lifetime *lifetimes)
 {
     bool *is_target = ts_alloc(end - first + 1, sizeof *is_target);
     for (uint32_t i = first; i < end; i++)
@@ -37,10 +38,10 @@ static void find_lifetimes(const sim_op *ops, uint32_t first, uint32_t end, life
     for (uint32_t i = first, landing = first; i < end; i++) {
         if (is_target[i - first])
             landing = i;
-        for (size_t k = 0; k < TS_COUNT(ops[i].in); k++)
-            mention(lifetimes, ops[i].in[k], i, landing, false);
-        for (size_t k = 0; k < ops[i].out_count; k++)
-            mention(lifetimes, ops[i].out[k], i, landing, true);
+        for (size_t k = 0; k < sim_input_count(&ops[i]); k++)
+            mention(lifetimes, *sim_input(&ops[i], k), i, landing, false);
+        for (size_t k = 0; k < sim_output_count(&ops[i]); k++)
+            mention(lifetimes, *sim_output(&ops[i], k), i, landing, true);
     }
     free(is_target);
 }
@@ -56,7 +57,7 @@ static void assign(allocator *rows, sim_ref *ref, uint32_t op)
     *ref = SIM_REF(SIM_FRAME, life->row);
     if (life->is_brief && life->last == op) {
         life->is_brief = false;
-        TS_PUSH(rows->unused, life->row);
+        TS_PUSH(rows->dying, life->row);
     }
 }
 
@@ -67,14 +68,16 @@ uint32_t ts_sim_share_rows(sim_op *ops, uint32_t first, uint32_t end, uint32_t f
     for (uint32_t i = 0; i < fixed; i++)
         rows.lifetimes[i] = (lifetime){.row = i, .is_mentioned = true};
     find_lifetimes(ops, first, end, rows.lifetimes);
-    // Outputs go first, so that none takes the row of an input to the same op.
     for (uint32_t i = first; i < end; i++) {
-        for (size_t k = 0; k < ops[i].out_count; k++)
-            assign(&rows, &ops[i].out[k], i);
-        for (size_t k = 0; k < TS_COUNT(ops[i].in); k++)
-            assign(&rows, &ops[i].in[k], i);
+        for (size_t k = 0; k < sim_output_count(&ops[i]); k++)
+            assign(&rows, sim_output(&ops[i], k), i);
+        for (size_t k = 0; k < sim_input_count(&ops[i]); k++)
+            assign(&rows, sim_input(&ops[i], k), i);
+        while (rows.dying.count)
+            TS_PUSH(rows.unused, rows.dying.items[--rows.dying.count]);
     }
     free(rows.lifetimes);
     free(rows.unused.items);
+    free(rows.dying.items);
     return rows.row_count;
 }

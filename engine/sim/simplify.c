@@ -25,13 +25,13 @@ static row_use *use_of(const simplifier *work, sim_ref ref)
 
 static void count_uses(simplifier *work)
 {
-    for (const sim_op *op = work->ops; op < work->ops + work->count; op++) {
-        for (size_t i = 0; i < TS_COUNT(op->in); i++)
-            if (use_of(work, op->in[i]))
-                use_of(work, op->in[i])->reads++;
-        for (size_t i = 0; i < op->out_count; i++)
-            if (use_of(work, op->out[i]))
-                use_of(work, op->out[i])->writes++;
+    for (sim_op *op = work->ops; op < work->ops + work->count; op++) {
+        for (size_t i = 0; i < sim_input_count(op); i++)
+            if (use_of(work, *sim_input(op, i)))
+                use_of(work, *sim_input(op, i))->reads++;
+        for (size_t i = 0; i < sim_output_count(op); i++)
+            if (use_of(work, *sim_output(op, i)))
+                use_of(work, *sim_output(op, i))->writes++;
         if (sim_has_target(op))
             work->is_target[op->target - work->first] = true;
     }
@@ -46,11 +46,12 @@ static void drop(sim_op *op)
 static bool read_constants(const simplifier *work, sim_op *op)
 {
     bool are_constant = true;
-    for (size_t i = 0; i < TS_COUNT(op->in); i++) {
-        const row_use *use = use_of(work, op->in[i]);
+    for (size_t i = 0; i < sim_input_count(op); i++) {
+        sim_ref *input = sim_input(op, i);
+        const row_use *use = use_of(work, *input);
         if (use && use->is_constant)
-            op->in[i] = use->constant;
-        are_constant &= SIM_BANK(op->in[i]) == SIM_CONSTANT;
+            *input = use->constant;
+        are_constant &= SIM_BANK(*input) == SIM_CONSTANT;
     }
     return are_constant;
 }

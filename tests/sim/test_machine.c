@@ -117,9 +117,13 @@ static void faults_and_refusals_name_their_cause(void **state)
         {TS_END_FAULT, "add.rn.s32 %r0, %r1, %r2;", ":7: the simulator cannot run `add.rn.s32`"},
         {TS_END_FAULT, "add.s32 %r0, %r1;", "it has 2 operands, not 3"},
         {TS_END_FAULT, "add.s32 4, %r1, %r2;", "its destination is not a register"},
-        {TS_END_FAULT, "mov.u32 %r0, %clusterid.x;", "%clusterid.x is not supported"},
+        {TS_END_FAULT, "mov.u32 %r0, %pm0;", "%pm0 is not supported"},
         {TS_END_FAULT, "call missing, ();", "the function missing is not defined"},
-        {TS_END_FINISHED, "", ""}, // what the kernel cannot reach is no obstacle
+        {TS_END_FAULT, "tcgen05.fence::before_thread_sync;", "an instruction of Blackwell"},
+        // What no thread reaches is no obstacle.
+        {TS_END_FINISHED, "", ""},
+        {TS_END_FINISHED, "setp.eq.u32 %p0, %t, 99; @%p0 pmevent 1; @%p0 call unsupported, ();",
+         ""},
     };
     const char *declarations = ".func deep() { call deep, (); ret; } .extern .func missing();"
                                ".func unsupported() { pmevent 1; ret; }";
