@@ -18,7 +18,7 @@ sim_action ts_do_collective, ts_do_active_mask;
 // warp_wide.c
 sim_action ts_do_warp_wide;
 // services.c
-sim_action ts_do_printf, ts_do_assert, ts_do_trap, ts_do_malloc, ts_do_sleep;
+sim_action ts_do_printf, ts_do_assert, ts_do_trap, ts_do_malloc, ts_do_free, ts_do_sleep;
 // specials.c
 sim_action ts_do_read_special;
 

@@ -61,7 +61,7 @@ bool ts_sim_start_block(sim_machine *machine)
     sim_block *block = empty_block(machine);
     TS_PUSH(machine->resident, block);
     machine->polls = 0;
-    block->index = next_block(machine);
+    block->index = machine->first_block + next_block(machine);
     block->detail = ts_block_is_traced(launch, block->index) ? launch->detail : TS_DETAIL_OUTPUT;
     // Where lanes can be stopped anywhere, a shorter listing would change which of them meet.
     bool stops_anywhere = machine->is_directed || machine->options->order == TS_SIM_RANDOM;

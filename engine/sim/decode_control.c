@@ -4,7 +4,7 @@
 // The functions that the driver supplies. They are ops that take a row per argument.
 typedef struct service {
     const char *name;
-    sim_action *action; // NULL if it does nothing
+    sim_action *action;
     uint32_t result_count, argument_count;
     ts_event_kind reports;
 } service;
@@ -13,7 +13,7 @@ static const service services[] = {
     {"vprintf", ts_do_printf, 1, 2, TS_EVENT_PRINT},
     {"__assertfail", ts_do_assert, 0, 5, TS_EVENT_ABORT},
     {"malloc", ts_do_malloc, 1, 1, TS_EVENT_KIND_COUNT},
-    {"free", NULL, 0, 1, TS_EVENT_KIND_COUNT},
+    {"free", ts_do_free, 0, 1, TS_EVENT_KIND_COUNT},
 };
 
 uint32_t ts_sim_label(sim_decoder *decoder, const ts_operand *operand)
@@ -77,8 +77,7 @@ static void call_service(sim_decoder *decoder, const ts_call *call, const char *
             op.in[i] = passed_rows(decoder, &call->arguments[i], false);
         op.out[0] = call->result_count ? passed_rows(decoder, call->results, true)
                                        : ts_sim_new_rows(decoder, 1);
-        if (op.action)
-            ts_sim_emit_at_site(decoder, op, known->reports);
+        ts_sim_emit_at_site(decoder, op, known->reports);
         return;
     }
     ts_sim_refuse(decoder, "the function %s is not defined in this program", name);

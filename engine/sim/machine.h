@@ -96,6 +96,7 @@ typedef struct sim_machine {
     uint8_t **region_bytes; // NULL for shared regions
     uint32_t *site_regions; // where each access last went
     uint32_t warp_count;    // of a block
+    uint32_t first_block;   // of those that run
     uint64_t block_count, started_count;
     TS_VECTOR(sim_block *) resident;
     TS_VECTOR(sim_block *) spare;

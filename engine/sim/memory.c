@@ -76,13 +76,19 @@ uint8_t *ts_sim_bytes_at(const sim_memory *memory, uint64_t address, uint64_t si
     return allocation ? allocation->bytes + (address - allocation->address) : NULL;
 }
 
+static void free_allocation(sim_allocation *allocation)
+{
+    if (!allocation->is_borrowed)
+        free(allocation->bytes);
+    free(allocation->heap);
+}
+
 void ts_sim_release(sim_memory *memory, uint64_t address)
 {
     sim_allocation *allocation = ts_sim_allocation_at(memory, address, 0);
     if (!allocation || allocation->address != address)
         return;
-    if (!allocation->is_borrowed)
-        free(allocation->bytes);
+    free_allocation(allocation);
     const sim_allocation *last = memory->allocations.items + --memory->allocations.count;
     memmove(allocation, allocation + 1, (size_t)(last - allocation) * sizeof *allocation);
 }
@@ -90,8 +96,7 @@ void ts_sim_release(sim_memory *memory, uint64_t address)
 void ts_sim_memory_free(sim_memory *memory)
 {
     for (size_t i = 0; i < memory->allocations.count; i++)
-        if (!memory->allocations.items[i].is_borrowed)
-            free(memory->allocations.items[i].bytes);
+        free_allocation(&memory->allocations.items[i]);
     free(memory->allocations.items);
 }
 

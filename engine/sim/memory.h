@@ -3,12 +3,13 @@
 #define TILESTEP_SIM_MEMORY_H
 
 #include "ptx/module.h"
+#include "sim/heap.h"
 
 typedef struct sim_allocation {
     uint64_t address, size;
     uint8_t *bytes;
-    uint64_t heap_used; // by device malloc
-    bool is_borrowed;   // the bytes are the caller's
+    sim_heap *heap;   // if device malloc has used it
+    bool is_borrowed; // the bytes are the caller's
 } sim_allocation;
 
 // Zeroed it is empty. No address is handed out twice, so a stale pointer stays bad.

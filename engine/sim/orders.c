@@ -166,6 +166,10 @@ static void end_in_deadlock(sim_machine *machine)
     describe_stuck(machine, SIM_AT_BARRIER, "waiting at a barrier");
     if (machine->started_count < machine->block_count)
         ts_buffer_printf(machine->message, "; the other blocks cannot start until one ends");
+    if (machine->block_count < ts_volume(machine->launch->grid)) {
+        machine->ending = TS_END_FAULT; // the kernel is not to blame
+        ts_buffer_printf(machine->message, "; they may be waiting for blocks that were skipped");
+    }
 }
 
 static size_t wanted_blocks(const sim_machine *machine)

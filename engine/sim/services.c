@@ -1,10 +1,8 @@
-// What the driver does for a kernel: printf, assert and malloc; also traps and sleep.
+// What the driver does for a kernel: printf, assert, malloc and free; also traps and sleep.
 #include <stdlib.h>
 
 #include "event/printf.h"
 #include "sim/machine.h"
-
-enum { MALLOC_ALIGNMENT = 16 };
 
 typedef struct caller {
     const sim_turn *turn;
@@ -82,22 +80,36 @@ bool ts_do_trap(sim_turn *turn, const sim_op *op)
     return ts_sim_fail(turn, TS_END_ABORTED, "the kernel ran into a trap");
 }
 
+// NULL if the launch has no heap.
+static const sim_allocation *find_heap(const sim_machine *machine)
+{
+    const ts_region *region = ts_sim_region_with_role(machine->launch, TS_ROLE_HEAP);
+    sim_allocation *allocation =
+        region ? ts_sim_allocation_at(machine->memory, region->address, region->size) : NULL;
+    if (allocation && !allocation->heap)
+        allocation->heap = ts_sim_heap_new(allocation->size);
+    return allocation;
+}
+
 bool ts_do_malloc(sim_turn *turn, const sim_op *op)
 {
-    sim_machine *machine = turn->machine;
-    const ts_region *region = ts_sim_region_with_role(machine->launch, TS_ROLE_HEAP);
-    sim_allocation *heap =
-        region ? ts_sim_allocation_at(machine->memory, region->address, region->size) : NULL;
+    const sim_allocation *heap = find_heap(turn->machine);
+    const sim_row *sizes = sim_row_at(turn, op->in[0]);
     TS_EACH_LANE (lane, turn->lanes) {
-        uint64_t size = sim_row_at(turn, op->in[0])->lane[lane], address = 0;
-        if (heap && size <= heap->size - heap->heap_used) {
-            address = heap->address + heap->heap_used;
-            heap->heap_used =
-                TS_MIN(heap->size, heap->heap_used + ts_round_up(size, MALLOC_ALIGNMENT));
-            machine->epoch++;
-        }
-        sim_row_at(turn, op->out[0])->lane[lane] = address;
+        uint64_t offset = heap ? ts_sim_heap_take(heap->heap, sizes->lane[lane]) : SIM_HEAP_IS_FULL;
+        bool is_served = offset != SIM_HEAP_IS_FULL;
+        sim_row_at(turn, op->out[0])->lane[lane] = is_served ? heap->address + offset : 0;
+        turn->machine->epoch += is_served;
     }
+    return true;
+}
+
+bool ts_do_free(sim_turn *turn, const sim_op *op)
+{
+    const sim_allocation *heap = find_heap(turn->machine);
+    TS_EACH_LANE (lane, heap ? turn->lanes : 0)
+        ts_sim_heap_give_back(heap->heap, sim_row_at(turn, op->in[0])->lane[lane] - heap->address);
+    turn->machine->epoch++;
     return true;
 }
 

@@ -53,6 +53,8 @@ typedef struct ts_sim_options {
     ts_sim_order order;
     uint64_t seed;              // for TS_SIM_RANDOM
     ts_sim_scheduler scheduler; // used if it has a `choose`
+    // In a launch that traces some blocks, the others do not run. Their results are missing.
+    bool skips_untraced;
 } ts_sim_options;
 
 // `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.

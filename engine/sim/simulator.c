@@ -173,6 +173,10 @@ static ts_status run(ts_backend *backend, const ts_launch *launch, const ts_repo
         .random = self->random,
         .message = &self->message,
     };
+    if (self->options.skips_untraced && launch->traced_count) {
+        machine.first_block = launch->first_traced;
+        machine.block_count = launch->traced_count;
+    }
     set_constants(machine.code, launch, loaded->addresses);
     map_regions(&machine);
 

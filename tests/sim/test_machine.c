@@ -69,6 +69,34 @@ static void wide_atomics_swap_both_halves_or_neither(void **state)
                  (uint32_t[]){1, 0, 2, 0, 1, 0, 2, 0}, 8);
 }
 
+static void freed_heap_blocks_are_reused_once_the_rest_is_gone(void **state)
+{
+    (void)state;
+    const char *heap = ".extern .func (.param .b64 a) malloc(.param .b64 size);"
+                       ".extern .func free(.param .b64 a);";
+    // Of 100 blocks of 1 MiB: how many are served, and whether the second is the first again.
+    const char *count = "call (%%d2), malloc, (1048576); call free, (%%d2); mov.u32 %%r1, 0;"
+                        "L: call (%%d0), malloc, (1048576); setp.ne.u64 %%p0, %%d0, 0;"
+                        "@%%p0 red.add.u32 [%%data], 1; setp.eq.u32 %%p1, %%r1, 0;"
+                        "setp.eq.and.u64 %%p1, %%d0, %%d2, %%p1; @%%p1 st.u32 [%%data+4], 1; %s"
+                        "add.u32 %%r1, %%r1, 1; setp.lt.u32 %%p0, %%r1, 100; @%%p0 bra L;";
+    char *keeping = ts_format(count, ""), *freeing = ts_format(count, "call free, (%d0);");
+    expect_cells((simulation){keeping, heap}, (uint32_t[]){7, 0}, 2);
+    expect_cells((simulation){freeing, heap}, (uint32_t[]){100, 0}, 2);
+    free(keeping);
+    free(freeing);
+}
+
+static void untraced_blocks_can_be_skipped(void **state)
+{
+    (void)state;
+    simulation request = {"st.u32 [%own], 1;", .blocks = 5, .first_traced = 2, .traced_count = 2};
+    expect_cells(request, (uint32_t[]){1, 1, 1, 1, 1}, 5);
+    request.sim.skips_untraced = true;
+    for (request.sim.order = 0; request.sim.order <= TS_SIM_RANDOM; request.sim.order++)
+        expect_cells(request, (uint32_t[]){0, 0, 1, 1, 0}, 5);
+}
+
 static void bad_addresses_are_reported_and_skipped(void **state)
 {
     (void)state;
@@ -201,6 +229,8 @@ int main(void)
         cmocka_unit_test(generic_addresses_know_their_space),
         cmocka_unit_test(a_parameter_can_be_reached_through_its_address),
         cmocka_unit_test(wide_atomics_swap_both_halves_or_neither),
+        cmocka_unit_test(freed_heap_blocks_are_reused_once_the_rest_is_gone),
+        cmocka_unit_test(untraced_blocks_can_be_skipped),
         cmocka_unit_test(bad_addresses_are_reported_and_skipped),
         cmocka_unit_test(faults_and_refusals_name_their_cause),
         cmocka_unit_test(any_operands_on_any_opcode_are_safe),

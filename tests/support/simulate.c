@@ -34,7 +34,9 @@ static void launch(ts_session *session, const ts_module *module, const simulatio
                                 .block = {TS_MAX(request->threads, 1), 1, 1},
                                 .cooperative = request->cooperative,
                                 .parameters = (const uint8_t *)&address,
-                                .traced_count = TS_NONE};
+                                .first_traced = request->first_traced,
+                                .traced_count =
+                                    request->traced_count ? request->traced_count : TS_NONE};
     assert_succeeded(!error.message && ts_session_allocate(session, sizeof result->data, NULL, 0,
                                                            &address, &error),
                      &error);

@@ -15,6 +15,7 @@ typedef struct simulation {
     const char *declarations; // functions and variables; may be NULL
     uint32_t blocks, threads; // 0 counts as 1
     bool cooperative;
+    uint32_t first_traced, traced_count; // 0 traces all
     ts_sim_options sim;
     ts_session_options session;
 } simulation;
