@@ -1,9 +1,11 @@
-// Any bytes as a JSON string.
+#include "base/json.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-
-enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80, DELETE = 0x7f };
+enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80, DELETE = 0x7f, NUMBER_TEXT = 32 };
 
 // Well-formed UTF-8 beyond ASCII, as the Unicode standard tabulates it.
 static const struct {
@@ -35,20 +37,183 @@ static bool is_c1_control(const uint8_t *sequence)
     return sequence[0] == 0xc2 && sequence[1] < 0xa0;
 }
 
+static bool is_plain(uint8_t byte)
+{
+    return byte >= ' ' && byte < DELETE && byte != '"' && byte != '\\';
+}
+
+// Dumps are mostly pieces of a few bytes, for which a call costs more than the copy.
+static inline void add(ts_buffer *json, const void *bytes, size_t size)
+{
+    if (json->size + size >= json->capacity) {
+        ts_buffer_add(json, bytes, size);
+        return;
+    }
+    memcpy(json->data + json->size, bytes, size);
+    json->data[json->size += size] = '\0';
+}
+
+// Returns how many bytes it took.
+static size_t add_character(ts_buffer *json, const uint8_t *next, size_t size)
+{
+    size_t length = *next <= DELETE ? 1 : sequence_length(next, size);
+    if (!length)
+        ts_buffer_printf(json, "\\ufffd");
+    else if (*next == '"' || *next == '\\' || *next == '\n')
+        add(json, (char[]){'\\', *next == '\n' ? 'n' : (char)*next}, 2);
+    else if (length == 1 || is_c1_control(next))
+        ts_buffer_printf(json, "\\u%04x", next[length - 1]);
+    else
+        add(json, next, length);
+    return TS_MAX(length, 1);
+}
+
+void ts_json_next(ts_buffer *json, const char *name)
+{
+    char last = json->size ? json->data[json->size - 1] : '\n';
+    if (last != '{' && last != '[' && last != ' ' && last != '\n')
+        add(json, ", ", 2);
+    if (name) {
+        add(json, "\"", 1);
+        add(json, name, strlen(name));
+        add(json, "\": ", 3);
+    }
+}
+
+void ts_json_key(ts_buffer *json, const char *text)
+{
+    ts_json_text(json, NULL, text);
+    add(json, ": ", 2);
+}
+
+void ts_json_open(ts_buffer *json, const char *name, char bracket)
+{
+    ts_json_next(json, name);
+    add(json, &bracket, 1);
+}
+
+void ts_json_close(ts_buffer *json, char bracket)
+{
+    add(json, &bracket, 1);
+}
+
+static void add_word(ts_buffer *json, const char *name, const char *word)
+{
+    ts_json_next(json, name);
+    add(json, word, strlen(word));
+}
+
+void ts_json_null(ts_buffer *json, const char *name)
+{
+    add_word(json, name, "null");
+}
+
+void ts_json_bool(ts_buffer *json, const char *name, bool value)
+{
+    add_word(json, name, value ? "true" : "false");
+}
+
+static void add_digits(ts_buffer *json, uint64_t number)
+{
+    char digits[NUMBER_TEXT], *end = digits + sizeof digits, *first = end;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    add(json, first, (size_t)(end - first));
+}
+
+void ts_json_number(ts_buffer *json, const char *name, uint64_t number)
+{
+    ts_json_next(json, name);
+    add_digits(json, number);
+}
+
+void ts_json_signed(ts_buffer *json, const char *name, int64_t number)
+{
+    ts_json_next(json, name);
+    if (number < 0)
+        add(json, "-", 1);
+    add_digits(json, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+void ts_json_real(ts_buffer *json, const char *name, double number)
+{
+    if (!isfinite(number)) {
+        ts_json_text(json, name, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
+        return;
+    }
+    char text[NUMBER_TEXT];
+    int digits = DBL_DIG;
+    do
+        snprintf(text, sizeof text, "%.*g", digits, number);
+    while (strtod(text, NULL) != number && digits++ < DBL_DECIMAL_DIG);
+    add_word(json, name, text);
+}
+
+void ts_json_sized_text(ts_buffer *json, const char *name, const void *text, size_t size)
+{
+    const uint8_t *bytes = text;
+    ts_json_open(json, name, '"');
+    for (size_t at = 0; at < size;) {
+        size_t start = at;
+        while (at < size && is_plain(bytes[at]))
+            at++;
+        add(json, bytes + start, at - start);
+        if (at < size)
+            at += add_character(json, bytes + at, size - at);
+    }
+    ts_json_close(json, '"');
+}
+
+void ts_json_text(ts_buffer *json, const char *name, const char *text)
+{
+    ts_json_sized_text(json, name, text, text ? strlen(text) : 0);
+}
+
+void ts_json_hex(ts_buffer *json, const char *name, const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    ts_json_open(json, name, '"');
+    char *text = ts_buffer_extend(json, 2 * size);
+    for (size_t i = 0; i < size; i++) {
+        *text++ = digits[bytes[i] / 16];
+        *text++ = digits[bytes[i] % 16];
+    }
+    ts_json_close(json, '"');
+}
+
+// The length of a string, of an empty object or of a list of numbers, which stay on one line.
+static size_t unbroken_length(const char *at)
+{
+    size_t length = 1;
+    if (*at == '"') {
+        while (at[length] != '"')
+            length += at[length] == '\\' ? 2 : 1;
+        return length + 1;
+    }
+    if (*at == '[' || *at == '{')
+        length += strcspn(at + 1, "\"[]{}");
+    return (*at == '[' && at[length] == ']') || (*at == '{' && at[length] == '}') ? length + 1 : 1;
+}
+
+void ts_json_print(const ts_buffer *json, FILE *stream)
+{
+    int indent = 0;
+    for (size_t at = 0, length; at < json->size; at += length) {
+        length = unbroken_length(json->data + at);
+        char mark = length == 1 ? json->data[at] : '"';
+        if (mark == ']' || mark == '}')
+            fprintf(stream, "\n%*s", indent -= 2, "");
+        fwrite(json->data + at, 1, length, stream);
+        if (mark == '[' || mark == '{')
+            fprintf(stream, "\n%*s", indent += 2, "");
+        else if (mark == ',') // the space that follows it is part of the indent
+            fprintf(stream, "\n%*s", indent - 1, "");
+    }
+    fputc('\n', stream);
+}
+
 void ts_buffer_add_json_string(ts_buffer *json, const char *text, size_t size)
 {
-    ts_buffer_add(json, "\"", 1);
-    for (size_t at = 0, length; at < size; at += TS_MAX(length, 1)) {
-        const uint8_t *next = (const uint8_t *)text + at;
-        length = *next <= DELETE ? 1 : sequence_length(next, size - at);
-        if (!length)
-            ts_buffer_printf(json, "\\ufffd");
-        else if (*next == '"' || *next == '\\' || *next == '\n')
-            ts_buffer_printf(json, "\\%c", *next == '\n' ? 'n' : *next);
-        else if (*next < ' ' || *next == DELETE || is_c1_control(next))
-            ts_buffer_printf(json, "\\u%04x", next[length - 1]);
-        else
-            ts_buffer_add(json, next, length);
-    }
-    ts_buffer_add(json, "\"", 1);
+    ts_json_sized_text(json, NULL, text, size);
 }

@@ -17,15 +17,12 @@ const ts_final_buffer *ts_result_counterpart(const ts_result *result, const ts_f
     return namesake;
 }
 
-// The scalar that holds a byte; for bit fields and padding, and past the last whole element, the
-// byte itself.
-static ts_leaf cell_at(const ts_final_buffer *buffer, uint64_t offset)
+ts_leaf ts_cell_at(const ts_region *region, uint64_t offset)
 {
-    const ts_type *type = buffer->region.type;
+    const ts_type *type = region->type;
     ts_leaf leaf = offset < type->size ? ts_part_at(type, offset, 1, NULL) : (ts_leaf){0};
     if (!leaf.type || leaf.type->kind == TS_TYPE_STRUCT ||
-        offset - leaf.offset >= leaf.type->size ||
-        leaf.offset + leaf.type->size > buffer->region.size)
+        offset - leaf.offset >= leaf.type->size || leaf.offset + leaf.type->size > region->size)
         return (ts_leaf){ts_builtin_type(TS_TYPE_UNSIGNED, 1), offset};
     return leaf;
 }
@@ -41,7 +38,7 @@ static void cell_name(const ts_final_buffer *buffer, ts_leaf cell, ts_buffer *na
 static const char *value_text(const ts_final_buffer *buffer, uint64_t offset, ts_arena *arena)
 {
     ts_buffer text = {0};
-    ts_leaf leaf = cell_at(buffer, offset);
+    ts_leaf leaf = ts_cell_at(&buffer->region, offset);
     ts_value_text(leaf.type, buffer->bytes + leaf.offset, false, &text);
     const char *kept = ts_arena_copy(arena, text.data, text.size);
     free(text.data);
@@ -55,7 +52,7 @@ static void compare_buffers(const ts_final_buffer *first, const ts_final_buffer 
     for (uint64_t at = 0; at < size; at++) {
         if (first->bytes[at] == second->bytes[at])
             continue;
-        ts_leaf leaf = cell_at(first, at);
+        ts_leaf leaf = ts_cell_at(&first->region, at);
         if (found->cell_count++ < most) {
             ts_buffer name = {0};
             cell_name(first, leaf, &name);

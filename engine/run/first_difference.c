@@ -47,9 +47,8 @@ static void describe_point(const matcher *state, const ts_event *event, const se
     while (own->value[at] == other->value[at])
         at++;
     uint64_t offset = own->place.offset;
-    ts_leaf leaf = offset + at < region->type->size ? ts_part_at(region->type, offset + at, 1, NULL)
-                                                    : (ts_leaf){0};
-    if (!leaf.type || leaf.offset < offset || leaf.offset + leaf.type->size > offset + width)
+    ts_leaf leaf = ts_cell_at(region, offset + at);
+    if (leaf.offset < offset || leaf.offset + leaf.type->size > offset + width)
         leaf = (ts_leaf){ts_builtin_type(TS_TYPE_UNSIGNED, 1), offset + at};
     ts_buffer_printf(state->text, "Block %u thread %u %s ", own->place.block, own->place.thread,
                      event->kind == TS_EVENT_STORE ? "writes" : "reads");

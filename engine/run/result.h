@@ -34,6 +34,10 @@ void ts_program_output(ts_run_ref run, ts_buffer *text);
 // Appends the first line in which such output departs from the usual one.
 void ts_contrast_output(const ts_buffer *output, const ts_buffer *usual, ts_buffer *text);
 
+// The scalar that holds a byte; for bit fields and padding, and past the last whole element, the
+// byte itself.
+ts_leaf ts_cell_at(const ts_region *region, uint64_t offset);
+
 typedef struct ts_cell_difference {
     uint32_t buffer; // in the first result
     uint64_t offset;

@@ -2,32 +2,30 @@
 // one.
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/json.h"
 #include "schedule/explore.h"
 
 enum { LISTED_DIFFERENCES = 8 };
 
-static void add_text(ts_buffer *json, const char *before, const char *text)
-{
-    ts_buffer_printf(json, "%s", before);
-    ts_buffer_add_json_string(json, text, strlen(text));
-}
-
 static void add_differences(ts_buffer *json, const ts_result *result, const ts_result *other)
 {
     ts_differences found = ts_result_differences(result, other, LISTED_DIFFERENCES);
-    ts_buffer_printf(json, ", \"differing_cells\": %" PRIu64 ", \"cells\": [", found.cell_count);
+    ts_json_number(json, "differing_cells", found.cell_count);
+    ts_json_open(json, "cells", '[');
     for (size_t i = 0; i < found.cells.count; i++) {
-        add_text(json, i ? ", {\"name\": " : "{\"name\": ", found.cells.items[i].name);
-        add_text(json, ", \"value\": ", found.cells.items[i].values[0]);
-        add_text(json, ", \"instead_of\": ", found.cells.items[i].values[1]);
-        ts_buffer_printf(json, "}");
+        ts_json_open(json, NULL, '{');
+        ts_json_text(json, "name", found.cells.items[i].name);
+        ts_json_text(json, "value", found.cells.items[i].values[0]);
+        ts_json_text(json, "instead_of", found.cells.items[i].values[1]);
+        ts_json_close(json, '}');
     }
-    ts_buffer_printf(json, "], \"differing_lines\": %zu, \"lines\": [", found.lines[0].count);
+    ts_json_close(json, ']');
+    ts_json_number(json, "differing_lines", found.lines[0].count);
+    ts_json_open(json, "lines", '[');
     for (size_t i = 0; i < TS_MIN(found.lines[0].count, LISTED_DIFFERENCES); i++)
-        add_text(json, i ? ", " : "", found.lines[0].items[i]);
-    ts_buffer_printf(json, "]");
+        ts_json_text(json, NULL, found.lines[0].items[i]);
+    ts_json_close(json, ']');
     ts_differences_free(&found);
 }
 
@@ -55,61 +53,62 @@ static void add_outcome(ts_buffer *json, const ts_exploration *exploration, size
 {
     const ts_outcome_group *group = &exploration->outcomes.items[index];
     const ts_result *other = foil_for(exploration, index);
-    ts_buffer_printf(
-        json, "{\"count\": %" PRIu64 ", \"seed\": ", of_gpu ? group->gpu_count : group->count);
-    ts_buffer_printf(json, group->has_seed ? "%" PRIu64 : "null", group->seed);
-    ts_buffer_printf(json, ", \"number\": %zu, \"printf_orders\": %" PRIu64, index + 1,
-                     of_gpu ? group->gpu_print_orders : group->print_orders);
+    ts_json_open(json, NULL, '{');
+    ts_json_number(json, "count", of_gpu ? group->gpu_count : group->count);
+    if (group->has_seed)
+        ts_json_number(json, "seed", group->seed);
+    else
+        ts_json_null(json, "seed");
+    ts_json_number(json, "number", index + 1);
+    ts_json_number(json, "printf_orders", of_gpu ? group->gpu_print_orders : group->print_orders);
     if (group->result) {
-        add_text(json, ", \"ending\": ", ts_ending_name(group->result->status.ending));
-        add_text(json, ", \"message\": ", group->result->status.message);
+        ts_json_text(json, "ending", ts_ending_name(group->result->status.ending));
+        ts_json_text(json, "message", group->result->status.message);
     }
     if (group->result && other)
         add_differences(json, group->result, other);
-    ts_buffer_printf(json, "}");
+    ts_json_close(json, '}');
 }
 
 static void add_outcomes(ts_buffer *json, const ts_exploration *exploration, bool of_gpu)
 {
-    const char *separator = "";
-    ts_buffer_printf(json, ", \"outcomes\": [");
+    ts_json_open(json, "outcomes", '[');
     for (size_t i = 0; i < exploration->outcomes.count; i++) {
         const ts_outcome_group *group = &exploration->outcomes.items[i];
-        if (!(of_gpu ? group->gpu_count : group->count))
-            continue;
-        ts_buffer_printf(json, "%s", separator);
-        add_outcome(json, exploration, i, of_gpu);
-        separator = ", ";
+        if (of_gpu ? group->gpu_count : group->count)
+            add_outcome(json, exploration, i, of_gpu);
     }
-    ts_buffer_printf(json, "]");
+    ts_json_close(json, ']');
 }
 
-static void add_simulated(ts_buffer *json, const ts_exploration *exploration)
+static void add_simulated(ts_buffer *json, const char *name, const ts_exploration *exploration)
 {
-    ts_buffer_printf(json,
-                     "{\"runs\": %" PRIu64 ", \"exhaustive\": %s, \"backend\": \"sim\", "
-                     "\"schedules\": %" PRIu64 ", \"threads\": %u, \"milliseconds\": %" PRIu64,
-                     exploration->runs, exploration->exhaustive ? "true" : "false",
-                     exploration->schedules, exploration->threads,
-                     (uint64_t)(exploration->seconds * 1000));
-    add_text(json, ", \"why_not_exhaustive\": ", exploration->why_not);
+    ts_json_open(json, name, '{');
+    ts_json_number(json, "runs", exploration->runs);
+    ts_json_bool(json, "exhaustive", exploration->exhaustive);
+    ts_json_text(json, "backend", "sim");
+    ts_json_number(json, "schedules", exploration->schedules);
+    ts_json_number(json, "threads", exploration->threads);
+    ts_json_number(json, "milliseconds", (uint64_t)(exploration->seconds * 1000));
+    ts_json_text(json, "why_not_exhaustive", exploration->why_not);
     add_outcomes(json, exploration, false);
-    ts_buffer_printf(json, "}");
+    ts_json_close(json, '}');
 }
 
 void ts_exploration_json(const ts_exploration *exploration, ts_buffer *json)
 {
     if (!exploration->device) {
-        add_simulated(json, exploration);
+        add_simulated(json, NULL, exploration);
         return;
     }
-    ts_buffer_printf(json, "{\"runs\": %" PRIu64 ", \"exhaustive\": false, \"backend\": \"gpu\"",
-                     exploration->gpu_runs);
-    add_text(json, ", \"device\": ", exploration->device);
+    ts_json_open(json, NULL, '{');
+    ts_json_number(json, "runs", exploration->gpu_runs);
+    ts_json_bool(json, "exhaustive", false);
+    ts_json_text(json, "backend", "gpu");
+    ts_json_text(json, "device", exploration->device);
     add_outcomes(json, exploration, true);
-    ts_buffer_printf(json, ", \"simulated\": ");
-    add_simulated(json, exploration);
-    ts_buffer_printf(json, "}");
+    add_simulated(json, "simulated", exploration);
+    ts_json_close(json, '}');
 }
 
 static void add_count(ts_buffer *text, uint64_t count, const char *noun)

@@ -2,7 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "trace/json_line.h"
+#include "base/json.h"
+#include "trace/dump_event.h"
 #include "trace/store.h"
 
 static const char *const space_names[] = {
@@ -75,7 +76,7 @@ static void on_module(void *context, const ts_module *module)
     ts_buffer *line = begin_line(context, "program");
     ts_json_text(line, "toolkit", module->input.toolkit);
     ts_json_number(line, "arch", module->arch);
-    ts_json_literal(line, "debug", module->is_debug ? "true" : "false");
+    ts_json_bool(line, "debug", module->is_debug);
     ts_json_open(line, "sources", '[');
     for (uint32_t i = 0; i < module->input.source_count; i++) {
         const ts_source *source = &module->input.sources[i];
@@ -141,7 +142,7 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     add_dimensions(line, "grid", launch->grid);
     add_dimensions(line, "block", launch->block);
     ts_json_number(line, "dynamic_shared", launch->dynamic_shared);
-    ts_json_literal(line, "cooperative", launch->cooperative ? "true" : "false");
+    ts_json_bool(line, "cooperative", launch->cooperative);
     ts_json_hex(line, "parameters", launch->parameters, kernel->parameter_bytes);
     ts_json_text(line, "detail", detail_names[launch->detail]);
     ts_json_number(line, "first_traced", launch->first_traced);
@@ -210,7 +211,7 @@ static void print_summary(dumper *dump, const ts_recording *recording)
     ts_json_number(line, "runs", recording->runs.count);
     ts_json_number(line, "launches", recording->launches.count);
     ts_json_number(line, "events", events);
-    ts_json_literal(line, "complete", is_complete ? "true" : "false");
+    ts_json_bool(line, "complete", is_complete);
     if (recording->damage.message)
         ts_json_text(line, "damage", recording->damage.message);
     end_line(dump);

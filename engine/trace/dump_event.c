@@ -1,8 +1,9 @@
-// An event as the members of a JSON object.
+#include "trace/dump_event.h"
+
 #include <stdlib.h>
 
 #include "trace/event_record.h"
-#include "trace/json_line.h"
+#include "types/value_json.h"
 
 static const char *const fault_names[] = {[TS_FAULT_OUT_OF_BOUNDS] = "out-of-bounds",
                                           [TS_FAULT_MISALIGNED] = "misaligned",
@@ -42,7 +43,7 @@ static void add_region(ts_buffer *line, const ts_launch *launch, const ts_event 
         ts_json_text(line, "name", launch->regions[event->region].name);
     }
     if (event->region == TS_REGION_LOCAL)
-        ts_json_literal(line, "stack", "true");
+        ts_json_bool(line, "stack", true);
     ts_json_number(line, "width", launch->module->sites[event->site].width);
     add_offsets(line, event->region < launch->region_count ? "offsets" : "addresses", event);
 }
@@ -79,7 +80,7 @@ static void add_values(ts_buffer *line, const char *name, const ts_launch *launc
         if (width != leaf->size)
             ts_json_open(line, NULL, '[');
         for (uint64_t at = 0; at + leaf->size <= width; at += leaf->size)
-            ts_json_value(line, leaf, values + lane * width + at);
+            ts_json_value(line, NULL, leaf, values + lane * width + at);
         if (width != leaf->size)
             ts_json_close(line, ']');
     }

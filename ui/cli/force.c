@@ -1,32 +1,29 @@
 // `tilestep force`: makes the GPU keep to a simulated run's order, and says what came of it.
 #include "schedule/force.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "cli/command.h"
 #include "cli/witnesses.h"
 
 enum { EXIT_NOT_AS_PREDICTED = 1, MAX_RUNS = 1000000 };
 
-static void add_field(ts_buffer *json, const char *name, const ts_buffer *text)
-{
-    ts_buffer_printf(json, ", \"%s\": ", name);
-    ts_buffer_add_json_string(json, ts_buffer_text(text), text->size);
-}
-
 static void print_report(const ts_force_report *report, const ts_buffer *witness, bool as_json)
 {
     ts_buffer text = {0};
     if (as_json) {
-        ts_buffer_printf(
-            &text, "{\"runs\": %" PRIu64 ", \"followed\": %" PRIu64 ", \"predicted\": %" PRIu64,
-            report->runs, report->followed, report->predicted);
-        add_field(&text, "trouble", &report->trouble);
-        add_field(&text, "witness", witness);
-        add_field(&text, "output", &report->output);
-        add_field(&text, "usual_output", &report->usual_output);
-        printf("%s}\n", text.data);
+        ts_json_open(&text, NULL, '{');
+        ts_json_number(&text, "runs", report->runs);
+        ts_json_number(&text, "followed", report->followed);
+        ts_json_number(&text, "predicted", report->predicted);
+        ts_json_sized_text(&text, "trouble", report->trouble.data, report->trouble.size);
+        ts_json_sized_text(&text, "witness", witness->data, witness->size);
+        ts_json_sized_text(&text, "output", report->output.data, report->output.size);
+        ts_json_sized_text(&text, "usual_output", report->usual_output.data,
+                           report->usual_output.size);
+        ts_json_close(&text, '}');
+        puts(text.data);
     } else {
         if (witness->size)
             ts_buffer_printf(&text, "On the simulator. %s\n", witness->data);

@@ -1,26 +1,35 @@
 // Canvases as an asciicast, version 2. A frame sends only the rows that have changed.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "explorer/export/picture.h"
 
 #define CLEAR_AND_HIDE_CURSOR "\033[0m\033[2J\033[?25l"
 
 static void add_event(asciicast *cast, double time, const char *kind, const char *text)
 {
-    ts_buffer_printf(cast->output, "[%.3f, \"%s\", ", time, kind);
-    ts_buffer_add_json_string(cast->output, text, strlen(text));
-    ts_buffer_printf(cast->output, "]\n");
+    ts_json_open(cast->output, NULL, '[');
+    ts_json_real(cast->output, NULL, round(time * 1e3) / 1e3);
+    ts_json_text(cast->output, NULL, kind);
+    ts_json_text(cast->output, NULL, text);
+    ts_json_close(cast->output, ']');
+    ts_buffer_add(cast->output, "\n", 1);
 }
 
 void asciicast_begin(asciicast *cast, int width, int height, const char *title)
 {
-    ts_buffer_printf(cast->output,
-                     "{\"version\": 2, \"width\": %d, \"height\": %d, "
-                     "\"env\": {\"TERM\": \"xterm-256color\"}, \"title\": ",
-                     width, height);
-    ts_buffer_add_json_string(cast->output, title, strlen(title));
-    ts_buffer_printf(cast->output, "}\n");
+    ts_json_open(cast->output, NULL, '{');
+    ts_json_number(cast->output, "version", 2);
+    ts_json_signed(cast->output, "width", width);
+    ts_json_signed(cast->output, "height", height);
+    ts_json_open(cast->output, "env", '{');
+    ts_json_text(cast->output, "TERM", "xterm-256color");
+    ts_json_close(cast->output, '}');
+    ts_json_text(cast->output, "title", title);
+    ts_json_close(cast->output, '}');
+    ts_buffer_add(cast->output, "\n", 1);
     add_event(cast, 0, "o", CLEAR_AND_HIDE_CURSOR);
     for (int y = 0; y < height; y++)
         TS_PUSH(cast->rows, (ts_buffer){0});

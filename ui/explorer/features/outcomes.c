@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "explorer/features/schedules.h"
 #include "schedule/explore.h"
 
@@ -44,24 +45,25 @@ static void add_table(const ts_exploration *found, ts_buffer *json)
 {
     ts_buffer text = {0};
     ts_exploration_describe(found, &text);
-    ts_buffer_printf(json, "{\"runs\": %llu, \"gpu_runs\": %llu, \"heading\": ",
-                     (unsigned long long)found->runs, (unsigned long long)found->gpu_runs);
-    ts_buffer_add_json_string(json, text.data, text.size - 1);
-    ts_buffer_printf(json, ", \"rows\": [");
+    ts_json_open(json, NULL, '{');
+    ts_json_number(json, "runs", found->runs);
+    ts_json_number(json, "gpu_runs", found->gpu_runs);
+    ts_json_sized_text(json, "heading", text.data, text.size - 1);
+    ts_json_open(json, "rows", '[');
     for (size_t i = 0; i < TS_MIN(found->outcomes.count, MOST_ROWS); i++) {
         const ts_outcome_group *group = &found->outcomes.items[i];
-        ts_buffer_printf(json,
-                         "%s{\"runs\": %llu, \"gpu_runs\": %llu, \"printf_orders\": %llu, "
-                         "\"seed\": %llu, \"text\": ",
-                         i ? ", " : "", (unsigned long long)group->count,
-                         (unsigned long long)group->gpu_count,
-                         (unsigned long long)group->print_orders, (unsigned long long)group->seed);
         ts_buffer_clear(&text);
         ts_outcome_describe(found, i, &text);
-        ts_buffer_add_json_string(json, ts_buffer_text(&text), text.size);
-        ts_buffer_printf(json, "}");
+        ts_json_open(json, NULL, '{');
+        ts_json_number(json, "runs", group->count);
+        ts_json_number(json, "gpu_runs", group->gpu_count);
+        ts_json_number(json, "printf_orders", group->print_orders);
+        ts_json_number(json, "seed", group->seed);
+        ts_json_sized_text(json, "text", text.data, text.size);
+        ts_json_close(json, '}');
     }
-    ts_buffer_printf(json, "]}");
+    ts_json_close(json, ']');
+    ts_json_close(json, '}');
     free(text.data);
 }
 

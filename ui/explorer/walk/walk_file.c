@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TIME_DIGITS = 9 }; // milliseconds, up to the longest walk-through
+#include "base/json.h"
 
 typedef struct saved_copy {
     const held_run *run;
@@ -24,18 +24,52 @@ struct walk_file {
     size_t lines, bytes;
 };
 
+// A scene is held as it is read back: as a tree.
+static void add_tree(ts_buffer *json, json_t *tree)
+{
+    const char *key;
+    size_t index;
+    json_t *part;
+    if (json_is_object(tree)) {
+        ts_json_open(json, NULL, '{');
+        json_object_foreach(tree, key, part)
+        {
+            ts_json_key(json, key);
+            add_tree(json, part);
+        }
+        ts_json_close(json, '}');
+    } else if (json_is_array(tree)) {
+        ts_json_open(json, NULL, '[');
+        json_array_foreach(tree, index, part)
+        {
+            add_tree(json, part);
+        }
+        ts_json_close(json, ']');
+    } else if (json_is_string(tree)) {
+        ts_json_sized_text(json, NULL, json_string_value(tree), json_string_length(tree));
+    } else if (json_is_integer(tree)) {
+        ts_json_signed(json, NULL, json_integer_value(tree));
+    } else if (json_is_real(tree)) {
+        ts_json_real(json, NULL, json_real_value(tree));
+    } else if (json_is_boolean(tree)) {
+        ts_json_bool(json, NULL, json_is_true(tree));
+    } else {
+        ts_json_null(json, NULL);
+    }
+}
+
 // False if it would pass one of the reader's limits.
 static bool attach(walk_file *file, const json_t *line)
 {
-    char *json = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
-    size_t size = strlen(json);
-    json[size++] = '\n';
-    file->bytes += size;
-    bool fits = size <= MAX_WALK_LINE_BYTES && file->bytes <= MAX_WALK_BYTES &&
+    ts_buffer json = {0};
+    add_tree(&json, (json_t *)line); // jansson's loops take no const
+    ts_buffer_add(&json, "\n", 1);
+    file->bytes += json.size;
+    bool fits = json.size <= MAX_WALK_LINE_BYTES && file->bytes <= MAX_WALK_BYTES &&
                 file->lines++ <= MAX_WALK_SCENES;
     if (fits)
-        ts_writer_attach(file->writer, WALK_ATTACHMENT, json, size);
-    free(json);
+        ts_writer_attach(file->writer, WALK_ATTACHMENT, json.data, json.size);
+    free(json.data);
     return fits;
 }
 
