@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
+
 #include "explorer/features/features.h"
 
 enum { MOST_POSITION = 1 << 30 }; // of a row, line or column, so that panes may add to it
@@ -54,7 +56,7 @@ static const char *const tone_names[ROLE_COUNT] = {[ROLE_TEXT] = "plain",
 json_t *scene_text(const char *text)
 {
     ts_buffer quoted = {0};
-    ts_buffer_add_json_string(&quoted, text, strlen(text));
+    ts_json_text(&quoted, NULL, text);
     json_t *string = json_loadb(quoted.data, quoted.size, JSON_DECODE_ANY, NULL);
     free(quoted.data);
     return string;
