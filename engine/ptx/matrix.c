@@ -257,13 +257,22 @@ static void set_sizes(const wording *words, ts_matrix_instruction *matrix)
     matrix->b.columns = matrix->n * matrix->products;
 }
 
+static bool take_metadata(const ts_operand operands[2], ts_matrix_instruction *matrix)
+{
+    matrix->metadata = &operands[0];
+    matrix->selector = (uint32_t)operands[1].value;
+    return is_value(&operands[0]) && operands[1].kind == TS_OPERAND_INTEGER &&
+           matrix->selector < 4 / ts_metadata_lanes(&matrix->a);
+}
+
 static const char *take_factors(const ts_instruction *instruction, const wording *words,
                                 ts_matrix_instruction *matrix)
 {
     if (words->layout_count != 2 || (!matrix->is_wmma && matrix->products == 1 &&
                                      (words->is_column_major[0] || !words->is_column_major[1])))
         return unknown_form;
-    if (instruction->operand_count != 4)
+    if (instruction->operand_count != (words->is_sparse ? 6 : 4) ||
+        (words->is_sparse && !take_metadata(&instruction->operands[4], matrix)))
         return bad_operands;
     ts_fragment *fragments[] = {&matrix->d, &matrix->a, &matrix->b, &matrix->c};
     for (uint32_t i = 0; i < TS_COUNT(fragments); i++) {
@@ -290,14 +299,16 @@ static bool take_switch(const ts_operand **next, const ts_operand *end, int off,
     return operand->kind == TS_OPERAND_INTEGER && (*flag || operand->value == off);
 }
 
-// d, a or its descriptor, b's descriptor, scale-d, then the signs and transposes that the type has
-static const char *take_async_factors(const ts_instruction *instruction,
+// d, a or its descriptor, b's descriptor, any metadata, scale-d, and the type's signs and
+// transposes
+static const char *take_async_factors(const ts_instruction *instruction, const wording *words,
                                       ts_matrix_instruction *matrix)
 {
     const ts_operand *operands = instruction->operands;
     ts_fragment *a = &matrix->a, *b = &matrix->b;
     ts_lay_out_mma(&matrix->d, 'd');
-    if (instruction->operand_count < 4 || !take_registers(&matrix->d, &operands[0]))
+    uint32_t scale_at = words->is_sparse ? 5 : 3;
+    if (instruction->operand_count <= scale_at || !take_registers(&matrix->d, &operands[0]))
         return bad_operands;
     matrix->c = matrix->d;
     if (is_value(&operands[1]))
@@ -305,10 +316,11 @@ static const char *take_async_factors(const ts_instruction *instruction,
     else
         ts_lay_out_mma(a, 'a');
     b->descriptor = &operands[2];
-    matrix->scale_d = &operands[3];
-    const ts_operand *next = &operands[4], *end = operands + instruction->operand_count;
+    matrix->scale_d = &operands[scale_at];
+    const ts_operand *next = matrix->scale_d + 1, *end = operands + instruction->operand_count;
     bool fits = (a->descriptor || take_registers(a, &operands[1])) && is_value(b->descriptor) &&
-                is_value(matrix->scale_d);
+                is_value(matrix->scale_d) &&
+                (!words->is_sparse || take_metadata(&operands[3], matrix));
     if (!is_integer(a->type))
         fits = fits && take_switch(&next, end, 1, -1, &a->is_negated) &&
                take_switch(&next, end, 1, -1, &b->is_negated);
@@ -318,17 +330,21 @@ static const char *take_async_factors(const ts_instruction *instruction,
     return fits && next == end ? NULL : bad_operands;
 }
 
+static bool can_be_sparse(const ts_matrix_instruction *matrix)
+{
+    return !matrix->is_wmma && matrix->m >= 16 && matrix->k % 2 == 0 &&
+           matrix->a.type != TS_ELEMENT_B1 && matrix->a.type != TS_ELEMENT_F64;
+}
+
 static const char *decode_multiply(const ts_instruction *instruction, const wording *words,
                                    ts_matrix_instruction *matrix)
 {
-    if (words->is_sparse)
-        return "sparse matrices are not supported";
-    if (!set_types(words, matrix))
+    if (!set_types(words, matrix) || (words->is_sparse && !can_be_sparse(matrix)))
         return unknown_form;
     set_sizes(words, matrix);
     if (!(matrix->is_wmma ? has_wmma_shape : has_mma_shape)(matrix, matrix->a.type))
         return unknown_form;
-    return matrix->kind == TS_MATRIX_ASYNC_MULTIPLY ? take_async_factors(instruction, matrix)
+    return matrix->kind == TS_MATRIX_ASYNC_MULTIPLY ? take_async_factors(instruction, words, matrix)
                                                     : take_factors(instruction, words, matrix);
 }
 

@@ -118,6 +118,10 @@ static inline uint32_t ts_matrix_b_column(const ts_matrix_instruction *matrix, t
     return matrix->products > 1 ? d.row / matrix->m * matrix->n + d.column : d.column;
 }
 
+// The row of `b` that a place of a sparse `a` multiplies, given each lane's metadata.
+uint32_t ts_sparse_k(const ts_matrix_instruction *matrix, const uint32_t *metadata,
+                     ts_matrix_place a);
+
 // Bytes from the value of a lane's address operand to its piece. `stride` is in elements.
 int64_t ts_matrix_piece_offset(const ts_matrix_instruction *matrix, uint32_t lane, int32_t stride);
 // Where an element of `d` is among the pieces laid end to end, counted in elements.

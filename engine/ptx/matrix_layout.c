@@ -158,3 +158,27 @@ void ts_lay_out_8x8(ts_fragment *fragment, bool is_transposed)
     by_lanes(&layout, is_transposed ? COLUMNS : ROWS, 8);
     by_elements(&layout, ROWS, UINT32_MAX);
 }
+
+// Two bits of metadata place this many bits of `a` among four such units. A tf32 is two units.
+static uint32_t unit_bits(const ts_fragment *a)
+{
+    return ts_element_bits(a->type) > 8 ? 16 : 8;
+}
+
+uint32_t ts_metadata_lanes(const ts_fragment *a)
+{
+    return a->columns * ts_element_bits(a->type) / unit_bits(a) / 8;
+}
+
+uint32_t ts_sparse_k(const ts_matrix_instruction *matrix, const uint32_t *metadata,
+                     ts_matrix_place a)
+{
+    uint32_t bits = ts_element_bits(matrix->a.type), size = unit_bits(&matrix->a);
+    uint32_t unit = a.column * bits / size, half = a.row / 8;
+    // A lane has 16 units: eight of both its rows, or for small types all of one.
+    uint32_t lane = size == 16 ? unit / 8 : unit / 16 * 2 + half;
+    uint32_t field = size == 16 ? half * 8 + unit % 8 : unit % 16;
+    lane += a.row % 8 * 4 + matrix->selector * ts_metadata_lanes(&matrix->a);
+    uint32_t dense_unit = unit / 2 * 4 + (metadata[lane] >> 2 * field & 3);
+    return (dense_unit * size + a.column * bits % size) / bits;
+}

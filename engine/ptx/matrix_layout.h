@@ -11,4 +11,7 @@ void ts_lay_out_wmma(ts_fragment *fragment, char role, uint32_t m);
 void ts_lay_out_quad_pairs(ts_fragment *fragment, char role, bool is_column_major); // m8n8k4.f16
 void ts_lay_out_8x8(ts_fragment *fragment, bool is_transposed);
 
+// How many of each four lanes hold metadata for a sparse `a`.
+uint32_t ts_metadata_lanes(const ts_fragment *a);
+
 #endif

@@ -4,6 +4,7 @@
 #include "sim/addresses.h"
 #include "sim/computations.h"
 #include "sim/formats.h"
+#include "sim/tensor/forms.h"
 
 static uint64_t convert_integer(const sim_mode *mode, const sim_mode *result, uint64_t value)
 {
@@ -90,11 +91,36 @@ static uint64_t convert_float(const sim_mode *mode, uint64_t bits)
 static uint64_t to_tf32(const sim_mode *mode, uint64_t bits)
 {
     enum { DROPPED = 13 };
-    static const sim_format tf32 = {10, 127, 1 << 18, 0xff << 10};
+    const sim_format *tf32 = ts_sim_element_format(TS_ELEMENT_TF32);
     if (mode->rounding == SIM_NEAREST_AWAY && isnan(sim_f32(bits)))
         return bits >> DROPPED << DROPPED;
-    uint64_t rounded = ts_sim_narrow(&tf32, sim_f32(bits), mode->rounding);
-    return ts_sim_limit(&tf32, rounded, mode->flags) << DROPPED;
+    uint64_t rounded = ts_sim_narrow(tf32, sim_f32(bits), mode->rounding);
+    return ts_sim_limit(tf32, rounded, mode->flags) << DROPPED;
+}
+
+// Conversions to fp8 always saturate.
+static uint64_t to_fp8(const sim_mode *mode, double value)
+{
+    const sim_format *format = ts_sim_element_format(mode->variant);
+    if (isnan(value))
+        return sim_nan(format);
+    if (mode->flags & SIM_RELU && signbit(value))
+        return 0;
+    return ts_sim_narrow_finite(format, value);
+}
+
+static uint64_t halves_to_fp8(const sim_mode *mode, uint64_t pair)
+{
+    const sim_format *half = ts_sim_format(TS_F16);
+    return to_fp8(mode, ts_sim_widen(half, pair >> 16)) << 8 |
+           to_fp8(mode, ts_sim_widen(half, pair));
+}
+
+static uint64_t fp8_to_half(const sim_mode *mode, uint64_t bits)
+{
+    const sim_format *half = ts_sim_format(TS_F16);
+    double value = ts_sim_widen(ts_sim_element_format(mode->variant), bits);
+    return ts_sim_limit(half, ts_sim_narrow(half, value, SIM_NEAREST_EVEN), mode->flags);
 }
 
 // As SIM_SCALAR, for a function that also wants the mode of the result's type.
@@ -117,6 +143,9 @@ SIM_SCALAR(integer_to_float, integer_to_float(mode, a))
 SIM_SCALAR(convert_float, convert_float(mode, a))
 SIM_SCALAR(convert_pair, convert_float(mode, a) << 16 | convert_float(mode, b))
 SIM_SCALAR(to_tf32, to_tf32(mode, a))
+SIM_SCALAR(floats_to_fp8, to_fp8(mode, sim_f32(a)) << 8 | to_fp8(mode, sim_f32(b)))
+SIM_SCALAR(halves_to_fp8, halves_to_fp8(mode, a))
+SIM_SCALAR(fp8_to_halves, fp8_to_half(mode, a >> 8) << 16 | fp8_to_half(mode, a))
 
 // Signed, so that an address just below a variable stays just below it.
 SIM_VECTOR(to_generic, SIM_WINDOW + (uint64_t)(int32_t)(a + b))

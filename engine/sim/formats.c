@@ -17,6 +17,16 @@ const sim_format *ts_sim_format(ts_scalar type)
     return type == TS_F64 ? &full : &single;
 }
 
+const sim_format *ts_sim_element_format(ts_element_type type)
+{
+    static const sim_format e4m3 = {3, 7, 0x80, 0x78, .lacks_infinity = true};
+    static const sim_format e5m2 = {2, 15, 0x80, 0x7c};
+    static const sim_format tf32 = {10, 127, 1 << 18, 0xff << 10};
+    if (type == TS_ELEMENT_E4M3 || type == TS_ELEMENT_E5M2)
+        return type == TS_ELEMENT_E4M3 ? &e4m3 : &e5m2;
+    return type == TS_ELEMENT_TF32 ? &tf32 : ts_sim_format(ts_element_scalar(type));
+}
+
 // Returns the magnitude of a finite number, to be scaled by 2^exponent.
 static uint64_t split(const sim_format *format, uint64_t bits, int *exponent)
 {
@@ -30,12 +40,12 @@ double ts_sim_widen(const sim_format *format, uint64_t bits)
 {
     if (format == &full)
         return sim_f64(bits);
-    if (format != &half)
-        return sim_f32(format == &bfloat ? bits << 16 : bits);
+    if (format->bias == single.bias)
+        return sim_f32(bits << (single.fraction_bits - format->fraction_bits));
     int exponent;
     double magnitude = (double)split(format, bits, &exponent);
     magnitude *= sim_f64((uint64_t)(exponent + full.bias) << full.fraction_bits);
-    if ((bits & format->infinity) == format->infinity)
+    if ((bits & (format->sign - 1)) > sim_largest(format))
         magnitude = sim_is_nan(format, bits) ? NAN : INFINITY;
     return bits & format->sign ? -magnitude : magnitude;
 }
@@ -60,7 +70,7 @@ uint64_t ts_sim_encode(const sim_format *format, bool is_negative, uint64_t magn
     int zeros = __builtin_clzll(magnitude);
     magnitude <<= zeros;
     int biased = exponent + 63 - zeros + format->bias;
-    if (biased > 2 * format->bias)
+    if (biased > 2 * format->bias + format->lacks_infinity)
         return sign | (format->infinity - !rounds_away(rounding, is_negative, true, UINT64_MAX));
 
     int shift = 63 - format->fraction_bits + TS_MAX(1 - biased, 0);
@@ -91,6 +101,13 @@ uint64_t ts_sim_narrow_flushing(const sim_format *format, double value, sim_roun
     uint64_t doubled = ts_sim_narrow(format, 2 * value, rounding);
     bool is_tiny = (doubled & format->infinity) >> format->fraction_bits < 2;
     return is_tiny ? doubled & format->sign : ts_sim_narrow(format, value, rounding);
+}
+
+uint64_t ts_sim_narrow_finite(const sim_format *format, double value)
+{
+    double largest = ts_sim_widen(format, sim_largest(format));
+    return ts_sim_narrow(format, fabs(value) > largest ? copysign(largest, value) : value,
+                         SIM_NEAREST_EVEN);
 }
 
 uint64_t ts_sim_limit(const sim_format *format, uint64_t bits, unsigned flags)

@@ -2,24 +2,34 @@
 #ifndef TILESTEP_SIM_FORMATS_H
 #define TILESTEP_SIM_FORMATS_H
 
+#include "ptx/matrix.h"
 #include "sim/lanes.h"
 
 typedef struct sim_format {
     int fraction_bits, bias;
     uint64_t sign, infinity; // their bit patterns
+    // In e4m3 the exponent of `infinity` has finite numbers, and only the last pattern is a NaN.
+    bool lacks_infinity;
 } sim_format;
 
 // Of a float type, or of one half of a pair.
 const sim_format *ts_sim_format(ts_scalar type);
+const sim_format *ts_sim_element_format(ts_element_type type); // tf32's is of its top 19 bits
 
 SIM_INLINE bool sim_is_pair(ts_scalar type)
 {
     return type == TS_F16X2 || type == TS_BF16X2;
 }
 
+// The bits of the largest finite number.
+SIM_INLINE uint64_t sim_largest(const sim_format *format)
+{
+    return format->lacks_infinity ? format->sign - 2 : format->infinity - 1;
+}
+
 SIM_INLINE bool sim_is_nan(const sim_format *format, uint64_t bits)
 {
-    return (bits & (format->sign - 1)) > format->infinity;
+    return (bits & (format->sign - 1)) > sim_largest(format) + !format->lacks_infinity;
 }
 
 // The one NaN that a GPU makes in formats narrower than double.
@@ -71,6 +81,8 @@ uint64_t ts_sim_narrow(const sim_format *format, double value, sim_rounding roun
 // As ts_sim_narrow under .ftz, where a result is zero if it would be below the normal numbers even
 // with exponents to spare.
 uint64_t ts_sim_narrow_flushing(const sim_format *format, double value, sim_rounding rounding);
+// To the nearest finite number. `value` is no NaN.
+uint64_t ts_sim_narrow_finite(const sim_format *format, double value);
 // Rounds magnitude * 2^exponent to a format.
 uint64_t ts_sim_encode(const sim_format *format, bool is_negative, uint64_t magnitude, int exponent,
                        sim_rounding rounding);

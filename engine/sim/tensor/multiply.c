@@ -1,0 +1,90 @@
+// mma, wmma.mma and wgmma.mma_async: gathers the matrices, multiplies, and hands out the result.
+#include "sim/locate.h"
+#include "sim/tensor/arithmetic.h"
+#include "sim/tensor/fragments.h"
+
+static uint64_t uniform_input(const sim_turn *turn, const sim_op *op, uint32_t input)
+{
+    return sim_row_at(turn, op->in[input])->lane[sim_first_lane(turn->lanes)];
+}
+
+static void read_chunks(const sim_turn *turn, const uint32_t *addresses, uint32_t count,
+                        uint8_t *bytes)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size;
+        const uint8_t *chunk = ts_sim_peek(turn, 0, SIM_SHARED_BASE + addresses[i], &size);
+        if (chunk && size >= TS_CHUNK_BYTES)
+            memcpy(bytes + i * TS_CHUNK_BYTES, chunk, TS_CHUNK_BYTES);
+        else
+            memset(bytes + i * TS_CHUNK_BYTES, 0, TS_CHUNK_BYTES);
+    }
+}
+
+static void fetch(const sim_turn *turn, const sim_op *op, bool is_a, uint64_t *cells)
+{
+    const sim_matrix_op *details = op->extension->details;
+    const ts_fragment *operand = is_a ? &details->matrix.a : &details->matrix.b;
+    const sim_fragment *map = is_a ? &details->a : &details->b;
+    if (!operand->descriptor) {
+        ts_sim_gather(turn, op, map, cells);
+        return;
+    }
+    uint64_t descriptor = uniform_input(turn, op, is_a ? SIM_A_DESCRIPTOR : SIM_B_DESCRIPTOR);
+    uint32_t addresses[TS_MAX_CHUNKS];
+    uint8_t bytes[TS_MAX_CHUNKS * TS_CHUNK_BYTES];
+    read_chunks(
+        turn, addresses,
+        ts_descriptor_chunks(&details->matrix, operand, descriptor, turn->warp->index, addresses),
+        bytes);
+    if (is_a != operand->is_transposed) {
+        ts_sim_cells_from_bytes(cells, 1, bytes, map->rows * map->columns, map->cell_bits);
+        return;
+    }
+    for (size_t column = 0; column < map->columns; column++)
+        ts_sim_cells_from_bytes(cells + column, map->columns,
+                                bytes + column * map->rows * map->cell_bits / 8, map->rows,
+                                map->cell_bits);
+}
+
+static void find_b_rows(const sim_turn *turn, const sim_op *op, uint8_t *b_rows)
+{
+    const sim_matrix_op *details = op->extension->details;
+    uint32_t metadata[TS_WARP_SIZE];
+    SIM_ALL (lane)
+        metadata[lane] = (uint32_t)sim_row_at(turn, op->in[SIM_METADATA])->lane[lane];
+    const uint32_t rows = details->a.rows, columns = details->a.columns;
+    const bool is_sparse = details->matrix.metadata;
+    for (uint32_t row = 0; row < rows; row++)
+        for (uint32_t column = 0; column < columns; column++)
+            *b_rows++ = (uint8_t)(is_sparse ? ts_sparse_k(&details->matrix, metadata,
+                                                          (ts_matrix_place){row, column})
+                                            : column);
+}
+
+bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
+{
+    const sim_matrix_op *details = op->extension->details;
+    uint64_t a[SIM_MAX_A_CELLS], b[SIM_MAX_B_CELLS], sums[SIM_MAX_SUMS];
+    uint8_t b_rows[SIM_MAX_A_CELLS];
+    sim_product product = {&details->matrix,
+                           details->d.rows,
+                           details->d.columns,
+                           details->a.columns,
+                           details->b.rows,
+                           a,
+                           b,
+                           b_rows,
+                           sums};
+    fetch(turn, op, true, a);
+    fetch(turn, op, false, b);
+    find_b_rows(turn, op, b_rows);
+    if (uniform_input(turn, op, SIM_SCALE_D) & 1)
+        ts_sim_gather(turn, op, &details->c, sums);
+    else
+        memset(sums, 0, sizeof *sums * product.rows * product.columns);
+    ts_sim_multiply(&product, &op->mode);
+    ts_sim_scatter(turn, op, &details->d, sums);
+    ts_sim_add_work(turn->machine, (uint64_t)product.columns * product.terms);
+    return true;
+}
