@@ -150,12 +150,16 @@ skipped_span skipped_accesses(explorer *app, uint32_t region)
     return (skipped_span){0};
 }
 
-static bool may_reach(const explorer *app, const warp_access *made, memory_cell cell)
+static bool overlaps(const warp_access *made, memory_cell cell)
 {
     return made->region == cell.region && made->high > (int64_t)cell.offset &&
-           made->low < (int64_t)(cell.offset + cell.size) &&
-           (made->block == cell.block ||
-            app->launch->regions[cell.region].space != TS_SPACE_SHARED);
+           made->low < (int64_t)(cell.offset + cell.size);
+}
+
+static bool may_reach(const explorer *app, const warp_access *made, memory_cell cell)
+{
+    return overlaps(made, cell) && (made->block == cell.block ||
+                                    app->launch->regions[cell.region].space != TS_SPACE_SHARED);
 }
 
 static uint32_t current_lane(const explorer *app, const warp_access *made)
@@ -201,14 +205,14 @@ void lane_touches(explorer *app, memory_cell cell, uint32_t block, uint32_t warp
     }
 }
 
-uint32_t latest_touch(explorer *app, uint32_t region, uint64_t *offset)
+uint32_t latest_touch(explorer *app, memory_cell range, uint64_t *offset)
 {
     const activity *found = current_activity(app);
     uint32_t age = TS_NONE;
     for (uint32_t i = 0; i < found->accesses.count; i++) {
         const warp_access *made = &found->accesses.items[i];
         uint32_t own = current_lane(app, made);
-        if (made->region != region || (!own && age != TS_NONE))
+        if (!overlaps(made, range) || (!own && age != TS_NONE))
             continue;
         *offset = (uint64_t)made->offsets[__builtin_ctz(own ? own : made->mask)];
         age = own && app->view.thread_selected ? i : TS_MIN(age, i);

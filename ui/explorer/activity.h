@@ -24,9 +24,9 @@ void cell_touches(explorer *app, memory_cell first, uint64_t stride, size_t coun
 // For each lane of a warp, how it touched the cell.
 void lane_touches(explorer *app, memory_cell cell, uint32_t block, uint32_t warp,
                   touches how[TS_WARP_SIZE]);
-// The byte of a region that was touched last, by the current thread if it has touched any.
+// The byte of a range that was touched last, by the current thread if it has touched any.
 // Returns how many accesses ago that was, or TS_NONE.
-uint32_t latest_touch(explorer *app, uint32_t region, uint64_t *offset);
+uint32_t latest_touch(explorer *app, memory_cell range, uint64_t *offset);
 
 // The lowest and the highest offsets at which accesses aimed at a region were skipped.
 typedef struct skipped_span {

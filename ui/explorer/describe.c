@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "explorer/activity.h"
+#include "explorer/arrays.h"
 
 enum { MOST_LANE_RANGES = 3, MOST_QUOTED = 200 };
 
@@ -118,15 +119,12 @@ static const ts_type *add_cells(const explorer *app, const ts_event *event, ts_b
             ts_buffer_printf(text, "address 0x%" PRIx64, (uint64_t)low);
         return NULL;
     }
-    const ts_region *region = &app->launch->regions[event->region];
-    ts_region_cell_name(region, low, width, text);
+    ts_leaf part = part_of_array(app, event->region, low, width, text);
     if (high != low) {
         ts_buffer_printf(text, GLYPH_MORE);
-        ts_region_cell_name(region, high, width, text);
+        part_of_array(app, event->region, high, width, text);
     }
-    if (event->kind == TS_EVENT_BAD_ACCESS)
-        return NULL;
-    return ts_part_at(region->type, (uint64_t)low, width, NULL).type;
+    return event->kind == TS_EVENT_BAD_ACCESS ? NULL : part.type;
 }
 
 static style describe_access(explorer *app, const ts_event *event, const char *s, ts_buffer *text)

@@ -26,10 +26,17 @@ style describe_step(explorer *app, uint64_t step, ts_buffer *text);
 bool describe_progress(explorer *app, area place); // false unless a run is on its way
 void describe_empty_run(explorer *app, area place);
 
-// Where a value lies between the least and the greatest of those added.
+#define MAGNITUDES 40 // powers of two that a range tells apart; larger ones count as the last
+
+// Where a value lies between the least and the greatest of those added. Masks such as -1e9, far
+// larger than all the rest, lie off the scale, as infinities and NaNs do.
 typedef struct value_range {
     double least, greatest;
     bool any;
+    struct {
+        double least, greatest;
+        bool any;
+    } by_magnitude[MAGNITUDES];
 } value_range;
 void range_add(value_range *range, const leaf_value *value);
 mark heat_mark(const value_range *range, const leaf_value *value);

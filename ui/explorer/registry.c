@@ -27,6 +27,7 @@ const feature *const features[] = {
     &breakpoints_feature,
     &go_to_feature,
     &selection_feature,
+    &reshape_feature,
     &workers_feature,
     &host_feature,
     &edit_feature,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "explorer/activity.h"
+#include "explorer/arrays.h"
 #include "explorer/panes/panes.h"
 
 view_state fresh_view(void)
@@ -21,6 +22,7 @@ explorer *explorer_new(const explorer_options *options)
     app->options = *options;
     app->view = fresh_view();
     app->palette = &terminal_theme;
+    app->shelf = shelf_new();
     app->feature_states = ts_alloc(feature_count, sizeof *app->feature_states);
     for (size_t i = 0; i < feature_count; i++)
         app->feature_states[i] = ts_alloc(1, features[i]->state_size + 1);
@@ -42,6 +44,7 @@ void explorer_free(explorer *app)
     while (app->runs.count)
         run_free(app->runs.items[--app->runs.count]);
     activity_forget(app);
+    shelf_free(app->shelf);
     canvas_free(&app->page);
     ts_error_clear(&app->failure);
     free(app->feature_states);
@@ -57,6 +60,7 @@ void explorer_free(explorer *app)
 void explorer_tell_run_changed(explorer *app)
 {
     activity_forget(app);
+    arrays_forget(app);
     for (size_t i = 0; i < feature_count; i++)
         if (features[i]->run_changed)
             features[i]->run_changed(app);
@@ -205,8 +209,7 @@ bool selected_cell(const explorer *app, memory_cell *cell)
 {
     if (!app->launch || app->view.region == TS_NONE)
         return false;
-    ts_leaf leaf =
-        ts_part_at(app->launch->regions[app->view.region].type, app->view.offset, 1, NULL);
+    ts_leaf leaf = part_of_array(app, app->view.region, (int64_t)app->view.offset, 1, NULL);
     *cell = (memory_cell){app->view.region, app->view.block, leaf.offset, leaf.type->size};
     return true;
 }

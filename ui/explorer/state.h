@@ -87,6 +87,7 @@ struct explorer {
     } prompt;
 
     struct activity *activity;
+    struct array_shelf *shelf;
     void **feature_states;
     bool quitting;
     ts_error failure; // why it had to quit

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "explorer/activity.h"
+#include "explorer/arrays.h"
 #include "explorer/features/findings.h"
 #include "explorer/features/schedules.h"
 #include "explorer/panes/panes.h"
@@ -190,7 +191,7 @@ static mark mark_cell(explorer *side, memory_cell cell)
         const ts_region *namesake = &other->launch->regions[i];
         if (strcmp(namesake->name, region->name) != 0 || cell.offset + cell.size > namesake->size)
             continue;
-        ts_leaf leaf = ts_part_at(region->type, cell.offset, 1, NULL);
+        ts_leaf leaf = part_of_array(side, cell.region, (int64_t)cell.offset, 1, NULL);
         leaf_value own = cell_value(side, cell.region, cell.block, leaf);
         leaf_value theirs = cell_value(other, i, cell.block, leaf);
         if (leaf.type->kind != TS_TYPE_POINTER &&

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "explorer/arrays.h"
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
 
@@ -66,17 +67,18 @@ static const char *descend(const char *text, const ts_type **type, uint64_t *off
 static bool go_to_cell(explorer *app, const char *text)
 {
     size_t length = strcspn(text, "[.");
-    for (uint32_t index = 0; index < app->launch->region_count; index++) {
-        const ts_region *region = &app->launch->regions[index];
+    const shown_arrays *all = arrays_of(app);
+    for (size_t i = 0; i < all->count; i++) {
+        const ts_region *region = &all->items[i].memory;
         if (strlen(region->name) != length || strncmp(region->name, text, length) != 0)
             continue;
         const ts_type *type = region->type;
-        uint64_t offset = 0;
+        uint64_t offset = all->items[i].offset;
         const char *rest = text + length;
         while (rest && *rest)
             rest = descend(rest, &type, &offset);
         if (rest) {
-            explorer_select_cell(app, index, offset);
+            explorer_select_cell(app, all->items[i].region, offset);
             app->view.focus = &memory_pane;
         } else {
             explorer_say(app, ROLE_WARNING, "There is no %s: %s has type %s.", text, region->name,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explorer/arrays.h"
 #include "explorer/features/findings.h"
 #include "explorer/panes/panes.h"
 #include "tiles/explain.h"
@@ -77,9 +78,9 @@ static void draw_history(explorer *app, area body, area caption)
     const cell_story *story = current_story(app);
     if (!story->launch)
         return;
-    const ts_region *region = &app->launch->regions[story->cell.region];
     ts_buffer name = {0};
-    ts_region_cell_name(region, (int64_t)story->cell.offset, story->cell.size, &name);
+    const ts_type *type =
+        part_of_array(app, story->cell.region, (int64_t)story->cell.offset, 1, &name).type;
     int x = draw_format(caption, 0, 0, ROLE_STRONG, " %s: %zu accesses, %zu writes ", name.data,
                         story->count, story->writes);
     free(name.data);
@@ -91,7 +92,6 @@ static void draw_history(explorer *app, area body, area caption)
     }
     if (!story->count)
         draw_text(body, 1, 0, ROLE_TEXT, "No thread touches this cell in this launch.");
-    const ts_type *type = ts_part_at(region->type, story->cell.offset, 1, NULL).type;
     size_t first = (size_t)page_start(app->view.row, (int64_t)story->count, body.height);
     for (size_t i = first; i < TS_MIN(story->count, first + (size_t)body.height); i++)
         draw_entry(app, list_row(app, body, i, story->count), type, &story->entries[i]);

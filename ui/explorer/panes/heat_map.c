@@ -1,4 +1,4 @@
-// A whole region at a glance: a character for each value, or for each few, as high as it is large.
+// A whole array at a glance: a character for each value, or for each few, as high as it is large.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +47,7 @@ static bool leaf_under(const sheet *table, const scale *map, int x, uint64_t row
     if (index >= map->total)
         return false;
     *leaf = ts_leaf_by_index(table->element, index % table->fields, NULL);
-    leaf->offset += index / table->fields * table->element->size;
+    leaf->offset += table->array->offset + index / table->fields * table->element->size;
     return true;
 }
 
@@ -64,8 +64,8 @@ static void draw_accesses(explorer *app, const sheet *table, const scale *map, a
     for (uint64_t i = 0; i < TS_MIN(map->down, MOST_ROWS_SEARCHED) &&
                          leaf_under(table, map, 0, (uint64_t)y * map->down + i, &leaf);
          i++) {
-        cell_touches(app, (memory_cell){table->index, app->view.block, leaf.offset, stride}, stride,
-                     (size_t)map->width, how);
+        cell_touches(app, (memory_cell){table->array->region, app->view.block, leaf.offset, stride},
+                     stride, (size_t)map->width, how);
         for (int x = 0; x < map->width; x++) {
             // Letters for the whole phase would hide the map.
             mark access = touch_mark(how[x] & TOUCH_SELECTED ? how[x] : how[x] & ~TOUCH_EARLIER);
@@ -79,7 +79,7 @@ static void draw_accesses(explorer *app, const sheet *table, const scale *map, a
 
 static void show_selection(explorer *app, const sheet *table, const scale *map, area place)
 {
-    if (app->view.region != table->index)
+    if (!array_is_selected(app, table->array))
         return;
     uint64_t index = table->interest * table->fields / table->element->size;
     area cell = cell_place(map, place, (int)(index % map->row_length / map->across),
@@ -89,13 +89,13 @@ static void show_selection(explorer *app, const sheet *table, const scale *map, 
 
 static void draw_sample(explorer *app, const sheet *table, area place, ts_leaf leaf, mark heat)
 {
-    mark shown =
-        cell_mark(app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size});
+    mark shown = cell_mark(
+        app, (memory_cell){table->array->region, app->view.block, leaf.offset, leaf.type->size});
     area_fill(place, heat.look, heat.glyph);
     if (shown.glyph)
         draw_text(place, 0, 0, shown.look, shown.glyph);
-    area_on_click(
-        place, (request){.action = "select-cell", .numbers = {table->index, (int64_t)leaf.offset}});
+    area_on_click(place, (request){.action = "select-cell",
+                                   .numbers = {table->array->region, (int64_t)leaf.offset}});
 }
 
 void draw_heat_map(explorer *app, const sheet *table, area place, area caption)
@@ -109,7 +109,8 @@ void draw_heat_map(explorer *app, const sheet *table, area place, area caption)
     for (int y = 0; y < map.height; y++)
         for (int x = 0; x < map.width && leaf_under(table, &map, x, (uint64_t)y * map.down, &leaf);
              x++) {
-            values[y * map.width + x] = cell_value(app, table->index, app->view.block, leaf);
+            values[y * map.width + x] =
+                cell_value(app, table->array->region, app->view.block, leaf);
             range_add(&range, &values[y * map.width + x]);
         }
     for (int y = 0; y < map.height; y++) {

@@ -16,24 +16,26 @@ enum {
 };
 
 typedef struct shelf {
-    TS_VECTOR(uint32_t) regions;
-    size_t interest; // the selected region, or the one touched last
+    TS_VECTOR(const shown_array *) regions;
+    size_t interest; // the selected array, or the one touched last
 } shelf;
 
 static shelf list_regions(explorer *app)
 {
     shelf listed = {0};
     uint32_t youngest = TS_NONE;
-    for (uint32_t index = 0; index < app->launch->region_count; index++) {
-        if (app->launch->regions[index].is_internal || !sheet_of(app, index).elements)
+    const shown_arrays *all = arrays_of(app);
+    for (size_t i = 0; i < all->count; i++) {
+        const shown_array *array = &all->items[i];
+        if (!sheet_of(app, array).elements)
             continue;
         uint64_t offset;
-        uint32_t age = latest_touch(app, index, &offset);
-        if (app->view.region == index || (app->view.region == TS_NONE && age < youngest)) {
+        uint32_t age = latest_touch(app, array_bytes(app, array), &offset);
+        if (array_is_selected(app, array) || (app->view.region == TS_NONE && age < youngest)) {
             listed.interest = listed.regions.count;
             youngest = age;
         }
-        TS_PUSH(listed.regions, index);
+        TS_PUSH(listed.regions, array);
     }
     return listed;
 }
@@ -61,12 +63,13 @@ static style space_look(const ts_region *region)
 // "tile[16][16] shared float": what matters most comes first.
 static int draw_name(explorer *app, const sheet *table, area row, bool is_brief)
 {
-    const ts_region *region = table->region;
+    const ts_region *region = &table->array->memory;
     const char *shape =
         region->type->kind == TS_TYPE_ARRAY ? strchr(region->type->name, '[') : NULL;
     int x = draw_text(row, 0, 0, ROLE_STRONG, region->name);
     x = draw_text(row, x, 0, ROLE_TEXT, shape && !sheet_is_single(table) ? shape : "");
-    area_on_click(row, (request){.action = "select-cell", .numbers = {table->index}});
+    area_on_click(row, (request){.action = "select-cell",
+                                 .numbers = {table->array->region, (int64_t)table->array->offset}});
     if (is_brief)
         return x;
     x = draw_format(row, x, 0, space_look(region), " %s ", space_name(region));
@@ -81,7 +84,7 @@ static bool fits_beside_name(explorer *app, const sheet *table, int width)
         return sheet_is_single(table);
     sheet trial = *table;
     int room = width - draw_name(app, table, (area){0}, true) -
-               (int)strlen(table->region->space == TS_SPACE_SHARED ? " =  shared" : " =");
+               (int)strlen(table->array->memory.space == TS_SPACE_SHARED ? " =  shared" : " =");
     sheet_fit(app, &trial, room, 1);
     return trial.row_total == 1 && trial.column_count == trial.elements;
 }
@@ -90,8 +93,8 @@ static void draw_beside_name(explorer *app, sheet *table, area row)
 {
     int x = draw_text(row, draw_name(app, table, row, true), 0, ROLE_FAINT, " =");
     x += sheet_draw(app, table, area_from(row, x, 0)) + 2;
-    if (x + text_width(space_name(table->region)) <= row.width)
-        draw_text(row, x, 0, space_look(table->region), space_name(table->region));
+    if (x + text_width(space_name(&table->array->memory)) <= row.width)
+        draw_text(row, x, 0, space_look(&table->array->memory), space_name(&table->array->memory));
 }
 
 // Most skipped accesses aim past the array's end, where there is no cell to mark.
@@ -109,11 +112,20 @@ static void draw_skipped(const ts_region *region, skipped_span span, area row)
     free(cells.data);
 }
 
+// A region that is cut up says so under its last array.
+static skipped_span skipped_near(explorer *app, const shown_array *array)
+{
+    const shown_arrays *all = arrays_of(app);
+    bool is_last = array == &all->items[all->count - 1] || array[1].region != array->region;
+    return is_last ? skipped_accesses(app, array->region) : (skipped_span){0};
+}
+
 static void draw_region(explorer *app, sheet *table, area place)
 {
-    skipped_span skipped = skipped_accesses(app, table->index);
+    skipped_span skipped = skipped_near(app, table->array);
     if (skipped.width && place.height > 1) {
-        draw_skipped(table->region, skipped, area_row(place, place.height - 1));
+        draw_skipped(&app->launch->regions[table->array->region], skipped,
+                     area_row(place, place.height - 1));
         place.height--;
     }
     area title = area_row(place, 0), values = area_from(place, 0, 1);
@@ -136,9 +148,9 @@ static void draw_region(explorer *app, sheet *table, area place)
 static bool is_favoured(explorer *app, const sheet *table)
 {
     uint64_t offset;
-    return table->region->space == TS_SPACE_SHARED || app->view.region == table->index ||
-           latest_touch(app, table->index, &offset) != TS_NONE ||
-           skipped_accesses(app, table->index).width;
+    return table->array->memory.space == TS_SPACE_SHARED || array_is_selected(app, table->array) ||
+           latest_touch(app, array_bytes(app, table->array), &offset) != TS_NONE ||
+           skipped_near(app, table->array).width;
 }
 
 // Enough for the name and one band of values.
@@ -210,16 +222,16 @@ static int share_rows(share *regions, size_t count, int left)
     return left;
 }
 
-static share claim_rows(explorer *app, uint32_t index, int width, int height)
+static share claim_rows(explorer *app, const shown_array *array, int width, int height)
 {
-    share region = {.table = sheet_of(app, index), .selected = app->view.region == index};
+    share region = {.table = sheet_of(app, array), .selected = array_is_selected(app, array)};
     region.favoured = is_favoured(app, &region.table);
     region.fits_one_row = fits_beside_name(app, &region.table, width);
     region.wanted = wanted_rows(app, &region.table, width, height);
-    region.note_rows = skipped_accesses(app, index).width > 0;
+    region.note_rows = skipped_near(app, array).width > 0;
     // At a projector, a large buffer would drown the cell that is being talked about.
     if (app->is_presenting && app->view.region != TS_NONE && !region.selected &&
-        region.table.region->space != TS_SPACE_SHARED && region.wanted > SMALL_REGION_ROWS)
+        array->memory.space != TS_SPACE_SHARED && region.wanted > SMALL_REGION_ROWS)
         region.wanted = 1;
     return region;
 }
@@ -259,13 +271,11 @@ static void draw_caption(explorer *app, const shelf *listed, area caption)
 {
     memory_cell cell;
     if (selected_cell(app, &cell)) {
-        const ts_region *region = &app->launch->regions[cell.region];
         ts_buffer text = {0};
         ts_buffer_printf(&text, " ");
-        ts_region_cell_name(region, (int64_t)cell.offset, cell.size, &text);
+        ts_leaf leaf = part_of_array(app, cell.region, (int64_t)cell.offset, 1, &text);
         ts_buffer_printf(&text, " = ");
-        leaf_value value = cell_value(app, cell.region, cell.block,
-                                      ts_part_at(region->type, cell.offset, 1, NULL));
+        leaf_value value = cell_value(app, cell.region, cell.block, leaf);
         if (value.written)
             describe_value(app, &value, 0, &text);
         ts_buffer_printf(&text, value.written ? " " : "unwritten ");
@@ -274,7 +284,7 @@ static void draw_caption(explorer *app, const shelf *listed, area caption)
         draw_text(caption, -TS_MAX(excess, 0), 0, ROLE_TEXT, text.data);
         draw_text(caption, 0, 0, ROLE_TEXT, excess > 0 ? GLYPH_MORE : "");
         free(text.data);
-    } else if (app->launch->regions[listed->regions.items[0]].space == TS_SPACE_SHARED &&
+    } else if (listed->regions.items[0]->memory.space == TS_SPACE_SHARED &&
                traced_blocks(app) > 1) {
         draw_format(caption, 0, 0, ROLE_TEXT, " of block %u ", app->view.block);
     }
@@ -299,16 +309,16 @@ static void draw(explorer *app, area body, area caption)
 static void move_from(explorer *app, const shelf *listed, int across, int down)
 {
     sheet table = sheet_of(app, listed->regions.items[listed->interest]);
-    uint64_t offset = table.interest;
+    uint64_t offset = table.array->offset + table.interest;
     area body = placed_body(app, &memory_pane);
     sheet_fit(app, &table, body.width, SAMPLED_ROWS);
     size_t next = listed->interest + (down > 0 ? 1 : (size_t)-1);
-    if (app->view.region == table.index && !sheet_neighbour(&table, across, down, &offset) &&
+    if (array_is_selected(app, table.array) && !sheet_neighbour(&table, across, down, &offset) &&
         next < listed->regions.count) {
         table = sheet_of(app, listed->regions.items[next]);
-        offset = down > 0 ? 0 : (table.elements - 1) * table.element->size;
+        offset = table.array->offset + (down > 0 ? 0 : (table.elements - 1) * table.element->size);
     }
-    explorer_select_cell(app, table.index, offset);
+    explorer_select_cell(app, table.array->region, offset);
 }
 
 static void move(explorer *app, int across, int down)

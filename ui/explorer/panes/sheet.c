@@ -1,4 +1,4 @@
-// Lays out and draws one region's values.
+// Lays out and draws one array's values.
 #include "explorer/panes/sheet.h"
 
 #include <inttypes.h>
@@ -18,10 +18,10 @@ enum {
     MARGINS = 2, // after a value: a letter for its access, then a feature's mark or a space
 };
 
-sheet sheet_of(explorer *app, uint32_t region)
+sheet sheet_of(explorer *app, const shown_array *array)
 {
-    const ts_region *memory = &app->launch->regions[region];
-    sheet table = {.region = memory, .index = region, .element = memory->type};
+    const ts_region *memory = &array->memory;
+    sheet table = {.array = array, .element = memory->type, .interest = array->offset};
     for (int depth = 0; table.element->kind == TS_TYPE_ARRAY; depth++) {
         table.row_length = depth ? table.element->count : 0;
         table.element = table.element->element;
@@ -29,10 +29,11 @@ sheet sheet_of(explorer *app, uint32_t region)
     table.fields = ts_leaf_count(table.element);
     if (table.element->size && table.fields)
         table.elements = TS_MIN(memory->type->size, memory->size) / table.element->size;
-    if (app->view.region == region)
+    if (array_is_selected(app, array))
         table.interest = app->view.offset;
     else
-        latest_touch(app, region, &table.interest);
+        latest_touch(app, array_bytes(app, array), &table.interest);
+    table.interest -= array->offset;
     if (table.interest >= table.elements * table.element->size)
         table.interest = 0;
     return table;
@@ -46,7 +47,7 @@ bool sheet_is_single(const sheet *table)
 static ts_leaf leaf_at(const sheet *table, uint64_t element, uint64_t field)
 {
     ts_leaf leaf = ts_leaf_by_index(table->element, field, NULL);
-    leaf.offset += element * table->element->size;
+    leaf.offset += table->array->offset + element * table->element->size;
     return leaf;
 }
 
@@ -56,7 +57,7 @@ static uint64_t field_of_interest(const sheet *table)
     uint64_t low = 0, high = table->fields, within = table->interest % table->element->size;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
-        if (leaf_at(table, 0, middle).offset <= within)
+        if (ts_leaf_by_index(table->element, middle, NULL).offset <= within)
             low = middle;
         else
             high = middle;
@@ -69,7 +70,7 @@ static void row_label(const sheet *table, uint64_t row, ts_buffer *text)
     uint64_t first = row / table->fields * table->columns, size = table->element->size;
     ts_buffer_clear(text);
     if (table->row_length > 1 && table->elements > table->row_length)
-        ts_part_at(table->region->type, first * size, table->row_length * size, text);
+        ts_part_at(table->array->memory.type, first * size, table->row_length * size, text);
     else if (table->elements > table->columns)
         ts_buffer_printf(text, "[%" PRIu64 "]", table->row_length ? row / table->fields : first);
     ts_leaf_by_index(table->element, row % table->fields, text);
@@ -116,7 +117,7 @@ static uint64_t first_in_row(const sheet *table, uint64_t row, uint64_t *count)
 
 static void cell_text(explorer *app, const sheet *table, ts_leaf leaf, ts_buffer *text)
 {
-    leaf_value value = cell_value(app, table->index, app->view.block, leaf);
+    leaf_value value = cell_value(app, table->array->region, app->view.block, leaf);
     ts_buffer_clear(text);
     describe_value(app, &value, table->elements * table->fields > FEW_VALUES ? WIDEST_FLOAT : 0,
                    text);
@@ -171,8 +172,8 @@ static void draw_cell(explorer *app, const sheet *table, area place, ts_leaf lea
                                                       : ROLE_FAINT;
     if (how & TOUCH_SELECTED)
         look = ROLE_LINKED;
-    bool selected =
-        app->view.region == table->index && app->view.offset - leaf.offset < leaf.type->size;
+    bool selected = app->view.region == table->array->region &&
+                    app->view.offset - leaf.offset < leaf.type->size;
     look = selected ? ROLE_STRONG | STYLE_REVERSE : look;
     area value = area_part(place, 0, 0, table->value_width, 1);
     area_fill(value, look & ~STYLE_UNDERLINE, " ");
@@ -180,13 +181,13 @@ static void draw_cell(explorer *app, const sheet *table, area place, ts_leaf lea
     if (access.glyph)
         draw_text(place, table->value_width, 0, how & TOUCH_SELECTED ? ROLE_LINKED : access.look,
                   access.glyph);
-    mark after =
-        cell_mark(app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size});
+    mark after = cell_mark(
+        app, (memory_cell){table->array->region, app->view.block, leaf.offset, leaf.type->size});
     int after_x = TS_MIN(table->value_width + (access.glyph != NULL), place.width - 1);
     if (after.glyph)
         draw_text(place, after_x, 0, after.look, after.glyph);
-    area_on_click(
-        place, (request){.action = "select-cell", .numbers = {table->index, (int64_t)leaf.offset}});
+    area_on_click(place, (request){.action = "select-cell",
+                                   .numbers = {table->array->region, (int64_t)leaf.offset}});
     free(text.data);
 }
 
@@ -203,7 +204,8 @@ static void draw_row(explorer *app, const sheet *table, area place, uint64_t row
         return;
     ts_leaf leaf = leaf_at(table, first, row % table->fields);
     touches *how = ts_alloc(count, sizeof *how);
-    cell_touches(app, (memory_cell){table->index, app->view.block, leaf.offset, leaf.type->size},
+    cell_touches(app,
+                 (memory_cell){table->array->region, app->view.block, leaf.offset, leaf.type->size},
                  table->element->size, count, how);
     for (uint64_t i = 0; i < count; i++, leaf.offset += table->element->size)
         draw_cell(app, table, cell_place(table, place, i), leaf, how[i]);

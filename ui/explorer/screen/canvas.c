@@ -94,23 +94,11 @@ void area_fill(area place, style look, const char *glyph)
             draw_text(place, x, y, look, glyph);
 }
 
-static void change_style(area place, style kept, style added)
-{
-    for (int y = place.y; y < place.y + place.height; y++)
-        for (int x = place.x; x < place.x + place.width; x++) {
-            canvas_cell *cell = &place.canvas->cells[y * place.canvas->width + x];
-            cell->look = (cell->look & kept) | added;
-        }
-}
-
 void area_restyle(area place, style look)
 {
-    change_style(place, 0, look);
-}
-
-void area_emphasise(area place, style attributes)
-{
-    change_style(place, UINT16_MAX, attributes);
+    for (int y = place.y; y < place.y + place.height; y++)
+        for (int x = place.x; x < place.x + place.width; x++)
+            place.canvas->cells[y * place.canvas->width + x].look = look;
 }
 
 void area_on_click(area place, request click)

@@ -57,7 +57,6 @@ area area_from(area whole, int x, int y);  // all that lies right of x and below
 bool area_holds(area place, int x, int y); // in the canvas's coordinates
 void area_fill(area place, style look, const char *glyph);
 void area_restyle(area place, style look);
-void area_emphasise(area place, style attributes);
 void area_on_click(area place, request click); // its strings must outlive the frame
 
 // These return the column after the text, whether or not it fitted. Tabs stop every four columns

@@ -1,0 +1,242 @@
+// Cuts the launch's regions into the arrays on show, and keeps the user's choices of shape.
+#include "explorer/arrays.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct array_shelf {
+    shape_choices choices;
+    const ts_launch *launch; // that the rest is for, or NULL
+    uint32_t revision;
+    shown_arrays arrays;
+    const ts_type **variable_types;
+    ts_arena arena;
+};
+
+array_shelf *shelf_new(void)
+{
+    return ts_alloc(1, sizeof(array_shelf));
+}
+
+static void free_choice(shape_choice choice)
+{
+    free((char *)choice.kernel);
+    free((char *)choice.within);
+    free((char *)choice.name);
+    free((char *)choice.type);
+}
+
+void shelf_free(array_shelf *shelf)
+{
+    for (size_t i = 0; i < shelf->choices.count; i++)
+        free_choice(shelf->choices.items[i]);
+    free(shelf->choices.items);
+    free(shelf->arrays.items);
+    ts_arena_free(&shelf->arena);
+    free(shelf);
+}
+
+static bool applies_to(const shape_choice *choice, const ts_launch *launch, const char *within)
+{
+    return strcmp(choice->within, within) == 0 &&
+           strcmp(choice->kernel, launch->module->functions[launch->kernel].source_name) == 0;
+}
+
+// NULL where it does not fit.
+static const ts_type *chosen_type(array_shelf *shelf, const shape_choice *choice,
+                                  const ts_type *declared, uint64_t size)
+{
+    ts_error ignored = {0};
+    const ts_type *type = parse_shape(choice->type, ts_innermost_element(declared),
+                                      size - TS_MIN(choice->offset, size), &shelf->arena, &ignored);
+    ts_error_clear(&ignored);
+    return type;
+}
+
+// What is left of an array on one side of a choice, if that holds an element.
+static void add_remainder(array_shelf *shelf, shown_arrays *parts, shown_array whole,
+                          uint64_t begin, uint64_t end)
+{
+    const ts_type *element = ts_innermost_element(whole.memory.type);
+    if (begin >= end || !element->size || end - begin < element->size)
+        return;
+    if (begin > whole.offset)
+        whole.memory.name = ts_arena_format(&shelf->arena, "%s+%" PRIu64,
+                                            shelf->launch->regions[whole.region].name, begin);
+    whole.memory.type = ts_array_type(&shelf->arena, element, (end - begin) / element->size);
+    whole.memory.size = whole.memory.type->size;
+    whole.offset = begin;
+    TS_PUSH(*parts, whole);
+}
+
+static void lay_over(array_shelf *shelf, shown_arrays *parts, shown_array top)
+{
+    shown_arrays kept = {0};
+    uint64_t end = top.offset + top.memory.size;
+    for (size_t i = 0; i < parts->count; i++) {
+        shown_array under = parts->items[i];
+        uint64_t under_end = under.offset + under.memory.size;
+        if (under_end <= top.offset || under.offset >= end) {
+            TS_PUSH(kept, under);
+        } else {
+            add_remainder(shelf, &kept, under, under.offset, top.offset);
+            add_remainder(shelf, &kept, under, end, under_end);
+        }
+    }
+    TS_PUSH(kept, top);
+    free(parts->items);
+    *parts = kept;
+}
+
+static int by_offset(const void *first, const void *second)
+{
+    const shown_array *a = first, *b = second;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static shown_array part_with(shown_array whole, const char *name, const ts_type *type,
+                             uint64_t offset, shape_origin origin)
+{
+    whole.memory.name = name;
+    whole.memory.type = type;
+    whole.memory.size = type->size;
+    return (shown_array){whole.memory, whole.region, offset, origin};
+}
+
+static void add_region(array_shelf *shelf, uint32_t region)
+{
+    shown_array whole = {shelf->launch->regions[region], region};
+    shown_arrays parts = {0};
+    TS_PUSH(parts, whole);
+    for (size_t i = 0; i < shelf->choices.count; i++) {
+        const shape_choice *choice = &shelf->choices.items[i];
+        const ts_type *type = applies_to(choice, shelf->launch, whole.memory.name)
+                                  ? chosen_type(shelf, choice, whole.memory.type, whole.memory.size)
+                                  : NULL;
+        if (type)
+            lay_over(shelf, &parts,
+                     part_with(whole, choice->name, type, choice->offset, SHAPE_CHOSEN));
+    }
+    qsort(parts.items, parts.count, sizeof *parts.items, by_offset);
+    for (size_t i = 0; i < parts.count; i++)
+        TS_PUSH(shelf->arrays, parts.items[i]);
+    free(parts.items);
+}
+
+static array_shelf *stocked(const explorer *app)
+{
+    array_shelf *shelf = app->shelf;
+    if (shelf->launch == app->launch)
+        return shelf;
+    shelf->launch = app->launch;
+    shelf->revision++;
+    shelf->arrays.count = 0;
+    ts_arena_free(&shelf->arena);
+    if (!app->launch)
+        return shelf;
+    shelf->variable_types =
+        ts_arena_alloc(&shelf->arena, app->module->variable_count + 1, sizeof(const ts_type *));
+    for (uint32_t region = 0; region < app->launch->region_count; region++)
+        if (!app->launch->regions[region].is_internal)
+            add_region(shelf, region);
+    return shelf;
+}
+
+const shown_arrays *arrays_of(const explorer *app)
+{
+    return &stocked(app)->arrays;
+}
+
+uint32_t arrays_revision(const explorer *app)
+{
+    return stocked(app)->revision;
+}
+
+void arrays_forget(explorer *app)
+{
+    app->shelf->launch = NULL;
+    app->shelf->arrays.count = 0;
+}
+
+shown_array array_at(const explorer *app, uint32_t region, int64_t offset)
+{
+    const shown_arrays *all = arrays_of(app);
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].region == region &&
+            (uint64_t)offset - all->items[i].offset < all->items[i].memory.size)
+            return all->items[i];
+    return (shown_array){app->launch->regions[region], region};
+}
+
+ts_leaf part_of_array(const explorer *app, uint32_t region, int64_t offset, uint64_t size,
+                      ts_buffer *name)
+{
+    shown_array array = array_at(app, region, offset);
+    offset -= (int64_t)array.offset;
+    if (name)
+        ts_region_cell_name(&array.memory, offset, size, name);
+    ts_leaf part = ts_part_at(array.memory.type, (uint64_t)offset, size, NULL);
+    part.offset += array.offset;
+    return part;
+}
+
+const ts_type *variable_type(const explorer *app, uint32_t variable)
+{
+    array_shelf *shelf = stocked(app);
+    const ts_variable *declared = &app->module->variables[variable];
+    const ts_type **type = &shelf->variable_types[variable];
+    for (size_t i = 0; !*type && i < shelf->choices.count; i++)
+        if (applies_to(&shelf->choices.items[i], app->launch, declared->name))
+            *type =
+                chosen_type(shelf, &shelf->choices.items[i], declared->type, declared->type->size);
+    if (!*type)
+        *type = declared->type;
+    return *type;
+}
+
+const shape_choices *chosen_shapes(const explorer *app)
+{
+    return &app->shelf->choices;
+}
+
+// Drops the choices that `like` would replace: those at its offset, or anywhere in its region.
+static bool drop_like(explorer *app, const shape_choice *like, bool anywhere)
+{
+    shape_choices *choices = &app->shelf->choices;
+    size_t kept = 0, before = choices->count;
+    for (size_t i = 0; i < before; i++) {
+        shape_choice each = choices->items[i];
+        if (strcmp(each.kernel, like->kernel) == 0 && strcmp(each.within, like->within) == 0 &&
+            (anywhere || each.offset == like->offset))
+            free_choice(each);
+        else
+            choices->items[kept++] = each;
+    }
+    choices->count = kept;
+    arrays_forget(app);
+    return kept < before;
+}
+
+void choose_shape(explorer *app, shape_choice choice)
+{
+    shape_choice copy = {ts_copy_text(choice.kernel), ts_copy_text(choice.within),
+                         ts_copy_text(choice.name), ts_copy_text(choice.type), choice.offset};
+    drop_like(app, &copy, false);
+    TS_PUSH(app->shelf->choices, copy);
+}
+
+bool drop_shapes(explorer *app, const char *within)
+{
+    const char *kernel = app->module->functions[app->launch->kernel].source_name;
+    return drop_like(app, &(shape_choice){.kernel = kernel, .within = within}, true);
+}
+
+void drop_all_shapes(explorer *app)
+{
+    shape_choices *choices = &app->shelf->choices;
+    if (choices->count)
+        arrays_forget(app);
+    while (choices->count)
+        free_choice(choices->items[--choices->count]);
+}
