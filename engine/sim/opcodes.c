@@ -1,6 +1,7 @@
 // The opcode table: every instruction that the simulator runs. The first row that matches counts,
 // so a fast row for a common form stands before the general one.
 #include "sim/decoder.h"
+#include "sim/tensor/forms.h"
 
 #define SIGNED "s16|s32|s64"
 #define INTEGER SIGNED "|u16|u32|u64"
@@ -63,6 +64,7 @@ static const sim_form forms[] = {
     {"cvt", "rn|rz {relu} {satfinite} f16|bf16 f32", UNARY(convert_float)},
     {"cvt", "rn|rz {relu} {satfinite} f16x2|bf16x2 f32", BINARY(convert_pair)},
     {"cvt", "rna|rn|rz {relu} {satfinite} tf32 f32", UNARY(to_tf32)},
+    TENSOR_FORMS,
     {"cvta", "{to} global u64", UNARY(move)},
     {"cvta", WINDOWED " u64", UNARY(to_generic)},
     {"cvta", "to " WINDOWED " u32|u64", UNARY(from_generic)},
