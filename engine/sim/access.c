@@ -13,6 +13,8 @@ static sim_access access_of(const sim_turn *turn, const sim_op *op)
     return (sim_access){.addresses = sim_row_at(turn, op->in[SIM_ADDRESS]),
                         .offset = op->offset,
                         .stack_base = stack_base ? sim_row_at(turn, stack_base) : NULL,
+                        .base_offset = op->base_offset,
+                        .base_size = op->base_size,
                         .site = op->site,
                         .width = op->width,
                         .alignment = op->width,
@@ -62,7 +64,7 @@ static bool reports_as(const sim_turn *turn, uint32_t site, ts_event_kind kind)
 SIM_INLINE void copy_lanes(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
 {
     uint8_t *bytes = landing->bytes;
-    if (landing->lanes == SIM_ALL_LANES && !landing->lane_stride && !writes) {
+    if (landing->lanes == SIM_ALL_LANES && !writes) {
 #pragma GCC unroll 32
         for (size_t lane = 0; lane < TS_WARP_SIZE; lane++)
             memcpy(packed + lane * width, bytes + landing->offsets.lane[lane], width);
@@ -77,7 +79,12 @@ SIM_INLINE void copy_lanes(const sim_landing *landing, uint8_t *packed, size_t w
 // Where lanes write the same cell, the highest wins.
 SIM_INLINE void transfer(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
 {
-    if (width == sizeof(uint32_t))
+    if (landing->region == TS_REGION_LOCAL)
+        TS_EACH_LANE (lane, landing->lanes)
+            ts_sim_stack_transfer((sim_row *)landing->bytes, lane,
+                                  landing->offsets.lane[lane] - SIM_LOCAL_BASE,
+                                  packed + lane * width, width, writes);
+    else if (width == sizeof(uint32_t))
         copy_lanes(landing, packed, sizeof(uint32_t), writes);
     else if (width == sizeof(uint64_t))
         copy_lanes(landing, packed, sizeof(uint64_t), writes);
@@ -142,6 +149,8 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
 
 bool ts_do_load(sim_turn *turn, const sim_op *op)
 {
+    if (op->may_be_on_stack && ts_sim_load_stack_row(turn, op))
+        return true;
     const sim_access access = access_of(turn, op);
     lane_bytes found;
     if (!ts_sim_read(turn, &access, turn->lanes, found.at))
@@ -152,6 +161,9 @@ bool ts_do_load(sim_turn *turn, const sim_op *op)
 
 bool ts_do_store(sim_turn *turn, const sim_op *op)
 {
+    bool reports_stack = op->site != TS_NONE && turn->warp->block->detail == TS_DETAIL_FULL;
+    if (!reports_stack && op->may_be_on_stack && ts_sim_store_stack_row(turn, op))
+        return true;
     const sim_access access = access_of(turn, op);
     lane_bytes values;
     size_t element_size = op->mode.bits / 8;
@@ -199,6 +211,15 @@ static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *la
     const sim_op done = as_done_in(
         is_in_region(landing) ? machine->launch->regions[landing->region].space : TS_SPACE_LOCAL,
         op);
+    if (landing->region == TS_REGION_LOCAL) {
+        lane_bytes cells;
+        transfer(landing, found->at, op->width, false);
+        transfer(landing, cells.at, op->width, false);
+        TS_EACH_LANE (lane, landing->lanes)
+            update_cell(turn, &done, lane, cells.at + (size_t)lane * op->width);
+        transfer(landing, cells.at, op->width, true);
+        return;
+    }
     TS_EACH_LANE (lane, landing->lanes) {
         uint8_t *cell = sim_cell(landing, lane), *old = found->at + (size_t)lane * op->width;
         sim_copy(old, cell, op->width);

@@ -7,7 +7,9 @@
 // execute.c
 sim_action ts_do_jump, ts_do_branch, ts_do_report, ts_do_refuse;
 // calls.c
-sim_action ts_do_call, ts_do_return, ts_do_exit, ts_do_reserve_stack, ts_do_save_stack,
+sim_action ts_do_call, ts_do_return, ts_do_exit;
+// stack.c
+sim_action ts_do_report_slot, ts_do_push_frame, ts_do_pop_frame, ts_do_alloca, ts_do_save_stack,
     ts_do_restore_stack;
 // access.c
 sim_action ts_do_load, ts_do_store, ts_do_atomic;

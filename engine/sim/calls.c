@@ -1,17 +1,9 @@
-// Calls, returns and exits, and the growth of a warp's rows and stacks.
+// Calls, returns and exits, and the growth of a warp's rows.
 #include <stdlib.h>
 
 #include "sim/machine.h"
 
 #define MAX_STATE_BYTES (4096 * TS_MIB)
-
-enum { STACK_GRAIN = 64 };
-
-static bool claim_memory(sim_machine *machine, uint64_t bytes)
-{
-    machine->state_bytes += bytes;
-    return machine->state_bytes <= MAX_STATE_BYTES;
-}
 
 static bool run_out_of_memory(sim_machine *machine)
 {
@@ -26,44 +18,27 @@ static bool run_out_of_memory(sim_machine *machine)
     return false;
 }
 
+bool ts_sim_grow_rows(sim_machine *machine, sim_row **rows, uint32_t *capacity, uint64_t needed)
+{
+    uint64_t count = TS_MAX(needed, *capacity * 3ULL / 2);
+    machine->state_bytes += (count - *capacity) * sizeof(sim_row);
+    sim_row *grown = machine->state_bytes <= MAX_STATE_BYTES ? ts_sim_allocate_rows(count) : NULL;
+    if (!grown)
+        return run_out_of_memory(machine);
+    if (*rows)
+        memcpy(grown, *rows, *capacity * sizeof *grown);
+    free(*rows);
+    *rows = grown;
+    *capacity = (uint32_t)count;
+    return true;
+}
+
 // Makes room for a frame, and for what it may pass to a callee.
 static bool reserve_rows(sim_machine *machine, sim_warp *warp, uint64_t end_row)
 {
     uint64_t needed = end_row + machine->code->callee_rows + 1;
-    if (needed <= warp->row_capacity)
-        return true;
-    uint64_t capacity = TS_MAX(needed, warp->row_capacity * 3ULL / 2);
-    sim_row *rows = claim_memory(machine, (capacity - warp->row_capacity) * sizeof *rows)
-                        ? ts_sim_allocate_rows(capacity)
-                        : NULL;
-    if (!rows)
-        return run_out_of_memory(machine);
-    if (warp->rows)
-        memcpy(rows, warp->rows, warp->row_capacity * sizeof *rows);
-    free(warp->rows);
-    warp->rows = rows;
-    warp->row_capacity = (uint32_t)capacity;
-    return true;
-}
-
-static bool reserve_stacks(sim_machine *machine, sim_warp *warp, uint64_t needed)
-{
-    if (warp->stacks && needed <= warp->stack_capacity)
-        return true;
-    // An odd number of grains keeps the lanes' stacks out of each other's cache sets.
-    size_t capacity = ts_round_up(needed * 3 / 2, STACK_GRAIN) | STACK_GRAIN;
-    uint8_t *stacks = claim_memory(machine, (capacity - warp->stack_capacity) * TS_WARP_SIZE)
-                          ? calloc(TS_WARP_SIZE, capacity)
-                          : NULL;
-    if (!stacks)
-        return run_out_of_memory(machine);
-    for (size_t lane = 0; warp->stacks && lane < TS_WARP_SIZE; lane++)
-        memcpy(stacks + lane * capacity, warp->stacks + lane * warp->stack_capacity,
-               warp->stack_capacity);
-    free(warp->stacks);
-    warp->stacks = stacks;
-    warp->stack_capacity = (uint32_t)capacity;
-    return true;
+    return needed <= warp->row_capacity ||
+           ts_sim_grow_rows(machine, &warp->rows, &warp->row_capacity, needed);
 }
 
 // What an earlier block left is wiped, so that a thread's garbage does not depend on the order.
@@ -74,7 +49,7 @@ bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp)
     if (warp->rows)
         memset(warp->rows, 0, warp->row_capacity * sizeof *warp->rows);
     if (warp->stacks)
-        memset(warp->stacks, 0, (size_t)warp->stack_capacity * TS_WARP_SIZE);
+        memset(warp->stacks, 0, warp->stack_capacity * sizeof *warp->stacks);
     warp->stack_top = (sim_row){0};
     warp->frames.count = 0;
     warp->free_frame = TS_NONE;
@@ -190,39 +165,4 @@ bool ts_do_exit(sim_turn *turn, const sim_op *op)
     else
         ts_sim_report_block(turn->machine, block, (ts_event){.kind = TS_EVENT_BLOCK_END});
     return false;
-}
-
-// Takes a size and an alignment, and gives the local address of the new bytes.
-bool ts_do_reserve_stack(sim_turn *turn, const sim_op *op)
-{
-    sim_row *top = &turn->warp->stack_top, *out = sim_row_at(turn, op->out[0]);
-    const sim_row *sizes = sim_row_at(turn, op->in[0]);
-    uint64_t alignment = (uint32_t)sim_row_at(turn, op->in[1])->lane[sim_first_lane(turn->lanes)];
-    uint64_t slack = TS_MAX(alignment, 1) - 1, highest = 0;
-    TS_EACH_LANE (lane, turn->lanes) {
-        uint64_t start = (top->lane[lane] + slack) & ~slack;
-        uint64_t size = sizes->lane[lane] & op->mode.mask;
-        if (size > TS_MAX_LOCAL_BYTES || start + size > TS_MAX_LOCAL_BYTES)
-            return ts_sim_fail(turn, TS_END_FAULT, "stack overflow: a thread needs over %u KiB",
-                               TS_MAX_LOCAL_BYTES / 1024);
-        top->lane[lane] = start + size;
-        highest = TS_MAX(highest, start + size);
-        out->lane[lane] = sim_own_address(SIM_LOCAL_BASE) + start;
-    }
-    return reserve_stacks(turn->machine, turn->warp, highest);
-}
-
-bool ts_do_save_stack(sim_turn *turn, const sim_op *op)
-{
-    ts_sim_blend(sim_row_at(turn, op->out[0]), &turn->warp->stack_top, turn->lanes);
-    return true;
-}
-
-bool ts_do_restore_stack(sim_turn *turn, const sim_op *op)
-{
-    sim_row *top = &turn->warp->stack_top;
-    const sim_row *saved = sim_row_at(turn, op->in[0]);
-    TS_EACH_LANE (lane, turn->lanes)
-        top->lane[lane] = TS_MIN(top->lane[lane], (uint32_t)saved->lane[lane]);
-    return true;
 }

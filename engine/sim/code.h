@@ -49,8 +49,10 @@ struct sim_op {
     uint32_t site;   // or TS_NONE
     uint32_t stop;   // TS_SIM_STOP of the site's kind
     uint32_t instruction;
+    uint32_t base_offset, base_size; // the bytes from SIM_STACK_BASE that an access must stay in
     uint8_t out_count, element_count;
     uint8_t width; // bytes that an access moves per lane
+    bool may_be_on_stack;
     uint8_t space; // that an access names
 };
 
@@ -98,6 +100,7 @@ typedef struct sim_code {
     TS_VECTOR(sim_op) setup; // compute further constants from those
     sim_row *constant_rows;
     uint32_t callee_rows; // the most that any call passes
+    bool has_alloca;
     ts_arena arena;
 } sim_code;
 

@@ -200,11 +200,12 @@ static void emit_prologue(sim_decoder *decoder)
     const ts_function *function = decoder->function;
     stack_layout layout = lay_out_stack(decoder);
     if (layout.is_needed) {
-        decoder->saved_stack = ts_sim_emit_value(decoder, (sim_op){.action = ts_do_save_stack});
-        sim_op op = {.action = ts_do_reserve_stack};
-        op.in[0] = ts_sim_number(decoder, layout.size);
-        op.in[1] = ts_sim_number(decoder, layout.alignment);
-        decoder->stack_base = ts_sim_emit_value(decoder, op);
+        decoder->stack_base = ts_sim_new_rows(decoder, 1);
+        decoder->saved_stack = ts_sim_new_rows(decoder, 1);
+        ts_sim_emit(decoder, (sim_op){.action = ts_do_push_frame,
+                                      .out = {decoder->stack_base, decoder->saved_stack},
+                                      .offset = layout.size,
+                                      .target = (uint32_t)layout.alignment});
     }
     for (uint32_t i = 0; i < function->parameter_count; i++)
         copy_parameter_to_stack(decoder, &function->parameters[i]);
@@ -238,6 +239,7 @@ static void decode_function(sim_decoder *decoder, uint32_t index)
     }
     uint32_t fixed_rows = decoder->row_count, first_op = (uint32_t)listing->ops.count;
     emit_prologue(decoder);
+    ts_sim_find_slots(decoder);
 
     uint32_t *starts = ts_alloc(function->end - function->first, sizeof *starts);
     for (uint32_t i = function->first; i < function->end && !decoder->is_too_large; i++) {
@@ -252,6 +254,7 @@ static void decode_function(sim_decoder *decoder, uint32_t index)
                                         fixed_rows, decoder->row_count)};
     }
     free(starts);
+    free(decoder->slot_bytes);
     free(decoder->registers);
 }
 
@@ -308,7 +311,7 @@ const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail)
     for (size_t i = 0; i < full->ops.count; i++) {
         const sim_op *op = &full->ops.items[i];
         moved[i] = (uint32_t)listing->ops.count;
-        if (op->action != ts_do_report ||
+        if ((op->action != ts_do_report && op->action != ts_do_report_slot) ||
             (detail == TS_DETAIL_CHECK && !module->sites[op->site].full_only))
             TS_PUSH(listing->ops, *op);
     }

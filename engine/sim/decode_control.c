@@ -130,7 +130,7 @@ void ts_decode_return(sim_decoder *decoder)
         return;
     }
     if (decoder->saved_stack)
-        ts_sim_emit(decoder, (sim_op){.action = ts_do_restore_stack, .in = {decoder->saved_stack}});
+        ts_sim_emit(decoder, (sim_op){.action = ts_do_pop_frame, .in = {decoder->saved_stack}});
     ts_sim_emit(decoder, (sim_op){.action = ts_do_return});
 }
 

@@ -36,6 +36,14 @@ static sim_op begin_access(sim_decoder *decoder, sim_action *action)
                     .space = ts_sim_named_space(instruction)};
 }
 
+static void keep_inside_base(const sim_decoder *decoder, const ts_site *site, sim_op *op)
+{
+    uint64_t whole = decoder->module->symbols[site->base_symbol].size;
+    op->in[SIM_STACK_BASE] = decoder->stack_base;
+    op->base_offset = decoder->homes[site->base_symbol].stack_offset + site->base_offset;
+    op->base_size = site->base_size ? site->base_size : (uint32_t)TS_MIN(whole, UINT32_MAX);
+}
+
 // Gives the op a generic address, and emits it.
 static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *address,
                           ts_event_kind kind)
@@ -48,13 +56,15 @@ static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *add
         base.value = 0;
     }
     op.in[SIM_ADDRESS] = ts_sim_generic_address(decoder, &base, op.space);
+    op.may_be_on_stack = op.space == TS_SPACE_GENERIC || op.space == TS_SPACE_LOCAL;
     if (decoder->site != TS_NONE) {
         const ts_site *site = &module->sites[decoder->site];
         if (site->width != op.width)
             ts_sim_refuse(decoder, "its site has another width");
         if (site->base_symbol != TS_NONE && decoder->homes[site->base_symbol].is_on_stack)
-            op.in[SIM_STACK_BASE] =
-                ts_sim_symbol_address(decoder, site->base_symbol, site->base_offset);
+            keep_inside_base(decoder, site, &op);
+        else if (site->base_symbol != TS_NONE)
+            op.may_be_on_stack = false;
     }
     ts_sim_emit_at_site(decoder, op, kind);
 }
@@ -84,7 +94,9 @@ static void access_parameter(sim_decoder *decoder, const sim_op *access, const t
         sim_op op = {.compute = ts_op_get_part, .out = {access->out[i]}, .in = {row}};
         op.mode = decoder->mode;
         op.mode.variant = offset % sizeof(uint64_t) * 8;
-        if (access->action == ts_do_load) {
+        if (access->action == ts_do_load && element_size == sizeof(uint64_t)) {
+            ts_sim_emit_move(decoder, access->out[i], row);
+        } else if (access->action == ts_do_load) {
             ts_sim_emit(decoder, op);
         } else if (element_size == sizeof(uint64_t) || element_size == size) {
             ts_sim_emit_move(decoder, row, access->in[SIM_VALUES + i]);
@@ -103,10 +115,28 @@ void ts_decode_load(sim_decoder *decoder)
     if (!ts_sim_expect_operands(decoder, 2, 2))
         return;
     ts_sim_elements(decoder, &decoder->operands[0], true, op.out, op.element_count);
-    if (is_in_rows(decoder, &decoder->operands[1]))
+    sim_ref slot = ts_sim_slot_row(decoder);
+    if (slot && op.width == sizeof(uint64_t))
+        ts_sim_emit_move(decoder, op.out[0], slot);
+    else if (slot)
+        ts_sim_emit(decoder, (sim_op){.compute = ts_op_extend, .out = {op.out[0]}, .in = {slot}});
+    else if (is_in_rows(decoder, &decoder->operands[1]))
         access_parameter(decoder, &op, &decoder->operands[1]);
     else
         finish_access(decoder, op, &decoder->operands[1], TS_EVENT_LOAD);
+}
+
+static void store_in_slot(sim_decoder *decoder, const sim_op *store, sim_ref slot)
+{
+    ts_sim_emit_move(decoder, slot, store->in[SIM_VALUES]);
+    if (decoder->site == TS_NONE)
+        return;
+    sim_op report = {.action = ts_do_report_slot, .width = store->width, .base_size = store->width};
+    report.in[SIM_STACK_BASE] = decoder->stack_base;
+    report.in[SIM_VALUES] = store->in[SIM_VALUES];
+    report.base_offset = decoder->homes[decoder->function->frame].stack_offset +
+                         (uint32_t)decoder->operands[0].value;
+    ts_sim_emit_at_site(decoder, report, TS_EVENT_STORE);
 }
 
 void ts_decode_store(sim_decoder *decoder)
@@ -115,7 +145,10 @@ void ts_decode_store(sim_decoder *decoder)
     if (!ts_sim_expect_operands(decoder, 2, 2))
         return;
     ts_sim_elements(decoder, &decoder->operands[1], false, op.in + SIM_VALUES, op.element_count);
-    if (is_in_rows(decoder, &decoder->operands[0]))
+    sim_ref slot = ts_sim_slot_row(decoder);
+    if (slot)
+        store_in_slot(decoder, &op, slot);
+    else if (is_in_rows(decoder, &decoder->operands[0]))
         access_parameter(decoder, &op, &decoder->operands[0]);
     else
         finish_access(decoder, op, &decoder->operands[0], TS_EVENT_STORE);
@@ -141,7 +174,8 @@ void ts_decode_alloca(sim_decoder *decoder)
 {
     if (!ts_sim_expect_operands(decoder, 2, 3))
         return;
-    sim_op op = {.action = ts_do_reserve_stack};
+    decoder->code->has_alloca = true;
+    sim_op op = {.action = ts_do_alloca};
     op.in[0] = ts_sim_source(decoder, &decoder->operands[1]);
     op.in[1] = decoder->instruction->operand_count == 3
                    ? ts_sim_source(decoder, &decoder->operands[2])
@@ -159,6 +193,7 @@ void ts_decode_save_stack(sim_decoder *decoder)
 
 void ts_decode_restore_stack(sim_decoder *decoder)
 {
+    decoder->code->has_alloca = true;
     if (ts_sim_expect_operands(decoder, 1, 1))
         ts_sim_emit(decoder, (sim_op){.action = ts_do_restore_stack,
                                       .in = {ts_sim_source(decoder, decoder->operands)}});

@@ -30,6 +30,8 @@ typedef struct sim_home {
     bool is_on_stack;
 } sim_home;
 
+typedef struct sim_slot_byte sim_slot_byte;
+
 struct sim_decoder {
     const ts_module *module;
     sim_code *code;
@@ -44,6 +46,8 @@ struct sim_decoder {
     sim_ref *registers;
     uint32_t row_count;
     sim_ref carry, stack_base, saved_stack; // SIM_ZERO where the function has no use for one
+    sim_slot_byte *slot_bytes;
+    uint32_t slot_byte_count;
 
     const ts_instruction *instruction;
     const ts_operand *operands;
@@ -91,6 +95,11 @@ void ts_sim_emit_extended(sim_decoder *decoder, sim_op op, sim_extension extensi
 void ts_sim_emit_warp_wide(sim_decoder *decoder, sim_op op, sim_extension extension);
 void ts_sim_emit_move(sim_decoder *decoder, sim_ref to, sim_ref from);
 sim_ref ts_sim_emit_value(sim_decoder *decoder, sim_op op); // into a new row
+
+// slots.c. The first fills in `slot_bytes` for the current function, and the caller frees them.
+void ts_sim_find_slots(sim_decoder *decoder);
+// The row that stands for what the current load or store names, or SIM_ZERO if that is in memory.
+sim_ref ts_sim_slot_row(sim_decoder *decoder);
 
 // simplify.c: shortens the current function, whose ops run from `first` to the listing's end.
 void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows);

@@ -102,10 +102,12 @@ bool ts_sim_stands_at_stop(const sim_turn *turn, const sim_op *op, uint32_t stop
     if (!(op->stop & TS_SIM_STOP_AT_ACCESSES))
         return true;
     const sim_row *addresses = sim_row_at(turn, op->in[SIM_ADDRESS]);
-    TS_EACH_LANE (lane, turn->lanes) {
-        ts_space space = sim_space_of(addresses->lane[lane] + op->offset);
+    for (uint32_t left = turn->lanes; left;) {
+        uint64_t address = addresses->lane[sim_first_lane(left)];
+        ts_space space = sim_space_of(address + op->offset);
         if (space != TS_SPACE_LOCAL && space != TS_SPACE_PARAM)
             return true;
+        left &= ~ts_sim_lanes_holding(addresses, address);
     }
     return false;
 }

@@ -29,6 +29,14 @@ SIM_VECTORISED uint32_t ts_sim_true_lanes(const sim_row *predicate)
     return (uint32_t)lanes;
 }
 
+SIM_VECTORISED uint32_t ts_sim_lanes_holding(const sim_row *row, uint64_t value)
+{
+    uint64_t lanes = 0;
+    SIM_ALL (lane)
+        lanes |= -(uint64_t)(row->lane[lane] == value) & ts_sim_lane_bits.lane[lane];
+    return (uint32_t)lanes;
+}
+
 SIM_VECTORISED void ts_sim_blend(sim_row *to, const sim_row *from, uint32_t lanes)
 {
     SIM_ALL (lane)

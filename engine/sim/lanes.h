@@ -123,6 +123,7 @@ extern const sim_row ts_sim_lane_bits; // each lane's bit in a mask
 // ts_compact_offsets, but quicker for a whole warp.
 ts_offsets ts_sim_offsets(const sim_row *offsets, uint32_t lanes);
 uint32_t ts_sim_true_lanes(const sim_row *predicate);
+uint32_t ts_sim_lanes_holding(const sim_row *row, uint64_t value);
 void ts_sim_blend(sim_row *to, const sim_row *from, uint32_t lanes);
 void ts_sim_fill(sim_row *to, uint64_t value, uint32_t lanes);
 // Between a row and the low `size` bytes of each lane (at most 8), laid `stride` bytes apart.

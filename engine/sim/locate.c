@@ -24,7 +24,8 @@ static target target_at(const sim_turn *turn, uint64_t address)
     const ts_launch *launch = turn->machine->launch;
     ts_space space = sim_space_of(address);
     if (space == TS_SPACE_LOCAL)
-        return (target){TS_REGION_LOCAL, space, SIM_LOCAL_BASE, .bytes = turn->warp->stacks};
+        return (target){TS_REGION_LOCAL, space, SIM_LOCAL_BASE,
+                        .bytes = (uint8_t *)turn->warp->stacks};
     if (space == TS_SPACE_PARAM)
         return (target){TS_NONE,
                         space,
@@ -91,16 +92,18 @@ SIM_VECTORISED static uint32_t fit_region(sim_row *offsets, const sim_access *ac
 
 // Each lane has a stack of its own height, in which a base variable has its own place.
 SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_access *access,
-                                         const sim_row *tops, uint64_t base_size)
+                                         const sim_row *tops)
 {
     static const sim_row zeros;
     const sim_row *addresses = access->addresses;
     const sim_row *bases = access->stack_base ? access->stack_base : &zeros;
     const uint64_t added = access->offset, width = access->width, slack = access->alignment - 1;
+    const uint64_t base_offset = access->base_offset;
+    const uint64_t base_size = access->stack_base ? access->base_size : UINT64_MAX;
     uint64_t fitting = 0;
     SIM_ALL (lane) {
         uint64_t address = addresses->lane[lane] + added, height = address - SIM_LOCAL_BASE;
-        uint64_t into_base = address - SIM_WINDOW - bases->lane[lane];
+        uint64_t into_base = address - SIM_WINDOW - bases->lane[lane] - base_offset;
         offsets->lane[lane] = address;
         uint64_t fits = (uint64_t)(height < tops->lane[lane]) &
                         (height + width <= tops->lane[lane]) & (into_base < base_size) &
@@ -108,15 +111,6 @@ SIM_VECTORISED static uint32_t fit_stack(sim_row *offsets, const sim_access *acc
         fitting |= -fits & ts_sim_lane_bits.lane[lane];
     }
     return (uint32_t)fitting;
-}
-
-static uint64_t stack_base_size(const sim_turn *turn, const sim_access *access)
-{
-    if (!access->stack_base)
-        return UINT64_MAX;
-    const ts_module *module = turn->machine->module;
-    const ts_site *site = &module->sites[access->site];
-    return site->base_size ? site->base_size : module->symbols[site->base_symbol].size;
 }
 
 static bool is_read_only(const sim_access *access, const target *to)
@@ -127,10 +121,9 @@ static bool is_read_only(const sim_access *access, const target *to)
 static uint32_t fit(const sim_turn *turn, const sim_access *access, const target *to,
                     sim_row *offsets)
 {
-    uint32_t lanes =
-        to->space == TS_SPACE_LOCAL
-            ? fit_stack(offsets, access, &turn->warp->stack_top, stack_base_size(turn, access))
-            : fit_region(offsets, access, to);
+    uint32_t lanes = to->space == TS_SPACE_LOCAL
+                         ? fit_stack(offsets, access, &turn->warp->stack_top)
+                         : fit_region(offsets, access, to);
     // ld.param also reaches the copy of a function's parameter on the stack.
     bool is_right_space = access->space == TS_SPACE_GENERIC || access->space == to->space ||
                           access->space == TS_SPACE_PARAM;
@@ -164,12 +157,9 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
 {
     unsigned first = sim_first_lane(lanes);
     target to = aim(turn, access, access->addresses->lane[first] + access->offset);
-    bool is_stack = to.space == TS_SPACE_LOCAL;
     landing->lanes = lanes & fit(turn, access, &to, &landing->offsets);
     landing->region = to.region;
     landing->bytes = to.bytes;
-    landing->first_offset = is_stack ? SIM_LOCAL_BASE : 0;
-    landing->lane_stride = is_stack ? turn->warp->stack_capacity : 0;
     if (!(landing->lanes >> first & 1) || is_read_only(access, &to)) {
         landing->bytes = NULL;
         gather_bad_lanes(turn, access, lanes, landing);
@@ -178,12 +168,25 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
 
 const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address, uint64_t *size)
 {
+    (void)lane;
     target to = target_at(turn, address);
-    bool is_stack = to.space == TS_SPACE_LOCAL;
     uint64_t offset = address - to.address;
-    uint64_t end = is_stack ? turn->warp->stack_top.lane[lane] : to.high;
-    if (offset >= end)
+    if (offset >= to.high)
         return NULL;
-    *size = end - offset;
-    return to.bytes + (is_stack ? (size_t)lane * turn->warp->stack_capacity : 0) + offset;
+    *size = to.high - offset;
+    return to.bytes + offset;
+}
+
+size_t ts_sim_fetch(const sim_turn *turn, unsigned lane, uint64_t address, void *bytes, size_t size)
+{
+    uint64_t height = address - SIM_LOCAL_BASE, top = turn->warp->stack_top.lane[lane], there = 0;
+    if (height < top) {
+        size = TS_MIN(size, top - height);
+        ts_sim_stack_transfer(turn->warp->stacks, lane, height, bytes, size, false);
+        return size;
+    }
+    const uint8_t *found = ts_sim_peek(turn, lane, address, &there);
+    if (found)
+        memcpy(bytes, found, TS_MIN(size, there));
+    return TS_MIN(size, there);
 }

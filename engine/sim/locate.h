@@ -6,13 +6,14 @@
 
 // What the lanes of a warp ask of memory.
 typedef struct sim_access {
-    const sim_row *addresses;  // generic
-    uint64_t offset;           // added to each
-    const sim_row *stack_base; // of the variable on the stack that they must stay inside, or NULL
-    uint32_t site;             // or TS_NONE
-    uint32_t width;            // bytes per lane
-    uint32_t alignment;        // a power of two
-    ts_space space;            // that the instruction names
+    const sim_row *addresses;        // generic
+    uint64_t offset;                 // added to each
+    const sim_row *stack_base;       // if they must stay inside a variable: its frame's address
+    uint32_t base_offset, base_size; // and its place there
+    uint32_t site;                   // or TS_NONE
+    uint32_t width;                  // bytes per lane
+    uint32_t alignment;              // a power of two
+    ts_space space;                  // that the instruction names
     bool writes;
 } sim_access;
 
@@ -20,10 +21,8 @@ typedef struct sim_access {
 typedef struct sim_landing {
     sim_row offsets; // as the event reports them
     uint32_t lanes;
-    uint32_t region;       // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
-    uint8_t *bytes;        // NULL if the lanes are bad
-    uint64_t first_offset; // the one that `bytes` has
-    size_t lane_stride;    // between the lanes' stacks, else 0
+    uint32_t region; // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
+    uint8_t *bytes;  // of the region, or the rows of the stacks; NULL if the lanes are bad
     ts_fault fault;
 } sim_landing;
 
@@ -38,10 +37,16 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
 bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes);
 bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim_landing *landing);
 
+// stack.c. The first two do an op at once if its lanes all name one good place on their stacks.
+bool ts_sim_load_stack_row(sim_turn *turn, const sim_op *op);
+bool ts_sim_store_stack_row(sim_turn *turn, const sim_op *op);
+void ts_sim_stack_transfer(sim_row *stacks, unsigned lane, uint64_t height, uint8_t *bytes,
+                           size_t size, bool writes);
+
+// Not for the stack, whose bytes do not lie together.
 SIM_INLINE uint8_t *sim_cell(const sim_landing *landing, size_t lane)
 {
-    return landing->bytes + lane * landing->lane_stride +
-           (landing->offsets.lane[lane] - landing->first_offset);
+    return landing->bytes + landing->offsets.lane[lane];
 }
 
 #endif

@@ -54,7 +54,7 @@ typedef struct sim_warp {
     uint32_t free_frame;
     sim_row *rows;
     uint32_t row_capacity;
-    uint8_t *stacks; // one after another
+    sim_row *stacks; // eight bytes of each lane's in a row
     uint32_t stack_capacity;
 
     bool is_stalled; // it sits out the next round
@@ -208,10 +208,16 @@ bool ts_sim_go_round(sim_turn *turn);
 // calls.c
 bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp);
 
+// Fails, and ends the launch, if there is no room.
+bool ts_sim_grow_rows(sim_machine *machine, sim_row **rows, uint32_t *capacity, uint64_t needed);
+
 // specials.c
 const ts_region *ts_sim_region_with_role(const ts_launch *launch, ts_region_role role); // or NULL
 
-// locate.c: where a lane finds an address, and how many bytes follow it there; or NULL.
+// locate.c. Copies up to `size` bytes as a lane sees them, and returns how many there were.
+size_t ts_sim_fetch(const sim_turn *turn, unsigned lane, uint64_t address, void *bytes,
+                    size_t size);
+// Where an address outside the stack is, and how many bytes follow it there; or NULL.
 const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address, uint64_t *size);
 
 // barrier.c and collective.c: let go of those that waited only for lanes that have exited.

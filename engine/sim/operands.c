@@ -270,7 +270,8 @@ void ts_sim_emit_at_site(sim_decoder *decoder, sim_op op, ts_event_kind kind)
 {
     bool reports = decoder->site != TS_NONE && decoder->module->sites[decoder->site].kind == kind;
     op.site = reports ? decoder->site : TS_NONE;
-    op.stop = reports ? TS_SIM_STOP(kind) : 0;
+    bool stays_on_stack = TS_SIM_STOP(kind) & TS_SIM_STOP_AT_ACCESSES && op.base_size;
+    op.stop = reports && !stays_on_stack ? TS_SIM_STOP(kind) : 0;
     append(decoder, &op);
 }
 

@@ -13,23 +13,16 @@ typedef struct caller {
 static bool read_argument(void *context, uint32_t offset, void *bytes, uint32_t size)
 {
     const caller *from = context;
-    uint64_t available;
-    const uint8_t *found =
-        ts_sim_peek(from->turn, from->lane, from->arguments + offset, &available);
-    if (!found || available < size)
-        return false;
-    memcpy(bytes, found, size);
-    return true;
+    return ts_sim_fetch(from->turn, from->lane, from->arguments + offset, bytes, size) == size;
 }
 
 static bool read_string(void *context, uint64_t address, ts_buffer *text)
 {
     const caller *from = context;
-    uint64_t available;
-    const char *found = (const char *)ts_sim_peek(from->turn, from->lane, address, &available);
-    if (found)
-        ts_buffer_add(text, found, strnlen(found, TS_MIN(available, TS_MAX_PRINTF_STRING)));
-    return found;
+    char found[TS_MAX_PRINTF_STRING];
+    size_t size = ts_sim_fetch(from->turn, from->lane, address, found, sizeof found);
+    ts_buffer_add(text, found, strnlen(found, size));
+    return size;
 }
 
 static bool report_text(sim_turn *turn, const sim_op *op, ts_event_kind kind, uint32_t lanes,

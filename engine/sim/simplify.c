@@ -1,8 +1,10 @@
-// Takes out work that -G code does at every trip: addresses of variables worked out anew, indices
-// scaled in three steps, and predicates negated only to be branched on. No event changes.
+// Takes out work that -G code does at every trip: addresses of variables worked out anew, copies,
+// indices scaled in three steps, and predicates negated only to be branched on. No event changes.
 #include <stdlib.h>
 
 #include "sim/decoder.h"
+
+enum { MOVE_REACH = 64 }; // ops
 
 typedef struct row_use {
     uint32_t writes, reads;
@@ -73,6 +75,46 @@ static void hoist(simplifier *work, sim_op *op)
     drop(op);
 }
 
+// Returns whether the op leaves both rows as they were.
+static bool read_instead(const simplifier *work, sim_op *op, sim_ref copy, sim_ref original)
+{
+    for (size_t i = 0; i < sim_output_count(op); i++)
+        if (op->action && *sim_output(op, i) == original)
+            return false; // an action may write before it has read
+    for (size_t i = 0; i < sim_input_count(op); i++) {
+        if (*sim_input(op, i) == copy) {
+            *sim_input(op, i) = original;
+            use_of(work, copy)->reads--;
+            use_of(work, original)->reads++;
+        }
+    }
+    return op->out[0] != original;
+}
+
+// The ops that follow a move, up to where a jump may land, can read its source.
+static void bypass_move(const simplifier *work, const sim_op *move)
+{
+    const row_use *use = use_of(work, move->out[0]);
+    if (move->action || move->compute != ts_op_move || !use || use->writes != 1 ||
+        !use_of(work, move->in[0]))
+        return;
+    size_t next = (size_t)(move - work->ops) + 1, end = TS_MIN(work->count, next + MOVE_REACH);
+    while (next < end && use->reads && !work->is_target[next] &&
+           read_instead(work, &work->ops[next], move->out[0], move->in[0]))
+        next++;
+}
+
+static void drop_if_unread(const simplifier *work, sim_op *op)
+{
+    const row_use *use = use_of(work, op->out[0]);
+    if (op->action || !use || use->reads)
+        return;
+    for (size_t i = 0; i < TS_COUNT(op->in); i++)
+        if (use_of(work, op->in[i]))
+            use_of(work, op->in[i])->reads--;
+    drop(op);
+}
+
 // Whether `op` computes an input of the op after it, and nothing else sees the result.
 static bool feeds_next(const simplifier *work, const sim_op *op, sim_compute *compute, size_t input)
 {
@@ -109,9 +151,13 @@ static uint32_t close_gaps(const simplifier *work)
         if (work->ops[i].action || work->ops[i].compute)
             work->ops[kept++] = work->ops[i];
     }
-    for (sim_op *op = work->ops; op < work->ops + kept; op++)
-        if (sim_has_target(op))
+    memset(work->is_target, 0, work->count * sizeof *work->is_target);
+    for (sim_op *op = work->ops; op < work->ops + kept; op++) {
+        if (sim_has_target(op)) {
             op->target = moved[op->target - work->first];
+            work->is_target[op->target - work->first] = true;
+        }
+    }
     free(moved);
     return kept;
 }
@@ -132,6 +178,11 @@ void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows)
     // Again, for reads that stand before the write in the text.
     for (sim_op *op = work.ops; op < work.ops + work.count; op++)
         read_constants(&work, op);
+    for (sim_op *op = work.ops; op < work.ops + work.count; op++)
+        bypass_move(&work, op);
+    for (uint32_t i = work.count; i-- > 0;)
+        drop_if_unread(&work, &work.ops[i]);
+    work.count = close_gaps(&work);
     for (sim_op *op = work.ops; op < work.ops + work.count; op++)
         fuse(&work, op);
     decoder->listing->ops.count = first + close_gaps(&work);

@@ -25,11 +25,8 @@ SIM_VECTORISED static void hash_rows(sim_row *hashes, const sim_row *rows, uint3
 
 static uint64_t hash_stack(const sim_warp *warp, unsigned lane, uint64_t hash)
 {
-    for (uint64_t offset = 0; offset < warp->stack_top.lane[lane]; offset += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, warp->stacks + (size_t)lane * warp->stack_capacity + offset, sizeof word);
-        hash = mix(hash, word);
-    }
+    for (uint64_t word = 0; word * sizeof word < warp->stack_top.lane[lane]; word++)
+        hash = mix(hash, warp->stacks[word].lane[lane]);
     return hash;
 }
 
