@@ -81,7 +81,7 @@ SIM_INLINE void transfer(const sim_landing *landing, uint8_t *packed, size_t wid
 {
     if (landing->region == TS_REGION_LOCAL)
         TS_EACH_LANE (lane, landing->lanes)
-            ts_sim_stack_transfer((sim_row *)landing->bytes, lane,
+            ts_sim_stack_transfer((const sim_stacks *)landing->bytes, lane,
                                   landing->offsets.lane[lane] - SIM_LOCAL_BASE,
                                   packed + lane * width, width, writes);
     else if (width == sizeof(uint32_t))

@@ -114,7 +114,8 @@ static void free_block(const sim_machine *machine, sim_block *block)
     for (sim_warp *warp = block->warps; warp < block->warps + machine->warp_count; warp++) {
         free(warp->frames.items);
         free(warp->rows);
-        free(warp->stacks);
+        free(warp->stacks.words);
+        free(warp->stacks.rows);
     }
     free(block->warp_memory);
     free(block->shared);

@@ -5,9 +5,13 @@
 
 #define MAX_STATE_BYTES (4096 * TS_MIB)
 
-static bool run_out_of_memory(sim_machine *machine)
+sim_row *ts_sim_claim_rows(sim_machine *machine, uint64_t count, uint64_t replaced)
 {
-    if (!machine->has_ended) {
+    machine->state_bytes += (count - replaced) * sizeof(sim_row);
+    sim_row *rows = machine->state_bytes <= MAX_STATE_BYTES
+                        ? aligned_alloc(alignof(sim_row), count * sizeof *rows)
+                        : NULL;
+    if (!rows && !machine->has_ended) {
         machine->has_ended = true;
         machine->ending = TS_END_FAULT;
         ts_buffer_printf(
@@ -15,30 +19,26 @@ static bool run_out_of_memory(sim_machine *machine)
             "the threads' registers and stacks do not fit in memory (%llu MiB at most)",
             MAX_STATE_BYTES / TS_MIB);
     }
-    return false;
-}
-
-bool ts_sim_grow_rows(sim_machine *machine, sim_row **rows, uint32_t *capacity, uint64_t needed)
-{
-    uint64_t count = TS_MAX(needed, *capacity * 3ULL / 2);
-    machine->state_bytes += (count - *capacity) * sizeof(sim_row);
-    sim_row *grown = machine->state_bytes <= MAX_STATE_BYTES ? ts_sim_allocate_rows(count) : NULL;
-    if (!grown)
-        return run_out_of_memory(machine);
-    if (*rows)
-        memcpy(grown, *rows, *capacity * sizeof *grown);
-    free(*rows);
-    *rows = grown;
-    *capacity = (uint32_t)count;
-    return true;
+    return rows;
 }
 
 // Makes room for a frame, and for what it may pass to a callee.
 static bool reserve_rows(sim_machine *machine, sim_warp *warp, uint64_t end_row)
 {
     uint64_t needed = end_row + machine->code->callee_rows + 1;
-    return needed <= warp->row_capacity ||
-           ts_sim_grow_rows(machine, &warp->rows, &warp->row_capacity, needed);
+    if (needed <= warp->row_capacity)
+        return true;
+    uint64_t capacity = TS_MAX(needed, warp->row_capacity * 3ULL / 2);
+    sim_row *rows = ts_sim_claim_rows(machine, capacity, warp->row_capacity);
+    if (!rows)
+        return false;
+    if (warp->rows)
+        memcpy(rows, warp->rows, warp->row_capacity * sizeof *rows);
+    memset(rows + warp->row_capacity, 0, (capacity - warp->row_capacity) * sizeof *rows);
+    free(warp->rows);
+    warp->rows = rows;
+    warp->row_capacity = (uint32_t)capacity;
+    return true;
 }
 
 // What an earlier block left is wiped, so that a thread's garbage does not depend on the order.
@@ -48,8 +48,8 @@ bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp)
     const sim_routine *routine = &warp->block->listing->routines[kernel];
     if (warp->rows)
         memset(warp->rows, 0, warp->row_capacity * sizeof *warp->rows);
-    if (warp->stacks)
-        memset(warp->stacks, 0, warp->stack_capacity * sizeof *warp->stacks);
+    if (warp->stacks.words)
+        memset(warp->stacks.words, 0, warp->stacks.capacity * sizeof *warp->stacks.words);
     warp->stack_top = (sim_row){0};
     warp->frames.count = 0;
     warp->free_frame = TS_NONE;

@@ -25,7 +25,7 @@ typedef struct sim_row {
 #ifdef __clang__
 #define SIM_INDEPENDENT
 #else
-#define SIM_INDEPENDENT _Pragma("GCC ivdep")
+#define SIM_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 8")
 #endif
 #define SIM_ALL(lane) SIM_INDEPENDENT for (size_t lane = 0; (lane) < TS_WARP_SIZE; (lane)++)
 

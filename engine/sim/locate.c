@@ -25,7 +25,7 @@ static target target_at(const sim_turn *turn, uint64_t address)
     ts_space space = sim_space_of(address);
     if (space == TS_SPACE_LOCAL)
         return (target){TS_REGION_LOCAL, space, SIM_LOCAL_BASE,
-                        .bytes = (uint8_t *)turn->warp->stacks};
+                        .bytes = (uint8_t *)&turn->warp->stacks};
     if (space == TS_SPACE_PARAM)
         return (target){TS_NONE,
                         space,
@@ -182,7 +182,7 @@ size_t ts_sim_fetch(const sim_turn *turn, unsigned lane, uint64_t address, void 
     uint64_t height = address - SIM_LOCAL_BASE, top = turn->warp->stack_top.lane[lane], there = 0;
     if (height < top) {
         size = TS_MIN(size, top - height);
-        ts_sim_stack_transfer(turn->warp->stacks, lane, height, bytes, size, false);
+        ts_sim_stack_transfer(&turn->warp->stacks, lane, height, bytes, size, false);
         return size;
     }
     const uint8_t *found = ts_sim_peek(turn, lane, address, &there);

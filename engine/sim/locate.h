@@ -22,7 +22,7 @@ typedef struct sim_landing {
     sim_row offsets; // as the event reports them
     uint32_t lanes;
     uint32_t region; // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
-    uint8_t *bytes;  // of the region, or the rows of the stacks; NULL if the lanes are bad
+    uint8_t *bytes;  // of the region, or the sim_stacks; NULL if the lanes are bad
     ts_fault fault;
 } sim_landing;
 
@@ -40,7 +40,7 @@ bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim
 // stack.c. The first two do an op at once if its lanes all name one good place on their stacks.
 bool ts_sim_load_stack_row(sim_turn *turn, const sim_op *op);
 bool ts_sim_store_stack_row(sim_turn *turn, const sim_op *op);
-void ts_sim_stack_transfer(sim_row *stacks, unsigned lane, uint64_t height, uint8_t *bytes,
+void ts_sim_stack_transfer(const sim_stacks *stacks, unsigned lane, uint64_t height, uint8_t *bytes,
                            size_t size, bool writes);
 
 // Not for the stack, whose bytes do not lie together.

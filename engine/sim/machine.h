@@ -41,6 +41,18 @@ typedef struct sim_spin_mark {
     uint32_t age;
 } sim_spin_mark;
 
+// Eight bytes at one height of all the lanes' stacks.
+typedef struct sim_stack_word {
+    uint64_t common; // what each lane has there, unless it varies
+    bool varies;
+} sim_stack_word;
+
+typedef struct sim_stacks {
+    sim_stack_word *words;
+    sim_row *rows; // of the words that vary; the others' are never touched
+    uint32_t capacity;
+} sim_stacks;
+
 typedef struct sim_warp {
     sim_row stack_top; // per lane, in bytes from the start of its stack
     struct sim_block *block;
@@ -54,8 +66,7 @@ typedef struct sim_warp {
     uint32_t free_frame;
     sim_row *rows;
     uint32_t row_capacity;
-    sim_row *stacks; // eight bytes of each lane's in a row
-    uint32_t stack_capacity;
+    sim_stacks stacks;
 
     bool is_stalled; // it sits out the next round
     bool has_polled; // since it last went round a loop
@@ -136,6 +147,12 @@ SIM_INLINE sim_row *sim_row_at(const sim_turn *turn, sim_ref ref)
     return turn->banks[SIM_BANK(ref)] + SIM_INDEX(ref);
 }
 
+SIM_INLINE uint64_t *sim_stack_word_of(const sim_stacks *stacks, uint64_t index, unsigned lane)
+{
+    sim_stack_word *word = &stacks->words[index];
+    return word->varies ? &stacks->rows[index].lane[lane] : &word->common;
+}
+
 SIM_INLINE bool sim_is_ready(const sim_machine *machine, const sim_path *path)
 {
     return path->wait == SIM_NOT_WAITING && path->asleep_in != machine->epoch;
@@ -208,8 +225,8 @@ bool ts_sim_go_round(sim_turn *turn);
 // calls.c
 bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp);
 
-// Fails, and ends the launch, if there is no room.
-bool ts_sim_grow_rows(sim_machine *machine, sim_row **rows, uint32_t *capacity, uint64_t needed);
+// Unset rows in place of `replaced` others. Returns NULL, and ends the launch, if there is no room.
+sim_row *ts_sim_claim_rows(sim_machine *machine, uint64_t count, uint64_t replaced);
 
 // specials.c
 const ts_region *ts_sim_region_with_role(const ts_launch *launch, ts_region_role role); // or NULL

@@ -4,7 +4,10 @@
 
 #include "sim/decoder.h"
 
-enum { MOVE_REACH = 64 }; // ops
+enum {
+    MOVE_REACH = 64, // ops
+    ROUNDS = 3,      // empty a branch, drop the jump out of it, then drop its test
+};
 
 typedef struct row_use {
     uint32_t writes, reads;
@@ -104,10 +107,11 @@ static void bypass_move(const simplifier *work, const sim_op *move)
         next++;
 }
 
-static void drop_if_unread(const simplifier *work, sim_op *op)
+static void drop_if_idle(const simplifier *work, sim_op *op)
 {
     const row_use *use = use_of(work, op->out[0]);
-    if (op->action || !use || use->reads)
+    bool leads_nowhere = sim_has_target(op) && op->target == work->first + (op - work->ops) + 1;
+    if (!leads_nowhere && (op->action || !use || use->reads))
         return;
     for (size_t i = 0; i < TS_COUNT(op->in); i++)
         if (use_of(work, op->in[i]))
@@ -178,11 +182,14 @@ void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows)
     // Again, for reads that stand before the write in the text.
     for (sim_op *op = work.ops; op < work.ops + work.count; op++)
         read_constants(&work, op);
+    work.count = close_gaps(&work);
     for (sim_op *op = work.ops; op < work.ops + work.count; op++)
         bypass_move(&work, op);
-    for (uint32_t i = work.count; i-- > 0;)
-        drop_if_unread(&work, &work.ops[i]);
-    work.count = close_gaps(&work);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (uint32_t i = work.count; i-- > 0;)
+            drop_if_idle(&work, &work.ops[i]);
+        work.count = close_gaps(&work);
+    }
     for (sim_op *op = work.ops; op < work.ops + work.count; op++)
         fuse(&work, op);
     decoder->listing->ops.count = first + close_gaps(&work);

@@ -26,7 +26,7 @@ SIM_VECTORISED static void hash_rows(sim_row *hashes, const sim_row *rows, uint3
 static uint64_t hash_stack(const sim_warp *warp, unsigned lane, uint64_t hash)
 {
     for (uint64_t word = 0; word * sizeof word < warp->stack_top.lane[lane]; word++)
-        hash = mix(hash, warp->stacks[word].lane[lane]);
+        hash = mix(hash, *sim_stack_word_of(&warp->stacks, word, lane));
     return hash;
 }
 

@@ -1,5 +1,5 @@
-// The threads' stacks. A warp keeps them as rows of eight bytes a lane, so the usual access, in
-// which all lanes name the same place, moves one row. -G code does little else.
+// The threads' stacks. -G code does little but move words to and from them, and nearly always all
+// lanes name the same place, and mostly with the same value.
 #include <stdlib.h>
 
 #include "sim/locate.h"
@@ -8,9 +8,45 @@ enum { WORD = sizeof(uint64_t) };
 
 static bool grow(sim_machine *machine, sim_warp *warp, uint64_t bytes)
 {
-    uint64_t needed = bytes / WORD + 1;
-    return needed <= warp->stack_capacity ||
-           ts_sim_grow_rows(machine, &warp->stacks, &warp->stack_capacity, needed);
+    sim_stacks *stacks = &warp->stacks;
+    if (bytes / WORD < stacks->capacity)
+        return true;
+    uint32_t capacity = (uint32_t)(bytes / WORD * 3 / 2 + 1);
+    sim_row *rows = ts_sim_claim_rows(machine, capacity, stacks->capacity);
+    if (!rows)
+        return false;
+    stacks->words = ts_resize(stacks->words, capacity, sizeof *stacks->words);
+    for (uint32_t i = 0; i < capacity; i++) {
+        if (i >= stacks->capacity)
+            stacks->words[i] = (sim_stack_word){0};
+        else if (stacks->words[i].varies)
+            rows[i] = stacks->rows[i];
+    }
+    free(stacks->rows);
+    stacks->rows = rows;
+    stacks->capacity = capacity;
+    return true;
+}
+
+SIM_INLINE sim_row *row_to_write(const sim_stacks *stacks, uint64_t index)
+{
+    sim_stack_word *word = &stacks->words[index];
+    sim_row *row = &stacks->rows[index];
+    const uint64_t common = word->common;
+    if (!word->varies)
+        SIM_ALL (lane)
+            row->lane[lane] = common;
+    word->varies = true;
+    return row;
+}
+
+SIM_INLINE bool is_uniform(const sim_row *row, uint64_t mask)
+{
+    uint64_t differences = 0;
+    const uint64_t first = row->lane[0];
+    SIM_ALL (lane)
+        differences |= row->lane[lane] ^ first;
+    return !(differences & mask);
 }
 
 static bool overflow(sim_turn *turn)
@@ -94,11 +130,13 @@ bool ts_do_report_slot(sim_turn *turn, const sim_op *op)
     return sim_report(turn->machine, &event);
 }
 
-void ts_sim_stack_transfer(sim_row *stacks, unsigned lane, uint64_t height, uint8_t *bytes,
+void ts_sim_stack_transfer(const sim_stacks *stacks, unsigned lane, uint64_t height, uint8_t *bytes,
                            size_t size, bool writes)
 {
     for (size_t part; size; size -= part, height += part, bytes += part) {
-        uint8_t *cell = (uint8_t *)&stacks[height / WORD].lane[lane] + height % WORD;
+        uint64_t *word = writes ? &row_to_write(stacks, height / WORD)->lane[lane]
+                                : sim_stack_word_of(stacks, height / WORD, lane);
+        uint8_t *cell = (uint8_t *)word + height % WORD;
         part = TS_MIN(size, WORD - height % WORD);
         sim_copy(writes ? cell : bytes, writes ? bytes : cell, part);
     }
@@ -120,11 +158,8 @@ SIM_INLINE uint64_t common_height(const sim_turn *turn, const sim_op *op)
         if (height < base || height + op->width > base + op->base_size)
             return UINT64_MAX;
     }
-    uint64_t differences = 0;
-    const uint64_t address = addresses->lane[first];
-    SIM_ALL (lane)
-        differences |= addresses->lane[lane] ^ address;
-    bool are_alike = !differences || !(turn->lanes & ~ts_sim_lanes_holding(addresses, address));
+    bool are_alike = is_uniform(addresses, UINT64_MAX) ||
+                     !(turn->lanes & ~ts_sim_lanes_holding(addresses, addresses->lane[first]));
     return are_alike ? height : UINT64_MAX;
 }
 
@@ -136,11 +171,16 @@ SIM_VECTORISED bool ts_sim_load_stack_row(sim_turn *turn, const sim_op *op)
     const sim_mode mode = op->mode;
     const bool is_whole_warp = turn->lanes == turn->warp->live;
     for (size_t i = 0; i < op->out_count; i++, height += mode.bits / 8) {
-        const sim_row *words = &turn->warp->stacks[height / WORD];
+        const sim_stack_word word = turn->warp->stacks.words[height / WORD];
+        const sim_row *words = &turn->warp->stacks.rows[height / WORD];
         const uint64_t shift = height % WORD * 8;
         sim_row scratch, *out = sim_row_at(turn, op->out[i]), *to = is_whole_warp ? out : &scratch;
-        SIM_ALL (lane)
-            to->lane[lane] = sim_extend(&mode, words->lane[lane] >> shift);
+        if (word.varies)
+            SIM_ALL (lane)
+                to->lane[lane] = sim_extend(&mode, words->lane[lane] >> shift);
+        else
+            SIM_ALL (lane)
+                to->lane[lane] = sim_extend(&mode, word.common >> shift);
         if (!is_whole_warp)
             ts_sim_blend(out, &scratch, turn->lanes);
     }
@@ -156,7 +196,13 @@ SIM_VECTORISED bool ts_sim_store_stack_row(sim_turn *turn, const sim_op *op)
     for (size_t i = 0; i < op->element_count; i++, height += op->mode.bits / 8) {
         const sim_row *values = sim_row_at(turn, op->in[SIM_VALUES + i]);
         const uint64_t shift = height % WORD * 8, mask = op->mode.mask << shift;
-        sim_row scratch, *words = &turn->warp->stacks[height / WORD];
+        sim_stack_word *word = &turn->warp->stacks.words[height / WORD];
+        if (is_whole_warp && (!word->varies || mask == UINT64_MAX) &&
+            is_uniform(values, op->mode.mask)) {
+            *word = (sim_stack_word){(word->common & ~mask) | (values->lane[0] << shift & mask)};
+            continue;
+        }
+        sim_row scratch, *words = row_to_write(&turn->warp->stacks, height / WORD);
         sim_row *to = is_whole_warp ? words : &scratch;
         SIM_ALL (lane)
             to->lane[lane] = (words->lane[lane] & ~mask) | (values->lane[lane] << shift & mask);
