@@ -31,7 +31,7 @@ void *ts_resize(void *memory, size_t count, size_t size) __attribute__((returns_
 void *ts_copy(const void *bytes, size_t size); // with a NUL after the last byte
 char *ts_copy_text(const char *text);          // NULL for NULL
 char *ts_format(const char *format, ...) TS_PRINTF(1);
-bool ts_has_suffix(const char *text, const char *suffix);
+bool ts_has_suffix(const char *text, const char *suffix); // in either letter case
 const char *ts_without_bom(const char *text); // past a UTF-8 byte order mark, if it has one
 
 // A growable array. Zeroed it is empty; free `items` when done.
@@ -73,8 +73,6 @@ void ts_buffer_printf(ts_buffer *buffer, const char *format, ...) TS_PRINTF(2);
 void ts_buffer_vprintf(ts_buffer *buffer, const char *format, va_list arguments);
 void ts_buffer_clear(ts_buffer *buffer);
 const char *ts_buffer_text(const ts_buffer *buffer); // "" when empty
-// Quoted, with control codes escaped and U+FFFD for each byte that is not UTF-8.
-void ts_buffer_add_json_string(ts_buffer *json, const char *text, size_t size);
 
 // A map from names to indices. It keeps the names' pointers, not copies. Zeroed it is empty.
 typedef struct ts_names {

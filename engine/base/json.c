@@ -212,8 +212,3 @@ void ts_json_print(const ts_buffer *json, FILE *stream)
     }
     fputc('\n', stream);
 }
-
-void ts_buffer_add_json_string(ts_buffer *json, const char *text, size_t size)
-{
-    ts_json_sized_text(json, NULL, text, size);
-}

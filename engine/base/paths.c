@@ -61,13 +61,25 @@ bool ts_is_file(const char *path)
     return !stat(path, &status) && !S_ISDIR(status.st_mode);
 }
 
-int ts_unlinked_file(ts_error *error)
+bool ts_is_folder(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+const char *ts_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    char *path = ts_format("%s/tilestep-XXXXXX", folder && *folder ? folder : "/tmp");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int ts_unlinked_file(ts_error *error)
+{
+    char *path = ts_format("%s/tilestep-XXXXXX", ts_temporary_folder());
     int descriptor = mkstemp(path);
     if (descriptor < 0) {
-        ts_error_set(error, "cannot create %s: %s", path, strerror(errno));
+        ts_error_set(error, "cannot create a file in %s (TMPDIR): %s", ts_temporary_folder(),
+                     strerror(errno));
     } else {
         unlink(path);
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);

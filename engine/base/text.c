@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/base.h"
 
@@ -69,7 +70,7 @@ char *ts_format(const char *format, ...)
 bool ts_has_suffix(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);
-    return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+    return length >= suffix_length && !strcasecmp(text + length - suffix_length, suffix);
 }
 
 const char *ts_without_bom(const char *text)

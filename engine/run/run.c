@@ -54,7 +54,7 @@ static bool play_stored_run(const ts_run_spec *spec, const ts_sink *sink, ts_err
 static bool run_job(ts_live *live, const ts_run_spec *spec, const ts_sink *sink, ts_run *run,
                     ts_error *error)
 {
-    const ts_job *job = ts_target_make_job(spec->target, live->backend->arch, error);
+    const ts_job *job = ts_target_make_job(spec->target, error);
     if (!job)
         return false;
     ts_observer observer = {.run = run, .backend = live->backend, .next = *sink, .error = error};

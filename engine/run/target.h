@@ -17,6 +17,7 @@ typedef struct ts_target_options {
     bool has_seed;
     uint64_t seed;
     uint32_t arch;
+    char arch_suffix;        // the a of sm_90a
     bool optimize, debug;    // either overrides a variant's choice of build
     ts_texts compiler_flags; // "-DN=4", "-Iinclude", "-lm"
     ts_launch_settings launch;
@@ -30,7 +31,7 @@ typedef struct ts_target_options {
     const char *command; // "check", for messages that suggest a command line; may be NULL
 } ts_target_options;
 
-// Opening one is quick: it compiles nothing and never starts CUDA.
+// Opening one is quick: it compiles nothing, at most preprocesses, and never starts CUDA.
 typedef struct ts_target {
     const struct ts_target_kind *kind;
     const char *title;     // "race-flag:counter", "matmul.cu"
@@ -57,6 +58,9 @@ ts_target *ts_target_of_run(ts_run_ref run, ts_error *error);
 bool ts_target_prepare(ts_target *target, const volatile sig_atomic_t *cancel, ts_error *error);
 const ts_job *ts_target_job(const ts_target *target); // NULL until it is prepared or has run
 
+// Unless they name an architecture, makes the options name that of the GPU on which they would run.
+// The simulator stands for an H100.
+void ts_settle_arch(ts_target_options *options);
 ts_compile_options ts_target_compile_options(const ts_target *program);
 bool ts_target_is_program(const ts_target *target); // it runs as a process of its own
 bool ts_target_is_recording(const ts_target *target);

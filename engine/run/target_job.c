@@ -24,12 +24,12 @@ static bool narrow_tracing(ts_job *job, const ts_target_options *options, ts_err
            ts_fail(error, "--blocks and --launch leave nothing to trace");
 }
 
-const ts_job *ts_target_make_job(ts_target *target, uint32_t arch, ts_error *error)
+const ts_job *ts_target_make_job(ts_target *target, ts_error *error)
 {
     struct ts_target_state *state = target->state;
     if (state->job)
         return state->job;
-    ts_job *job = target->kind->make_job(target, arch, error);
+    ts_job *job = target->kind->make_job(target, error);
     if (job && narrow_tracing(job, &target->options, error))
         return state->job = job;
     ts_job_free(job);
@@ -45,7 +45,7 @@ bool ts_target_prepare(ts_target *target, const volatile sig_atomic_t *cancel, t
 {
     struct ts_target_state *state = target->state;
     if (state->job || !ts_target_is_program(target))
-        return ts_target_make_job(target, TS_SIM_ARCH, error);
+        return ts_target_make_job(target, error);
     ts_run_spec spec = ts_simulation_of(target, cancel);
     spec.keeps_recording = true;
     ts_run run;

@@ -9,7 +9,7 @@
 typedef struct ts_target_kind {
     bool (*claims)(const ts_target *target); // by its path and its options
     bool (*open)(ts_target *target, ts_error *error);
-    ts_job *(*make_job)(ts_target *target, uint32_t arch, ts_error *error);
+    ts_job *(*make_job)(ts_target *target, ts_error *error);
     char *(*build)(const ts_target *target, ts_error *error); // the caller frees the path
     bool (*avoids_gpu)(void);                                 // unless the user asks for one
     // Plays a stored run in place of a simulated one. If it has none, it may say why.
@@ -24,6 +24,7 @@ struct ts_target_state {
     int spool;               // what came on standard input, or -1
     ts_recording *recording; // the target itself, or a lesson's; opened when first needed
     ts_module *module;       // if it was compiled
+    const char *instance;    // the kernel that the options name, if it had to be instantiated
     ts_job *job;
     const char *scenario_text, *variant_name; // for its runs to carry; may be NULL
 };
@@ -36,13 +37,15 @@ bool ts_describes_launch(const ts_launch_settings *launch);
 bool ts_asks_for_new_run(const ts_target_options *options);
 bool ts_asks_for_new_build(const ts_target_options *options);
 
-// The job lasts until the target is closed. `arch` is the back end's, and the first call decides.
-const ts_job *ts_target_make_job(ts_target *target, uint32_t arch, ts_error *error);
+// The job lasts until the target is closed.
+const ts_job *ts_target_make_job(ts_target *target, ts_error *error);
 
 // target_kernel.c
 bool ts_is_source_path(const char *path);
+ts_compile_options ts_compile_options_of(ts_target_options options);
+bool ts_target_has_main(const ts_target *target);
 bool ts_open_source(ts_target *target, ts_error *error);
-ts_module *ts_target_compile(ts_target *target, uint32_t arch, ts_error *error); // and keeps it
+ts_module *ts_target_compile(ts_target *target, ts_error *error); // and keeps it
 
 // target_recording.c: opens the file anew, for the caller to close.
 ts_recording *ts_target_open_recording(const ts_target *target, ts_error *error);

@@ -57,7 +57,7 @@ static bool open_lesson(ts_target *target, ts_error *error)
 }
 
 // With no toolkit, the PTX comes from the lesson's recording.
-static ts_job *make_job(ts_target *target, uint32_t arch, ts_error *error)
+static ts_job *make_job(ts_target *target, ts_error *error)
 {
     struct ts_target_state *state = target->state;
     const ts_module *module;
@@ -66,7 +66,7 @@ static ts_job *make_job(ts_target *target, uint32_t arch, ts_error *error)
         module = ts_recording_run(state->recording, 0)->modules[0];
     } else {
         ts_error_clear(error);
-        module = ts_target_compile(target, arch, error);
+        module = ts_target_compile(target, error);
     }
     if (!module)
         return NULL;

@@ -86,9 +86,8 @@ static bool open_recording(ts_target *target, ts_error *error)
     return is_open;
 }
 
-static ts_job *make_job(ts_target *target, uint32_t arch, ts_error *error)
+static ts_job *make_job(ts_target *target, ts_error *error)
 {
-    (void)arch;
     return ts_job_from_recording(target->state->recording, target->options.run,
                                  &target->options.launch, error);
 }

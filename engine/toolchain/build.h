@@ -2,14 +2,11 @@
 #ifndef TILESTEP_TOOLCHAIN_BUILD_H
 #define TILESTEP_TOOLCHAIN_BUILD_H
 
-#include "toolchain/compile.h"
-
-typedef TS_VECTOR(const char *) ts_argv;
+#include "toolchain/nvcc.h"
 
 static inline uint32_t ts_program_arch(const ts_compile_options *options)
 {
-    enum { DEFAULT_ARCH = 80 };
-    return options->arch ? options->arch : DEFAULT_ARCH;
+    return options->arch ? options->arch : 80;
 }
 
 // Links `objects` with the stand-in runtime and with the libraries among the options' flags.

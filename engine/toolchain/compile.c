@@ -1,16 +1,57 @@
 #include "toolchain/compile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "toolchain/cache.h"
 #include "toolchain/nvcc.h"
+
+ts_language ts_language_of(const char *path)
+{
+    static const struct {
+        const char *suffix;
+        ts_language language;
+    } known[] = {{".cu", TS_CUDA},  {".cuh", TS_CUDA}, {".h", TS_CUDA},
+                 {".hpp", TS_CUDA}, {".cpp", TS_CPP},  {".cc", TS_CPP},
+                 {".cxx", TS_CPP},  {".c", TS_C},      {".ptx", TS_PTX}};
+    for (size_t i = 0; i < TS_COUNT(known); i++)
+        if (ts_has_suffix(path, known[i].suffix))
+            return known[i].language == TS_C && strchr(path, '\0')[-1] == 'C' ? TS_CPP
+                                                                              : known[i].language;
+    return TS_NO_LANGUAGE;
+}
+
+// A file in the cache that uses the instance, so that the compiler has to make it.
+static char *write_instantiation(const char *instance, ts_error *error)
+{
+    char *folder = ts_cache_folder();
+    char *text = ts_format("const void *tilestep_instance = (const void *)%s;\n", instance);
+    ts_buffer path = {0};
+    ts_buffer_printf(&path, "%s/", folder);
+    ts_add_hash(&path, text, strlen(text));
+    ts_buffer_printf(&path, ".cu");
+    bool is_there =
+        ts_cache_use(path.data) ||
+        (ts_make_folders(folder, error) && ts_write_file(path.data, text, strlen(text), error));
+    free(text);
+    free(folder);
+    if (is_there)
+        return path.data;
+    free(path.data);
+    return NULL;
+}
 
 static bool compile_to_ptx(const char *path, const ts_compile_options *options,
                            const char *debug_flag, ts_buffer *ptx, ts_error *error)
 {
-    const char *mode[] = {"-ptx", debug_flag, NULL};
-    char *output = ts_nvcc_cached(path, options, mode, ".ptx", error);
+    char *user = options->instance ? write_instantiation(options->instance, error) : NULL;
+    if (options->instance && !user)
+        return false;
+    const char *mode[] = {"-ptx", "--x=cu", debug_flag, user ? "-include" : NULL, path, NULL};
+    char *output = ts_nvcc_cached(user ? user : path, options, mode, ".ptx", error);
     bool compiled = output && ts_read_file(output, TS_MAX_PTX_BYTES, ptx, error);
     free(output);
+    free(user);
     return compiled;
 }
 
@@ -42,7 +83,7 @@ ts_module *ts_executable_module(const char *source, const ts_compile_options *op
 {
     ts_buffer debug = {0};
     ts_error unused = {0};
-    if (options->optimize && wants_types && ts_has_suffix(source, ".cu"))
+    if (options->optimize && wants_types && ts_language_of(source) == TS_CUDA)
         compile_to_ptx(source, options, "-G", &debug, &unused);
     ts_module *module = ts_module_from_ptx(source, ptx, debug.data, error);
     ts_error_clear(&unused);

@@ -9,13 +9,20 @@ typedef struct ts_compile_options {
     bool optimize;            // -lineinfo in place of -G
     const char *const *flags; // for nvcc, one argument each: "-DN=4", "-Iinclude"
     size_t flag_count;
+    char arch_suffix;     // the a of sm_90a, or 0
+    const char *instance; // a kernel template to instantiate, "scale<float, 4>"; may be NULL
 } ts_compile_options;
 
 // A compiler error comes back as nvcc gave it.
 ts_module *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
 
-// Whether a source file defines `main`. False if it cannot be read.
+typedef enum ts_language { TS_NO_LANGUAGE, TS_CUDA, TS_CPP, TS_C, TS_PTX } ts_language;
+ts_language ts_language_of(const char *path); // by its name; a header counts as CUDA
+
+// Whether a source file defines `main` in its own text. False if it cannot be read.
 bool ts_source_has_main(const char *path);
+// Likewise once it is preprocessed, which takes nvcc: `main` may come from a header or a macro.
+bool ts_build_has_main(const char *path, const ts_compile_options *options);
 
 // Builds a program from .cu, .cpp and .c files against the stand-in for the CUDA runtime, or finds
 // it in the cache, and returns its path for the caller to free. The flags may include "-lNAME" and

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "toolchain/compile.h"
+#include "toolchain/nvcc.h"
 
 static bool is_word(char letter)
 {
@@ -62,6 +62,14 @@ bool ts_source_has_main(const char *path)
     ts_error unused = {0};
     bool found = ts_read_file(path, TS_MAX_SOURCE_BYTES, &text, &unused) && defines_main(text.data);
     ts_error_clear(&unused);
+    free(text.data);
+    return found;
+}
+
+bool ts_build_has_main(const char *path, const ts_compile_options *options)
+{
+    ts_buffer text = {0};
+    bool found = ts_nvcc_preprocess(path, options, &text) && defines_main(text.data);
     free(text.data);
     return found;
 }

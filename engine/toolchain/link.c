@@ -2,18 +2,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/paths.h"
 #include "toolchain/build.h"
-#include "toolchain/nvcc.h"
-
-#define ADD_WORDS(words, ...) add_words(words, (const char *[]){__VA_ARGS__, NULL})
+#include "toolchain/cache.h"
 
 typedef struct linker {
     const char *nvcc, *cache;
@@ -39,12 +35,6 @@ static bool is_cuda_call(const char *name)
     return names_cuda_library(name) || (!strncmp(name, "cu", 2) && isupper((unsigned char)name[2]));
 }
 
-static void add_words(ts_argv *command, const char *const *words)
-{
-    for (; *words; words++)
-        TS_PUSH(*command, *words);
-}
-
 static const char *keep(const linker *linker, char *text)
 {
     const char *kept = text ? ts_arena_format(linker->arena, "%s", text) : NULL;
@@ -55,9 +45,9 @@ static const char *keep(const linker *linker, char *text)
 static ts_argv link_command(const linker *linker)
 {
     ts_argv command = {0};
-    ADD_WORDS(&command, linker->nvcc, "--cudart=none", "--cudadevrt=none", "--no-device-link");
+    TS_ADD_WORDS(&command, linker->nvcc, "--cudart=none", "--cudadevrt=none", "--no-device-link");
 #ifdef TILESTEP_SANITIZED // then so is the engine's library, which needs their runtimes
-    ADD_WORDS(&command, "-Xcompiler=-fsanitize=address,-fsanitize=undefined,-g");
+    TS_ADD_WORDS(&command, "-Xcompiler=-fsanitize=address,-fsanitize=undefined,-g");
 #endif
     return command;
 }
@@ -69,9 +59,11 @@ static const char *product_path(const linker *linker, const ts_argv *command, ts
     ts_nvcc_identity(linker->nvcc, key);
     for (size_t i = 0; i < command->count; i++)
         ts_buffer_printf(key, "\n%s", command->items[i]);
-    XXH128_hash_t hash = XXH3_128bits(key->data, key->size);
-    return ts_arena_format(linker->arena, "%s/%016" PRIx64 "%016" PRIx64 "%s", linker->cache,
-                           hash.high64, hash.low64, suffix);
+    ts_buffer hash = {0};
+    ts_add_hash(&hash, key->data, key->size);
+    const char *path = ts_arena_format(linker->arena, "%s/%s%s", linker->cache, hash.data, suffix);
+    free(hash.data);
+    return path;
 }
 
 // The product appears by rename, so any number of processes can share the cache.
@@ -79,7 +71,7 @@ static bool make(const linker *linker, ts_argv *command, const char *product)
 {
     const char *fresh = ts_arena_format(linker->arena, "%s.%ld.part", product, (long)getpid());
     size_t length = command->count;
-    ADD_WORDS(command, "-o", fresh);
+    TS_ADD_WORDS(command, "-o", fresh);
     TS_PUSH(*command, NULL);
     ts_buffer messages = {0};
     int status = ts_spawn(command->items, &messages);
@@ -90,6 +82,10 @@ static bool make(const linker *linker, ts_argv *command, const char *product)
                      ts_buffer_text(&messages));
     else if (!made)
         ts_error_set(linker->error, "cannot make %s: %s", product, strerror(errno));
+    if (made)
+        ts_cache_trim();
+    else
+        ts_explain_nvcc_failure(linker->error);
     free(messages.data);
     return made;
 }
@@ -125,12 +121,12 @@ static const char *build_runtime(const linker *linker)
     }
     ts_argv command = link_command(linker);
     ts_buffer key = {0};
-    ADD_WORDS(&command, "--shared", "-O1", "-D_GNU_SOURCE", "-Xcompiler=-fPIC",
-              "-Xlinker=-Bsymbolic", "-I", folder);
+    TS_ADD_WORDS(&command, "--shared", "-O1", "-D_GNU_SOURCE", "-Xcompiler=-fPIC",
+                 "-Xlinker=-Bsymbolic", "-I", folder);
     if (add_runtime_files(linker, folder, &command, &key)) {
-        ADD_WORDS(&command, ts_arena_format(linker->arena, "%s/libtilestep.so", folder));
+        TS_ADD_WORDS(&command, ts_arena_format(linker->arena, "%s/libtilestep.so", folder));
         library = product_path(linker, &command, &key, ".so");
-        if (access(library, R_OK) && !make(linker, &command, library))
+        if (!ts_cache_use(library) && !make(linker, &command, library))
             library = NULL;
     }
     free(key.data);
@@ -192,18 +188,21 @@ const char *ts_link_program(const ts_argv *objects, const ts_compile_options *op
     for (size_t i = 0; i < objects->count; i++)
         TS_PUSH(command, objects->items[i]);
     // A program with no CUDA call must still load the stand-in, which writes its recording.
-    ADD_WORDS(&command, runtime, "-Xlinker=--undefined=tilestep_not_covered");
+    TS_ADD_WORDS(&command, runtime, "-Xlinker=--undefined=tilestep_not_covered");
     bool has_own_libraries = false; // which the cache does not watch
     for (size_t i = 0; i < options->flag_count; i++) {
         const char *flag = options->flags[i];
-        has_own_libraries |= strstr(flag, "-L") == flag;
         if (strstr(flag, "-L") == flag ||
-            (strstr(flag, "-l") == flag && !names_cuda_library(flag + 2)))
+            (strstr(flag, "-l") == flag && !names_cuda_library(flag + 2))) {
+            has_own_libraries |= strcmp(flag, "-lm") != 0 && strcmp(flag, "-lpthread") != 0;
             TS_PUSH(command, flag);
+        } else if (strstr(flag, "-Xcompiler") == flag || strstr(flag, "-Xlinker") == flag) {
+            TS_PUSH(command, flag); // -fopenmp, for one, is for the linker too
+        }
     }
     ts_buffer key = {0};
     const char *executable = product_path(&linker, &command, &key, ".program");
-    if ((has_own_libraries || access(executable, X_OK)) &&
+    if ((has_own_libraries || !ts_cache_use(executable)) &&
         !link_executable(&linker, &command, executable))
         executable = NULL;
     free(key.data);

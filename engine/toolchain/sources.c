@@ -1,7 +1,9 @@
 // Makes nvcc's PTX stand alone: with the user's files beside it, and no absolute paths in it.
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "ptx/lexer.h"
 #include "toolchain/nvcc.h"
 
@@ -13,13 +15,50 @@ typedef struct gatherer {
     TS_VECTOR(const char *) real_paths; // of the sources
 } gatherer;
 
-static bool is_library(const char *path)
+// Folders of headers are known by what they hold, since a user's may have any name.
+static bool is_library_folder(const char *folder, int length)
 {
-    // nvcc reaches its own headers through its bin folder. The preprocessor shortens that path for
-    // system headers, which CUB, Thrust and libcu++ are from CUDA 13 on.
-    return strstr(path, "/bin/../") || strstr(path, "/include/cccl/") ||
-           strstr(path, "/include/c++/") || strstr(path, "-linux/include/") ||
-           strstr(path, "/usr/include/") == path || strstr(path, "/usr/lib/") == path;
+    static const char *const landmarks[] = {"crt/host_config.h", "bits/stl_algobase.h",
+                                            "bits/libc-header-start.h", "__algorithm/sort.h"};
+    bool found = false;
+    for (size_t i = 0; !found && i < TS_COUNT(landmarks); i++) {
+        char *path = ts_format("%.*s/%s", length, folder, landmarks[i]);
+        found = ts_is_file(path);
+        free(path);
+    }
+    return found;
+}
+
+bool ts_is_library_file(const char *path)
+{
+    char *real = realpath(path, NULL);
+    bool found =
+        real && (strstr(real, "/usr/include/") == real || strstr(real, "/usr/lib/") == real);
+    for (const char *slash = real; slash && !found; slash = strchr(slash + 1, '/'))
+        found = is_library_folder(real, (int)(slash - real));
+    free(real);
+    return found;
+}
+
+// nvcc writes a question mark for each byte of a name that is not UTF-8. The caller frees it.
+static char *real_path_of(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real || !strchr(path, '?'))
+        return real;
+    ts_buffer pattern = {0};
+    glob_t matches = {0};
+    for (const char *at = path; *at; at++)
+        ts_buffer_printf(&pattern,
+                         *at == '?'            ? "[! -~]"
+                         : strchr("*[\\", *at) ? "\\%c"
+                                               : "%c",
+                         *at);
+    if (!glob(pattern.data, 0, NULL, &matches) && matches.gl_pathc == 1)
+        real = realpath(matches.gl_pathv[0], NULL);
+    globfree(&matches);
+    free(pattern.data);
+    return real;
 }
 
 static bool looks_like_source(const char *path)
@@ -29,26 +68,21 @@ static bool looks_like_source(const char *path)
            strspn(extension + 1, "chupx") == strlen(extension + 1);
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 // From the working folder, so that an editor can open it; else from the main file's.
 static const char *relative_path(const gatherer *gatherer, const char *real)
 {
     size_t here = gatherer->here ? strlen(gatherer->here) : 0;
-    size_t main_folder = (size_t)(base_name(gatherer->main_file) - gatherer->main_file);
+    size_t main_folder = (size_t)(ts_file_name(gatherer->main_file) - gatherer->main_file);
     if (here && !strncmp(real, gatherer->here, here) && real[here] == '/')
         return real + here + 1;
-    return strncmp(real, gatherer->main_file, main_folder) ? base_name(real) : real + main_folder;
+    return strncmp(real, gatherer->main_file, main_folder) ? ts_file_name(real)
+                                                           : real + main_folder;
 }
 
 char *ts_source_name(const char *source, const char *path)
 {
     gatherer places = {.here = realpath(".", NULL), .main_file = ts_copy_text(source)};
-    char *real = is_library(path) ? NULL : realpath(path, NULL);
+    char *real = ts_is_library_file(path) ? NULL : real_path_of(path);
     char *name = real ? ts_copy_text(relative_path(&places, real)) : NULL;
     free(real);
     free(places.here);
@@ -56,7 +90,7 @@ char *ts_source_name(const char *source, const char *path)
     return name;
 }
 
-// Returns the name that the file goes by, or NULL if it cannot be read.
+// Returns the name that the file goes by. One that cannot be read, as #line may name, has no text.
 static const char *add_source(gatherer *gatherer, const char *real)
 {
     const char *path = relative_path(gatherer, real);
@@ -68,29 +102,39 @@ static const char *add_source(gatherer *gatherer, const char *real)
     }
     ts_buffer text = {0};
     ts_error error = {0};
-    bool readable = ts_read_file(real, TS_MAX_SOURCE_BYTES, &text, &error);
-    if (readable) {
-        const char *start = ts_without_bom(text.data);
-        size_t size = text.size - (size_t)(start - text.data);
-        path = ts_arena_format(&gatherer->arena, "%s", path);
-        TS_PUSH(gatherer->sources,
-                (ts_source){path, ts_arena_copy(&gatherer->arena, start, size), size});
-        TS_PUSH(gatherer->real_paths, ts_arena_format(&gatherer->arena, "%s", real));
-    }
+    if (!ts_read_file(real, TS_MAX_SOURCE_BYTES, &text, &error))
+        ts_buffer_clear(&text);
+    const char *start = ts_without_bom(ts_buffer_text(&text));
+    size_t size = text.size - (size_t)(start - ts_buffer_text(&text));
+    path = ts_arena_format(&gatherer->arena, "%s", path);
+    TS_PUSH(gatherer->sources,
+            (ts_source){path, ts_arena_copy(&gatherer->arena, start, size), size});
+    TS_PUSH(gatherer->real_paths, ts_arena_format(&gatherer->arena, "%s", real));
     ts_error_clear(&error);
     free(text.data);
-    return readable ? path : NULL;
+    return path;
+}
+
+// Code is the user's unless it is known to be a library's. A PTX file may be a stranger's, and come
+// from another machine, so it gets only such sources as are here.
+static bool is_users(const gatherer *gatherer, const char *real)
+{
+    if (!strcmp(real, gatherer->main_file))
+        return true;
+    if (gatherer->is_ptx_file && !(ts_is_file(real) && looks_like_source(real)))
+        return false;
+    bool is_generated = strstr(real, "/tmpxft_") || *ts_file_name(real) == '<';
+    return !is_generated && !ts_is_library_file(real);
 }
 
 static void add_file_name(gatherer *gatherer, const char *path, ts_buffer *ptx)
 {
-    char *real = realpath(path, NULL);
-    bool is_users = real && (!is_library(path) || !strcmp(real, gatherer->main_file)) &&
-                    (!gatherer->is_ptx_file || looks_like_source(real));
-    const char *name = is_users ? add_source(gatherer, real) : NULL;
+    char *real = real_path_of(path);
+    const char *file = real ? real : path;
+    const char *name = is_users(gatherer, file) ? add_source(gatherer, file) : NULL;
     free(real);
     ts_buffer_printf(ptx, "\"%s", name ? "" : "<library>/");
-    for (const char *at = name ? name : base_name(path); *at; at++) {
+    for (const char *at = name ? name : ts_file_name(path); *at; at++) {
         bool is_plain = *at >= ' ' && *at <= '~' && *at != '"' && *at != '\\';
         ts_buffer_printf(ptx, is_plain ? "%c" : "\\%03o", (unsigned char)*at);
     }

@@ -17,4 +17,8 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error);
 
 void cli_print_options(const cli_option *options);
 
+// If the words start with one of nvcc's flags, notes it and returns how many they are; else 0.
+int cli_take_nvcc_flag(char *const *words, cli_arguments *arguments);
+extern const cli_option cli_nvcc_option; // what such a flag is given as
+
 #endif

@@ -103,6 +103,8 @@ static int run(const cli_arguments *arguments, ts_error *error)
     ts_target *given = ts_target_open(name, &options, error);
     if (!given)
         return EXIT_TROUBLE;
+    if (!ts_target_is_recording(given))
+        ts_settle_arch(&options); // for the GPU, though it is simulated first
     // The order comes from the simulator, unless a recording already has one.
     options.on = ts_target_is_recording(given) ? TS_ON_ANY : TS_ON_SIM;
     ts_target *target = ts_target_with(given, &options, error);

@@ -2,7 +2,8 @@
 #include "cli/open.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
+
+#include "base/paths.h"
 
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
 {
@@ -16,12 +17,6 @@ static int explore_target(const cli_arguments *arguments, explorer_options optio
             : cli_spares_target(options.record, target, error) && explorer_run(&options, error);
     ts_target_close(target);
     return ran ? EXIT_SUCCESS : EXIT_TROUBLE;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
 explorer_options cli_view_options(const cli_arguments *arguments)
@@ -41,7 +36,7 @@ static int run_open(const cli_arguments *arguments, ts_error *error)
                      options.record);
         return EXIT_TROUBLE;
     }
-    bool has_target = arguments->operands.count && !is_folder(arguments->operands.items[0]);
+    bool has_target = arguments->operands.count && !ts_is_folder(arguments->operands.items[0]);
     options.hold = cli_value(arguments, "hold") != NULL;
     if (options.hold && (!has_target || options.on == TS_ON_SIM)) {
         ts_error_set(error, "--hold needs a TARGET and a GPU; on the simulator, d drives a run");

@@ -14,6 +14,7 @@ typedef struct option_table {
     TS_VECTOR(const cli_option *) rows;
     TS_VECTOR(struct option) long_options;
     ts_buffer letters;
+    bool takes_nvcc_flags;
 } option_table;
 
 static void add_options(option_table *table, const cli_option *options)
@@ -37,15 +38,23 @@ static const cli_option *row_for(const option_table *table, int code)
     return NULL;
 }
 
+// `word` gets the index of the word that it reads.
+static int next_code(const option_table *table, int count, char **words, cli_arguments *arguments,
+                     int *word)
+{
+    for (int taken = table->takes_nvcc_flags; taken && optind < count; optind += taken)
+        taken = cli_take_nvcc_flag(words + optind, arguments);
+    *word = optind;
+    return getopt_long(count, words, table->letters.data, table->long_options.items, NULL);
+}
+
 static bool read_words(const option_table *table, int count, char **words, cli_arguments *arguments,
                        ts_error *error)
 {
     const char **operands = ts_arena_alloc(&arguments->arena, (size_t)count, sizeof *operands);
     arguments->operands.items = operands;
     opterr = 0;
-    for (int code, word = 1; (code = getopt_long(count, words, table->letters.data,
-                                                 table->long_options.items, NULL)) != -1;
-         word = optind) {
+    for (int code, word; (code = next_code(table, count, words, arguments, &word)) != -1;) {
         const cli_option *row = row_for(table, code);
         if (code == OPERAND)
             operands[arguments->operands.count++] = optarg;
@@ -68,7 +77,7 @@ bool cli_parse(const cli_command *command, int count, char **words, cli_argument
                ts_error *error)
 {
     static const cli_option universal[] = {{"help", 'h', NULL, ""}, {"version", 0, NULL, ""}, {0}};
-    option_table table = {0};
+    option_table table = {.takes_nvcc_flags = command->runs_target};
     ts_buffer_printf(&table.letters, "-:"); // operands come in their place, and errors are ours
     add_options(&table, command->options);
     add_options(&table, command->runs_target ? cli_target_options : NULL);

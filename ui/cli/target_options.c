@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "cli/commands.h"
@@ -17,9 +18,10 @@ const cli_option cli_target_options[] = {
     {"shared", 0, "BYTES", "dynamic shared memory"},
     {"cooperative", 0, NULL, "a cooperative launch, for grid sync"},
     {"arg", 0, "NAME=VALUE", "a number, or 1,2,3 zeros:N iota:N random:N uninit:N @FILE"},
-    {"arch", 0, "sm_NN", "the architecture to compile for"},
+    {"arch", 0, "sm_NN", "what to compile for (default: the GPU; sm_90a on sim)"},
     {"optimize", 0, NULL, "compile with optimisation in place of -G"},
     {NULL, 'D', "NAME[=VALUE]", "define a macro"},
+    {NULL, 'U', "NAME", "undefine one"},
     {NULL, 'I', "FOLDER", "look for headers there"},
     {NULL, 'L', "FOLDER", "look for a whole program's libraries there"},
     {NULL, 'l', "NAME", "link a whole program with that library"},
@@ -39,7 +41,9 @@ static bool read_lists(cli_arguments *arguments, ts_error *error)
     options->launch.arguments.items = values;
     for (size_t index = 0; index < arguments->given.count; index++) {
         const cli_given *given = &arguments->given.items[index];
-        if (!given->option->name && strchr("DILl", given->option->letter)) {
+        if (given->option == &cli_nvcc_option) {
+            flags[options->compiler_flags.count++] = given->value;
+        } else if (!given->option->name && strchr("DUILl", given->option->letter)) {
             flags[options->compiler_flags.count++] =
                 ts_arena_format(&arguments->arena, "-%c%s", given->option->letter, given->value);
         } else if (given->option->name && !strcmp(given->option->name, "arg")) {
@@ -81,16 +85,22 @@ static bool read_machine(const char *text, ts_backend_choice *machine, ts_error 
            ts_fail(error, "--on takes gpu or sim, not '%s'", text);
 }
 
-static bool read_arch(const char *text, uint32_t *arch, ts_error *error)
+static bool read_arch(const char *text, ts_target_options *options, ts_error *error)
 {
-    if (!text)
+    if (!text || !strcmp(text, "native"))
         return true;
     char *end;
-    const char *digits = text + (strncmp(text, "sm_", strlen("sm_")) ? 0 : strlen("sm_"));
+    const char *digits = text + strcspn(text, "0123456789");
     unsigned long number = strtoul(digits, &end, 10);
-    *arch = (uint32_t)number;
-    return (isdigit((unsigned char)*digits) && !*end && number && number <= UINT16_MAX) ||
-           ts_fail(error, "--arch takes a name such as sm_80, not '%s'", text);
+    if (*end == '.' && isdigit((unsigned char)end[1])) // 8.6, as the compute capability
+        number = number * 10 + strtoul(end + 1, &end, 10);
+    options->arch = (uint32_t)number;
+    options->arch_suffix = (char)tolower((unsigned char)*end);
+    size_t prefix = (size_t)(digits - text);
+    bool is_name = !strncasecmp(text, "sm_", prefix) || !strncasecmp(text, "compute_", prefix);
+    return (is_name && number && number <= UINT16_MAX &&
+            (!*end || (strchr("af", options->arch_suffix) && !end[1]))) ||
+           ts_fail(error, "--arch takes a name such as sm_80 or sm_90a, not '%s'", text);
 }
 
 static bool read_limits(cli_arguments *arguments, ts_error *error)
@@ -128,7 +138,7 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
            cli_number(arguments, "seed", 0, UINT64_MAX, &options->seed, error) &&
            read_size(arguments, "grid", &launch->grid, error) &&
            read_size(arguments, "block", &launch->block, error) &&
-           read_arch(cli_value(arguments, "arch"), &options->arch, error) &&
+           read_arch(cli_value(arguments, "arch"), options, error) &&
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
            read_limits(arguments, error) && read_lists(arguments, error);
