@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "run/process.h"
 #include "run/target_kind.h"
-#include "toolchain/build.h"
 
 // Texts need not be UTF-8, so each has a variable of its own beside the numbers.
 #define NUMBERS "TILESTEP_RUN"
@@ -23,9 +23,10 @@ typedef struct inheritance {
 
 #define NUMBER_FIELDS(X)                                                                           \
     X(options.arch)                                                                                \
-    X(options.optimize) X(options.compiler_flags.count) X(options.launches.first)                  \
-        X(options.launches.count) X(spec.on) X(spec.seed) X(spec.detail) X(spec.max_events)        \
-            X(spec.blocks.first) X(spec.blocks.count)
+    X(options.arch_suffix)                                                                         \
+    X(options.optimize)                                                                            \
+    X(options.compiler_flags.count) X(options.launches.first) X(options.launches.count) X(spec.on) \
+        X(spec.seed) X(spec.detail) X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
 #define DESCRIPTOR_FIELDS(X)                                                                       \
     X(spec.descriptor) X(spec.echo) X(spec.progress) X(complaints) X(schedule)
 
@@ -57,15 +58,18 @@ bool ts_pass_on_spec(const ts_run_spec *spec, int complaints, ts_error *error)
     inheritance given = {*spec, target->options, complaints, -1};
     if (spec->schedule && !write_schedule(spec->schedule, &given.schedule, error))
         return false;
-    given.options.arch = ts_program_arch(&(ts_compile_options){.arch = given.options.arch});
-    json_t *numbers = json_pack("{sf}", "max_seconds", spec->max_seconds);
+    ts_settle_arch(&given.options);
+    ts_buffer numbers = {0};
+    ts_json_open(&numbers, NULL, '{');
+    ts_json_real(&numbers, "max_seconds", spec->max_seconds);
 #define PASS_ON(field) given.field = pass_on(given.field);
-#define PUT(field) json_object_set_new(numbers, #field, json_integer((json_int_t)given.field));
+#define PUT(field) ts_json_signed(&numbers, #field, (int64_t)given.field);
     DESCRIPTOR_FIELDS(PASS_ON)
     DESCRIPTOR_FIELDS(PUT)
     NUMBER_FIELDS(PUT)
-    char *text = json_dumps(numbers, JSON_COMPACT), *source = realpath(target->source, NULL);
-    put_text(NUMBERS, text);
+    ts_json_close(&numbers, '}');
+    char *source = realpath(target->source, NULL);
+    put_text(NUMBERS, numbers.data);
     put_text(TEXT("SOURCE"), source ? source : target->source);
     put_text(TEXT("ORDER"), spec->order);
     put_text(TEXT("KERNEL"), given.options.launch.kernel);
@@ -75,8 +79,7 @@ bool ts_pass_on_spec(const ts_run_spec *spec, int complaints, ts_error *error)
         free(variable);
     }
     free(source);
-    free(text);
-    json_decref(numbers);
+    free(numbers.data);
     return true;
 }
 
@@ -119,7 +122,7 @@ bool ts_inherit_spec(ts_run_spec *spec, int *complaints, ts_error *error)
     NUMBER_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(HIDE)
-    given.spec.max_seconds = json_real_value(json_object_get(numbers, "max_seconds"));
+    given.spec.max_seconds = json_number_value(json_object_get(numbers, "max_seconds"));
     json_decref(numbers);
     const char **flags = ts_arena_alloc(&arena, given.options.compiler_flags.count, sizeof *flags);
     for (size_t i = 0; i < given.options.compiler_flags.count; i++)

@@ -8,14 +8,12 @@ static bool claims(const ts_target *target)
 {
     return ts_is_source_path(target->path) && !ts_has_suffix(target->path, ".ptx") &&
            !ts_describes_launch(&target->options.launch) &&
-           (target->options.more_sources.count || ts_source_has_main(target->path));
+           (target->options.more_sources.count || ts_target_has_main(target));
 }
 
 ts_compile_options ts_target_compile_options(const ts_target *program)
 {
-    const ts_target_options *options = &program->options;
-    return (ts_compile_options){options->arch, options->optimize, options->compiler_flags.items,
-                                options->compiler_flags.count};
+    return ts_compile_options_of(program->options);
 }
 
 static char *build(const ts_target *target, ts_error *error)
