@@ -1,4 +1,5 @@
-pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd libxxhash jansson yaml-0.1)
+pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd libxxhash jansson yaml-0.1
+                  libdw)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/engine/(gpu|standin)/")

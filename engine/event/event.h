@@ -2,6 +2,7 @@
 #ifndef TILESTEP_EVENT_EVENT_H
 #define TILESTEP_EVENT_EVENT_H
 
+#include "event/work.h"
 #include "ptx/module.h"
 
 // Recordings store the numbers of every enum in this file: add to the end only.
@@ -216,6 +217,7 @@ typedef enum ts_host_kind {
     TS_HOST_FAILED_CALL, // any other
     TS_HOST_NOTICE,      // tilestep's own words
     TS_HOST_PROGRESS,    // during a launch, once a second
+    TS_HOST_UNCHECKED,   // why no check of this run is complete, as a sentence
 } ts_host_kind;
 
 // What the host side of a whole program did.
@@ -242,6 +244,7 @@ typedef struct ts_sink {
     // Called several times a second during a launch. Returning false cancels the run.
     bool (*tick)(void *context);
     void (*host)(void *context, const ts_host_event *event);
+    void (*work)(void *context, const ts_work *work); // between launches
 } ts_sink;
 
 const char *ts_event_kind_name(ts_event_kind kind); // "load", "bad-access"...
