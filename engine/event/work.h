@@ -21,11 +21,11 @@ typedef enum ts_work_kind {
 } ts_work_kind;
 
 // `rows` runs of `size` bytes, `pitch` bytes apart.
-typedef struct ts_span {
+typedef struct ts_extent {
     uint32_t allocation;
     bool writes;
     uint64_t offset, size, pitch, rows;
-} ts_span;
+} ts_extent;
 
 // A line of host code. `line` is 0, and the strings are empty, where it is not known.
 typedef struct ts_host_line {
@@ -43,7 +43,7 @@ typedef struct ts_work {
     uint32_t idle_wait_line;
     const uint32_t *clock; // its own agent's entry is its own number
     uint32_t clock_size;   // later entries are 0
-    const ts_span *spans;
+    const ts_extent *spans;
     uint32_t span_count;
 } ts_work;
 
