@@ -1,7 +1,7 @@
 # What ./run and tests/run share. It keeps off standard input and output, which are tilestep's.
 
 build_packages="build-essential cmake pkg-config libncurses-dev libtermkey-dev libzstd-dev
-                libxxhash-dev libjansson-dev libyaml-dev libdw-dev"
+                libxxhash-dev libjansson-dev libyaml-dev libdw-dev zlib1g-dev"
 test_packages="libcmocka-dev tmux python3 asciinema"
 
 processors() {

@@ -95,14 +95,7 @@ void ts_error_clear(ts_error *error);
 bool ts_read_file(const char *path, size_t limit, ts_buffer *contents, ts_error *error);
 bool ts_write_all(int descriptor, const void *bytes, size_t size); // errno says why not
 
-// Writes beside `path` and renames on commit, so a failure never harms the file being replaced.
-typedef struct ts_replacement {
-    int descriptor;
-    char *path, *temporary;
-} ts_replacement;
-bool ts_replacement_open(ts_replacement *file, const char *path, ts_error *error);
-bool ts_replacement_commit(ts_replacement *file, ts_error *error);
-void ts_replacement_discard(ts_replacement *file);
+// For tilestep's own files, as in the cache. What a user names goes through output.h.
 bool ts_write_file(const char *path, const void *bytes, size_t size, ts_error *error);
 bool ts_make_folders(const char *path, ts_error *error);
 

@@ -73,6 +73,17 @@ const char *ts_temporary_folder(void)
     return folder && *folder ? folder : "/tmp";
 }
 
+bool ts_blame_temporary_folder(ts_error *error)
+{
+    static const int causes[] = {ENOSPC, EDQUOT, EFBIG};
+    for (size_t i = 0; i < TS_COUNT(causes) && !strstr(error->message, "TMPDIR"); i++)
+        if (strstr(error->message, strerror(causes[i])))
+            ts_error_set(error,
+                         "%s\nThe temporary folder %s is full; set TMPDIR to one with more room.",
+                         error->message, ts_temporary_folder());
+    return false;
+}
+
 int ts_unlinked_file(ts_error *error)
 {
     char *path = ts_format("%s/tilestep-XXXXXX", ts_temporary_folder());

@@ -15,6 +15,8 @@ bool ts_is_folder(const char *path);
 char *ts_shipped_path(const char *name);
 
 const char *ts_temporary_folder(void); // $TMPDIR, or /tmp
+// Names that folder in an error that came of a full disk, while writing there. Returns false.
+bool ts_blame_temporary_folder(ts_error *error);
 // A file with no name, which goes when its last descriptor is closed; or -1.
 int ts_unlinked_file(ts_error *error);
 

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/base.h"
+#include "base/output.h"
 
 extern char **environ;
 
@@ -64,62 +64,9 @@ bool ts_write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
-static void forget(ts_replacement *file)
-{
-    free(file->path);
-    free(file->temporary);
-    *file = (ts_replacement){.descriptor = -1};
-}
-
-bool ts_replacement_open(ts_replacement *file, const char *path, ts_error *error)
-{
-    struct stat status;
-    *file = (ts_replacement){.path = ts_copy_text(path)};
-    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
-        // A device or a pipe is written to, not replaced.
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    } else {
-        file->temporary = ts_format("%s.%ld.part", path, (long)getpid());
-        unlink(file->temporary);
-        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    }
-    if (file->descriptor >= 0)
-        return true;
-    ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
-    forget(file);
-    return false;
-}
-
-bool ts_replacement_commit(ts_replacement *file, ts_error *error)
-{
-    if (file->temporary && (fsync(file->descriptor) || rename(file->temporary, file->path))) {
-        ts_error_set(error, "cannot write %s: %s", file->path, strerror(errno));
-        ts_replacement_discard(file);
-        return false;
-    }
-    close(file->descriptor);
-    forget(file);
-    return true;
-}
-
-void ts_replacement_discard(ts_replacement *file)
-{
-    close(file->descriptor);
-    if (file->temporary)
-        unlink(file->temporary);
-    forget(file);
-}
-
 bool ts_write_file(const char *path, const void *bytes, size_t size, ts_error *error)
 {
-    ts_replacement file;
-    if (!ts_replacement_open(&file, path, error))
-        return false;
-    if (ts_write_all(file.descriptor, bytes, size))
-        return ts_replacement_commit(&file, error);
-    ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
-    ts_replacement_discard(&file);
-    return false;
+    return ts_write_output(path, TS_OUTPUT_CACHED, bytes, size, error);
 }
 
 bool ts_make_folders(const char *path, ts_error *error)

@@ -6,12 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <xxhash.h>
 
-#include "base/paths.h"
+#include "job/numbers.h"
 
 #define FORMS "zeros:N, iota:N, random:N, fill:N:VALUE, uninit:N, a list such as 1,2,3, or @FILE"
-#define LIST_SEPARATORS ",;{}[] \t\r\n"
+#define LIST_SEPARATORS ",;{}[]() \t\r\n"
 
 enum { RANDOM_INTEGER_LIMIT = 100, RANDOM_FRACTION_BITS = 24 };
 
@@ -58,6 +59,20 @@ static uint64_t count_items(const char *list, const char *end)
     return count;
 }
 
+// A comma may end a list, as in C and Python, but each one follows a value.
+static bool check_commas(const char *list, ts_error *error)
+{
+    bool follows_value = false;
+    for (const char *at = list; *at; at++) {
+        if (*at == ',' && !follows_value)
+            return ts_fail(error, "a value is missing after the first %" PRIu64,
+                           count_items(list, at));
+        follows_value =
+            *at != ',' && *at != ';' && (follows_value || !strchr(LIST_SEPARATORS, *at));
+    }
+    return true;
+}
+
 static bool parse_items(const ts_type *element, const char *list, uint8_t *bytes, ts_error *error)
 {
     bool parsed = true;
@@ -65,7 +80,7 @@ static bool parse_items(const ts_type *element, const char *list, uint8_t *bytes
         size_t length = strcspn(list, LIST_SEPARATORS);
         char *item = ts_copy(list, length);
         ts_leaf leaf = ts_contents_leaf(element, index);
-        parsed = ts_value_parse(leaf.type, item, bytes + leaf.offset, error);
+        parsed = ts_parse_number(leaf.type, item, bytes + leaf.offset, error);
         free(item);
         list += length;
     }
@@ -75,6 +90,8 @@ static bool parse_items(const ts_type *element, const char *list, uint8_t *bytes
 bool ts_parse_leaves(const ts_type *type, const char *value, uint8_t *bytes, ts_error *error)
 {
     uint64_t given = count_items(value, strchr(value, '\0')), needed = ts_leaf_count(type);
+    if (!check_commas(value, error))
+        return false;
     if (needed == 1 && given != 1)
         return ts_fail(error, "%s takes one number", type->name);
     if (given != needed)
@@ -88,7 +105,9 @@ static bool make_list(const ts_type *element, const char *list, ts_arena *arena,
 {
     uint64_t leaves = count_items(list, strchr(list, '\0'));
     uint64_t per_row = count_items(list, list + strcspn(list, ";"));
-    for (const char *row = list; (row = strchr(row, ';'));) {
+    if (!check_commas(list, error))
+        return false;
+    for (const char *row = list; (row = strchr(row, ';')) && row[strspn(row, LIST_SEPARATORS)];) {
         row++;
         if (count_items(row, row + strcspn(row, ";")) != per_row)
             return ts_fail(error, "its rows differ in length");
@@ -98,41 +117,20 @@ static bool make_list(const ts_type *element, const char *list, ts_arena *arena,
            parse_items(element, list, contents->bytes, error);
 }
 
-static bool make_from_file(const ts_type *element, const char *path, ts_arena *arena,
-                           ts_contents *contents, ts_error *error)
-{
-    ts_buffer file = {0};
-    bool made = ts_read_file(path, TS_MAX_ALLOCATION_BYTES, &file, error);
-    if (made && ts_has_suffix(path, ".npy")) {
-        made = ts_npy_read(&file, element, arena, contents, error);
-    } else if (made && (ts_has_suffix(path, ".csv") || ts_has_suffix(path, ".txt"))) {
-        made = ts_fail(error, "@FILE takes .npy or raw bytes, not text");
-    } else if (made && (!file.size || file.size % element->size)) {
-        made =
-            ts_fail(error, "its %zu bytes are not a whole number of %s", file.size, element->name);
-    } else if (made) {
-        contents->size = file.size;
-        contents->bytes = ts_arena_copy(arena, file.data, file.size);
-    }
-    free(file.data);
-    return made;
-}
-
 // Reads "128" or "128x128", and returns what follows it.
 static const char *parse_shape(const char *text, uint64_t *count, uint32_t *columns)
 {
     *count = 1;
     for (bool is_first = true;; is_first = false) {
-        char *end;
-        if (!isdigit((unsigned char)*text))
+        uint64_t size;
+        if (!ts_take_count(&text, &size))
             return NULL;
-        uint64_t size = strtoull(text, &end, 10);
         if (__builtin_mul_overflow(*count, size, count))
             *count = UINT64_MAX;
         *columns = is_first ? 0 : (uint32_t)size;
-        if (*end != 'x')
-            return end;
-        text = end + 1;
+        if (!*text || !strchr("xX*", *text))
+            return text;
+        text++;
     }
 }
 
@@ -146,18 +144,30 @@ static double random_number(const ts_type *leaf, uint64_t seed, uint64_t index, 
     return is_real ? fraction * limit : floor(fraction * limit);
 }
 
-// `number` is iota's start, random's limit or fill's value; NaN if none was given.
+// Each field of an element takes the value as its own type does.
+static bool repeat(const ts_type *element, const char *value, ts_contents *contents,
+                   ts_error *error)
+{
+    for (uint64_t index = 0; index < ts_leaf_count(element); index++) {
+        ts_leaf leaf = ts_contents_leaf(element, index);
+        if (leaf.type->kind != TS_TYPE_POINTER &&
+            !ts_parse_number(leaf.type, value, contents->bytes + leaf.offset, error))
+            return false;
+    }
+    for (uint64_t done = element->size; done < contents->size; done *= 2)
+        memcpy(contents->bytes + done, contents->bytes, TS_MIN(done, contents->size - done));
+    return true;
+}
+
+// `number` is iota's start or random's limit; NaN if none was given.
 static void fill(const ts_contents_request *request, pattern kind, double number, uint64_t leaves,
                  uint8_t *bytes)
 {
     uint64_t seed = XXH64(request->name, strlen(request->name), 0);
     for (uint64_t index = 0; index < leaves; index++) {
         ts_leaf leaf = ts_contents_leaf(request->element, index);
-        double value = number;
-        if (kind == IOTA)
-            value = (isnan(number) ? 0 : number) + (double)index;
-        else if (kind == RANDOM)
-            value = random_number(leaf.type, seed, index, number);
+        double value = kind == IOTA ? (isnan(number) ? 0 : number) + (double)index
+                                    : random_number(leaf.type, seed, index, number);
         if (leaf.type->kind != TS_TYPE_POINTER)
             ts_value_store(leaf.type, value, bytes + leaf.offset);
     }
@@ -170,9 +180,7 @@ static bool make_pattern(const ts_contents_request *request, pattern kind, const
     double number = NAN;
     const char *rest = parse_shape(shape, &count, &contents->columns);
     bool has_number = rest && kind >= IOTA && rest[0] == ':' && rest[1];
-    if (has_number)
-        number = strtod(rest + 1, (char **)&rest);
-    if (!rest || *rest || (kind == FILL && !has_number))
+    if (!rest || (!has_number && (*rest || kind == FILL)))
         return ts_fail(error, "write %s:N%s, where N is a count such as 256 or 16x16",
                        pattern_names[kind], kind == FILL ? ":VALUE" : "");
     if (!check_size(request->element, count, error))
@@ -180,6 +188,11 @@ static bool make_pattern(const ts_contents_request *request, pattern kind, const
     contents->size = count * request->element->size;
     if (kind != UNINIT)
         contents->bytes = ts_arena_alloc(arena, contents->size, 1);
+    if (kind == FILL)
+        return repeat(request->element, rest + 1, contents, error);
+    if (has_number &&
+        !ts_parse_number(ts_builtin_type(TS_TYPE_FLOAT, sizeof number), rest + 1, &number, error))
+        return false;
     if (kind >= IOTA)
         fill(request, kind, number, count * ts_leaf_count(request->element), contents->bytes);
     return true;
@@ -213,16 +226,16 @@ bool ts_contents_make(const ts_contents_request *request, ts_arena *arena, ts_co
         typed.element = ts_builtin_type(TS_TYPE_UNSIGNED, 1);
     const char *value = typed.value;
     if (*value == '@')
-        return make_from_file(typed.element, ts_path_in(arena, typed.folder, value + 1), arena,
-                              contents, error);
+        return ts_data_file_read(&typed, arena, contents, error);
     size_t length = strcspn(value, ":");
     for (pattern kind = 0; kind < PATTERN_COUNT; kind++)
-        if (strlen(pattern_names[kind]) == length && !strncmp(value, pattern_names[kind], length))
+        if (strlen(pattern_names[kind]) == length &&
+            !strncasecmp(value, pattern_names[kind], length))
             return make_pattern(&typed, kind, value + length + !!value[length], arena, contents,
                                 error);
     if (!value[length] && make_list(typed.element, value, arena, contents, error))
         return true;
-    if (value[length] || isalpha((unsigned char)*value))
+    if (value[length] || (isalpha((unsigned char)*value) && !strchr(value, ',')))
         ts_error_set(error, "a pointer takes " FORMS);
     return false;
 }

@@ -25,6 +25,13 @@ bool ts_is_buffer_value(const char *value);
 // A number, or a list with a number for each leaf of a struct or a vector.
 bool ts_parse_leaves(const ts_type *type, const char *value, uint8_t *bytes, ts_error *error);
 
+// For a value that starts with @.
+bool ts_data_file_read(const ts_contents_request *request, ts_arena *arena, ts_contents *contents,
+                       ts_error *error);
+// Appends the .npy file of that name in an archive. With `takes_only_one`, a lone one may have any.
+bool ts_npz_extract(const ts_buffer *file, const char *name, bool takes_only_one, ts_buffer *array,
+                    ts_error *error);
+#define TS_NPY_MAGIC "\x93NUMPY"
 // Converts a NumPy file's numbers to the leaves of `element`.
 bool ts_npy_read(const ts_buffer *file, const ts_type *element, ts_arena *arena,
                  ts_contents *contents, ts_error *error);

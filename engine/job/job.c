@@ -1,8 +1,8 @@
 // Runs a job on a session.
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/numbers.h"
 #include "job/parameters.h"
 
 typedef struct runner {
@@ -116,17 +116,19 @@ void ts_job_free(ts_job *job)
 bool ts_dim3_parse(const char *text, ts_dim3 *size, ts_error *error)
 {
     uint32_t parts[] = {1, 1, 1};
-    const char *next = text;
-    for (size_t part = 0; part < TS_COUNT(parts) && isdigit((unsigned char)*next); part++) {
-        unsigned long long number = strtoull(next, (char **)&next, 10);
+    const char *next = text + strspn(text, "( ");
+    uint64_t number;
+    for (size_t part = 0; part < TS_COUNT(parts) && ts_take_count(&next, &number); part++) {
         if (!number || number > TS_MAX_BLOCKS)
             return ts_fail(error, "each part of '%s' must be from 1 to %llu", text, TS_MAX_BLOCKS);
         parts[part] = (uint32_t)number;
-        if (!*next) {
+        if (!next[strspn(next, ") ")]) {
             *size = (ts_dim3){parts[0], parts[1], parts[2]};
             return true;
         }
-        next += strspn(next, ",x ");
+        next += strspn(next, " ");
+        next += *next && strchr(",xX", *next);
+        next += strspn(next, " ");
     }
     return ts_fail(error, "'%s' is not a size such as 256, 16,16 or 8,8,4", text);
 }

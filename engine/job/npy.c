@@ -6,7 +6,6 @@
 
 #include "job/contents.h"
 
-#define MAGIC "\x93NUMPY"
 enum { VERSION_AT = 6, HEADER_SIZE_AT = 8, SHORTEST_FILE = 12, MAX_DIMENSIONS = 32 };
 
 typedef struct array {
@@ -60,7 +59,7 @@ static bool parse_shape(const char *tuple, array *numbers, ts_error *error)
 static bool parse_header(const ts_buffer *file, array *numbers, ts_error *error)
 {
     const uint8_t *bytes = (const uint8_t *)file->data;
-    if (file->size < SHORTEST_FILE || memcmp(bytes, MAGIC, strlen(MAGIC)) != 0)
+    if (file->size < SHORTEST_FILE || memcmp(bytes, TS_NPY_MAGIC, strlen(TS_NPY_MAGIC)) != 0)
         return ts_fail(error, "it is not a NumPy file");
     uint32_t header_size = 0;
     size_t size_bytes = bytes[VERSION_AT] == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
@@ -102,7 +101,7 @@ static bool is_real(const ts_type *type)
     return type->kind == TS_TYPE_FLOAT || type->kind == TS_TYPE_BFLOAT;
 }
 
-// Floats round; an integer that would change is refused.
+// Floats round; one that would overflow is refused, as is an integer that would change.
 static bool convert(const ts_type *from, const uint8_t *source, const ts_type *to, uint8_t *target,
                     ts_error *error)
 {
@@ -111,7 +110,8 @@ static bool convert(const ts_type *from, const uint8_t *source, const ts_type *t
         memcpy(target, source, to->size);
     else
         ts_value_store(to, number, target);
-    return is_real(to) || ts_value_number(to, target) == number ||
+    double stored = ts_value_number(to, target);
+    return (is_real(to) ? isfinite(stored) || !isfinite(number) : stored == number) ||
            ts_fail(error, "it holds %g, which is no %s", number, to->name);
 }
 

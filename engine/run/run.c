@@ -118,7 +118,7 @@ static bool run_through_recording(const ts_run_spec *spec, ts_run *run, ts_error
     int descriptor = ts_unlinked_file(error);
     if (descriptor < 0)
         return false;
-    bool ran = record(spec, descriptor, run, error);
+    bool ran = record(spec, descriptor, run, error) || ts_blame_temporary_folder(error);
     ts_recording *recording = ts_recording_follow(descriptor);
     if (ran && !ts_recording_run_count(recording))
         ran = ts_fail(error, "%s ended before it recorded anything", spec->target->title);

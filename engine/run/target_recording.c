@@ -1,11 +1,9 @@
 // A recording, in a file or on standard input: played as it is, or run again with changes.
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "run/target_kind.h"
-
-enum { SPOOL_BYTES = 64 * 1024 };
+#include "trace/spool.h"
 
 static bool is_named_as_recording(const char *path)
 {
@@ -21,14 +19,8 @@ static bool spool_standard_input(struct ts_target_state *state, ts_error *error)
 {
     if (isatty(STDIN_FILENO))
         return ts_fail(error, "'-' reads a recording from standard input, which is a terminal");
-    state->spool = ts_unlinked_file(error);
-    if (state->spool < 0)
-        return false;
-    char piece[SPOOL_BYTES];
-    for (ssize_t size; (size = read(STDIN_FILENO, piece, sizeof piece));)
-        if (size < 0 || !ts_write_all(state->spool, piece, (size_t)size))
-            return ts_fail(error, "cannot take in standard input: %s", strerror(errno));
-    return true;
+    state->spool = ts_spool_recording(STDIN_FILENO, error);
+    return state->spool >= 0;
 }
 
 ts_recording *ts_target_open_recording(const ts_target *target, ts_error *error)

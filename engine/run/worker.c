@@ -85,6 +85,7 @@ static _Noreturn void work(ts_worker_task *task, void *context, watch *watched, 
     ts_error error = {0};
     if (task(context, watched->recording, &cancel_requested, run, &error))
         _exit(EXIT_SUCCESS);
+    ts_blame_temporary_folder(&error);
     ts_write_all(STDERR_FILENO, error.message, strlen(error.message));
     _exit(EXIT_FAILURE);
 }

@@ -60,12 +60,9 @@ static char *output_for(const entry *entry, const char *rule, struct timespec *n
 
 void ts_explain_nvcc_failure(ts_error *error)
 {
-    if (strstr(error->message, "No space left on device"))
-        ts_error_set(error,
-                     "%s\nThe compiler ran out of room in %s (TMPDIR) or in the cache "
-                     "(XDG_CACHE_HOME).",
-                     error->message, ts_temporary_folder());
-    else if (strstr(error->message, "Unsupported gpu architecture"))
+    if (strstr(error->message, "/tmpxft_"))
+        ts_blame_temporary_folder(error);
+    if (strstr(error->message, "Unsupported gpu architecture"))
         ts_error_set(error,
                      "%s\nThis nvcc cannot build for it. Give an --arch that `nvcc "
                      "--list-gpu-code` lists, or set TILESTEP_NVCC to another.",

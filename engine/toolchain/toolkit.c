@@ -53,7 +53,8 @@ char *ts_find_nvcc(void)
 bool ts_get_nvcc(ts_error *error)
 {
     char *data = ts_data_folder(), *target = ts_format("--target=%s/" OWN_TOOLKIT, data);
-    // One release throughout: a compiler writes PTX that an older assembler refuses.
+    // One release throughout, since a compiler writes PTX that an older assembler refuses; and the
+    // oldest that PyPI has, since that suits the most drivers.
     const char *command[] = {"python3",
                              "-m",
                              "pip",

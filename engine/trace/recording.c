@@ -6,9 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/spool.h"
 #include "trace/store.h"
-
-enum { SPOOL_BYTES = 64 * 1024 };
 
 bool ts_report_damage(ts_recording *recording, const char *format, ...)
 {
@@ -140,54 +139,26 @@ ts_recording *ts_recording_twin(const ts_recording *recording)
     return descriptor < 0 ? NULL : ts_recording_follow(descriptor);
 }
 
-// Stops early at what is no recording or too large; reading the copy then says which.
-static bool copy_stream(int from, int to)
-{
-    char bytes[SPOOL_BYTES];
-    for (uint64_t total = 0; total <= TS_MAX_RECORDING_BYTES + TS_MAX_CHUNK_BYTES;) {
-        ssize_t size = read(from, bytes, sizeof bytes);
-        if (size < 0 && errno == EINTR)
-            continue;
-        if (size < 0 || !ts_write_all(to, bytes, (size_t)size))
-            return false;
-        if (!size || (!total && !starts_like_recording(bytes, (size_t)size)))
-            break;
-        total += (uint64_t)size;
-    }
-    return true;
-}
-
-// A pipe cannot be read out of order, so it goes to a nameless file first.
-static int spool(int stream)
-{
-    FILE *copy = tmpfile();
-    int descriptor = -1;
-    if (copy && copy_stream(stream, fileno(copy)))
-        descriptor = fcntl(fileno(copy), F_DUPFD_CLOEXEC, 0);
-    int cause = errno;
-    if (copy)
-        fclose(copy);
-    close(stream);
-    errno = cause;
-    return descriptor;
-}
-
-static int open_seekable(const char *path)
+static int open_seekable(const char *path, ts_error *error)
 {
     int descriptor = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC)
                                             : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
+    if (descriptor < 0)
+        ts_error_set(error, "%s", strerror(errno));
     if (descriptor < 0 || (!fstat(descriptor, &status) && S_ISREG(status.st_mode)))
         return descriptor;
-    return spool(descriptor);
+    int copy = ts_spool_recording(descriptor, error);
+    close(descriptor);
+    return copy;
 }
 
 ts_recording *ts_recording_open(const char *path, ts_error *error)
 {
     const char *name = strcmp(path, "-") != 0 ? path : "standard input";
-    int descriptor = open_seekable(path);
+    int descriptor = open_seekable(path, error);
     if (descriptor < 0) {
-        ts_error_set(error, "cannot open %s: %s", name, strerror(errno));
+        ts_error_set(error, "cannot open %s: %s", name, error->message);
         return NULL;
     }
     ts_recording *recording = ts_recording_follow(descriptor);

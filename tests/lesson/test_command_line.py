@@ -1,4 +1,6 @@
 """The command line as people use it: arguments, pipes, recordings run again, and own lessons."""
+import contextlib
+import io
 import json
 import os
 import shlex
@@ -8,6 +10,7 @@ import struct
 import subprocess
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 from commands import TILESTEP, require
@@ -19,6 +22,15 @@ KERNELS = os.path.abspath("tests/lesson/arguments.cu")
 def npy(descr, shape, data, fortran=False):
     header = repr({"descr": descr, "fortran_order": fortran, "shape": shape}).encode() + b"\n"
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + data
+
+
+def npz(compression, **arrays):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", compression) as archive:
+        for name, contents in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:  # as NumPy does
+                member.write(contents)
+    return packed.getvalue()
 
 
 class Case(unittest.TestCase):
@@ -55,8 +67,11 @@ class Arguments(Case):
     def test_patterns_and_lists(self):
         for value, expected in [("zeros:4", "0 0 0 0"), ("iota:2x2", "0 1 2 3"),
                                 ("iota:4:7", "7 8 9 10"), ("fill:4:1.5", "1.5 1.5 1.5 1.5"),
-                                ("1,-2,3e2,.5", "1 -2 300 0.5"), ("'1,2;3,4'", "1 2 3 4")]:
+                                ("1,-2,3e2,.5", "1 -2 300 0.5"), ("'1,2;3,4'", "1 2 3 4"),
+                                ("fill:4e0:1.5f", "1.5 1.5 1.5 1.5"),
+                                ("'[True, false, 1_000, 2.f,]'", "1 0 1000 2")]:
             self.assertEqual(self.copied(value), expected)
+        self.assertEqual(self.copied("1e6,2u,4.0,0x10", "copy_integers"), "1000000 2 4 16")
 
     def test_random_input_is_the_same_for_every_seed(self):
         first = self.copied("random:4 --seed 1")
@@ -68,18 +83,25 @@ class Arguments(Case):
                  "wide.npy": npy("<f8", (4,), struct.pack("<4d", 1, 2, 3, 4)),
                  "big.npy": npy(">i2", (4,), struct.pack(">4h", 1, 2, 3, 4)),
                  "columns.npy": npy("<f4", (2, 2), struct.pack("<4f", 1, 3, 2, 4), fortran=True)}
+        files["WIDE.NPY"] = files["no extension"] = files["wide.npy"]
+        files["one.npz"] = npz(zipfile.ZIP_STORED, arr_0=files["big.npy"])
+        files["two.npz"] = npz(zipfile.ZIP_DEFLATED, **{"out": b"", "in": files["wide.npy"]})
         for name, contents in files.items():
             (self.folder / name).write_bytes(contents)
-            self.assertEqual(self.copied(f"@{name}"), "1 2 3 4", name)
+            self.assertEqual(self.copied(f"'@{name}'"), "1 2 3 4", name)
 
     def test_bad_values_name_their_cause(self):
         (self.folder / "short.npy").write_bytes(npy("<f4", (1 << 40,), b"1234"))
         (self.folder / "half.npy").write_bytes(npy("<f4", (1,), struct.pack("<f", 0.5)))
         (self.folder / "odd").write_bytes(b"12345")
+        (self.folder / "text").write_bytes(b"1,2\r\n3,4\n4,5\n" + b" " * 3)
+        (self.folder / "ab.npz").write_bytes(npz(zipfile.ZIP_STORED, a=b"", b=b""))
         for value, cause in [("ones:4", "a pointer takes zeros:N"), ("iota:", "write iota:N"),
                              ("zeros:99999999999", "larger than the limit"), ("zeros:0", "empty"),
                              ("'1,2;3'", "rows differ"), ("@short.npy", "cut off"),
                              ("@odd", "not a whole number of"), ("@none", "cannot open none"),
+                             ("1,,3", "missing after the first 1"), ("@text", "not text"),
+                             ("@ab.npz", "@FILE:NAME with one of a, b"),
                              ("zeros:4 --arg inn=1", "no parameter is named 'inn'")]:
             self.assertIn(cause, self.refused(value))
         self.assertIn("it holds 0.5", self.refused("@half.npy", "copy_integers"))
@@ -134,13 +156,25 @@ class Recordings(Case):
         self.addCleanup(process.kill)
         return process
 
-    def test_ctrl_c_keeps_the_trace(self):
+    def interrupt_recording(self):
+        def has_grown():
+            with contextlib.suppress(OSError):
+                return any(str(self.folder) in os.readlink(file) and file.stat().st_size > 20000
+                           for file in Path(f"/proc/{process.pid}/fd").iterdir())
         process = self.start_spinning("record -o r.tstep")
-        wait_until(lambda: any(part.stat().st_size > 20000 for part in self.folder.glob("*.part")),
-                   lambda: "nothing was recorded")
+        wait_until(has_grown, lambda: "nothing was recorded")
         process.send_signal(signal.SIGINT)
         self.assertIn(b"cancelled", process.communicate()[1])
+        return process.returncode
+
+    @unittest.skipUnless(os.path.exists("/proc/self/fd"), "needs /proc")
+    def test_ctrl_c_keeps_the_trace_and_an_earlier_recording(self):
+        self.assertEqual(self.interrupt_recording(), 0)
         self.assertEqual(self.say("r.tstep", "{finished}"), "0")
+        self.tilestep("record race-flag -o r.tstep")
+        self.assertEqual(self.interrupt_recording(), 2)
+        self.assertEqual(self.say("r.tstep", "{finished}"), "1")
+        self.assertEqual(self.say("r.unfinished.tstep", "{finished}"), "0")
 
     @unittest.skipUnless(os.path.exists("/proc/self/task"), "needs /proc")
     def test_a_worker_dies_with_its_parent(self):

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/check_output.h"
-#include "cli/command.h"
+#include "cli/outputs.h"
 #include "cli/witnesses.h"
 
 enum { EXIT_FINDINGS = 1 };
@@ -59,7 +59,7 @@ static bool read_settings(const cli_arguments *arguments, check_settings *settin
     }
     if (cli_value(arguments, "output") && !cli_value(arguments, "witness"))
         return ts_fail(error, "-o saves witnesses, so it needs --witness");
-    if (!cli_check_recording_name(cli_value(arguments, "output"), error))
+    if (!cli_check_recording_option(arguments, "output", error))
         return false;
     const char *name = cli_value(arguments, "fail-on");
     for (ts_severity severity = TS_SEVERITY_NOTE; severity <= TS_SEVERITY_ERROR; severity++) {

@@ -42,8 +42,6 @@ const char *cli_value(const cli_arguments *arguments, const char *name);
 // Leaves `number` as it is if the option was not given.
 bool cli_number(const cli_arguments *arguments, const char *name, uint64_t least, uint64_t most,
                 uint64_t *number, ts_error *error);
-// Fails if writing `path` would replace the target's own file or source.
-bool cli_spares_target(const char *path, const ts_target *target, ts_error *error);
 
 // Makes Ctrl-C and SIGTERM set the flag that it returns; a second one ends the process.
 const volatile sig_atomic_t *cli_catch_interrupt(void);

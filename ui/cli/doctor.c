@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "toolchain/machine.h"
 
 enum { LEAST_COLUMNS = 80, LEAST_ROWS = 24 };
+enum { MAJOR = 1000, MINOR = 10, CUDA_13 = 13000, OLDEST_ARCH_OF_CUDA_13 = 75 };
 
 static void print_row(const char *label, const char *format, ...) TS_PRINTF(2);
 
@@ -25,6 +27,29 @@ static void print_row(const char *label, const char *format, ...)
     free(text.data);
 }
 
+// `release` is nvcc's "release 13.0, V13.0.88".
+static void compare_with_machine(const char *release)
+{
+    char *dot;
+    unsigned long version = strtoul(release + strcspn(release, " "), &dot, 10) * MAJOR;
+    version += *dot ? strtoul(dot + 1, NULL, 10) * MINOR : 0;
+    ts_machine machine = ts_this_machine();
+    unsigned major = machine.driver / MAJOR, minor = machine.driver % MAJOR / MINOR;
+    if (machine.arch && machine.arch < OLDEST_ARCH_OF_CUDA_13 && version >= CUDA_13) {
+        print_row("", "It cannot build for this GPU (sm_%u), which takes CUDA 12:", machine.arch);
+        major = 12;
+        minor = machine.driver < CUDA_13 ? minor : 9;
+    } else if (machine.driver && version > machine.driver) {
+        print_row("", "It is newer than the driver (CUDA %u.%u). Kernels run all the same, unless",
+                  major, minor);
+        print_row("", "they use a newer instruction. For those, update the driver, or:");
+    } else {
+        return;
+    }
+    print_row("", "  conda create -p ~/cuda -c conda-forge cuda-nvcc=%u.%u", major, minor);
+    print_row("", "  export TILESTEP_NVCC=~/cuda/bin/nvcc");
+}
+
 static void examine_compiler(void)
 {
     char *nvcc = ts_find_nvcc();
@@ -38,6 +63,7 @@ static void examine_compiler(void)
         const char *release = strstr(ts_buffer_text(&output), "release");
         release = release ? release : "";
         print_row("nvcc", "%s, %.*s", nvcc, (int)strcspn(release, ",\n"), release);
+        compare_with_machine(release);
     }
     if (nvcc && ts_spawn((const char *[]){"g++", "--version", NULL}, &output))
         print_row("", "nvcc needs a C++ compiler beside it: install g++.");

@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/command.h"
-#include "cli/witnesses.h"
+#include "cli/outputs.h"
 #include "trace/scratch.h"
 
 enum { LISTED_OUTCOMES = 20, BAR_COLUMNS = 12, MAX_JOBS = 1024 };
@@ -97,7 +96,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
     uint64_t jobs = 0;
     if (!cli_number(arguments, "runs", 1, TS_MAX_EXPLORED_RUNS, &options.runs, error) ||
         !cli_number(arguments, "jobs", 1, MAX_JOBS, &jobs, error) ||
-        !cli_check_recording_name(cli_value(arguments, "output"), error))
+        !cli_check_recording_option(arguments, "output", error))
         return EXIT_TROUBLE;
     options.threads = (uint32_t)jobs;
     given.command = "explore";

@@ -6,12 +6,16 @@
 #include <strings.h>
 
 #include "cli/open.h"
+#include "cli/outputs.h"
 
 enum { FEWEST_COLUMNS = 20, FEWEST_ROWS = 8, LONGEST_SIDE = 1000, DECIMAL = 10 };
 enum { DEFAULT_WIDTH = 100, DEFAULT_HEIGHT = 30, PRESENTING_WIDTH = 80, PRESENTING_HEIGHT = 24 };
 
 static const char *const format_names[] = {
     [EXPORT_TEXT] = "txt", [EXPORT_SVG] = "svg", [EXPORT_CAST] = "cast"};
+static const ts_output_kind output_kinds[] = {[EXPORT_TEXT] = TS_OUTPUT_SCREEN,
+                                              [EXPORT_SVG] = TS_OUTPUT_SVG,
+                                              [EXPORT_CAST] = TS_OUTPUT_ASCIICAST};
 
 static bool read_format(const cli_arguments *arguments, const char *path, export_options *options,
                         ts_error *error)
@@ -111,7 +115,8 @@ static bool deliver(const export_options *options, const char *path, ts_error *e
     if (done && strcmp(path, "-") == 0)
         fwrite(output.data, 1, output.size, stdout);
     else if (done)
-        done = ts_write_file(path, output.data, output.size, error);
+        done =
+            ts_write_output(path, output_kinds[options->format], output.data, output.size, error);
     ts_error_clear(&warning);
     free(output.data);
     return done;
@@ -126,6 +131,7 @@ static int run_export(const cli_arguments *arguments, ts_error *error)
                               .of_stops = cli_value(arguments, "stops") != NULL};
     uint64_t run = 1;
     if (!read_format(arguments, path, &options, error) ||
+        !cli_check_output(arguments, path, output_kinds[options.format], error) ||
         !read_size(cli_value(arguments, "size"), &options, error) ||
         !read_moment(arguments, &options, error) ||
         !cli_number(arguments, "run", 1, TS_NONE, &run, error))
@@ -135,7 +141,7 @@ static int run_export(const cli_arguments *arguments, ts_error *error)
     target_options.command = "export";
     ts_target *target = ts_target_open(arguments->operands.items[0], &target_options, error);
     options.view.target = target;
-    bool done = target && cli_spares_target(path, target, error) && deliver(&options, path, error);
+    bool done = target && deliver(&options, path, error);
     ts_target_close(target);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

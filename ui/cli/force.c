@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "cli/command.h"
+#include "cli/outputs.h"
 #include "cli/witnesses.h"
 
 enum { EXIT_NOT_AS_PREDICTED = 1, MAX_RUNS = 1000000 };
@@ -96,7 +96,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
     const char *name = arguments->operands.items[0];
     uint64_t runs = 1;
     if (!cli_number(arguments, "runs", 1, MAX_RUNS, &runs, error) ||
-        !cli_check_recording_name(cli_value(arguments, "output"), error))
+        !cli_check_recording_option(arguments, "output", error))
         return EXIT_TROUBLE;
     ts_target_options options = arguments->target;
     options.command = "force";

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/outputs.h"
 
 #define STARTER "scenarios/starter/starter"
 #define STARTER_SOURCE "starter.cu"
@@ -50,8 +50,8 @@ static bool write_pair(const char *source, const char *scenario, ts_error *error
     if (written)
         name_source(&starter, source, &text);
     written = written && make_folder_for(source, error) &&
-              ts_write_file(source, kernel.data, kernel.size, error) &&
-              ts_write_file(scenario, text.data, text.size, error);
+              ts_write_output(source, TS_OUTPUT_NEW, kernel.data, kernel.size, error) &&
+              ts_write_output(scenario, TS_OUTPUT_NEW, text.data, text.size, error);
     free(kernel.data);
     free(starter.data);
     free(text.data);

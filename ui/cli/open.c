@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/paths.h"
+#include "cli/outputs.h"
 
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
 {
@@ -14,7 +15,7 @@ static int explore_target(const cli_arguments *arguments, explorer_options optio
     bool ran =
         options.replay && !ts_target_is_recording(target)
             ? ts_fail(error, "%s is no recording; 'tilestep record' makes one", target->title)
-            : cli_spares_target(options.record, target, error) && explorer_run(&options, error);
+            : explorer_run(&options, error);
     ts_target_close(target);
     return ran ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
@@ -31,11 +32,8 @@ explorer_options cli_view_options(const cli_arguments *arguments)
 static int run_open(const cli_arguments *arguments, ts_error *error)
 {
     explorer_options options = cli_view_options(arguments);
-    if (options.record && !ts_has_suffix(options.record, ".tstep")) {
-        ts_error_set(error, "--record takes a file whose name ends in .tstep, not '%s'",
-                     options.record);
+    if (!cli_check_recording_option(arguments, "record", error))
         return EXIT_TROUBLE;
-    }
     bool has_target = arguments->operands.count && !ts_is_folder(arguments->operands.items[0]);
     options.hold = cli_value(arguments, "hold") != NULL;
     if (options.hold && (!has_target || options.on == TS_ON_SIM)) {

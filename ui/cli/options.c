@@ -1,5 +1,4 @@
 // Reads a command's options with getopt_long, from the tables that also give its help.
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -7,6 +6,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "job/numbers.h"
 
 enum { OPERAND = 1, FIRST_LONG_CODE = 256, OPTION_COLUMNS = 24 };
 
@@ -118,10 +118,9 @@ bool cli_number(const cli_arguments *arguments, const char *name, uint64_t least
     const char *text = cli_value(arguments, name);
     if (!text)
         return true;
-    char *end;
-    errno = 0;
-    uint64_t value = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || errno || value < least || value > most)
+    const char *end = text;
+    uint64_t value;
+    if (!ts_take_count(&end, &value) || *end || errno || value < least || value > most)
         return ts_fail(error, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                        name, least, most, text);
     *number = value;

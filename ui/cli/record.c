@@ -4,24 +4,69 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/outputs.h"
 
-static void report(const char *path, int descriptor, bool is_live)
+static uint64_t event_count(const ts_recorded_run *run)
 {
-    ts_recording *recording = ts_recording_follow(dup(descriptor));
-    if (ts_recording_run_count(recording)) {
-        const ts_recorded_run *run = ts_recording_run(recording, 0);
-        uint64_t events = 0;
-        for (uint32_t index = 0; index < run->launch_count; index++)
-            events += run->launches[index]->event_count;
-        cli_say("%s has %" PRIu64 " events from %s%s", path, events,
-                is_live ? "" : "a recording made on ",
-                run->info.backend == TS_BACKEND_GPU ? run->info.device : "the simulator");
-        if (run->status.ending != TS_END_FINISHED)
-            cli_say("the run did not finish (%s): %s", ts_ending_name(run->status.ending),
-                    run->status.message);
+    uint64_t events = 0;
+    for (uint32_t index = 0; index < run->launch_count; index++)
+        events += run->launches[index]->event_count;
+    return events;
+}
+
+static void report_untraced(const ts_recorded_run *run)
+{
+    uint64_t blocks = 0, kept = 0;
+    for (uint32_t index = 0; index < run->launch_count; index++) {
+        const ts_launch *launch = &run->launches[index]->launch;
+        blocks += ts_volume(launch->grid);
+        kept += launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count;
     }
-    ts_recording_close(recording);
+    if (kept < blocks)
+        cli_say("it holds only %" PRIu64 " of the %" PRIu64
+                " blocks; --blocks (N, N-M or all) and --launch choose which",
+                kept, blocks);
+}
+
+// A deadlock or an exhausted budget is what the kernel came to, and worth a recording's place.
+static bool was_cut_short(ts_ending ending)
+{
+    return ending != TS_END_FINISHED && ending != TS_END_DEADLOCK && ending != TS_END_BUDGET &&
+           ending != TS_END_TIME_OUT;
+}
+
+// A crash may replace a crash, or recording a kernel that aborts would work only once.
+static bool ended_alike(const char *path, ts_ending ending)
+{
+    ts_error unused = {0};
+    ts_recording *earlier = ts_recording_open(path, &unused);
+    bool alike = earlier && ending != TS_END_CANCELLED &&
+                 ts_recording_run(earlier, 0)->status.ending == ending;
+    ts_recording_close(earlier);
+    ts_error_clear(&unused);
+    return alike;
+}
+
+static bool keep(ts_output *output, const ts_recorded_run *run, bool is_live, ts_error *error)
+{
+    const char *path = output->name;
+    ts_ending ending = run ? run->status.ending : TS_END_CANCELLED;
+    if (run && ending != TS_END_FINISHED)
+        cli_say("the run did not finish (%s): %s", ts_ending_name(ending), run->status.message);
+    bool is_lesser = was_cut_short(ending) && output->replaces && !ended_alike(path, ending);
+    if (!run || (!event_count(run) && (is_lesser || ending == TS_END_CANCELLED))) {
+        ts_error_set(error, "nothing was recorded, so %s %s", path,
+                     output->replaces ? "is as it was" : "was not written");
+        ts_output_discard(output);
+        return false;
+    }
+    if (!cli_keep_recording(output, is_lesser, error))
+        return false;
+    cli_say("%s has %" PRIu64 " events from %s%s", path, event_count(run),
+            is_live ? "" : "a recording made on ",
+            run->info.backend == TS_BACKEND_GPU ? run->info.device : "the simulator");
+    report_untraced(run);
+    return true;
 }
 
 static bool record(ts_target *target, int descriptor, ts_run *run, ts_error *error)
@@ -41,16 +86,20 @@ static bool save(ts_target *target, const char *path, ts_error *error)
         return isatty(STDOUT_FILENO)
                    ? ts_fail(error, "a recording is not text; send it to a pipe or a file")
                    : record(target, STDOUT_FILENO, &run, error);
-    ts_replacement file;
-    if (!ts_replacement_open(&file, path, error))
+    ts_output output;
+    if (!ts_output_open(&output, path, TS_OUTPUT_RECORDING, error))
         return false;
-    if (!record(target, file.descriptor, &run, error)) {
-        ts_replacement_discard(&file);
+    if (!record(target, output.descriptor, &run, error)) {
+        ts_output_discard(&output);
         return false;
     }
-    if (file.temporary)
-        report(path, file.descriptor, run.origin.is_live);
-    return ts_replacement_commit(&file, error);
+    if (!output.path)
+        return ts_output_commit(&output, error);
+    ts_recording *made = ts_recording_follow(dup(output.descriptor));
+    bool kept = keep(&output, ts_recording_run_count(made) ? ts_recording_run(made, 0) : NULL,
+                     run.origin.is_live, error);
+    ts_recording_close(made);
+    return kept;
 }
 
 static int run_record(const cli_arguments *arguments, ts_error *error)
@@ -60,12 +109,13 @@ static int run_record(const cli_arguments *arguments, ts_error *error)
         ts_error_set(error, "record needs -o FILE, or -o - for standard output");
         return EXIT_TROUBLE;
     }
+    if (!cli_check_output(arguments, path, TS_OUTPUT_RECORDING, error))
+        return EXIT_TROUBLE;
     ts_target_options options = arguments->target;
     options.shows_progress = true;
     options.command = "record -o run.tstep";
     ts_target *target = ts_target_open(arguments->operands.items[0], &options, error);
-    bool saved = target && (!target->source || cli_spares_target(path, target, error));
-    saved = saved && save(target, path, error);
+    bool saved = target && save(target, path, error);
     ts_target_close(target);
     return saved ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
@@ -79,8 +129,10 @@ const cli_command record_command = {
     .name = "record",
     .operands = "TARGET -o FILE",
     .summary = "run TARGET and save the recording",
-    .details = "A run that deadlocks, faults, times out or is ended by Ctrl-C is saved as far as\n"
-               "it got.",
+    .details =
+        "A run that deadlocks, faults, times out or is ended by Ctrl-C is saved as far as\n"
+        "it got. One that crashes or is interrupted never replaces a good recording: it goes\n"
+        "to NAME.unfinished.tstep, and the exit status is 2.",
     .options = options,
     .runs_target = true,
     .min_operands = 1,

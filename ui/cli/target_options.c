@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "cli/commands.h"
 
@@ -142,18 +141,4 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
            read_limits(arguments, error) && read_lists(arguments, error);
-}
-
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat a, b;
-    return right && !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-bool cli_spares_target(const char *path, const ts_target *target, ts_error *error)
-{
-    if (path && (is_same_file(path, target->path) || is_same_file(path, target->source)))
-        return ts_fail(error, "writing %s would overwrite what it is made from", path);
-    return true;
 }

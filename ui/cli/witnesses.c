@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "cli/command.h"
+#include "cli/outputs.h"
 
 ts_witness *cli_find_witnesses(ts_recording *recording, const ts_report *report, ts_target *origin,
                                bool one_is_enough)
@@ -46,26 +46,4 @@ void cli_free_witnesses(ts_witness *witnesses, size_t count)
     for (size_t i = 0; witnesses && i < count; i++)
         ts_witness_free(&witnesses[i]);
     free(witnesses);
-}
-
-bool cli_check_recording_name(const char *path, ts_error *error)
-{
-    return !path || ts_has_suffix(path, ".tstep") ||
-           ts_fail(error, "-o takes a name that ends in .tstep, not '%s'", path);
-}
-
-bool cli_save_recordings(ts_recording *const *recordings, size_t count, const char *path,
-                         ts_error *error)
-{
-    ts_replacement file;
-    if (!ts_replacement_open(&file, path, error))
-        return false;
-    ts_writer *writer = ts_writer_open(file.descriptor);
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t run = 0; run < ts_recording_run_count(recordings[i]); run++)
-            ts_writer_copy_run(writer, recordings[i], run);
-    if (ts_writer_close(writer, error))
-        return ts_replacement_commit(&file, error);
-    ts_replacement_discard(&file);
-    return false;
 }

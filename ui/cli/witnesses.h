@@ -11,11 +11,4 @@ bool cli_save_witnesses(const ts_witness *witnesses, size_t count, const char *p
                         ts_error *error);
 void cli_free_witnesses(ts_witness *witnesses, size_t count);
 
-// Refuses, before any work, a name that is not a recording's and so may be the user's source. NULL
-// passes.
-bool cli_check_recording_name(const char *path, ts_error *error);
-// Saves every run of each recording in one file.
-bool cli_save_recordings(ts_recording *const *recordings, size_t count, const char *path,
-                         ts_error *error);
-
 #endif

@@ -1,6 +1,7 @@
 // Saves the screen as a picture.
 #include <stdlib.h>
 
+#include "base/output.h"
 #include "explorer/export/picture.h"
 #include "explorer/features/features.h"
 
@@ -11,7 +12,7 @@ static void save_picture(explorer *app, const request *asked)
     ts_buffer svg = {0};
     ts_error error = {0};
     canvas_svg(&app->page, app->palette, &svg);
-    if (ts_write_file(path, svg.data, svg.size, &error))
+    if (ts_write_output(path, TS_OUTPUT_NEW, svg.data, svg.size, &error))
         explorer_say(app, ROLE_GOOD, "Saved %s.", path);
     else
         explorer_say(app, ROLE_ERROR, "%s", error.message);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/output.h"
 #include "explorer/features/stops.h"
 #include "explorer/walk/walk_file.h"
 
@@ -185,11 +186,9 @@ static style header(explorer *app, ts_buffer *text)
 // A file that cannot be written is found out now, not after the class has begun.
 static void take_options(explorer *app)
 {
-    ts_replacement trial;
-    if (app->options.record && ts_replacement_open(&trial, app->options.record, &app->failure)) {
-        ts_replacement_discard(&trial);
-        recorder_of(app)->path = ts_copy_text(app->options.record);
-    }
+    const char *path = app->options.record;
+    if (path && ts_output_is_possible(path, TS_OUTPUT_RECORDING, &app->failure))
+        recorder_of(app)->path = ts_copy_text(path);
 }
 
 static void release(explorer *app)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/output.h"
 
 typedef struct saved_copy {
     const held_run *run;
@@ -17,11 +18,12 @@ typedef struct saved_copy {
 } saved_copy;
 
 struct walk_file {
-    ts_replacement replacement; // until the first line is in
+    ts_output output; // until the first line is in
     int descriptor;
     ts_writer *writer;
     TS_VECTOR(saved_copy) runs;
     size_t lines, bytes;
+    bool has_events;
 };
 
 // A scene is held as it is read back: as a tree.
@@ -75,17 +77,17 @@ static bool attach(walk_file *file, const json_t *line)
 
 walk_file *walk_file_open(const char *path, ts_error *error)
 {
-    ts_replacement replacement;
-    if (!ts_replacement_open(&replacement, path, error))
+    ts_output output;
+    if (!ts_output_open(&output, path, TS_OUTPUT_RECORDING, error))
         return NULL;
-    int descriptor = fcntl(replacement.descriptor, F_DUPFD_CLOEXEC, 0);
+    int descriptor = fcntl(output.descriptor, F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0) {
         ts_error_set(error, "cannot write %s: %s", path, strerror(errno));
-        ts_replacement_discard(&replacement);
+        ts_output_discard(&output);
         return NULL;
     }
     walk_file *file = ts_alloc(1, sizeof *file);
-    *file = (walk_file){replacement, descriptor, ts_writer_open(descriptor)};
+    *file = (walk_file){output, descriptor, ts_writer_open(descriptor)};
     json_t *header = json_pack("{siss}", "format", WALK_FORMAT, "tilestep", TILESTEP_VERSION);
     attach(file, header);
     json_decref(header);
@@ -114,6 +116,9 @@ uint32_t walk_file_add_run(walk_file *file, const held_run *run)
         copy->position =
             ts_writer_continue_run(file->writer, run->recording, run->index, copy->position);
     copy->is_whole |= !run->worker;
+    const ts_recorded_run *record = ts_recording_run(run->recording, run->index);
+    for (uint32_t i = 0; !file->has_events && i < record->launch_count; i++)
+        file->has_events = record->launches[i]->event_count;
     return (uint32_t)number;
 }
 
@@ -123,8 +128,12 @@ bool walk_file_add_line(walk_file *file, const json_t *line, ts_error *error)
         return ts_fail(error,
                        "a walk-through holds at most %u scenes of %llu MiB, and %llu MiB in all",
                        MAX_WALK_SCENES, MAX_WALK_LINE_BYTES / TS_MIB, MAX_WALK_BYTES / TS_MIB);
-    return ts_writer_checkpoint(file->writer, error) &&
-           (!file->replacement.path || ts_replacement_commit(&file->replacement, error));
+    if (!ts_writer_checkpoint(file->writer, error))
+        return false;
+    if (file->output.replaces && !file->has_events)
+        return !json_object_get(line, "end") ||
+               ts_fail(error, "nothing ran, so %s is as it was", file->output.name);
+    return file->output.descriptor < 0 || ts_output_commit(&file->output, error);
 }
 
 void walk_file_close(walk_file *file)
@@ -132,8 +141,7 @@ void walk_file_close(walk_file *file)
     ts_error reported = {0}; // by the line that failed
     ts_writer_close(file->writer, &reported);
     ts_error_clear(&reported);
-    if (file->replacement.path)
-        ts_replacement_discard(&file->replacement);
+    ts_output_discard(&file->output);
     fsync(file->descriptor);
     close(file->descriptor);
     free(file->runs.items);

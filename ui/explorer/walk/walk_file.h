@@ -6,7 +6,7 @@
 
 typedef struct walk_file walk_file;
 
-// A file that is at `path` stays until the first line, and the run that it shows, replace it.
+// A file that is at `path` stays until a line shows a run that has events. `path` must last.
 walk_file *walk_file_open(const char *path, ts_error *error);
 // Saves what the file lacks of a run, which may still grow, and returns its number in the file.
 uint32_t walk_file_add_run(walk_file *file, const held_run *run);
