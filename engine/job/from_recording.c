@@ -11,7 +11,7 @@ typedef struct recorded_buffer {
     uint64_t address;
     bool is_live;
     bool is_implicit;      // the session makes it by itself: the heap, a workspace
-    bool has_initial;      // loading the program gives it the bytes that are written first
+    bool has_initial;      // loading the module gives it the bytes that are written first
     const char *replacing; // the argument that gives it other contents
 } recorded_buffer;
 

@@ -1,4 +1,4 @@
-// Builds a job from a scenario's plan or from the command line.
+// Builds a job from a scenario or from the command line.
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,10 +10,10 @@
 enum { QUOTED_ARGUMENT_BYTES = 60 };
 
 // What a job's buffer was made from. Launches that are given the same argument share it.
-typedef struct origin {
+typedef struct buffer_argument {
     const char *argument;
     const ts_type *element;
-} origin;
+} buffer_argument;
 
 typedef struct builder {
     ts_job *job;
@@ -21,7 +21,7 @@ typedef struct builder {
     const ts_job_spec *spec;
     const ts_launch_settings *changes;
     const char *command;
-    TS_VECTOR(origin) origins;
+    TS_VECTOR(buffer_argument) arguments;
     ts_slots known_slots; // of every kernel launched
     ts_error *error;
 } builder;
@@ -69,8 +69,8 @@ static uint32_t buffer_for(builder *build, const char *argument, const ts_type *
                            uint32_t symbol)
 {
     ts_job *job = build->job;
-    for (uint32_t index = 0; index < build->origins.count; index++)
-        if (build->origins.items[index].argument == argument)
+    for (uint32_t index = 0; index < build->arguments.count; index++)
+        if (build->arguments.items[index].argument == argument)
             return index;
     const char *name = ts_arena_copy(&job->arena, argument, strcspn(argument, "="));
     ts_contents contents;
@@ -84,7 +84,7 @@ static uint32_t buffer_for(builder *build, const char *argument, const ts_type *
     }
     uint32_t buffer = (uint32_t)job->buffers.count;
     TS_PUSH(job->buffers, (ts_job_buffer){name, size, contents.columns, 0, symbol});
-    TS_PUSH(build->origins, (origin){argument, element});
+    TS_PUSH(build->arguments, (buffer_argument){argument, element});
     TS_PUSH(job->steps, (ts_job_step){.kind = TS_JOB_ALLOCATE, .buffer = buffer});
     if (contents.bytes)
         TS_PUSH(job->steps, write_step(buffer, &contents));
@@ -199,14 +199,14 @@ static uint32_t named_buffer(builder *build, const char *name)
     return TS_NONE;
 }
 
-static bool make_transfer(builder *build, const ts_job_spec_step *planned, ts_job_step *step)
+static bool make_transfer(builder *build, const ts_job_spec_step *wanted, ts_job_step *step)
 {
     const ts_job_buffer *buffers = build->job->buffers.items;
-    uint32_t to = named_buffer(build, planned->to);
+    uint32_t to = named_buffer(build, wanted->to);
     if (to == TS_NONE)
         return false;
-    if (planned->kind == TS_SPEC_COPY) {
-        uint32_t from = named_buffer(build, planned->from);
+    if (wanted->kind == TS_SPEC_COPY) {
+        uint32_t from = named_buffer(build, wanted->from);
         if (from == TS_NONE)
             return false;
         *step = (ts_job_step){
@@ -214,24 +214,24 @@ static bool make_transfer(builder *build, const ts_job_spec_step *planned, ts_jo
     } else {
         ts_contents contents;
         const char *argument =
-            ts_arena_format(&build->job->arena, "%s=%s", planned->to, planned->from);
-        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a named buffer has an origin
-        if (!make_contents(build, planned->to, argument, build->origins.items[to].element,
+            ts_arena_format(&build->job->arena, "%s=%s", wanted->to, wanted->from);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a named buffer has an argument
+        if (!make_contents(build, wanted->to, argument, build->arguments.items[to].element,
                            &contents))
             return false;
         if (!contents.bytes)
-            return ts_fail(build->error, "a step cannot set %s to uninit", planned->to);
+            return ts_fail(build->error, "a step cannot set %s to uninit", wanted->to);
         *step = write_step(to, &contents);
     }
     return step->size <= buffers[to].size ||
            ts_fail(build->error, "a step puts %" PRIu64 " bytes into %s, which holds %" PRIu64,
-                   step->size, planned->to, buffers[to].size);
+                   step->size, wanted->to, buffers[to].size);
 }
 
 static bool has_buffer(const builder *build, const char *argument)
 {
-    for (size_t index = 0; index < build->origins.count; index++)
-        if (build->origins.items[index].argument == argument)
+    for (size_t index = 0; index < build->arguments.count; index++)
+        if (build->arguments.items[index].argument == argument)
             return true;
     return false;
 }
@@ -260,19 +260,19 @@ static bool fill_variables(builder *build, ts_texts arguments, bool must_be_used
 }
 
 // Launches are made first, because a buffer takes its type from the parameter that points to it.
-static bool build_steps(builder *build, const ts_job_spec_step *planned, uint32_t count)
+static bool build_steps(builder *build, const ts_job_spec_step *wanted, uint32_t count)
 {
     ts_job_step *steps = ts_arena_alloc(&build->job->arena, count, sizeof *steps);
     for (uint32_t index = 0; index < count; index++)
-        if (planned[index].kind == TS_SPEC_LAUNCH &&
-            !make_launch(build, &planned[index].launch, &steps[index]))
+        if (wanted[index].kind == TS_SPEC_LAUNCH &&
+            !make_launch(build, &wanted[index].launch, &steps[index]))
             return false;
     if (!fill_variables(build, build->spec->defaults.arguments, false) ||
         !fill_variables(build, build->changes->arguments, true))
         return false;
     for (uint32_t index = 0; index < count; index++) {
-        if (planned[index].kind != TS_SPEC_LAUNCH &&
-            !make_transfer(build, &planned[index], &steps[index]))
+        if (wanted[index].kind != TS_SPEC_LAUNCH &&
+            !make_transfer(build, &wanted[index], &steps[index]))
             return false;
         TS_PUSH(build->job->steps, steps[index]);
     }
@@ -296,7 +296,7 @@ ts_job *ts_job_from_spec(const ts_module *module, const ts_job_spec *spec,
     TS_PUSH(build.job->steps, (ts_job_step){.kind = TS_JOB_LOAD});
     bool built = spec->step_count ? build_steps(&build, spec->steps, spec->step_count)
                                   : build_steps(&build, &only_launch, 1);
-    free(build.origins.items);
+    free(build.arguments.items);
     free(build.known_slots.items);
     if (built)
         return build.job;

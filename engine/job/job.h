@@ -27,7 +27,7 @@ typedef enum ts_job_spec_step_kind {
 
 typedef struct ts_job_spec_step {
     ts_job_spec_step_kind kind;
-    ts_launch_settings launch; // LAUNCH: what differs from the plan's defaults
+    ts_launch_settings launch; // LAUNCH: what differs from the spec's defaults
     const char *to, *from;     // COPY: two buffers. SET: a buffer and a value.
 } ts_job_spec_step;
 
@@ -71,7 +71,7 @@ typedef struct ts_job_step {
     ts_launch_request launch; // less its parameters
 } ts_job_step;
 
-// Running a job does not change it, so many threads may share one. It borrows its programs.
+// Running a job does not change it, so many threads may share one. It borrows its modules.
 typedef struct ts_job {
     TS_VECTOR(const ts_module *) modules;
     TS_VECTOR(ts_job_buffer) buffers;

@@ -15,20 +15,21 @@
 #define NUMBERS "TILESTEP_RUN"
 #define TEXT(name) NUMBERS "_" name
 
-typedef struct inheritance {
+typedef struct passed_spec {
     ts_run_spec spec;
     ts_target_options options;
-    int complaints, schedule;
-} inheritance;
+    int error_file, schedule;
+} passed_spec;
 
 #define NUMBER_FIELDS(X)                                                                           \
     X(options.arch)                                                                                \
     X(options.arch_suffix)                                                                         \
     X(options.optimize)                                                                            \
-    X(options.compiler_flags.count) X(options.launches.first) X(options.launches.count) X(spec.on) \
-        X(spec.seed) X(spec.detail) X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
+    X(options.compiler_flags.count)                                                                \
+    X(options.launches.first) X(options.launches.count) X(spec.on) X(spec.seed) X(spec.detail)     \
+        X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
 #define DESCRIPTOR_FIELDS(X)                                                                       \
-    X(spec.descriptor) X(spec.echo) X(spec.progress) X(complaints) X(schedule)
+    X(spec.descriptor) X(spec.echo) X(spec.progress) X(error_file) X(schedule)
 
 static void put_text(const char *variable, const char *text)
 {
@@ -52,10 +53,10 @@ static bool write_schedule(const ts_schedule *schedule, int *descriptor, ts_erro
             ts_fail(error, "cannot pass on the schedule: %s", strerror(errno)));
 }
 
-bool ts_pass_on_spec(const ts_run_spec *spec, int complaints, ts_error *error)
+bool ts_pass_on_spec(const ts_run_spec *spec, int error_file, ts_error *error)
 {
     const ts_target *target = spec->target;
-    inheritance given = {*spec, target->options, complaints, -1};
+    passed_spec given = {*spec, target->options, error_file, -1};
     if (spec->schedule && !write_schedule(spec->schedule, &given.schedule, error))
         return false;
     ts_settle_arch(&given.options);
@@ -107,15 +108,15 @@ static const ts_schedule *read_schedule(int descriptor, ts_arena *arena, ts_erro
     return ts_arena_copy(arena, &schedule, sizeof schedule);
 }
 
-bool ts_inherit_spec(ts_run_spec *spec, int *complaints, ts_error *error)
+bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
 {
     ts_arena arena = {0};
     const char *text = take_text(NUMBERS, &arena), *source = take_text(TEXT("SOURCE"), &arena);
     json_t *numbers = text && source ? json_loads(text, 0, NULL) : NULL;
-    *complaints = -1;
+    *error_file = -1;
     if (!numbers)
         return ts_fail(error, "this program is to be started by tilestep");
-    inheritance given = {.spec.order = take_text(TEXT("ORDER"), &arena),
+    passed_spec given = {.spec.order = take_text(TEXT("ORDER"), &arena),
                          .options.launch.kernel = take_text(TEXT("KERNEL"), &arena)};
 #define TAKE(field) given.field = json_integer_value(json_object_get(numbers, #field));
 #define HIDE(field) fcntl(given.field, F_SETFD, FD_CLOEXEC);
@@ -130,7 +131,7 @@ bool ts_inherit_spec(ts_run_spec *spec, int *complaints, ts_error *error)
     given.options.compiler_flags.items = flags;
 
     *spec = given.spec;
-    *complaints = given.complaints;
+    *error_file = given.error_file;
     ts_target *target = spec->target = ts_new_target(source, &given.options);
     target->kind = &ts_program_kind;
     target->source = target->path;

@@ -67,32 +67,32 @@ static bool same_build(const ts_target *target, const ts_recorded_run *run)
     return same;
 }
 
-static bool same_buffer(const ts_job_buffer *planned, const ts_job_buffer *recorded)
+static bool same_buffer(const ts_job_buffer *wanted, const ts_job_buffer *recorded)
 {
-    return recorded->name && !strcmp(planned->name, recorded->name) &&
-           planned->size == recorded->size;
+    return recorded->name && !strcmp(wanted->name, recorded->name) &&
+           wanted->size == recorded->size;
 }
 
 // A recording holds addresses where a job spec holds zeros, and copies as the bytes that they
 // wrote.
-static bool same_step(const ts_job *described, const ts_job_step *planned, const ts_job *record,
+static bool same_step(const ts_job *described, const ts_job_step *wanted, const ts_job *record,
                       ts_job_step *recorded)
 {
-    const ts_launch_request *one = &planned->launch, *other = &recorded->launch;
-    if (planned->size != recorded->size || planned->pointer_count != recorded->pointer_count ||
-        (planned->kind == TS_JOB_LAUNCH) != (recorded->kind == TS_JOB_LAUNCH))
+    const ts_launch_request *one = &wanted->launch, *other = &recorded->launch;
+    if (wanted->size != recorded->size || wanted->pointer_count != recorded->pointer_count ||
+        (wanted->kind == TS_JOB_LAUNCH) != (recorded->kind == TS_JOB_LAUNCH))
         return false;
-    for (size_t index = 0; index < planned->pointer_count; index++) {
-        const ts_job_pointer *left = &planned->pointers[index], *right = &recorded->pointers[index];
+    for (size_t index = 0; index < wanted->pointer_count; index++) {
+        const ts_job_pointer *left = &wanted->pointers[index], *right = &recorded->pointers[index];
         memset(recorded->bytes + right->at, 0, sizeof(uint64_t));
         if (left->offset != right->offset || !same_buffer(&described->buffers.items[left->buffer],
                                                           &record->buffers.items[right->buffer]))
             return false;
     }
-    if (planned->bytes && memcmp(planned->bytes, recorded->bytes, planned->size) != 0)
+    if (wanted->bytes && memcmp(wanted->bytes, recorded->bytes, wanted->size) != 0)
         return false;
-    if (planned->kind != TS_JOB_LAUNCH)
-        return same_buffer(&described->buffers.items[planned->buffer],
+    if (wanted->kind != TS_JOB_LAUNCH)
+        return same_buffer(&described->buffers.items[wanted->buffer],
                            &record->buffers.items[recorded->buffer]);
     return one->kernel == other->kernel && !memcmp(&one->grid, &other->grid, sizeof one->grid) &&
            !memcmp(&one->block, &other->block, sizeof one->block) &&
@@ -118,13 +118,13 @@ static bool same_job(const ts_target *target, const ts_recorded_run *run)
     ts_job *record = ts_job_from_recording(target->state->recording, 0, NULL, &ignored);
     bool same = described && record;
     for (size_t in_described = 0, in_record = 0; same;) {
-        const ts_job_step *planned = next_action(described, &in_described);
+        const ts_job_step *wanted = next_action(described, &in_described);
         ts_job_step *recorded = next_action(record, &in_record);
         if (!recorded) {
-            same = !planned || run->status.ending != TS_END_FINISHED;
+            same = !wanted || run->status.ending != TS_END_FINISHED;
             break;
         }
-        same = planned && same_step(described, planned, record, recorded);
+        same = wanted && same_step(described, wanted, record, recorded);
     }
     ts_job_free(described);
     ts_job_free(record);

@@ -2,8 +2,8 @@
 
 #include "run/collect.h"
 
-#define PASS_ON(watching, function, argument)                                                      \
-    ((watching)->next.function ? (watching)->next.function((watching)->next.context, argument)     \
+#define PASS_ON(observer, function, argument)                                                      \
+    ((observer)->next.function ? (observer)->next.function((observer)->next.context, argument)     \
                                : (void)0)
 
 static void run_begin(void *context, const ts_run_info *info)
@@ -23,44 +23,44 @@ static void take_transfer(void *context, const ts_transfer *transfer)
 
 static void launch_begin(void *context, const ts_launch *launch)
 {
-    ts_observer *watching = context;
-    watching->launch = launch;
-    watching->run->steps = 0;
-    PASS_ON(watching, launch_begin, launch);
+    ts_observer *observer = context;
+    observer->launch = launch;
+    observer->run->steps = 0;
+    PASS_ON(observer, launch_begin, launch);
 }
 
 static void take_event(void *context, const ts_event *event)
 {
-    ts_observer *watching = context;
-    watching->run->steps++;
+    ts_observer *observer = context;
+    observer->run->steps++;
     if (event->kind == TS_EVENT_PRINT)
-        ts_result_add_print(watching->run->result, event);
-    PASS_ON(watching, event, event);
+        ts_result_add_print(observer->run->result, event);
+    PASS_ON(observer, event, event);
 }
 
 static void launch_end(void *context, const ts_status *status)
 {
-    ts_observer *watching = context;
-    ts_backend *backend = watching->backend;
-    for (uint32_t i = 0; !status->ending && i < watching->launch->region_count; i++) {
-        const ts_region *region = &watching->launch->regions[i];
-        uint8_t *bytes = ts_result_place(watching->run->result, region);
-        if (bytes && !backend->read(backend, region->address, bytes, region->size, watching->error))
-            watching->lost_result = true;
+    ts_observer *observer = context;
+    ts_backend *backend = observer->backend;
+    for (uint32_t i = 0; !status->ending && i < observer->launch->region_count; i++) {
+        const ts_region *region = &observer->launch->regions[i];
+        uint8_t *bytes = ts_result_place(observer->run->result, region);
+        if (bytes && !backend->read(backend, region->address, bytes, region->size, observer->error))
+            observer->lost_result = true;
     }
-    PASS_ON(watching, launch_end, status);
+    PASS_ON(observer, launch_end, status);
 }
 
 static void run_end(void *context, const ts_status *status)
 {
-    ts_observer *watching = context;
-    ts_result_end(watching->run->result, status);
-    PASS_ON(watching, run_end, status);
+    ts_observer *observer = context;
+    ts_result_end(observer->run->result, status);
+    PASS_ON(observer, run_end, status);
 }
 
-ts_sink ts_observer_sink(ts_observer *watching)
+ts_sink ts_observer_sink(ts_observer *observer)
 {
-    watching->run->result = ts_result_begin();
-    return (ts_sink){watching,     run_begin,  take_module, take_transfer,
+    observer->run->result = ts_result_begin();
+    return (ts_sink){observer,     run_begin,  take_module, take_transfer,
                      launch_begin, take_event, launch_end,  run_end};
 }

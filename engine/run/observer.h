@@ -13,6 +13,6 @@ typedef struct ts_observer {
     bool lost_result; // the error says why
 } ts_observer;
 
-ts_sink ts_observer_sink(ts_observer *watching);
+ts_sink ts_observer_sink(ts_observer *observer);
 
 #endif

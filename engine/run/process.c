@@ -26,7 +26,7 @@ static void reopen_input(void)
 }
 
 // Returns only if it fails.
-static void become_program(const char *executable, const ts_run_spec *spec, int complaints,
+static void become_program(const char *executable, const ts_run_spec *spec, int error_file,
                            ts_error *error)
 {
     // The program is named as if it had been built beside its source.
@@ -36,7 +36,7 @@ static void become_program(const char *executable, const ts_run_spec *spec, int 
     arguments[0] = ts_copy(source, extension ? (size_t)(extension - source) : strlen(source));
     for (size_t i = 0; i < given.count; i++)
         arguments[i + 1] = (char *)given.items[i];
-    if (ts_pass_on_spec(spec, complaints, error)) {
+    if (ts_pass_on_spec(spec, error_file, error)) {
         if (spec->descriptor >= 0)
             reopen_input();
         execv(executable, arguments);
@@ -46,14 +46,14 @@ static void become_program(const char *executable, const ts_run_spec *spec, int 
     free(arguments);
 }
 
-static _Noreturn void run_as_child(const char *executable, const ts_run_spec *spec, int complaints)
+static _Noreturn void run_as_child(const char *executable, const ts_run_spec *spec, int error_file)
 {
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
     ts_error error = {0};
-    become_program(executable, spec, complaints, &error);
-    ts_write_all(complaints, error.message, strlen(error.message));
+    become_program(executable, spec, error_file, &error);
+    ts_write_all(error_file, error.message, strlen(error.message));
     _exit(NOT_STARTED);
 }
 
@@ -69,21 +69,21 @@ static void wait_for(pid_t child, const volatile sig_atomic_t *cancel)
 
 static bool record_child(const char *executable, const ts_run_spec *spec, ts_error *error)
 {
-    int complaints = ts_unlinked_file(error);
-    if (complaints < 0)
+    int error_file = ts_unlinked_file(error);
+    if (error_file < 0)
         return false;
     pid_t child = fork();
     if (!child)
-        run_as_child(executable, spec, complaints);
+        run_as_child(executable, spec, error_file);
     char message[MESSAGE_BYTES] = "";
     if (child < 0) {
         ts_error_set(error, "cannot start %s: %s", spec->target->source, strerror(errno));
     } else {
         wait_for(child, spec->cancel);
-        if (pread(complaints, message, sizeof message - 1, 0) > 0)
+        if (pread(error_file, message, sizeof message - 1, 0) > 0)
             ts_error_set(error, "%s", message);
     }
-    close(complaints);
+    close(error_file);
     return child > 0 && !*message;
 }
 

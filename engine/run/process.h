@@ -9,9 +9,10 @@
 bool ts_run_process(const ts_run_spec *spec, int descriptor, ts_error *error);
 
 // Puts the spec into the environment, for the program that this process is about to become.
-// `complaints` is told why there is no whole recording, in place of standard error; or it is -1.
-bool ts_pass_on_spec(const ts_run_spec *spec, int complaints, ts_error *error);
+// `error_file` gets the reason why there is no whole recording, in place of standard error; or it
+// is -1.
+bool ts_pass_on_spec(const ts_run_spec *spec, int error_file, ts_error *error);
 // In that program. What the spec points to lasts as long as the process.
-bool ts_inherit_spec(ts_run_spec *spec, int *complaints, ts_error *error);
+bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error);
 
 #endif

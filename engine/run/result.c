@@ -34,7 +34,7 @@ void ts_result_add_print(ts_result *result, const ts_event *event)
     }
 }
 
-// A region's array types die with its launch; their elements are the program's.
+// A region's array types die with its launch; their elements are the module's.
 static const ts_type *kept_type(ts_arena *arena, const ts_type *type)
 {
     if (type->kind != TS_TYPE_ARRAY)

@@ -13,7 +13,7 @@ typedef struct ts_final_buffer {
 
 typedef TS_VECTOR(const char *) ts_lines;
 
-// It borrows types from the run's programs. A run that did not finish has no buffers.
+// It borrows types from the run's modules. A run that did not finish has no buffers.
 typedef struct ts_result {
     ts_status status;
     TS_VECTOR(ts_final_buffer) buffers;

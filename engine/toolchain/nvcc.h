@@ -1,4 +1,4 @@
-// Running nvcc behind a cache, and making a program of the PTX that it writes.
+// Running nvcc behind a cache, and making a module of the PTX that it writes.
 #ifndef TILESTEP_TOOLCHAIN_NVCC_H
 #define TILESTEP_TOOLCHAIN_NVCC_H
 
