@@ -21,6 +21,10 @@ const char *ts_event_kind_name(ts_event_kind kind)
         [TS_EVENT_BAD_ACCESS] = "bad-access",
         [TS_EVENT_RELEASE] = "release",
         [TS_EVENT_BLOCK_END] = "block-end",
+        [TS_EVENT_SYNC] = "sync",
+        [TS_EVENT_MALLOC] = "malloc",
+        [TS_EVENT_FREE] = "free",
+        [TS_EVENT_WATCH] = "watch",
     };
     return names[kind];
 }

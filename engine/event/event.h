@@ -27,7 +27,7 @@ static inline uint64_t ts_volume(ts_dim3 size)
 typedef enum ts_region_role {
     TS_ROLE_BUFFER,    // allocated by the host
     TS_ROLE_VARIABLE,  // a __shared__, __device__ or __constant__ variable
-    TS_ROLE_HEAP,      // serves device malloc, which never reuses freed bytes
+    TS_ROLE_HEAP,      // serves device malloc
     TS_ROLE_WORKSPACE, // grid sync's, reached through %envreg1 and %envreg2
 } ts_region_role;
 
@@ -55,7 +55,9 @@ typedef struct ts_launch {
     const ts_module *module;
     uint32_t kernel;
     ts_dim3 grid, block;
+    ts_dim3 cluster; // in blocks; zeros if the launch has no clusters
     uint32_t dynamic_shared;
+    uint32_t stack_limit; // cudaLimitStackSize if the program set it, else 0
     bool cooperative;
     const uint8_t *parameters; // the kernel's parameter_bytes
     ts_detail detail;
@@ -75,6 +77,11 @@ uint32_t ts_symbol_region(const ts_launch *launch, uint32_t symbol);
 uint32_t ts_nearest_region(const ts_launch *launch, uint64_t address);
 // Appends "tile[3][7]" for `size` bytes at `offset`, which may lie outside the region.
 void ts_region_cell_name(const ts_region *region, int64_t offset, uint64_t size, ts_buffer *name);
+
+// With no clusters, each block is one by itself.
+uint32_t ts_cluster_size(const ts_launch *launch);
+uint32_t ts_cluster_rank(const ts_launch *launch, uint32_t block);
+uint32_t ts_cluster_member(const ts_launch *launch, uint32_t block, uint32_t rank); // a block
 
 static inline bool ts_block_is_traced(const ts_launch *launch, uint32_t block)
 {
@@ -123,6 +130,9 @@ static inline uint32_t lane_count(uint32_t mask)
 
 typedef enum ts_fault { TS_FAULT_OUT_OF_BOUNDS, TS_FAULT_MISALIGNED, TS_FAULT_READ_ONLY } ts_fault;
 
+// The parity of the phase that a wait is for is also bit 63 of an mbarrier's state.
+enum ts_wait_bits { TS_WAIT_PARITY = 1, TS_WAIT_FAILED = 2 };
+
 // What some lanes of one warp did at one site. Its pointers last until the sink returns.
 //
 //   kind         fields
@@ -138,9 +148,23 @@ typedef enum ts_fault { TS_FAULT_OUT_OF_BOUNDS, TS_FAULT_MISALIGNED, TS_FAULT_RE
 //   RELEASE      barrier; data and size: the shared image as read back, if it was. It is for a
 //                barrier of the whole block at full detail. No site, warp or mask.
 //   WARP         data: each lane's uint32_t member mask; offsets: the lane that a shuffle reads,
-//                which is the lane itself where the source is out of range
+//                which is the lane itself where the source is out of range; segment_mask
+//   SYNC         Of an mbarrier: region, offsets; data: a uint64_t count, bytes or ts_wait_bits.
+//                Waits are reported once they are over, and all else before it takes effect. Of a
+//                lane's failed polls in a row, at one site of one mbarrier, the first is reported.
+//   MALLOC       region, offsets; data: the uint64_t size. One that fails is not reported.
+//   FREE         region and offsets, as for BAD_ACCESS. free(NULL) is not reported.
 //   PRINT, ABORT data and size: text. A PRINT has one lane.
 //   BLOCK_END    data and size as for RELEASE. No site, warp or mask.
+//
+// An agent's accesses are reported when it is issued, in the issuer's name, and have no data at
+// TS_DETAIL_CHECK. A copy goes piece by piece: a lane's WRITE holds what its READ, or its EDGEs in
+// turn, have read since its last WRITE, and fill in the rest. EDGEs that store take the bytes of
+// the READ in turn. A bulk copy's events have one lane, and it is reported whole for each block of
+// a multicast, with the SIGNAL last. A bad bulk copy moves nothing, but still signals.
+//
+// A matrix instruction is a WARP event and then its accesses. A lane stands for one piece of
+// ts_matrix_instruction, or for one of wgmma's chunks, 32 to an event, A's before B's.
 //
 // One thread's events are in program order. ATOMIC, FENCE, ARRIVE, WARP, PRINT and every load and
 // store that is not TS_MEMORY_PLAIN are in their real order. On a GPU, two warps' plain accesses
@@ -152,12 +176,20 @@ typedef struct ts_event {
     uint32_t block;  // counted x first, as threads are
     uint32_t warp, mask;
     uint32_t region;
+    uint32_t peer; // 1 plus the block whose shared memory it is, if that is another; else 0
     ts_fault fault;
     uint32_t barrier, barrier_threads; // 0 threads: the whole block
+    uint32_t segment_mask;             // of a shuffle's first lane: 32 less its width
     ts_offsets offsets;
     const uint8_t *data, *after; // indexed by lane, site->width bytes each; NULL if not reported
     uint32_t size;
 } ts_event;
+
+// The block whose shared memory an event touches.
+static inline uint32_t ts_owning_block(const ts_event *event)
+{
+    return event->peer ? event->peer - 1 : event->block;
+}
 
 typedef enum ts_transfer_kind {
     TS_TRANSFER_ALLOCATE, // `size` unwritten bytes at `address`

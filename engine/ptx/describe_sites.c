@@ -40,6 +40,14 @@ static bool describe_variable(const ts_module *module, const ts_site_key *key, t
     return key->variable_offset < size;
 }
 
+static uint32_t next_part(const ts_module *module, const ts_instruction *instruction)
+{
+    if (!instruction->site_count)
+        return 0;
+    const ts_site *last = &module->sites[instruction->first_site + instruction->site_count - 1];
+    return last->kind == TS_EVENT_LINE ? 0 : last->part + 1;
+}
+
 static bool describe(const ts_module *module, const ts_address_base *registers,
                      const ts_site_key *key, ts_site *site)
 {
@@ -64,31 +72,33 @@ static bool describe(const ts_module *module, const ts_address_base *registers,
         return ts_call_parts(instruction, &call);
     default:
         site->full_only = false;
+        site->part = next_part(module, instruction);
         if (!ts_describe_operation(module, instruction, site) || site->kind != key->kind)
             return false;
-        if (ts_is_access(site->kind))
+        if (ts_is_access(site->kind) && site->agent != TS_AGENT_WGMMA)
             set_base(module, registers, site);
         return true;
     }
 }
 
 // Among the sites of one instruction.
+enum { OWN_RANK = 2 };
 static int rank(uint32_t kind)
 {
     static const ts_event_kind order[] = {TS_EVENT_ENTER, TS_EVENT_LINE, TS_EVENT_CALL,
                                           TS_EVENT_RETURN, TS_EVENT_VARIABLE};
-    int own_rank = 2;
     for (size_t i = 0; i < TS_COUNT(order); i++)
         if (order[i] == kind)
             return (int)i;
-    return own_rank;
+    return OWN_RANK;
 }
 
 static bool follows(const ts_site_key *key, const ts_site_key *before)
 {
     if (key->instruction != before->instruction)
         return key->instruction > before->instruction;
-    return rank(key->kind) > rank(before->kind) || key->kind == TS_EVENT_VARIABLE;
+    return rank(key->kind) > rank(before->kind) || key->kind == TS_EVENT_VARIABLE ||
+           (rank(key->kind) == OWN_RANK && rank(before->kind) == OWN_RANK);
 }
 
 static void attach(ts_module *module, uint32_t index)

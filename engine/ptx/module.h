@@ -27,14 +27,18 @@ typedef enum ts_event_kind {
     TS_EVENT_ATOMIC,
     TS_EVENT_FENCE,
     TS_EVENT_ARRIVE, // at a block barrier, before waiting
-    TS_EVENT_WARP,   // at __syncwarp, a shuffle, vote, match or redux, before waiting
+    TS_EVENT_WARP,   // at __syncwarp, a shuffle or another collective of a warp, before waiting
     TS_EVENT_PRINT,
     TS_EVENT_ABORT, // a failed assert or a trap, which ends the launch
     TS_EVENT_EXIT,
-    // No site has the kinds below.
+    // No site has the next three kinds.
     TS_EVENT_BAD_ACCESS, // an access was skipped; reported at its load, store or atomic site
     TS_EVENT_RELEASE,    // a barrier opens for the threads that arrived at it
     TS_EVENT_BLOCK_END,  // after the last exit in a block
+    TS_EVENT_SYNC,       // a step of an mbarrier, a group of asynchronous work or a cluster
+    TS_EVENT_MALLOC,     // of the device heap, once it has given a block
+    TS_EVENT_FREE,
+    TS_EVENT_WATCH,
     TS_EVENT_KIND_COUNT,
 } ts_event_kind;
 
@@ -179,6 +183,7 @@ typedef struct ts_function {
     uint32_t frame;       // the local symbol that holds its variables, or TS_NONE
     uint32_t enter_site;  // reports before its first instruction; or TS_NONE
     uint32_t max_threads; // from __launch_bounds__, or 0
+    uint32_t cluster[3];  // from __cluster_dims__, or zeros
     uint32_t first_variable, variable_count;
     ts_location location;
     ts_span span, body; // `body` runs from brace to brace
@@ -211,6 +216,46 @@ typedef enum ts_memory_order {
 
 typedef enum ts_scope { TS_SCOPE_BLOCK, TS_SCOPE_CLUSTER, TS_SCOPE_GPU, TS_SCOPE_SYSTEM } ts_scope;
 
+// Who makes an access. Any agent but the thread works on while the thread that issued it goes on.
+typedef enum ts_agent {
+    TS_AGENT_THREAD,
+    TS_AGENT_COPY,  // cp.async
+    TS_AGENT_BULK,  // cp.async.bulk, cp.reduce.async.bulk and their tensor forms: the async proxy
+    TS_AGENT_STORE, // st.async and red.async
+    TS_AGENT_WGMMA, // reads its operands through the async proxy
+} ts_agent;
+
+// What a site does for a copy.
+typedef enum ts_copy_role {
+    TS_COPY_NONE,
+    TS_COPY_READ,   // a LOAD of a whole piece
+    TS_COPY_WRITE,  // a STORE of one
+    TS_COPY_EDGE,   // one byte of global memory, of a piece that is only partly copied
+    TS_COPY_SIGNAL, // the TS_SYNC_COMPLETE_TX that ends it
+} ts_copy_role;
+
+typedef enum ts_sync {
+    TS_SYNC_NONE,
+    // Of the groups of the site's agent. cp.async.wait_all is a commit and then a wait.
+    TS_SYNC_COMMIT_GROUP,
+    TS_SYNC_WAIT_GROUP,
+    TS_SYNC_WAIT_GROUP_READ, // only until the sources have been read
+    TS_SYNC_WGMMA_FENCE,
+    TS_SYNC_PROXY_FENCE, // `operation`: "async", "tensormap" or "alias"; `space`, if it names one
+    TS_SYNC_CLUSTER_ARRIVE,
+    TS_SYNC_CLUSTER_WAIT,
+    // Of the mbarrier at `address`. arrive.expect_tx is an EXPECT_TX and then an ARRIVE.
+    TS_SYNC_INIT,
+    TS_SYNC_INVALIDATE,
+    TS_SYNC_ARRIVE,
+    TS_SYNC_ARRIVE_DROP,
+    TS_SYNC_EXPECT_TX,
+    TS_SYNC_COMPLETE_TX,
+    TS_SYNC_AWAIT_COPIES,        // the phase also waits for the thread's cp.asyncs so far
+    TS_SYNC_ARRIVE_AFTER_COPIES, // .noinc: one of the expected arrivals, once they are done
+    TS_SYNC_WAIT,
+} ts_sync;
+
 // A place at which both back ends report an event. An instruction's sites stand in this order:
 // LINE, which ignores the guard; the instruction's own; RETURN; VARIABLEs.
 typedef struct ts_site {
@@ -219,14 +264,19 @@ typedef struct ts_site {
     ts_location location;
     bool full_only; // left out at TS_DETAIL_CHECK
     uint32_t width; // bytes per lane of the event's data
+    uint32_t part;  // which of the instruction's own sites it is
 
     // VARIABLE: the low `width` bytes of `source_register` go to `variable_offset`.
     uint32_t variable, variable_offset, source_register;
 
-    // LOAD, STORE, ATOMIC; FENCE has `ordering` and `scope`.
-    const ts_operand *address;
-    const ts_operand *value; // the destination, or what is stored; NULL for `red`
+    // LOAD, STORE, ATOMIC. FENCE and SYNC have `memory_order` and `scope`.
+    const ts_operand *address; // or a tensor map with coordinates, or a wgmma descriptor
+    const ts_operand *value;   // the destination, or what is stored; NULL for `red` and copies
     ts_space space;
+    bool names_cluster; // .shared::cluster. A generic address can reach another block too.
+    bool is_matrix;     // of an instruction that matrix.h describes
+    ts_agent agent;
+    ts_copy_role copy_role;
     ts_scalar scalar; // of one vector element
     ts_memory_order memory_order;
     ts_scope scope;
@@ -235,12 +285,17 @@ typedef struct ts_site {
     // which for a pointer parameter is the one that it points into, if any.
     uint32_t base_symbol, base_offset, base_size;
 
-    // ATOMIC: "add", "cas"...  ARRIVE: "sync", "arrive" (which does not wait) or "red".
-    // WARP: "sync", "idx", "up", "down", "bfly", "vote", "match" or "redux".  ABORT: "assert",
-    // "trap".
+    // ATOMIC, and the STORE of an asynchronous reduction: "add", "cas"...
+    // ARRIVE: "sync", "arrive" (which does not wait) or "red".  ABORT: "assert" or "trap".
+    // WARP: "sync", "idx", "up", "down", "bfly", or else the opcode: "vote", "elect", "mma"...
+    // FENCE: "mbarrier_init" if it orders nothing else.
     const char *operation;
     const ts_operand *barrier, *barrier_threads; // ARRIVE; the second may be NULL
-    const ts_operand *members;                   // WARP: the mask operand
+    const ts_operand *members;                   // WARP: the mask operand; NULL for the whole warp
+
+    ts_sync sync;
+    uint32_t groups_left;     // that a wait for groups allows to stay pending
+    const ts_operand *amount; // an mbarrier's count, bytes, parity or state; NULL for a count of 1
 } ts_site;
 
 typedef struct ts_source {

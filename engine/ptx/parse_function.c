@@ -55,13 +55,15 @@ static void parse_tuning(ts_parser *parser, ts_function *function)
             continue;
         }
         ts_token directive = ts_advance(parser);
-        uint32_t product = 1;
+        uint32_t counts[] = {1, 1, 1}, given = 0;
         if (parser->token.kind == TS_TOKEN_NUMBER)
             do
-                product *= ts_expect_count(parser);
-            while (ts_accept(parser, ","));
+                counts[given++] = ts_expect_count(parser);
+            while (given < TS_COUNT(counts) && ts_accept(parser, ","));
+        if (ts_token_is(&directive, ".reqnctapercluster"))
+            memcpy(function->cluster, counts, sizeof counts);
         if (ts_token_is(&directive, ".maxntid") || ts_token_is(&directive, ".reqntid"))
-            function->max_threads = product;
+            function->max_threads = counts[0] * counts[1] * counts[2];
     }
 }
 

@@ -50,7 +50,7 @@ static void find_operations(placer *placer, uint32_t index)
             site.kind == TS_EVENT_CALL)
             continue;
         placer->is_reported[i] =
-            !ts_is_access(site.kind) ||
+            !ts_is_access(site.kind) || site.agent != TS_AGENT_THREAD ||
             access_matters(module, function, &site,
                            ts_operand_base(module, function, registers, site.address));
         placer->reports[index] |= placer->is_reported[i];
@@ -162,9 +162,10 @@ static void add_function_keys(placer *placer, const ts_function *function)
     for (uint32_t i = function->first; i < function->end; i++) {
         if (steps[i - function->first])
             add_key(placer, TS_EVENT_LINE, i);
-        if (placer->is_reported[i]) {
-            ts_site site = {0};
-            ts_describe_operation(placer->module, &placer->module->instructions[i], &site);
+        for (uint32_t part = 0; placer->is_reported[i]; part++) {
+            ts_site site = {.part = part};
+            if (!ts_describe_operation(placer->module, &placer->module->instructions[i], &site))
+                break;
             add_key(placer, site.kind, i);
             if (site.kind == TS_EVENT_CALL)
                 add_key(placer, TS_EVENT_RETURN, i);
