@@ -38,6 +38,19 @@ static sim_ref source_or(sim_decoder *decoder, const ts_operand *operand, uint64
     return operand ? ts_sim_source(decoder, operand) : ts_sim_number(decoder, otherwise);
 }
 
+static bool do_matrix(sim_turn *turn, const sim_op *op)
+{
+    if (sim_reports(turn, op)) {
+        uint8_t members[TS_WARP_SIZE * sizeof(uint32_t)];
+        ts_event event = sim_event(turn, op, TS_EVENT_WARP);
+        event.data = memset(members, 0xff, sizeof members);
+        event.offsets = (ts_offsets){.inner = 1, .split = TS_LANE_BITS};
+        if (!sim_report(turn->machine, &event))
+            return false;
+    }
+    return ((const sim_matrix_op *)op->extension->details)->work(turn, op);
+}
+
 void ts_decode_matrix(sim_decoder *decoder)
 {
     static sim_action *const actions[] = {[TS_MATRIX_LOAD] = ts_do_matrix_load,
@@ -48,11 +61,15 @@ void ts_decode_matrix(sim_decoder *decoder)
     sim_matrix_op *details = ts_arena_alloc(&decoder->code->arena, 1, sizeof *details);
     ts_matrix_instruction *matrix = &details->matrix;
     const char *refusal = ts_matrix_decode(decoder->instruction, matrix);
+    uint32_t accesses = !!matrix->address + !!matrix->a.descriptor + !!matrix->b.descriptor;
+    if (!refusal && decoder->site_count && decoder->site_count <= accesses)
+        refusal = "the recording has no sites for its accesses";
     if (refusal) {
         ts_sim_refuse(decoder, "%s", refusal);
         return;
     }
-    sim_op op = {.action = actions[matrix->kind]};
+    details->work = actions[matrix->kind];
+    sim_op op = {.action = do_matrix};
     if (matrix->address) {
         op.in[SIM_ADDRESS] = ts_sim_generic_address(decoder, matrix->address, matrix->space);
         op.in[SIM_STRIDE] = source_or(decoder, matrix->stride, matrix->line_length);

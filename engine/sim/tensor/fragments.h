@@ -18,11 +18,18 @@ typedef struct sim_fragment {
 // others go row by row.
 typedef struct sim_matrix_op {
     ts_matrix_instruction matrix;
+    sim_action *work; // what follows the report of the collective
     sim_fragment d, a, b, c;
 } sim_matrix_op;
 
 // A matrix op's own inputs.
 enum { SIM_STRIDE = SIM_VALUES, SIM_A_DESCRIPTOR, SIM_B_DESCRIPTOR, SIM_SCALE_D, SIM_METADATA };
+
+// The op's own site is the collective's, and those of its accesses follow.
+SIM_INLINE uint32_t sim_access_site(const sim_op *op, uint32_t access)
+{
+    return op->site == TS_NONE ? TS_NONE : op->site + 1 + access;
+}
 
 // Leaves `first_row` for the caller.
 sim_fragment ts_sim_map_fragment(const ts_matrix_instruction *matrix, const ts_fragment *fragment);

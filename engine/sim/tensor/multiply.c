@@ -8,43 +8,57 @@ static uint64_t uniform_input(const sim_turn *turn, const sim_op *op, uint32_t i
     return sim_row_at(turn, op->in[input])->lane[sim_first_lane(turn->lanes)];
 }
 
-static void read_chunks(const sim_turn *turn, const uint32_t *addresses, uint32_t count,
+// Each lane stands for one chunk at a time. `bytes` has room for whole warps of them.
+static bool read_chunks(sim_turn *turn, uint32_t site, const uint32_t *addresses, uint32_t count,
                         uint8_t *bytes)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t size;
-        const uint8_t *chunk = ts_sim_peek(turn, 0, SIM_SHARED_BASE + addresses[i], &size);
-        if (chunk && size >= TS_CHUNK_BYTES)
-            memcpy(bytes + i * TS_CHUNK_BYTES, chunk, TS_CHUNK_BYTES);
-        else
-            memset(bytes + i * TS_CHUNK_BYTES, 0, TS_CHUNK_BYTES);
+    sim_row row = {0};
+    const sim_access access = {.addresses = &row,
+                               .offset = SIM_SHARED_BASE,
+                               .site = site,
+                               .width = TS_CHUNK_BYTES,
+                               .alignment = TS_CHUNK_BYTES,
+                               .space = TS_SPACE_SHARED};
+    if (turn->lanes != SIM_ALL_LANES)
+        memset(bytes, 0, (size_t)count * TS_CHUNK_BYTES);
+    for (size_t first = 0; first < count; first += TS_WARP_SIZE) {
+        uint32_t lanes = TS_MIN(count - (uint32_t)first, TS_WARP_SIZE);
+        for (size_t lane = 0; lane < lanes; lane++)
+            row.lane[lane] = addresses[first + lane];
+        if (!ts_sim_read(turn, &access, turn->lanes & (uint32_t)sim_low_bits(lanes),
+                         bytes + first * TS_CHUNK_BYTES))
+            return false;
     }
+    return true;
 }
 
-static void fetch(const sim_turn *turn, const sim_op *op, bool is_a, uint64_t *cells)
+static bool fetch(sim_turn *turn, const sim_op *op, bool is_a, uint64_t *cells)
 {
     const sim_matrix_op *details = op->extension->details;
-    const ts_fragment *operand = is_a ? &details->matrix.a : &details->matrix.b;
+    const ts_matrix_instruction *matrix = &details->matrix;
+    const ts_fragment *operand = is_a ? &matrix->a : &matrix->b;
     const sim_fragment *map = is_a ? &details->a : &details->b;
     if (!operand->descriptor) {
         ts_sim_gather(turn, op, map, cells);
-        return;
+        return true;
     }
     uint64_t descriptor = uniform_input(turn, op, is_a ? SIM_A_DESCRIPTOR : SIM_B_DESCRIPTOR);
     uint32_t addresses[TS_MAX_CHUNKS];
+    uint32_t count =
+        ts_descriptor_chunks(matrix, operand, descriptor, turn->warp->index, addresses);
     uint8_t bytes[TS_MAX_CHUNKS * TS_CHUNK_BYTES];
-    read_chunks(
-        turn, addresses,
-        ts_descriptor_chunks(&details->matrix, operand, descriptor, turn->warp->index, addresses),
-        bytes);
+    if (!read_chunks(turn, sim_access_site(op, !is_a && matrix->a.descriptor), addresses, count,
+                     bytes))
+        return false;
     if (is_a != operand->is_transposed) {
         ts_sim_cells_from_bytes(cells, 1, bytes, map->rows * map->columns, map->cell_bits);
-        return;
+        return true;
     }
     for (size_t column = 0; column < map->columns; column++)
         ts_sim_cells_from_bytes(cells + column, map->columns,
                                 bytes + column * map->rows * map->cell_bits / 8, map->rows,
                                 map->cell_bits);
+    return true;
 }
 
 static void find_b_rows(const sim_turn *turn, const sim_op *op, uint8_t *b_rows)
@@ -76,8 +90,8 @@ bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
                            b,
                            b_rows,
                            sums};
-    fetch(turn, op, true, a);
-    fetch(turn, op, false, b);
+    if (!fetch(turn, op, true, a) || !fetch(turn, op, false, b))
+        return false;
     find_b_rows(turn, op, b_rows);
     if (uniform_input(turn, op, SIM_SCALE_D) & 1)
         ts_sim_gather(turn, op, &details->c, sums);

@@ -14,7 +14,7 @@ static sim_access access_of(const sim_turn *turn, const sim_op *op, sim_row *add
 {
     const ts_matrix_instruction *matrix = &((const sim_matrix_op *)op->extension->details)->matrix;
     sim_access access = {.addresses = sim_row_at(turn, op->in[SIM_ADDRESS]),
-                         .site = op->site,
+                         .site = sim_access_site(op, 0),
                          .width = matrix->piece_bytes,
                          .alignment = TS_MIN(matrix->piece_bytes, matrix->stride_align),
                          .space = matrix->space,
