@@ -18,18 +18,24 @@ typedef struct waste {
 
 // A load, store or atomic instruction as reached from one place in the user's code.
 typedef struct accessor {
-    uint32_t site, origin;
+    uint32_t site, origin, call; // as in ts_party
     ts_event_kind kind;
-    uint32_t width;
+    uint32_t width, atomic_width; // the latter of what is indivisible
     strength strength;
     ts_scope scope;
     bool writes, is_compare_and_swap;
     bool adds_floats;
+    bool is_tested;        // a volatile read whose value is compared
+    bool is_read_only;     // it may use the cache that no write reaches: __ldg, const __restrict__
     struct accessor *next; // of the same site
 
     // What the launch has shown of it so far:
     bool signals;       // it wrote a flag after a fence
-    bool polls;         // it read such a flag
+    bool is_polled;     // and another thread looked out for that
+    bool is_acquired;   // its thread went on from this volatile read to a fence
+    bool is_rewritten;  // or to a store to the same cell
+    bool counts;        // an atomic that changed a cell by arithmetic, unlike a lock's or a poll
+    bool is_contested;  // threads read and then stored to one cell through it, with no lock
     bool is_guess;      // a thread went on from this read to a compare-and-swap of the same cell
     bool meets_itself;  // two threads wrote one cell through it, unordered
     bool stores_differ; // and not always the same value
@@ -41,7 +47,7 @@ typedef struct accessor {
 // What the kernel's code can do at all.
 typedef struct kernel_traits {
     bool has_chains; // fences, release, acquire or named barriers
-    bool has_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
+    bool has_barriers, has_counted_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
     bool has_block_fence, has_wide_fence, has_strong_loads;
     // An instruction that touches memory or orders threads, but has no site; or NULL.
     const char *untraced;
@@ -67,6 +73,7 @@ typedef struct launch_check {
 typedef struct block_check {
     uint32_t index;
     struct block_order *order;
+    uint32_t *calls; // per thread, the site of its latest call from the kernel; or NULL
     uint32_t live[]; // per warp: lanes that exist and have not exited
 } block_check;
 
@@ -98,6 +105,7 @@ typedef struct run_analysis {
     void *(*open)(finding_list *findings); // returns its state
     void (*transfer)(void *state, const ts_transfer *transfer);
     void (*host)(void *state, const ts_host_event *event);
+    void (*work)(void *state, const ts_work *work);
     // Returns the kinds of event to observe in this launch, a bit for each.
     uint32_t (*begin_launch)(void *state, launch_check *check);
     void (*observe)(void *state, launch_check *check, const observation *seen);
@@ -107,11 +115,20 @@ typedef struct run_analysis {
 } run_analysis;
 
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
-    ts_barrier_analysis, ts_warp_analysis, ts_fault_analysis, ts_cost_analysis;
+    ts_barrier_analysis, ts_barrier_count_analysis, ts_warp_analysis, ts_fault_analysis,
+    ts_cost_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)
 {
     return site->operation && !strcmp(site->operation, operation);
+}
+
+static inline bool ts_text_holds(const char *text, size_t length, const char *word)
+{
+    for (size_t at = 0; at + strlen(word) <= length; at++)
+        if (!memcmp(text + at, word, strlen(word)))
+            return true;
+    return false;
 }
 
 // The shared memory that CUDA keeps for cooperative groups, which use it by rules of their own.
@@ -128,6 +145,9 @@ static inline bool traces_all(const ts_launch *launch)
 kernel_traits ts_kernel_traits(const ts_launch *launch);
 accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event);
 
+// The site of the kernel's call that led a thread to `origin`; 0 if that is in the kernel itself.
+uint32_t ts_call_to(const launch_check *check, const block_check *block, uint32_t thread,
+                    uint32_t origin);
 // The part that one lane of an event plays in a finding, less its place and label.
 ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_t lane);
 

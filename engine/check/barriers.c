@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "check/order.h"
+#include "check/position.h"
 
 // A call stack, interned: equal stacks are one pointer. NULL is the kernel's own frame.
 typedef struct call_stack {
@@ -13,21 +14,31 @@ typedef struct arrival {
     ts_party party; // of its first thread
     const call_stack *stack;
     uint32_t barrier, threads;
+    uint32_t warps; // a bit for each that has lanes here
 } arrival;
+
+typedef struct warp_write {
+    position position;
+    uint32_t lanes;
+} warp_write;
 
 typedef struct block_barriers {
     const call_stack **stacks;  // per thread; NULL until one of them calls
     TS_VECTOR(arrival) waiting; // at barriers of the whole block, an entry for each place
     ts_party first_exit;
     uint32_t exited;
+    warp_write last_writes[TS_MAX_BLOCK_WARPS]; // since the latest barrier
+    position farthest_exit; // of the latest writes of the threads that have just exited
 } block_barriers;
 
-static void follow_call(launch_check *check, ts_table *stacks, block_barriers *barriers,
+typedef struct launch_barriers {
+    ts_table stacks;
+    bool returns_early;
+} launch_barriers;
+
+static void follow_call(const launch_check *check, ts_table *stacks, block_barriers *barriers,
                         const ts_event *event)
 {
-    // Such a call reaches no barrier, and is not reported at every detail.
-    if (check->launch->module->sites[event->site].full_only)
-        return;
     if (!barriers->stacks)
         barriers->stacks = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *barriers->stacks);
     const call_stack **lanes = &barriers->stacks[event->warp * TS_WARP_SIZE], *callee = NULL;
@@ -52,11 +63,12 @@ static void add_arrival(launch_check *check, block_barriers *barriers, const obs
         if (known->party.site == event->site && known->stack == stack &&
             known->barrier == event->barrier) {
             known->threads += lane_count(lanes);
+            known->warps |= 1U << event->warp;
             return;
         }
     }
     TS_PUSH(barriers->waiting, (arrival){ts_party_of(check, seen, first_lane(lanes)), stack,
-                                         event->barrier, lane_count(lanes)});
+                                         event->barrier, lane_count(lanes), 1U << event->warp});
 }
 
 static void arrive(launch_check *check, block_barriers *barriers, const observation *seen)
@@ -99,6 +111,18 @@ static const char *threads_words(finding_list *list, uint32_t count)
     return ts_words(list, "%u thread%s", count, count == 1 ? "" : "s");
 }
 
+// PTX's `barrier` may be met from anywhere. Its `bar` needs whole warps, and for barrier 0, which
+// is __syncthreads(), the whole block.
+static bool may_meet(const launch_check *check, const arrival *a, const arrival *b)
+{
+    const ts_module *module = check->launch->module;
+    if (a->barrier != b->barrier)
+        return false;
+    if (!is_aligned_barrier(module, a->party.site) && !is_aligned_barrier(module, b->party.site))
+        return true;
+    return a->barrier && !(a->warps & b->warps);
+}
+
 static void report_split(launch_check *check, const arrival *a, const arrival *b)
 {
     finding_list *list = check->findings;
@@ -125,13 +149,16 @@ static void report_split(launch_check *check, const arrival *a, const arrival *b
                       "and guard only the work.";
 }
 
-static void report_exit(launch_check *check, const block_barriers *barriers)
+static void report_exit(launch_check *check, const block_barriers *barriers, bool returns_early)
 {
     finding_list *list = check->findings;
     const arrival *waiter = &barriers->waiting.items[0];
     if (!check->launch->module->sites[waiter->party.origin].location.line)
         return;
-    ts_finding *finding = ts_count_finding(list, TS_FINDING_BARRIER_DIVERGENCE, TS_SEVERITY_WARNING,
+    position barrier = position_at(check, waiter->party.origin, waiter->party.call_site);
+    bool is_at_once = returns_early && !precedes(barrier, barriers->farthest_exit);
+    ts_finding *finding = ts_count_finding(list, TS_FINDING_BARRIER_DIVERGENCE,
+                                           is_at_once ? TS_SEVERITY_NOTE : TS_SEVERITY_WARNING,
                                            waiter->party.origin, TS_NONE, 1);
     if (!finding)
         return;
@@ -140,6 +167,11 @@ static void report_exit(launch_check *check, const block_barriers *barriers)
     finding->message =
         ts_words(list, "%s of block %u left the kernel, past a barrier with %u waiting",
                  threads_words(list, barriers->exited), waiter->party.block, waiter->threads);
+    if (is_at_once) {
+        finding->reason = "They returned before it, and from sm_70 on the hardware stops waiting "
+                          "for a thread that exits. They take no part in what follows.";
+        return;
+    }
     finding->reason = "From sm_70 on the hardware stops waiting for a thread that exits, but the "
                       "programming guide leaves this undefined.";
     finding->remedy = "Keep every thread until the last barrier: guard the work with an `if` in "
@@ -148,40 +180,101 @@ static void report_exit(launch_check *check, const block_barriers *barriers)
 
 static void report_splits(launch_check *check, const block_barriers *barriers)
 {
-    for (size_t i = 1; i < barriers->waiting.count; i++)
-        report_split(check, &barriers->waiting.items[0], &barriers->waiting.items[i]);
+    const arrival *waiting = barriers->waiting.items;
+    for (size_t i = 1; i < barriers->waiting.count; i++) {
+        size_t other = 0;
+        while (other < i && may_meet(check, &waiting[other], &waiting[i]))
+            other++;
+        if (other < i)
+            report_split(check, &waiting[other], &waiting[i]);
+    }
 }
 
-static void release(launch_check *check, block_barriers *barriers)
+static void release(launch_check *check, block_barriers *barriers, bool returns_early)
 {
     report_splits(check, barriers);
     if (barriers->exited && barriers->waiting.count)
-        report_exit(check, barriers);
+        report_exit(check, barriers, returns_early);
     barriers->waiting.count = 0;
+    barriers->farthest_exit = (position){0};
+    for (uint32_t warp = 0; returns_early && warp < check->warps; warp++)
+        barriers->last_writes[warp].lanes = 0;
+}
+
+// Of each warp, the write that stands last in the source is kept.
+static void note_write(const launch_check *check, block_barriers *barriers, const observation *seen)
+{
+    position here = position_at(check, seen->accessor->origin, seen->accessor->call);
+    warp_write *last = &barriers->last_writes[seen->event->warp];
+    if (!last->lanes || precedes(last->position, here))
+        *last = (warp_write){here, 0};
+    if (!precedes(here, last->position))
+        last->lanes |= seen->event->mask;
+}
+
+static void note_exit(const launch_check *check, block_barriers *barriers, const observation *seen)
+{
+    const ts_event *event = seen->event;
+    if (!barriers->exited)
+        barriers->first_exit = ts_party_of(check, seen, first_lane(event->mask));
+    barriers->exited += lane_count(event->mask);
+    const warp_write *last = &barriers->last_writes[event->warp];
+    if (last->lanes & event->mask && precedes(barriers->farthest_exit, last->position))
+        barriers->farthest_exit = last->position;
+}
+
+// A return and a branch round the rest of the kernel compile alike, so only the source tells them
+// apart.
+static bool has_return(const ts_module *module, const ts_function *kernel)
+{
+    if (!kernel->location.line)
+        return false;
+    uint32_t last_line = kernel->location.line;
+    for (uint32_t i = kernel->first; i < kernel->end; i++) {
+        const ts_instruction *instruction = &module->instructions[i];
+        if (!strcmp(instruction->opcode, "exit") ||
+            (!strcmp(instruction->opcode, "ret") && instruction->guard != TS_NONE))
+            return true;
+        if (instruction->location.source == kernel->location.source)
+            last_line = TS_MAX(last_line, instruction->location.line);
+    }
+    const ts_source *source = &module->sources[kernel->location.source];
+    size_t length;
+    const char *first = ts_source_line(source, kernel->location.line, &length);
+    const char *last = ts_source_line(source, last_line, &length);
+    if (!length)
+        return false;
+    length += (size_t)(last - first);
+    return ts_text_holds(first, length, "return;") || ts_text_holds(first, length, "return ;");
 }
 
 static uint32_t begin(launch_check *check, void *state)
 {
-    (void)state;
-    uint32_t kinds = KIND(CALL) | KIND(RETURN) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT);
-    return check->traits.has_barriers ? kinds : 0;
+    if (!check->traits.has_barriers)
+        return 0;
+    const ts_module *module = check->launch->module;
+    launch_barriers *launch = state;
+    launch->returns_early = has_return(module, &module->functions[check->launch->kernel]);
+    return KIND(CALL) | KIND(RETURN) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT) |
+           (launch->returns_early ? KIND(STORE) | KIND(ATOMIC) : 0);
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
+    launch_barriers *launch = state;
     block_barriers *barriers = block_state;
     const ts_event *event = seen->event;
-    if (event->kind == TS_EVENT_ARRIVE) {
+    if (seen->accessor) {
+        note_write(check, barriers, seen);
+    } else if (event->kind == TS_EVENT_ARRIVE) {
         arrive(check, barriers, seen);
     } else if (event->kind == TS_EVENT_RELEASE) {
         if (ts_releases_whole_block(seen))
-            release(check, barriers);
+            release(check, barriers, launch->returns_early);
     } else if (event->kind == TS_EVENT_EXIT) {
-        if (!barriers->exited)
-            barriers->first_exit = ts_party_of(check, seen, first_lane(event->mask));
-        barriers->exited += lane_count(event->mask);
+        note_exit(check, barriers, seen);
     } else {
-        follow_call(check, state, barriers, event);
+        follow_call(check, &launch->stacks, barriers, event);
     }
 }
 
@@ -198,9 +291,9 @@ static void end_block(launch_check *check, void *block_state, block_check *block
 static void end(launch_check *check, void *state, const ts_status *status)
 {
     (void)check, (void)status;
-    ts_table_free(state);
+    ts_table_free(&((launch_barriers *)state)->stacks);
 }
 
 const analysis ts_barrier_analysis = {
-    sizeof(ts_table), sizeof(block_barriers), begin, observe, end_block, end,
+    sizeof(launch_barriers), sizeof(block_barriers), begin, observe, end_block, end,
 };

@@ -15,6 +15,12 @@ typedef struct flag {
     uint32_t generation; // a store, unlike an atomic update, voids what was released before it
 } flag;
 
+// A thread's latest release on a cell, which its later writes there hand on too.
+typedef struct own_release {
+    uint64_t key[2]; // cell and thread
+    vector_clock *released[REACHES];
+} own_release;
+
 typedef struct flag_pair {
     flag *home; // the entry that gives the number and the generation
     flag *of_reach[REACHES];
@@ -109,6 +115,8 @@ void ts_chain_fence(launch_check *check, const observation *seen)
             thread->fenced[reach].step = seen->step;
         }
         thread->polled = POLLED_NOTHING;
+        if (thread->last_poll)
+            thread->last_poll->is_acquired = true;
     }
     ts_clock_clear(&before.known);
     ts_clock_clear(&snapshot);
@@ -120,17 +128,16 @@ static bool has_fenced(const block_order *order, const thread_order *thread)
     return fenced->step || fenced->known || order->fenced[REACH_BLOCK];
 }
 
-// A compare-and-swap that failed hands nothing on.
 static bool left_unchanged(const observation *seen, uint32_t lane)
 {
     const ts_event *event = seen->event;
     size_t width = seen->accessor->width;
-    return seen->accessor->is_compare_and_swap && event->data && event->after &&
+    return event->kind == TS_EVENT_ATOMIC && event->data && event->after &&
            !memcmp(event->data + lane * width, event->after + lane * width, width);
 }
 
-// A volatile store is a flag's if it follows a fence. One that computes with other volatile cells,
-// as each step of a warp-synchronous reduction does, is data.
+// A volatile store may be a flag's if it follows a fence. One that computes with other volatile
+// cells, as each step of a warp-synchronous reduction does, is data.
 static bool is_signal(const observation *seen, const thread_order *thread, uint32_t lane)
 {
     uint64_t cell = cell_of(seen->event->region, ts_lane_offset(&seen->event->offsets, lane));
@@ -147,17 +154,40 @@ static void void_flag(launch_check *check, const observation *seen, uint32_t lan
     home->generation++;
 }
 
+// NULL if the thread has made no release on the cell, and makes none now.
+static const own_release *latest_release(launch_check *check, const observation *seen,
+                                         const ts_site *site, uint32_t lane)
+{
+    const ts_event *event = seen->event;
+    ts_table *table = &seen->block->order->releases;
+    uint64_t key[] = {cell_of(event->region, ts_lane_offset(&event->offsets, lane)),
+                      event->warp * TS_WARP_SIZE + lane};
+    if (!releases(site))
+        return ts_table_find(table, key, sizeof key);
+    own_release *own = ts_table_entry(table, key, sizeof key, sizeof *own);
+    vector_clock *known = NULL;
+    ts_add_knowledge(check, seen->block, event->warp, lane, &known);
+    ts_clock_raise(&known, warp_row(check, event->block, event->warp), 1U << lane, seen->step);
+    for (unsigned reach = 0; reach <= reach_of(site->scope); reach++)
+        ts_clock_assign(&own->released[reach], known);
+    ts_clock_clear(&known);
+    return own;
+}
+
 static void write_flag(launch_check *check, const observation *seen, const ts_site *site,
                        uint32_t lane)
 {
     const ts_event *event = seen->event;
     const block_order *order = seen->block->order;
     const thread_order *thread = &ts_warp_order(check, seen->block, event->warp)[lane];
-    bool hands_on = (releases(site) || has_fenced(order, thread)) && !left_unchanged(seen, lane);
+    accessor *who = seen->accessor;
+    bool has_failed = who->is_compare_and_swap && left_unchanged(seen, lane);
+    const own_release *own = has_failed ? NULL : latest_release(check, seen, site, lane);
+    bool hands_on = own || (has_fenced(order, thread) && !has_failed);
     flag_pair pair = find_flag(check, seen, lane, hands_on);
     if (!pair.home)
         return;
-    seen->accessor->signals |= hands_on && is_signal(seen, thread, lane);
+    who->signals |= is_signal(seen, thread, lane);
     for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++) {
         vector_clock **released = &pair.of_reach[reach]->released;
         uint32_t number = pair.home->number;
@@ -165,12 +195,12 @@ static void write_flag(launch_check *check, const observation *seen, const ts_si
                        1U << number % TS_WARP_SIZE, seen->step);
         if (!hands_on)
             continue;
-        if (releases(site))
-            ts_add_knowledge(check, seen->block, event->warp, lane, released);
+        if (own)
+            ts_clock_join(released, own->released[reach]);
         ts_clock_join(released, order->fenced[reach]);
         ts_clock_join(released, thread->fenced[reach].known);
         ts_clock_raise(released, warp_row(check, event->block, event->warp), 1U << lane,
-                       releases(site) ? seen->step : thread->fenced[reach].step);
+                       thread->fenced[reach].step);
     }
 }
 
@@ -185,7 +215,8 @@ static void read_flag(launch_check *check, const observation *seen, const ts_sit
         thread->polled = is_only ? cell : POLLED_SEVERAL;
     }
     flag_pair pair = find_flag(check, seen, lane, false);
-    seen->accessor->polls |= pair.home != NULL;
+    if (seen->accessor->strength == STRENGTH_VOLATILE)
+        thread->last_poll = seen->accessor;
     for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++)
         ts_clock_join(acquires(site) ? &thread->known : &thread->offered[reach],
                       pair.of_reach[reach]->released);
@@ -197,6 +228,8 @@ void ts_chain_access(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
     const ts_site *site = &check->launch->module->sites[event->site];
+    if (event->kind == TS_EVENT_ATOMIC && !site_does(site, "cas") && !site_does(site, "exch"))
+        seen->accessor->counts |= !left_unchanged(seen, first_lane(event->mask));
     if (event->kind == TS_EVENT_STORE)
         TS_EACH_LANE (lane, event->mask)
             void_flag(check, seen, lane);
@@ -213,4 +246,12 @@ void ts_flags_free(ts_table *flags)
     for (size_t i = 0; i < flags->entries.count; i++)
         ts_clock_clear(&((flag *)flags->entries.items[i])->released);
     ts_table_free(flags);
+}
+
+void ts_releases_free(ts_table *releases)
+{
+    for (size_t i = 0; i < releases->entries.count; i++)
+        for (unsigned reach = 0; reach < REACHES; reach++)
+            ts_clock_clear(&((own_release *)releases->entries.items[i])->released[reach]);
+    ts_table_free(releases);
 }

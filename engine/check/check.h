@@ -50,8 +50,8 @@ typedef struct ts_party {
     uint32_t region;       // TS_NONE unless it touches memory
     int64_t offset;
     uint32_t size;
-    ts_place place;
-    ts_place call;     // the kernel's line that led there, if `place` is in a function
+    uint32_t call_site; // the kernel's call that led to `origin`; 0 if that is in the kernel
+    ts_place place, call;
     const char *label; // "block 0 thread 3 writes tile[3][7]"
 } ts_party;
 
@@ -62,8 +62,9 @@ typedef struct ts_finding {
     const char *message; // what happened, in one sentence
     const char *reason;  // why it is wrong, or why nothing orders it; may be ""
     const char *remedy;  // may be ""
-    ts_place *locations; // the example's one or two lines, then others that share the cause
-    uint32_t location_count;
+    // The example's one or two lines, then others that share the cause, and the calls to them.
+    ts_place *locations;
+    uint32_t location_count, example_location_count;
     uint64_t count; // of threads' accesses, barriers or requests, over all launches
     bool accepted;  // by a `tilestep: accept KIND` comment on one of its lines
 
@@ -115,6 +116,9 @@ ts_finding *ts_checker_add(ts_checker *checker, ts_finding_kind kind, ts_severit
 const char *ts_checker_words(ts_checker *checker, const char *format, ...) TS_PRINTF(2);
 // Makes the check incomplete. `why` is a sentence; `place.line` may be 0.
 void ts_checker_fall_short(ts_checker *checker, ts_place place, const char *why);
+// Accepts the findings that `accepts` picks, before those of one cause become one.
+typedef bool ts_finding_test(void *context, const ts_finding *finding);
+void ts_checker_accept(ts_checker *checker, ts_finding_test *accepts, void *context);
 // To be called once the run has ended. The report lasts until the checker is closed.
 const ts_report *ts_checker_report(ts_checker *checker);
 // Makes the sink's next tick cancel the run. It may be called from any thread.

@@ -113,6 +113,13 @@ static void on_transfer(void *context, const ts_transfer *transfer)
         checker->followers.items[i].analysis->transfer(checker->followers.items[i].state, transfer);
 }
 
+static void on_work(void *context, const ts_work *work)
+{
+    const follower_list *followers = &((ts_checker *)context)->followers;
+    for (size_t i = 0; i < followers->count; i++)
+        followers->items[i].analysis->work(followers->items[i].state, work);
+}
+
 static void on_launch_begin(void *context, const ts_launch *launch)
 {
     ts_checker *checker = context;
@@ -215,7 +222,8 @@ ts_sink ts_checker_sink(ts_checker *checker)
                      .launch_end = on_launch_end,
                      .run_end = on_run_end,
                      .tick = on_tick,
-                     .host = on_host};
+                     .host = on_host,
+                     .work = on_work};
 }
 
 ts_finding *ts_checker_add(ts_checker *checker, ts_finding_kind kind, ts_severity severity,
@@ -239,6 +247,11 @@ const char *ts_checker_words(ts_checker *checker, const char *format, ...)
 void ts_checker_fall_short(ts_checker *checker, ts_place place, const char *why)
 {
     ts_fall_short(&checker->findings, place, why);
+}
+
+void ts_checker_accept(ts_checker *checker, ts_finding_test *accepts, void *context)
+{
+    ts_findings_accept(&checker->findings, accepts, context);
 }
 
 const ts_report *ts_checker_report(ts_checker *checker)

@@ -125,13 +125,19 @@ static vector_clock *joined(vector_clock *a, vector_clock *b)
 
     vector_clock *lower[BRANCHES] = {b};
     vector_clock *const *others = a->level == b->level ? b->children : lower;
-    vector_clock *node = new_node(a->level);
+    vector_clock *children[BRANCHES];
     for (unsigned i = 0; i < BRANCHES; i++)
-        node->children[i] = joined(a->children[i], others[i]);
-    if (others != lower && !memcmp(node->children, others, sizeof lower))
-        ts_clock_assign(&node, b);
-    else if (!memcmp(node->children, a->children, sizeof lower))
-        ts_clock_assign(&node, a);
+        children[i] = joined(a->children[i], others[i]);
+    vector_clock *same = others != lower && !memcmp(children, others, sizeof children) ? b : NULL;
+    if (!same && !memcmp(children, a->children, sizeof children))
+        same = a;
+    if (same) {
+        for (unsigned i = 0; i < BRANCHES; i++)
+            drop(children[i]);
+        return share(same);
+    }
+    vector_clock *node = new_node(a->level);
+    memcpy(node->children, children, sizeof children);
     return node;
 }
 

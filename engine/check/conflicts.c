@@ -2,6 +2,9 @@
 #include "check/order.h"
 #include "check/race.h"
 
+// An access that races with this many instructions has told all that it can.
+enum { ENOUGH_RIVALS = 32 };
+
 // One piece of the current access, against one history.
 typedef struct meeting {
     launch_check *check;
@@ -17,14 +20,14 @@ typedef struct meeting {
 static bool are_atomic_together(const accessor *a, const accessor *b, bool same_block)
 {
     return a->strength == STRENGTH_ATOMIC && b->strength == STRENGTH_ATOMIC &&
-           (same_block || (a->scope >= TS_SCOPE_GPU && b->scope >= TS_SCOPE_GPU));
+           cover_each_other(a, b, same_block ? SAME_BLOCK : OTHER_BLOCK);
 }
 
 // Returns the race if this example is the best so far.
 static race *count_race(ts_table *races, race_key key, distance apart)
 {
     race *found = ts_table_entry(races, &key, sizeof key, sizeof *found);
-    if (key.earlier == key.later) {
+    if (key.earlier == key.later && key.form != RACE_OBSERVED) {
         key.later->meets_itself = true;
         key.later->stores_differ |= key.form != RACE_SAME_VALUE;
     }
@@ -67,22 +70,43 @@ static bool stores_same_value(const meeting *meet, unsigned earlier_byte, uint32
                                  event->data + (size_t)lane * width + (low - byte), high - low);
 }
 
+static bool uses_read_only_cache(const meeting *meet)
+{
+    return meet->past->accessor->is_read_only || meet->seen->accessor->is_read_only;
+}
+
+// False if the two accesses are in good order.
+static bool find_form(const meeting *meet, const thread_access *earlier, unsigned earlier_byte,
+                      uint32_t lane, race_form *form)
+{
+    const observation *seen = meet->seen;
+    uint32_t thread = seen->event->warp * TS_WARP_SIZE + lane;
+    bool same_block = earlier->block == seen->block->index;
+    precedence order = ts_precedence(meet->check, earlier, seen->block, thread);
+    if (order == ORDERED) {
+        bool is_own = same_block && earlier->thread == thread && seen->accessor->writes;
+        *form = is_own ? RACE_OWN_READ_ONLY : RACE_READ_ONLY;
+        return uses_read_only_cache(meet);
+    }
+    if (are_atomic_together(earlier->accessor, seen->accessor, same_block))
+        *form = RACE_FLOAT_SUM;
+    else if (order == OBSERVED)
+        *form = RACE_OBSERVED;
+    else if (stores_same_value(meet, earlier_byte, lane))
+        *form = RACE_SAME_VALUE;
+    else
+        *form = order == UNORDERED ? RACE_PLAIN : RACE_LACKS_READERS_FENCE;
+    return *form != RACE_FLOAT_SUM ||
+           (earlier->accessor->adds_floats && seen->accessor->adds_floats);
+}
+
 static void meet_lane(meeting *meet, const thread_access *earlier, unsigned earlier_byte,
                       uint32_t lane)
 {
     const observation *seen = meet->seen;
-    uint32_t thread = seen->event->warp * TS_WARP_SIZE + lane;
-    precedence order = ts_precedence(meet->check, earlier, seen->block, thread);
-    if (order == ORDERED)
+    race_form form;
+    if (!find_form(meet, earlier, earlier_byte, lane, &form))
         return;
-    race_form form = RACE_PLAIN;
-    if (are_atomic_together(earlier->accessor, seen->accessor,
-                            earlier->block == seen->block->index))
-        form = RACE_FLOAT_SUM;
-    else if (order == ORDERED_BUT_FOR_FENCE)
-        form = RACE_LACKS_READERS_FENCE;
-    else if (stores_same_value(meet, earlier_byte, lane))
-        form = RACE_SAME_VALUE;
     if (meet->counted[form] >> lane & 1)
         return;
     meet->counted[form] |= 1U << lane;
@@ -93,9 +117,9 @@ static void meet_lane(meeting *meet, const thread_access *earlier, unsigned earl
     if (!found)
         return;
     const accessor *who = earlier->accessor;
-    found->parties[0] =
-        (ts_party){earlier->step, who->kind,       earlier->block,  earlier->thread,   who->site,
-                   who->origin,   earlier->region, earlier->offset, .size = who->width};
+    found->parties[0] = (ts_party){
+        earlier->step, who->kind,       earlier->block,  earlier->thread, who->site,
+        who->origin,   earlier->region, earlier->offset, who->width,      .call_site = who->call};
     found->parties[1] = ts_party_of(meet->check, seen, lane);
 }
 
@@ -104,8 +128,10 @@ static bool is_plainly_ordered(const meeting *meet, const record *entry)
 {
     const observation *seen = meet->seen;
     const block_order *order = seen->block->order;
-    if (entry->block != seen->block->index)
+    if (uses_read_only_cache(meet))
         return false;
+    if (entry->block != seen->block->index)
+        return ts_block_precedes(meet->check, entry->block, entry->step, seen->block);
     if (entry->step < order->barrier_step)
         return true;
     if (are_atomic_together(meet->past->accessor, seen->accessor, true) &&
@@ -164,7 +190,8 @@ void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
 {
     meeting meet; // set up only when needed: most accesses meet nothing
     meet.check = NULL;
-    for (const history *past = chunk; past; past = past->next) {
+    unsigned rivals = 0;
+    for (const history *past = chunk; past && rivals < ENOUGH_RIVALS; past = past->next) {
         if (!(past->bytes & part->bytes) ||
             !can_conflict(past->accessor, seen->accessor, seen->is_shared))
             continue;
@@ -177,6 +204,7 @@ void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
         }
         meet.past = past;
         meet_history(&meet);
+        rivals += meet.counted[RACE_PLAIN] && past->accessor->strength == STRENGTH_PLAIN;
     }
 }
 
@@ -238,8 +266,12 @@ static accessor *latest_own_read(const history *chunk, const observation *seen, 
 void ts_relate_to_read(const history *chunk, const observation *seen, const piece *part)
 {
     accessor *who = seen->accessor;
-    if (who->kind == TS_EVENT_STORE && !who->updates)
-        who->updates = latest_own_read(chunk, seen, part, first_lane(part->lanes)) != NULL;
+    if (who->kind == TS_EVENT_STORE && !who->updates) {
+        accessor *read = latest_own_read(chunk, seen, part, first_lane(part->lanes));
+        who->updates = read != NULL;
+        if (read)
+            read->is_rewritten = true;
+    }
     if (!who->is_compare_and_swap)
         return;
     bool has_unmarked = false;

@@ -4,20 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/causes.h"
+
 #define ACCEPT_MARK "tilestep: accept"
-
-// File names are interned, so that their pointers tell them apart.
-typedef struct finding_key {
-    uint32_t kind, severity;
-    uint32_t lines[2];
-    const char *files[2];
-} finding_key;
-
-typedef struct finding_entry {
-    finding_key key;
-    ts_finding finding;
-    size_t arrival;
-} finding_entry;
 
 typedef struct cost_entry {
     uint32_t key[3]; // program, source, line
@@ -98,7 +87,7 @@ void ts_fall_short_at(finding_list *list, uint32_t site, const char *why)
     ts_fall_short(list, place_without_text(list, location_of(list, site)), why);
 }
 
-static int compare_places(const ts_place *a, const ts_place *b)
+int ts_compare_places(const ts_place *a, const ts_place *b)
 {
     if (!a->line || !b->line)
         return !a->line - !b->line;
@@ -111,16 +100,27 @@ static void set_locations(ts_finding *finding, const ts_place places[2])
     finding->location_count = 0;
     if (places[0].line)
         finding->locations[finding->location_count++] = places[0];
-    if (places[1].line && compare_places(&places[0], &places[1]))
+    if (places[1].line && ts_compare_places(&places[0], &places[1]))
         finding->locations[finding->location_count++] = places[1];
+    finding->example_location_count = finding->location_count;
 }
 
-ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
-                                const ts_place places[2], uint64_t count)
+static finding_key key_of(ts_finding_kind kind, ts_severity severity, const ts_place places[2],
+                          const uint32_t calls[2])
 {
-    bool swap = compare_places(&places[0], &places[1]) > 0;
-    const ts_place *low = &places[swap], *high = places[!swap].line ? &places[!swap] : low;
-    finding_key key = {kind, severity, {low->line, high->line}, {low->file, high->file}};
+    int order = ts_compare_places(&places[0], &places[1]);
+    unsigned low = order ? order > 0 : calls[0] > calls[1], high = places[!low].line ? !low : low;
+    return (finding_key){kind,
+                         severity,
+                         {places[low].line, places[high].line},
+                         {calls[low], calls[high]},
+                         {places[low].file, places[high].file}};
+}
+
+// NULL if it is not new.
+static finding_entry *count_entry(finding_list *list, finding_key key, const ts_place places[2],
+                                  uint64_t count)
+{
     finding_entry *entry = ts_table_entry(&list->findings, &key, sizeof key, sizeof *entry);
     ts_finding *finding = &entry->finding;
     if (entry->arrival) {
@@ -128,7 +128,8 @@ ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_sev
         return NULL;
     }
     entry->arrival = list->findings.entries.count;
-    *finding = (ts_finding){.kind = kind, .severity = severity, .count = count, .launch = TS_NONE};
+    *finding =
+        (ts_finding){.kind = key.kind, .severity = key.severity, .count = count, .launch = TS_NONE};
     finding->message = finding->reason = finding->remedy = finding->kernel = finding->cell = "";
     finding->locations = ts_arena_alloc(&list->arena, 2, sizeof *finding->locations);
     finding->locations[0] = (ts_place){"", "", 0};
@@ -139,7 +140,33 @@ ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_sev
         finding->kernel =
             ts_words(list, "%s", launch->module->functions[launch->kernel].source_name);
     }
-    return finding;
+    return entry;
+}
+
+ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                                const ts_place places[2], uint64_t count)
+{
+    finding_entry *entry =
+        count_entry(list, key_of(kind, severity, places, (uint32_t[2]){0}), places, count);
+    return entry ? &entry->finding : NULL;
+}
+
+ts_finding *ts_count_race(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                          race_family family, const ts_party parties[2], uint64_t count)
+{
+    ts_place places[2];
+    uint32_t calls[2];
+    for (unsigned i = 0; i < 2; i++) {
+        places[i] = place_without_text(list, location_of(list, parties[i].origin));
+        calls[i] = parties[i].call_site ? location_of(list, parties[i].call_site).line : 0;
+    }
+    finding_entry *entry = count_entry(list, key_of(kind, severity, places, calls), places, count);
+    if (!entry)
+        return NULL;
+    entry->family = family;
+    set_locations(&entry->finding, (ts_place[]){place_of(list, parties[0].origin),
+                                                place_of(list, parties[1].origin)});
+    return &entry->finding;
 }
 
 ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severity severity,
@@ -162,6 +189,7 @@ void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const
         action = ts_words(list, "%s %s", ts_access_verb(kind), ts_cell_words(list, &party));
     }
     party.place = place_of(list, party.origin);
+    party.call = place_of(list, party.call_site && party.place.line ? party.call_site : TS_NONE);
     party.label = ts_words(list, "%s %s", ts_thread_words(list, &party), action);
 
     uint32_t at = finding->party_count++;
@@ -182,14 +210,29 @@ void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost)
     add_cost(&entry->line.cost, cost);
 }
 
+static bool is_accepted_at(const ts_place *place, ts_finding_kind kind)
+{
+    const char *mark = place->line ? strstr(place->text, ACCEPT_MARK) : NULL;
+    return mark && strstr(mark, ts_finding_kind_name(kind));
+}
+
 static bool is_accepted(const ts_finding *finding)
 {
-    for (uint32_t i = 0; i < finding->location_count; i++) {
-        const char *mark = strstr(finding->locations[i].text, ACCEPT_MARK);
-        if (mark && strstr(mark, ts_finding_kind_name(finding->kind)))
+    for (uint32_t i = 0; i < finding->location_count; i++)
+        if (is_accepted_at(&finding->locations[i], finding->kind))
             return true;
-    }
+    for (uint32_t i = 0; i < finding->party_count; i++)
+        if (is_accepted_at(&finding->parties[i].call, finding->kind))
+            return true;
     return false;
+}
+
+void ts_findings_accept(finding_list *list, ts_finding_test *accepts, void *context)
+{
+    for (size_t i = 0; i < list->findings.entries.count; i++) {
+        ts_finding *finding = &((finding_entry *)list->findings.entries.items[i])->finding;
+        finding->accepted |= accepts(context, finding);
+    }
 }
 
 // Whether an error at the same lines says all that this finding does.
@@ -218,7 +261,7 @@ static int compare_costs(const void *left, const void *right)
     const ts_line_cost *a = left, *b = right;
     if (a->module_index != b->module_index)
         return a->module_index < b->module_index ? -1 : 1;
-    return compare_places(&a->place, &b->place);
+    return ts_compare_places(&a->place, &b->place);
 }
 
 void ts_findings_report(finding_list *list, ts_report *report)
@@ -230,13 +273,13 @@ void ts_findings_report(finding_list *list, ts_report *report)
     size_t count = list->findings.entries.count;
     finding_entry **sorted = ts_copy(list->findings.entries.items, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, compare_findings);
-    report->findings = ts_arena_alloc(&list->arena, count, sizeof *report->findings);
-    report->finding_count = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        sorted[i]->finding.accepted = is_accepted(&sorted[i]->finding);
+        sorted[i]->finding.accepted |= is_accepted(&sorted[i]->finding);
         if (!is_outranked(list, sorted[i]))
-            report->findings[report->finding_count++] = sorted[i]->finding;
+            sorted[kept++] = sorted[i];
     }
+    ts_group_by_cause(list, sorted, kept, report);
     free(sorted);
 
     report->cost_count = list->costs.entries.count;

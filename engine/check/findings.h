@@ -28,6 +28,17 @@ ts_finding *ts_count_finding(finding_list *list, ts_finding_kind kind, ts_severi
                              uint32_t site, uint32_t other_site, uint64_t count);
 ts_finding *ts_count_finding_at(finding_list *list, ts_finding_kind kind, ts_severity severity,
                                 const ts_place places[2], uint64_t count);
+// Races of different families have different causes, even at one line.
+typedef enum race_family {
+    FAMILY_NONE,
+    FAMILY_SHARED, // within a block, in shared memory
+    FAMILY_BLOCK,  // within a block, in global memory
+    FAMILY_GRID,
+    FAMILY_READ_ONLY,
+} race_family;
+// Like ts_count_finding, but the calls that led to the two lines count too.
+ts_finding *ts_count_race(finding_list *list, ts_finding_kind kind, ts_severity severity,
+                          race_family family, const ts_party parties[2], uint64_t count);
 // `action` completes the label: "waits here". NULL tells of the party's access.
 void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *action);
 void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
@@ -39,6 +50,7 @@ const char *ts_cell_words(finding_list *list, const ts_party *party);   // "tile
 const char *ts_lanes_words(finding_list *list, uint32_t mask);          // "lanes 0-3, 8"
 const char *ts_access_verb(ts_event_kind kind);                         // "reads"
 
+void ts_findings_accept(finding_list *list, ts_finding_test *accepts, void *context);
 // Fills in the report's findings and costs, which the list owns.
 void ts_findings_report(finding_list *list, ts_report *report);
 void ts_findings_free(finding_list *list);

@@ -8,7 +8,7 @@
 // by what its thread knew before it. The race detector may use up an event's footprint.
 static const analysis *const analyses[] = {
     &ts_cost_analysis,    &ts_initialization_analysis, &ts_warp_analysis,  &ts_race_analysis,
-    &ts_barrier_analysis, &ts_fault_analysis,          &ts_order_analysis,
+    &ts_barrier_analysis, &ts_barrier_count_analysis,  &ts_fault_analysis, &ts_order_analysis,
 };
 enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1 };
 
@@ -25,12 +25,32 @@ struct launch_runner {
     ts_arena arena;
 };
 
+uint32_t ts_call_to(const launch_check *check, const block_check *block, uint32_t thread,
+                    uint32_t origin)
+{
+    const ts_launch *launch = check->launch;
+    if (!block || !block->calls || launch->module->sites[origin].function == launch->kernel)
+        return 0;
+    return block->calls[thread];
+}
+
+static void follow_call(const launch_check *check, block_check *block, const ts_event *event)
+{
+    if (check->launch->module->sites[event->site].function != check->launch->kernel)
+        return;
+    if (!block->calls)
+        block->calls = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *block->calls);
+    TS_EACH_LANE (lane, event->mask)
+        block->calls[event->warp * TS_WARP_SIZE + lane] = event->site;
+}
+
 ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_t lane)
 {
     const ts_event *event = seen->event;
     ts_party party = {
         seen->step,  event->kind,   event->block,     event->warp * TS_WARP_SIZE + lane,
         event->site, event->origin, .region = TS_NONE};
+    party.call_site = ts_call_to(check, seen->block, party.thread, event->origin);
     if ((ACCESS_KINDS | KIND(BAD_ACCESS)) >> event->kind & 1) {
         party.region = event->region;
         party.offset = ts_lane_offset(&event->offsets, lane);
@@ -108,18 +128,23 @@ static void end_block(launch_runner *runner, block_check **block, const ts_statu
             analyses[i]->end_block(&runner->check, block_state(runner, *block, i), *block,
                                    cut_short);
     runner->check.live_blocks--;
+    free((*block)->calls);
     free(*block);
     *block = NULL;
 }
 
-static accessor *accessor_of(launch_runner *runner, const ts_event *event)
+static accessor *accessor_of(launch_runner *runner, const observation *seen)
 {
+    const ts_event *event = seen->event;
+    uint32_t thread = event->warp * TS_WARP_SIZE + first_lane(event->mask);
+    uint32_t call = ts_call_to(&runner->check, seen->block, thread, event->origin);
     accessor **link = &runner->site_accessors[event->site];
-    while (*link && (*link)->origin != event->origin)
+    while (*link && ((*link)->origin != event->origin || (*link)->call != call))
         link = &(*link)->next;
     if (!*link) {
         *link = ts_arena_alloc(&runner->arena, 1, sizeof **link);
         **link = ts_describe_accessor(runner->check.launch, event);
+        (*link)->call = call;
         TS_PUSH(runner->check.accessors, *link);
     }
     return *link;
@@ -135,7 +160,7 @@ static bool locate(launch_runner *runner, observation *seen)
     seen->footprint = ts_footprint(check->footprints, check->launch, event, &seen->chunk);
     if (!seen->footprint)
         return false;
-    seen->accessor = accessor_of(runner, event);
+    seen->accessor = accessor_of(runner, seen);
     seen->is_shared = check->launch->regions[event->region].space == TS_SPACE_SHARED;
     seen->chunk += check->first_chunks[event->region];
     return true;
@@ -159,6 +184,8 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
         return;
     if (event->kind == TS_EVENT_EXIT)
         seen.block->live[event->warp] &= ~event->mask;
+    if (event->kind == TS_EVENT_CALL)
+        follow_call(check, seen.block, event);
     for (size_t i = 0; i < runner->followers.count; i++) {
         const follower *each = &runner->followers.items[i];
         if (each->kinds >> event->kind & 1)

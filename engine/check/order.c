@@ -12,19 +12,34 @@ thread_order *ts_warp_order(const launch_check *check, block_check *block, uint3
     return &order->threads[warp * TS_WARP_SIZE];
 }
 
+static bool knows_block(const launch_check *check, const vector_clock *clock, uint32_t block,
+                        uint64_t step)
+{
+    uint32_t index = block - check->launch->first_traced;
+    return ts_clock_get(clock, clock_row(ROW_OF_BLOCKS, index / TS_WARP_SIZE),
+                        index % TS_WARP_SIZE) >= step;
+}
+
 static bool knows(const launch_check *check, const vector_clock *clock,
-                  const thread_access *earlier, uint32_t flag)
+                  const thread_access *earlier)
 {
     if (!clock)
         return false;
-    uint32_t block = earlier->block - check->launch->first_traced;
     uint32_t row = warp_row(check, earlier->block, earlier->thread / TS_WARP_SIZE);
-    if (ts_clock_get(clock, clock_row(ROW_OF_BLOCKS, block / TS_WARP_SIZE), block % TS_WARP_SIZE) >=
-            earlier->step ||
-        ts_clock_get(clock, row, earlier->thread % TS_WARP_SIZE) >= earlier->step)
-        return true;
+    return knows_block(check, clock, earlier->block, earlier->step) ||
+           ts_clock_get(clock, row, earlier->thread % TS_WARP_SIZE) >= earlier->step;
+}
+
+static bool knows_flag(const vector_clock *clock, uint32_t flag, uint64_t step)
+{
     return flag != TS_NONE && ts_clock_get(clock, clock_row(ROW_OF_FLAGS, flag / TS_WARP_SIZE),
-                                           flag % TS_WARP_SIZE) >= earlier->step;
+                                           flag % TS_WARP_SIZE) >= step;
+}
+
+bool ts_block_precedes(const launch_check *check, uint32_t other, uint64_t step,
+                       const block_check *block)
+{
+    return block->order->known && knows_block(check, block->order->known, other, step);
 }
 
 precedence ts_precedence(const launch_check *check, const thread_access *earlier,
@@ -40,14 +55,23 @@ precedence ts_precedence(const launch_check *check, const thread_access *earlier
         return UNORDERED;
 
     const thread_order *own = &order->threads[thread];
-    uint32_t flag = ts_flag_number(check, block, earlier);
-    if (knows(check, own->known, earlier, flag) || knows(check, order->known, earlier, flag))
+    if (knows(check, own->known, earlier) || knows(check, order->known, earlier))
         return ORDERED;
-    for (unsigned reach = 0; reach < REACHES; reach++)
-        if (knows(check, own->offered[reach], earlier, flag) ||
-            knows(check, order->offered[reach], earlier, flag))
-            return ORDERED_BUT_FOR_FENCE;
-    return UNORDERED;
+    uint32_t flag = ts_flag_number(check, block, earlier);
+    if (knows_flag(own->known, flag, earlier->step) ||
+        knows_flag(order->known, flag, earlier->step))
+        return ORDERED;
+    bool is_offered = false, is_observed = false;
+    for (unsigned reach = 0; reach < REACHES; reach++) {
+        is_offered |= knows(check, own->offered[reach], earlier) ||
+                      knows(check, order->offered[reach], earlier);
+        is_observed |= knows_flag(own->offered[reach], flag, earlier->step) ||
+                       knows_flag(order->offered[reach], flag, earlier->step);
+    }
+    // A write precedes all that follows a read of it. A volatile one may be data under a lock.
+    if (is_observed && earlier->accessor->strength == STRENGTH_ATOMIC)
+        return ORDERED;
+    return is_offered ? ORDERED_BUT_FOR_FENCE : is_observed ? OBSERVED : UNORDERED;
 }
 
 void ts_add_knowledge(const launch_check *check, block_check *block, uint32_t warp, uint32_t lane,
@@ -71,7 +95,7 @@ static void clear_thread(thread_order *thread)
         ts_clock_clear(&thread->offered[reach]);
         ts_clock_clear(&thread->fenced[reach].known);
     }
-    *thread = (thread_order){0};
+    *thread = (thread_order){.last_poll = thread->last_poll};
 }
 
 // Threads that meet share their fences and the flags they read: it is usual for all of them to
@@ -97,6 +121,20 @@ static void pool_lanes(const thread_order *threads, uint32_t lanes, uint32_t row
     }
 }
 
+// The pool has all that the lanes had.
+static void share_pool(thread_order *threads, uint32_t lanes, const thread_order *pool)
+{
+    TS_EACH_LANE (lane, lanes) {
+        thread_order *thread = &threads[lane];
+        ts_clock_assign(&thread->known, pool->known);
+        for (unsigned reach = 0; reach < REACHES; reach++) {
+            ts_clock_assign(&thread->offered[reach], pool->offered[reach]);
+            ts_clock_assign(&thread->fenced[reach].known, pool->fenced[reach].known);
+            thread->fenced[reach].step = 0;
+        }
+    }
+}
+
 void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
                     uint64_t step)
 {
@@ -112,15 +150,7 @@ void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint
     pool_lanes(threads, lanes, row, &pool);
     if (!is_whole)
         ts_clock_raise(&pool.known, row, lanes, step);
-    TS_EACH_LANE (lane, lanes) {
-        thread_order *thread = &threads[lane];
-        ts_clock_assign(&thread->known, pool.known);
-        for (unsigned reach = 0; reach < REACHES; reach++) {
-            ts_clock_assign(&thread->offered[reach], pool.offered[reach]);
-            ts_clock_assign(&thread->fenced[reach].known, pool.fenced[reach].known);
-            thread->fenced[reach].step = 0;
-        }
-    }
+    share_pool(threads, lanes, &pool);
     clear_thread(&pool);
 }
 
@@ -146,30 +176,68 @@ static void order_block(launch_check *check, block_check *block, uint64_t step)
     clear_thread(&pool);
 }
 
-static void arrive_at_counted_barrier(launch_check *check, const observation *seen)
+// A barrier counts warps, so one that arrives brings its lanes that have exited.
+static void bring_lanes(launch_check *check, block_check *block, counted_barrier *barrier,
+                        uint32_t warp, uint32_t lanes, uint64_t step)
+{
+    uint32_t row = warp_row(check, block->index, warp);
+    lanes |= ~block->live[warp];
+    pool_lanes(ts_warp_order(check, block, warp), lanes, row, &barrier->pool);
+    ts_clock_raise(&barrier->pool.known, row, lanes, step);
+}
+
+static void arrive(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
     block_order *order = seen->block->order;
     if (!order->counted_barriers)
         order->counted_barriers = ts_alloc(TS_MAX_BARRIERS, sizeof *order->counted_barriers);
     counted_barrier *barrier = &order->counted_barriers[event->barrier];
-    barrier->in_use = true;
-    TS_EACH_LANE (lane, event->mask)
-        ts_add_knowledge(check, seen->block, event->warp, lane, &barrier->known);
-    ts_clock_raise(&barrier->known, warp_row(check, event->block, event->warp), event->mask,
-                   seen->step);
+    barrier->in_use |= event->barrier_threads != 0;
+    barrier->arrived[event->warp] |= event->mask;
     if (site_does(&check->launch->module->sites[event->site], "arrive"))
-        return;
-    barrier->waiting[event->warp] |= event->mask;
+        bring_lanes(check, seen->block, barrier, event->warp, event->mask, seen->step);
+    else
+        barrier->waiting[event->warp] |= event->mask;
 }
 
-static void open_counted_barrier(launch_check *check, block_check *block, counted_barrier *barrier)
+// Lanes whose warp has yet to arrive as a whole wait for the next time.
+static void open_counted_barrier(launch_check *check, const observation *seen,
+                                 counted_barrier *barrier)
 {
-    for (uint32_t warp = 0; warp < check->warps; warp++)
-        TS_EACH_LANE (lane, barrier->waiting[warp]) // it has joined all that they knew
-            ts_clock_assign(&ts_warp_order(check, block, warp)[lane].known, barrier->known);
-    ts_clock_clear(&barrier->known);
-    *barrier = (counted_barrier){0};
+    block_check *block = seen->block;
+    uint32_t whole = 0;
+    barrier->in_use = false;
+    for (uint32_t warp = 0; warp < check->warps; warp++) {
+        if (!barrier->arrived[warp])
+            continue;
+        if (block->live[warp] & ~barrier->arrived[warp]) {
+            barrier->in_use = true;
+            continue;
+        }
+        whole |= 1U << warp;
+        if (barrier->waiting[warp])
+            bring_lanes(check, block, barrier, warp, barrier->waiting[warp], seen->step);
+    }
+    TS_EACH_LANE (warp, whole) {
+        share_pool(ts_warp_order(check, block, warp), barrier->waiting[warp], &barrier->pool);
+        barrier->arrived[warp] = barrier->waiting[warp] = 0;
+    }
+    clear_thread(&barrier->pool);
+}
+
+static void release(launch_check *check, const observation *seen)
+{
+    counted_barrier *barriers = seen->block->order->counted_barriers;
+    if (!ts_releases_whole_block(seen)) {
+        open_counted_barrier(check, seen, &barriers[seen->event->barrier]);
+        return;
+    }
+    order_block(check, seen->block, seen->step);
+    if (!barriers)
+        return;
+    clear_thread(&barriers[seen->event->barrier].pool);
+    barriers[seen->event->barrier] = (counted_barrier){0};
 }
 
 bool ts_releases_whole_block(const observation *seen)
@@ -181,23 +249,21 @@ bool ts_releases_whole_block(const observation *seen)
 static uint32_t begin(launch_check *check, void *state)
 {
     check->order = state;
-    uint32_t chains = ACCESS_KINDS | KIND(FENCE) | KIND(ARRIVE);
+    uint32_t chains =
+        ACCESS_KINDS | KIND(FENCE) | (check->traits.has_counted_barriers ? KIND(ARRIVE) : 0);
     return KIND(RELEASE) | (check->traits.has_chains ? chains : 0);
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
-    (void)state;
+    (void)state, (void)block_state;
     const ts_event *event = seen->event;
-    block_order *order = block_state;
     if (event->kind == TS_EVENT_FENCE)
         ts_chain_fence(check, seen);
-    else if (event->kind == TS_EVENT_ARRIVE && event->barrier_threads)
-        arrive_at_counted_barrier(check, seen);
-    else if (event->kind == TS_EVENT_RELEASE && ts_releases_whole_block(seen))
-        order_block(check, seen->block, seen->step);
+    else if (event->kind == TS_EVENT_ARRIVE)
+        arrive(check, seen);
     else if (event->kind == TS_EVENT_RELEASE)
-        open_counted_barrier(check, seen->block, &order->counted_barriers[event->barrier]);
+        release(check, seen);
     else if (seen->accessor && seen->accessor->strength != STRENGTH_PLAIN)
         ts_chain_access(check, seen);
 }
@@ -210,13 +276,14 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     for (uint32_t i = 0; order->threads && i < check->warps * TS_WARP_SIZE; i++)
         clear_thread(&order->threads[i]);
     for (uint32_t i = 0; order->counted_barriers && i < TS_MAX_BARRIERS; i++)
-        ts_clock_clear(&order->counted_barriers[i].known);
+        clear_thread(&order->counted_barriers[i].pool);
     ts_clock_clear(&order->known);
     for (unsigned reach = 0; reach < REACHES; reach++) {
         ts_clock_clear(&order->offered[reach]);
         ts_clock_clear(&order->fenced[reach]);
     }
     ts_flags_free(&order->flags);
+    ts_releases_free(&order->releases);
     free(order->threads);
     free(order->counted_barriers);
 }

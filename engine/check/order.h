@@ -7,6 +7,7 @@
 
 typedef enum precedence {
     UNORDERED,
+    OBSERVED,              // the later thread read what the earlier wrote to a flag, and no more
     ORDERED_BUT_FOR_FENCE, // it would be, had the later thread run a fence after reading the flag
     ORDERED,
 } precedence;
@@ -25,12 +26,13 @@ typedef struct thread_order {
     vector_clock *offered[REACHES]; // by flags that it read; a fence makes it known
     fence_point fenced[REACHES];    // what its next write to a flag hands on
     uint64_t polled;                // the cell of its volatile reads since then: see chains.c
+    accessor *last_poll;            // its latest volatile read
 } thread_order;
 
 // A barrier that takes a number of threads.
 typedef struct counted_barrier {
-    vector_clock *known;
-    uint32_t waiting[TS_MAX_BLOCK_WARPS];
+    thread_order pool;
+    uint32_t arrived[TS_MAX_BLOCK_WARPS], waiting[TS_MAX_BLOCK_WARPS]; // lanes
     bool in_use;
 } counted_barrier;
 
@@ -40,7 +42,7 @@ typedef struct block_order {
     vector_clock *known, *offered[REACHES], *fenced[REACHES]; // pooled at barriers
     thread_order *threads;                                    // NULL until one differs
     counted_barrier *counted_barriers;                        // likewise
-    ts_table flags;
+    ts_table flags, releases;
 } block_order;
 
 typedef struct launch_order {
@@ -60,11 +62,20 @@ typedef struct thread_access {
 // How `earlier` stands to what `thread` of `block` does now.
 precedence ts_precedence(const launch_check *check, const thread_access *earlier,
                          const block_check *block, uint32_t thread);
+// Whether all that another block did by `step` comes before what any thread of `block` does now.
+bool ts_block_precedes(const launch_check *check, uint32_t other, uint64_t step,
+                       const block_check *block);
 // The lanes of a __syncwarp have all arrived.
 void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
                     uint64_t step);
 // Whether a RELEASE, which the order has yet to see, is of a barrier of the whole block.
 bool ts_releases_whole_block(const observation *seen);
+
+static inline bool is_aligned_barrier(const ts_module *module, uint32_t site)
+{
+    const ts_instruction *instruction = &module->instructions[module->sites[site].instruction];
+    return !strcmp(instruction->opcode, "bar") || ts_has_modifier(instruction, "aligned");
+}
 
 // Shared between order.c and chains.c.
 
@@ -91,5 +102,6 @@ void ts_chain_access(launch_check *check, const observation *seen);
 uint32_t ts_flag_number(const launch_check *check, const block_check *block,
                         const thread_access *write);
 void ts_flags_free(ts_table *flags);
+void ts_releases_free(ts_table *releases);
 
 #endif

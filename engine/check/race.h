@@ -1,5 +1,5 @@
-// Unordered pairs of accesses: race.c meets them, conflicts.c counts them, and race_words.c judges
-// and explains them once the launch has shown what each instruction is for.
+// Unordered pairs of accesses: race.c meets them, conflicts.c counts them, verdicts.c judges them
+// once the launch has shown what each instruction is for, and race_words.c explains them.
 #ifndef TILESTEP_CHECK_RACE_H
 #define TILESTEP_CHECK_RACE_H
 
@@ -9,7 +9,10 @@ typedef enum race_form {
     RACE_PLAIN,
     RACE_SAME_VALUE,
     RACE_LACKS_READERS_FENCE,
-    RACE_FLOAT_SUM, // no race: atomic additions whose order shows in the result
+    RACE_OBSERVED,      // with a volatile store that the later thread had read
+    RACE_READ_ONLY,     // ordered, but one of them reads through the read-only cache
+    RACE_OWN_READ_ONLY, // and its own thread then writes the cell
+    RACE_FLOAT_SUM,     // no race: atomic additions whose order shows in the result
 } race_form;
 
 typedef enum distance { SAME_WARP, SAME_BLOCK, OTHER_BLOCK } distance;
@@ -37,5 +40,28 @@ void ts_meet_own_lanes(launch_check *check, ts_table *races, const observation *
 void ts_relate_to_read(const history *chunk, const observation *seen, const piece *part);
 
 void ts_report_races(launch_check *check, const ts_table *races);
+// Gives the finding of a race that is an error, or of one that is a note, its reason and remedy.
+void ts_explain_race(launch_check *check, const ts_table *races, const race *found,
+                     ts_finding *finding);
+void ts_explain_note(const race *found, ts_finding *finding);
+
+static inline ts_location accessor_location(const launch_check *check, const accessor *who)
+{
+    return check->launch->module->sites[who->origin].location;
+}
+
+static inline bool is_one_line(const launch_check *check, const race *found)
+{
+    ts_location a = accessor_location(check, found->key.earlier),
+                b = accessor_location(check, found->key.later);
+    return a.line == b.line && a.source == b.source;
+}
+
+// Whether two accesses are of one size, and each has a scope that takes in the other's thread.
+static inline bool cover_each_other(const accessor *a, const accessor *b, distance apart)
+{
+    ts_scope needed = apart == OTHER_BLOCK ? TS_SCOPE_GPU : TS_SCOPE_BLOCK;
+    return a->atomic_width == b->atomic_width && a->scope >= needed && b->scope >= needed;
+}
 
 #endif

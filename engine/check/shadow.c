@@ -2,14 +2,15 @@
 //
 // Without chains, only a barrier orders two warps and nothing orders two blocks. The latest
 // accesses to a cell by two warps of each of two blocks then stand for all: whoever races with an
-// older one races with one of these. With chains the latest KEPT_WARPS warps are kept.
+// older one races with one of these. With chains any thread may be the one that is left out, so
+// an access goes only once a later one to its cell is ordered after it.
 #include "check/shadow.h"
 
 #include <stdlib.h>
 
 #include "check/order.h"
 
-enum { KEPT_WARPS = 32, FIRST_THINNING = 8, RECENT_RECORDS = 4, WITNESSES = 2 };
+enum { KEPT_WARPS = 32, FIRST_THINNING = 8, RECENT_RECORDS = 4, WITNESSES = 2, CROWD = 256 };
 
 typedef struct keeper {
     uint32_t block, warp, lanes;
@@ -89,24 +90,80 @@ static void drop_superseded(const launch_check *check, history *past, const obse
     }
 }
 
-static void thin_out(const launch_check *check, history *past, bool is_shared)
+static void close_ranks(history *past)
 {
-    cell_keepers cells[CHUNK_BYTES];
-    thinning thin = {.is_shared = is_shared, .width = past->accessor->width, .cells = cells};
-    // A compare-and-swap looks for its own thread's read.
-    thin.keeps_many =
-        check->traits.has_chains || (check->traits.has_compare_and_swap && !past->accessor->writes);
-    for (record *entry = past->records + past->count; entry-- != past->records;)
-        TS_EACH_LANE (lane, entry->lanes)
-            if (!is_needed(&thin, entry, lane))
-                entry->lanes &= ~(1U << lane);
-
     uint32_t kept = 0;
     for (uint32_t i = 0; i < past->count; i++)
         if (past->records[i].lanes)
             past->records[kept++] = past->records[i];
     past->count = kept;
+}
+
+static bool is_repeat(const record *a, const record *b)
+{
+    return a->block == b->block && a->warp == b->warp && same_pattern(a->pattern, b->pattern);
+}
+
+// Drops the lanes that their own threads have repeated.
+static void drop_repeats(history *past)
+{
+    struct {
+        const record *latest;
+        uint32_t lanes;
+    } * slots;
+    size_t count = (size_t)past->capacity * 2;
+    slots = ts_alloc(count, sizeof *slots);
+    for (record *entry = past->records + past->count; entry-- != past->records;) {
+        uint32_t pattern;
+        memcpy(&pattern, &entry->pattern, sizeof pattern);
+        uint64_t key = ((uint64_t)entry->block * TS_MAX_BLOCK_WARPS + entry->warp) << 32 | pattern;
+        size_t at = ((key ^ key >> 29) * GOLDEN_RATIO >> 32) % count;
+        while (slots[at].latest && !is_repeat(slots[at].latest, entry))
+            at = (at + 1) % count;
+        slots[at].latest = entry;
+        entry->lanes &= ~slots[at].lanes;
+        slots[at].lanes |= entry->lanes;
+    }
+    free(slots);
+}
+
+static void keep_witnesses(const launch_check *check, history *past, bool is_shared)
+{
+    cell_keepers cells[CHUNK_BYTES];
+    thinning thin = {.is_shared = is_shared, .width = past->accessor->width, .cells = cells};
+    // A compare-and-swap looks for its own thread's read.
+    thin.keeps_many = check->traits.has_compare_and_swap && !past->accessor->writes;
+    for (record *entry = past->records + past->count; entry-- != past->records;)
+        TS_EACH_LANE (lane, entry->lanes)
+            if (!is_needed(&thin, entry, lane))
+                entry->lanes &= ~(1U << lane);
     past->settled = thin.settled;
+}
+
+static void thin_out(const launch_check *check, history *past, const observation *seen,
+                     const piece *current)
+{
+    if (!check->traits.has_chains) {
+        keep_witnesses(check, past, seen->is_shared);
+    } else {
+        drop_repeats(past);
+        if (current)
+            drop_superseded(check, past, seen, current);
+    }
+    close_ranks(past);
+}
+
+// Whoever races with an access that came before a plain store races with the store as well.
+static void drop_overwritten(const launch_check *check, history *chunk, const observation *seen,
+                             const piece *part)
+{
+    for (history *past = chunk; past; past = past->next) {
+        if (past->count < CROWD || past->accessor->width > seen->accessor->width ||
+            !(past->bytes & part->bytes))
+            continue;
+        drop_superseded(check, past, seen, part);
+        close_ranks(past);
+    }
 }
 
 // A loop that touches the same cells again takes no more room.
@@ -115,8 +172,7 @@ static void forget_repeat(history *past, const record *again)
     uint32_t oldest = past->count - TS_MIN(past->count, RECENT_RECORDS);
     for (uint32_t i = past->count; i-- > oldest;) {
         record *entry = &past->records[i];
-        if (entry->block == again->block && entry->warp == again->warp &&
-            same_pattern(entry->pattern, again->pattern) && !(entry->lanes & ~again->lanes)) {
+        if (is_repeat(entry, again) && !(entry->lanes & ~again->lanes)) {
             memmove(entry, entry + 1, (--past->count - i) * sizeof *entry);
             return;
         }
@@ -147,6 +203,9 @@ void ts_shadow_add(const launch_check *check, history **chunk, const observation
                    const piece *part, bool is_current)
 {
     const ts_event *event = seen->event;
+    if (check->traits.has_chains && event->kind == TS_EVENT_STORE &&
+        seen->accessor->strength == STRENGTH_PLAIN)
+        drop_overwritten(check, *chunk, seen, part);
     history **link = chunk;
     while (*link && (*link)->accessor != seen->accessor)
         link = &(*link)->next;
@@ -167,11 +226,8 @@ void ts_shadow_add(const launch_check *check, history **chunk, const observation
                     (uint8_t)highest_byte(part->bytes)};
     forget_repeat(past, &entry);
     if (past->count == past->capacity) {
-        if (past->count >= FIRST_THINNING) {
-            if (is_current && check->traits.has_chains)
-                drop_superseded(check, past, seen, part);
-            thin_out(check, past, seen->is_shared);
-        }
+        if (past->count >= FIRST_THINNING)
+            thin_out(check, past, seen, is_current ? part : NULL);
         if (past->count > past->capacity / 2)
             *link = past = resized(past, past->accessor, past->capacity * 2);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "check/order.h"
+#include "check/position.h"
 
 // Lanes that wait at operations of one kind with one mask.
 typedef struct gathering {
@@ -11,16 +12,10 @@ typedef struct gathering {
     uint8_t sources[TS_WARP_SIZE]; // of a shuffle
 } gathering;
 
-// A place in the source, with the kernel's line that leads to it. Zeroed it precedes all others.
-typedef struct position {
-    uint32_t function, line, kernel_line;
-} position;
-
 typedef struct warp_state {
     TS_VECTOR(gathering) gatherings;
     uint32_t waiting, at_barrier; // lanes
     position last_access[TS_WARP_SIZE], last_operation[TS_WARP_SIZE];
-    uint32_t kernel_calls[TS_WARP_SIZE]; // the line of each lane's latest call from the kernel
 } warp_state;
 
 static const ts_site *site_of(const launch_check *check, uint32_t site)
@@ -49,10 +44,7 @@ static bool is_users_own(const launch_check *check, const ts_party *party, const
     size_t length;
     const char *text =
         ts_source_line(&module->sources[origin->location.source], origin->location.line, &length);
-    for (size_t at = 0; at + strlen(word) <= length; at++)
-        if (!memcmp(text + at, word, strlen(word)))
-            return true;
-    return false;
+    return ts_text_holds(text, length, word);
 }
 
 static void report_absent(launch_check *check, const gathering *group, uint32_t absent,
@@ -111,22 +103,6 @@ static void check_sources(launch_check *check, const gathering *group)
                  ts_lanes_words(list, group->arrived));
     finding->remedy = "Let the whole warp shuffle, with a neutral value such as 0 in the lanes "
                       "that have no data.";
-}
-
-static position position_of(const launch_check *check, const warp_state *warp, uint32_t origin,
-                            uint32_t lane)
-{
-    const ts_site *site = site_of(check, origin);
-    bool is_in_kernel = site->function == check->launch->kernel;
-    return (position){site->function, site->location.line,
-                      is_in_kernel ? site->location.line : warp->kernel_calls[lane]};
-}
-
-static bool precedes(position a, position b)
-{
-    return a.function == b.function && a.kernel_line == b.kernel_line
-               ? a.line < b.line
-               : a.kernel_line < b.kernel_line;
 }
 
 // Lanes that returned early may be named, but not ones that branched round the operation and
@@ -188,7 +164,7 @@ static void gather(launch_check *check, warp_state *warp, const observation *see
     TS_EACH_LANE (lane, event->data ? event->mask : 0) {
         uint32_t members;
         memcpy(&members, event->data + lane * sizeof members, sizeof members);
-        warp->last_operation[lane] = position_of(check, warp, event->origin, lane);
+        warp->last_operation[lane] = position_of(check, seen, lane);
         if (!(members >> lane & 1)) {
             report_outsider(check, seen, lane, members);
             continue;
@@ -215,11 +191,17 @@ static void abandon_gatherings(launch_check *check, warp_state *warp, const obse
     }
 }
 
+static void note_access(const launch_check *check, warp_state *warp, const observation *seen)
+{
+    position here = position_at(check, seen->accessor->origin, seen->accessor->call);
+    TS_EACH_LANE (lane, seen->event->mask)
+        warp->last_access[lane] = here;
+}
+
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)state;
-    uint32_t kinds =
-        ACCESS_KINDS | KIND(CALL) | KIND(WARP) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT);
+    uint32_t kinds = ACCESS_KINDS | KIND(WARP) | KIND(ARRIVE) | KIND(RELEASE) | KIND(EXIT);
     return check->traits.has_warp_operations ? kinds : 0;
 }
 
@@ -243,11 +225,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     else if (event->kind == TS_EVENT_ARRIVE && !event->barrier_threads)
         warp->at_barrier |= event->mask;
     else if (seen->accessor)
-        TS_EACH_LANE (lane, event->mask)
-            warp->last_access[lane] = position_of(check, warp, event->origin, lane);
-    else if (event->kind == TS_EVENT_CALL)
-        TS_EACH_LANE (lane, event->mask)
-            warp->kernel_calls[lane] = position_of(check, warp, event->origin, lane).kernel_line;
+        note_access(check, warp, seen);
     if (event->kind == TS_EVENT_WARP || event->kind == TS_EVENT_EXIT)
         complete_gatherings(check, warp, seen);
 }

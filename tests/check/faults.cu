@@ -178,9 +178,8 @@ __global__ void one_barrier_two_calls()
 // check: --block 64 => barrier-divergence "warning" "32 threads"
 __global__ void exits_past_a_barrier()
 {
-    if (threadIdx.x >= 32)
-        return;
-    __syncthreads(); // !
+    if (threadIdx.x < 32)
+        __syncthreads(); // !
 }
 
 // check: --block 32 --arg out=uninit:32 => warp-sync "lane 16" "takes no part"
@@ -209,7 +208,7 @@ __global__ void mask_too_wide_in_a_call(int *out)
 {
     int x = 1;
     if (threadIdx.x < 8)
-        x = swap_pairs(x);
+        x = swap_pairs(x); // !
     out[threadIdx.x] = x;
 }
 

@@ -285,3 +285,115 @@ __global__ void own_float_sums(float *sums)
     for (int i = 0; i < 3; i++)
         atomicAdd(&sums[blockIdx.x * 32 + threadIdx.x], 0.1f);
 }
+
+// check: --block 64 --arg v=iota:40 => barrier-divergence
+__global__ void spare_threads_return(int *v)
+{
+    __shared__ int staged[40];
+    if (threadIdx.x >= 40)
+        return;
+    staged[threadIdx.x] = v[threadIdx.x];
+    __syncthreads();
+    v[threadIdx.x] = staged[39 - threadIdx.x];
+}
+
+// check: --block 64 --arg out=uninit:32
+__global__ void roles_meet_from_two_lines(int *out)
+{
+    __shared__ int box[32];
+    if (threadIdx.x < 32) {
+        box[threadIdx.x] = 1;
+        asm volatile("bar.sync 1;" ::: "memory");
+        asm volatile("barrier.sync 0;" ::: "memory");
+    } else {
+        asm volatile("bar.sync 1;" ::: "memory");
+        out[threadIdx.x - 32] = box[63 - threadIdx.x];
+        asm volatile("barrier.sync 0;" ::: "memory");
+    }
+}
+
+// check: --block 64 --arg out=uninit:32
+__global__ void counted_barrier_counts_warps(int *out)
+{
+    __shared__ int box[32];
+    if (threadIdx.x < 32)
+        box[threadIdx.x] = 1;
+    if (threadIdx.x >= 8 && threadIdx.x < 32)
+        return;
+    asm volatile("barrier.sync 1, 64;" ::: "memory");
+    if (threadIdx.x >= 32)
+        out[threadIdx.x - 32] = box[threadIdx.x - 32];
+}
+
+// check: --grid 2 --block 96 --arg data=uninit:128 --arg flag=0,0
+__global__ void counted_barrier_passes_fences_on(int *data, int *flag)
+{
+    int t = threadIdx.x;
+    if (t >= 64)
+        return;
+    if (blockIdx.x == 0) {
+        data[t] = 1;
+        __threadfence();
+        asm volatile("bar.sync 1, 64;" ::: "memory");
+        if (t == 0)
+            atomicExch(flag, 1);
+    } else {
+        while (t == 0 && !atomicAdd(flag, 0))
+            continue;
+        asm volatile("bar.sync 1, 64;" ::: "memory");
+        __threadfence();
+        data[64 + t] = data[63 - t];
+    }
+}
+
+// check: --grid 2 --block 1 --arg data=uninit:2 --arg flag=0,0
+__global__ void release_then_relaxed(int *data, int *flag)
+{
+    cuda::atomic_ref<int, cuda::thread_scope_device> stage(*flag);
+    if (blockIdx.x == 0) {
+        data[0] = 42;
+        stage.store(1, cuda::memory_order_release);
+        stage.store(2, cuda::memory_order_relaxed);
+    } else {
+        while (stage.load(cuda::memory_order_acquire) != 2)
+            continue;
+        data[1] = data[0];
+    }
+}
+
+// check: --grid 2 --block 1 --arg data=uninit:4 --arg flag=0,0
+__global__ void volatile_handshake(int *data, volatile int *flag)
+{
+    for (int round = 0; round < 3; round++) {
+        while (*flag != blockIdx.x)
+            continue;
+        __threadfence();
+        data[blockIdx.x ? 1 + round : 0] = blockIdx.x ? data[0] : round;
+        __threadfence();
+        *flag = 1 - blockIdx.x;
+    }
+}
+
+// check: --grid 4 --block 1 --arg part=uninit:4 --arg count=0,0 --arg total=0,0 => benign-race
+__global__ void last_block_resets_the_count(volatile int *part, unsigned *count, int *total)
+{
+    part[blockIdx.x] = 1;
+    __threadfence();
+    if (atomicInc(count, gridDim.x) != gridDim.x - 1)
+        return;
+    *total = part[0] + part[1] + part[2] + part[3];
+    *count = 0;
+}
+
+// check: --block 32 --arg v=iota:32 => benign-race
+__global__ void read_only_load_then_own_store(int *v)
+{
+    v[threadIdx.x] = 2 * __ldg(&v[threadIdx.x]);
+}
+
+// check: --grid 2 --block 32 --arg most=0,0 => benign-race
+__global__ void looks_before_an_atomic(int *most)
+{
+    if (*(volatile int *)most < (int)threadIdx.x + 1)
+        atomicMax(most, threadIdx.x + 1);
+}

@@ -104,7 +104,7 @@ class Large(AtOneSize):
                      "--grid", "300", "--block", "128", "--arg", "a=iota:128", "--arg", "omit=0",
                      "-o", file.name)
             terminal = self.open(file.name)
-            steps = re.search(r"step 0/(\d+)", terminal.wait_for("errors"))[1]
+            steps = re.search(r"step 0/(\d+)", terminal.wait_for("1 error"))[1]
             self.assertGreater(int(steps), 50000)
             terminal.press("f")
             terminal.wait_for("different blocks")

@@ -21,6 +21,7 @@ class Kernel:
     words: list[str]
     marked: set[int]  # its lines, and those of the functions just above it, that end in `// !`
     text: str
+    most: int  # findings of the required kinds, where it says `at-most-N`; else 0
 
 
 def kernels(path: str) -> list[Kernel]:
@@ -28,7 +29,8 @@ def kernels(path: str) -> list[Kernel]:
     found = []
     for match in HEADING.finditer(source):
         launch, _, expected = match[0].splitlines()[0].removeprefix("// check: ").partition(" => ")
-        kinds = re.sub(r'".*?"', "", expected).split()
+        kinds = re.sub(r'".*?"|at-most-\d+', "", expected).split()
+        most = re.search(r"at-most-(\d+)", expected)
         start = source.rfind("\n// check:", 0, match.start() - 1)
         start = source.index("\n}", start) + 1 if start >= 0 else 0
         first = source.count("\n", 0, start) + 1
@@ -37,7 +39,7 @@ def kernels(path: str) -> list[Kernel]:
             {kind for kind in kinds if not kind.endswith("?")},
             {kind.rstrip("?") for kind in kinds}, re.findall(r'"(.*?)"', expected),
             {number for number, line in enumerate(source[start:match.end()].splitlines(), first)
-             if line.endswith("// !")}, match[0]))
+             if line.endswith("// !")}, match[0], int(most[1]) if most else 0))
     assert len(found) == source.count("__global__")
     return found
 

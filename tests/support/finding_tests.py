@@ -24,7 +24,7 @@ class Findings(unittest.TestCase):
                 self.assertEqual(report["status"], 0)
 
     def test_faults_are_found_at_their_lines(self) -> None:
-        for kernel, arguments in self.runs("faults.cu"):
+        for kernel, arguments in self.runs("faults.cu", "memory_model.cu"):
             with self.subTest(" ".join(arguments)):
                 report = check(*arguments)
                 if kernel.required == COST_KINDS and "--seed" in arguments:
@@ -36,6 +36,7 @@ class Findings(unittest.TestCase):
                 found = [each for each in report["findings"] if each["kind"] in kernel.required]
                 lines = {place["line"] for each in found for place in each["locations"]}
                 self.assertTrue(lines and lines <= kernel.marked, lines)
+                self.assertLessEqual(len(found), kernel.most or len(found))
                 for word in kernel.words:
                     self.assertIn(word, json.dumps(found))
 

@@ -58,7 +58,7 @@ static void join(times *into, const times *from)
         into->of[i] = TS_MAX(into->of[i], from->of[i]);
 }
 
-static void meet(plain_races *races, const bool *members, bool shares_fences)
+static void meet(plain_races *races, const bool *members)
 {
     thread all = {0};
     for (int pass = 0; pass < 2; pass++)
@@ -68,7 +68,7 @@ static void meet(plain_races *races, const bool *members, bool shares_fences)
             thread *into = pass ? &races->threads[i] : &all,
                    *from = pass ? &all : &races->threads[i];
             join(&into->known, &from->known);
-            for (int scope = 0; shares_fences && scope < SCOPES; scope++) {
+            for (int scope = 0; scope < SCOPES; scope++) {
                 join(&into->fenced[scope], &from->fenced[scope]);
                 join(&into->offered[scope], &from->offered[scope]);
             }
@@ -114,6 +114,7 @@ static void add_access(plain_races *races, touch now)
             continue;
         bool is_offered = self->offered[NEAR].of[old->thread] >= old->step ||
                           self->offered[FAR].of[old->thread] >= old->step;
+        is_offered &= now.site->kind == TS_EVENT_ATOMIC; // which no stale cache serves
         uint8_t *verdict = &races->verdicts[old->site->location.line][now.site->location.line];
         *verdict = TS_MAX(*verdict, is_offered ? PLAIN_LACKS_READERS_FENCE : PLAIN_RACE);
     }
@@ -154,7 +155,7 @@ static void sync_warp(plain_races *races, uint32_t first, uint32_t lane, uint32_
             return;
         members[first + other] = true;
     }
-    meet(races, members, true);
+    meet(races, members);
 }
 
 static void release(plain_races *races, const ts_event *event)
@@ -163,7 +164,7 @@ static void release(plain_races *races, const ts_event *event)
     for (uint32_t i = event->block * races->block_size; i < (event->block + 1) * races->block_size;
          i++)
         members[i] = races->threads[i].barrier == event->barrier + 1;
-    meet(races, members, event->barrier == 0);
+    meet(races, members);
 }
 
 void plain_races_take(plain_races *races, const ts_event *event)

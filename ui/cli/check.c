@@ -88,12 +88,13 @@ static bool accepts(const acceptance *accepted, const ts_finding *finding)
     return is_there && accepted->kind == finding->kind;
 }
 
-static void accept_findings(const check_settings *settings, const ts_report *report)
+static bool is_accepted(void *context, const ts_finding *finding)
 {
-    for (size_t i = 0; i < report->finding_count; i++)
-        for (size_t k = 0; k < settings->accepted.count; k++)
-            report->findings[i].accepted |=
-                accepts(&settings->accepted.items[k], &report->findings[i]);
+    const check_settings *settings = context;
+    for (size_t i = 0; i < settings->accepted.count; i++)
+        if (accepts(&settings->accepted.items[i], finding))
+            return true;
+    return false;
 }
 
 // A user who narrows what is traced has asked about that part alone.
@@ -117,8 +118,8 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
     ts_run made;
     int status = EXIT_TROUBLE;
     if (ts_make_run(&spec, &made, error)) {
+        ts_checker_accept(checker, is_accepted, (void *)settings);
         const ts_report *report = ts_checker_report(checker);
-        accept_findings(settings, report);
         if (*made.origin.notice)
             cli_say("%s", made.origin.notice);
         ts_witness *witnesses =

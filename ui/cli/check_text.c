@@ -40,6 +40,48 @@ static void add_second_place(ts_buffer *text, const ts_finding *finding)
     add_quote(text, place);
 }
 
+static bool is_same_line(const ts_place *a, const ts_place *b)
+{
+    return a->line == b->line && (!a->line || !strcmp(a->file, b->file));
+}
+
+static void add_calls(ts_buffer *text, const ts_finding *finding)
+{
+    for (uint32_t i = 0; finding->severity != TS_SEVERITY_NOTE && i < finding->party_count; i++) {
+        const ts_party *party = &finding->parties[i];
+        if (!party->call.line || (i && is_same_line(&party->call, &finding->parties[0].call)))
+            continue;
+        add_place(text, &party->call);
+        ts_buffer_printf(text, "note: line %u is reached from this call\n", party->place.line);
+        add_quote(text, &party->call);
+    }
+}
+
+// "k.cu:12-15, 20"
+static void add_other_lines(ts_buffer *text, const ts_finding *finding)
+{
+    ts_buffer lines = {0};
+    const char *file = NULL;
+    const ts_place *end = finding->locations + finding->location_count;
+    for (const ts_place *at = finding->locations + finding->example_location_count; at < end;
+         at++) {
+        if (is_same_line(at, &finding->parties[0].call) ||
+            is_same_line(at, &finding->parties[1].call))
+            continue;
+        bool is_new_file = !file || strcmp(file, at->file) != 0;
+        ts_buffer_printf(&lines, "%s%s%s%u", file ? ", " : "", is_new_file ? at->file : "",
+                         is_new_file ? ":" : "", at->line);
+        file = at->file;
+        const ts_place *first = at;
+        while (at + 1 < end && is_same_line(at + 1, &(ts_place){file, .line = at->line + 1}))
+            at++;
+        if (at != first)
+            ts_buffer_printf(&lines, "-%u", at->line);
+    }
+    add_remark(text, "also", ts_buffer_text(&lines));
+    free(lines.data);
+}
+
 static void add_witness(ts_buffer *text, const char *description)
 {
     for (const char *line = description; *line;) {
@@ -56,8 +98,10 @@ static void add_finding(ts_buffer *text, const ts_finding *finding, uint32_t lau
                      ts_finding_kind_name(finding->kind));
     if (finding->location_count)
         add_quote(text, &finding->locations[0]);
-    if (finding->location_count > 1)
+    if (finding->example_location_count > 1)
         add_second_place(text, finding);
+    add_calls(text, finding);
+    add_other_lines(text, finding);
     add_remark(text, "why", finding->reason);
     add_remark(text, "fix", finding->remedy);
     if (finding->launch != TS_NONE || finding->count > 1) {

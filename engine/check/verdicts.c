@@ -1,0 +1,151 @@
+// Judges each pair of unordered accesses: an error, a note, or the traffic on a flag.
+#include <stdlib.h>
+
+#include "check/race.h"
+
+// A volatile read looks out for a flag if it tests the value, or fences once it has it.
+static bool polls(const accessor *who)
+{
+    return !who->writes && (who->is_tested || (who->is_acquired && !who->is_rewritten));
+}
+
+static bool acts_as_atomic(const accessor *who, const accessor *other)
+{
+    if (who->strength != STRENGTH_VOLATILE)
+        return who->strength == STRENGTH_ATOMIC;
+    if (!who->writes)
+        return polls(who) && other->signals;
+    if (!who->signals || who->is_contested || other->counts)
+        return false;
+    return other->kind != TS_EVENT_STORE || who->is_polled;
+}
+
+// Volatile accesses to a flag that carries a fence's ordering are as good as relaxed atomics.
+static bool is_flag_traffic(const race *found)
+{
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    if (found->key.form == RACE_OBSERVED)
+        return !a->is_contested;
+    // The read in a lock holder's `*turn += 1` comes before its store, which is judged instead.
+    if (a->strength == STRENGTH_VOLATILE && a->is_rewritten && b->is_polled && b->updates)
+        return acts_as_atomic(b, a);
+    return found->key.form != RACE_FLOAT_SUM && cover_each_other(a, b, found->apart) &&
+           acts_as_atomic(a, b) && acts_as_atomic(b, a);
+}
+
+// A read that an atomic then checks, or that only watches one.
+static bool is_guess_against(const accessor *read, const accessor *write, distance apart)
+{
+    if (read->is_guess)
+        return acts_as_atomic(write, read);
+    return read->is_tested && write->strength == STRENGTH_ATOMIC &&
+           cover_each_other(read, write, apart);
+}
+
+static bool is_error(const race *found)
+{
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    if (is_guess_against(a, b, found->apart) || is_guess_against(b, a, found->apart))
+        return false;
+    // Only a plain access can be served from a stale cache line.
+    if (found->key.form == RACE_LACKS_READERS_FENCE)
+        return b->strength == STRENGTH_PLAIN;
+    return found->key.form == RACE_PLAIN || found->key.form == RACE_OBSERVED ||
+           found->key.form == RACE_READ_ONLY;
+}
+
+// Libraries race on purpose in shared memory and round their own flags. What is left comes from how
+// they were called, as with ranges that overlap.
+static bool is_librarys_business(const launch_check *check, const race *found)
+{
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    const ts_region *region = &check->launch->regions[found->parties[0].region];
+    if (is_reserved(region))
+        return true;
+    if (accessor_location(check, a).line || accessor_location(check, b).line)
+        return false;
+    const kernel_traits *traits = &check->traits;
+    bool has_flags = traits->has_chains || traits->has_atomics || traits->has_strong_loads;
+    return region->space == TS_SPACE_SHARED || found->key.form != RACE_PLAIN ||
+           (has_flags && (a->kind != TS_EVENT_STORE || b->kind != TS_EVENT_STORE));
+}
+
+static race_family family_of(const launch_check *check, const race *found)
+{
+    if (found->key.form == RACE_READ_ONLY)
+        return FAMILY_READ_ONLY;
+    if (found->apart == OTHER_BLOCK)
+        return FAMILY_GRID;
+    bool is_shared = check->launch->regions[found->parties[0].region].space == TS_SPACE_SHARED;
+    return is_shared ? FAMILY_SHARED : FAMILY_BLOCK;
+}
+
+static void report_race(launch_check *check, const ts_table *races, const race *found)
+{
+    if (is_librarys_business(check, found) || is_flag_traffic(found))
+        return;
+    ts_severity severity = is_error(found) ? TS_SEVERITY_ERROR : TS_SEVERITY_NOTE;
+    ts_finding_kind kind = is_error(found) ? TS_FINDING_DATA_RACE : TS_FINDING_BENIGN_RACE;
+    if (found->key.form == RACE_FLOAT_SUM)
+        kind = TS_FINDING_ORDER_DEPENDENT_SUM;
+
+    finding_list *list = check->findings;
+    ts_finding *finding =
+        ts_count_race(list, kind, severity, family_of(check, found), found->parties, found->count);
+    if (!finding)
+        return;
+    ts_add_party(list, finding, found->parties[0], NULL);
+    ts_add_party(list, finding, found->parties[1], NULL);
+    bool is_ordered = found->key.form == RACE_READ_ONLY || found->key.form == RACE_OWN_READ_ONLY;
+    finding->message =
+        ts_words(list, "%s and %s, %s", finding->parties[0].label, finding->parties[1].label,
+                 is_ordered ? "though the read takes it to be constant" : "in no fixed order");
+    if (severity == TS_SEVERITY_ERROR)
+        ts_explain_race(check, races, found, finding);
+    else
+        ts_explain_note(found, finding);
+}
+
+// A pair of lines gets one example. The best is the one that a remedy must cope with: that of
+// the threads that are farthest apart.
+static int compare_examples(const void *left, const void *right)
+{
+    const race *a = *(race *const *)left, *b = *(race *const *)right;
+    if (a->apart != b->apart)
+        return a->apart > b->apart ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+// A thread's own read may have been thinned out before its store came, but a read on the store's
+// line that races with it tells the same.
+static void mark_update(const launch_check *check, const race *found)
+{
+    accessor *a = found->key.earlier, *b = found->key.later;
+    accessor *store = a->kind == TS_EVENT_STORE ? a : b, *other = store == a ? b : a;
+    store->updates |= store->kind == TS_EVENT_STORE && !other->writes && is_one_line(check, found);
+}
+
+// A flag has one writer at a time, or writers that do not build on what they read.
+static void mark_roles(const launch_check *check, const race *found)
+{
+    accessor *a = found->key.earlier, *b = found->key.later;
+    a->is_polled |= polls(b) || b->strength == STRENGTH_ATOMIC;
+    b->is_polled |= polls(a) || a->strength == STRENGTH_ATOMIC;
+    if (a->updates && b->updates && is_one_line(check, found) &&
+        found->key.form != RACE_LACKS_READERS_FENCE)
+        a->is_contested = b->is_contested = true;
+}
+
+void ts_report_races(launch_check *check, const ts_table *races)
+{
+    size_t count = races->entries.count;
+    race **sorted = ts_copy(races->entries.items, count * sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        mark_update(check, sorted[i]);
+    for (size_t i = 0; i < count; i++)
+        mark_roles(check, sorted[i]);
+    qsort(sorted, count, sizeof *sorted, compare_examples);
+    for (size_t i = 0; i < count; i++)
+        report_race(check, races, sorted[i]);
+    free(sorted);
+}
