@@ -98,14 +98,38 @@ void describe_part(const explorer *app, variable_part part, ts_buffer *text)
     ts_leaf_by_index(variable->type, part.leaf, text);
 }
 
+// The scale stops short of large values that a wide gap sets apart from values that vary.
+static void fit_range(value_range *range, bool leaves_out_masks)
+{
+    enum { SMALLEST_MASK = 13, GAP = 8 }; // in powers of two: -10000 is in use as a mask
+    range->any = false;
+    for (int i = 0, below = 0; i < MAGNITUDES; i++) {
+        if (!range->by_magnitude[i].any)
+            continue;
+        if (leaves_out_masks && i > SMALLEST_MASK && i - below > GAP && range->any &&
+            range->least < range->greatest)
+            return;
+        double least = range->by_magnitude[i].least, greatest = range->by_magnitude[i].greatest;
+        range->least = range->any ? fmin(range->least, least) : least;
+        range->greatest = range->any ? fmax(range->greatest, greatest) : greatest;
+        range->any = true;
+        below = i;
+    }
+}
+
 void range_add(value_range *range, const leaf_value *value)
 {
     double number = value->written ? ts_value_number(value->type, value->bytes) : NAN;
     if (!isfinite(number))
         return;
-    range->least = range->any ? fmin(range->least, number) : number;
-    range->greatest = range->any ? fmax(range->greatest, number) : number;
-    range->any = true;
+    int magnitude = fabs(number) < 1 ? 0 : TS_MIN(ilogb(number) + 1, MAGNITUDES - 1);
+    __auto_type peers = &range->by_magnitude[magnitude];
+    if (peers->any && number >= peers->least && number <= peers->greatest)
+        return;
+    peers->least = peers->any ? fmin(peers->least, number) : number;
+    peers->greatest = peers->any ? fmax(peers->greatest, number) : number;
+    peers->any = true;
+    fit_range(range, value->type->kind != TS_TYPE_POINTER);
 }
 
 mark heat_mark(const value_range *range, const leaf_value *value)
@@ -115,6 +139,8 @@ mark heat_mark(const value_range *range, const leaf_value *value)
     double number = ts_value_number(value->type, value->bytes);
     if (!isfinite(number))
         return (mark){isnan(number) ? "N" : "I", ROLE_ERROR};
+    if (range->any && (number < range->least || number > range->greatest))
+        return (mark){number < range->least ? "<" : ">", ROLE_FAINT};
     double span = range->greatest / 2 - range->least / 2; // halved, so that it cannot overflow
     double share = span > 0 ? (number / 2 - range->least / 2) / span : 0;
     int level = (int)fmin(fmax(share * HEAT_LEVELS, 0), HEAT_LEVELS - 1);
