@@ -21,6 +21,7 @@ static const struct {
     [TS_OUTPUT_RECORDING] = {"recording", "\x89TSTEP"},
     [TS_OUTPUT_SVG] = {"picture of a screen", "<svg xmlns=\"http://www.w3.org/2000/svg\" width="},
     [TS_OUTPUT_ASCIICAST] = {"asciicast", "{\"version\":"},
+    [TS_OUTPUT_PAGE] = {"exported page", TS_PAGE_START},
     [TS_OUTPUT_SCREEN] = {"text of a screen", NULL},
 };
 

@@ -4,10 +4,13 @@
 
 #include "base/base.h"
 
+#define TS_PAGE_START "<!DOCTYPE html>\n<!-- Exported by tilestep. -->\n"
+
 typedef enum ts_output_kind {
     TS_OUTPUT_RECORDING,
     TS_OUTPUT_SVG,
     TS_OUTPUT_ASCIICAST,
+    TS_OUTPUT_PAGE,
     TS_OUTPUT_SCREEN, // as text
     TS_OUTPUT_NEW,    // it replaces nothing
     TS_OUTPUT_CACHED, // it replaces anything

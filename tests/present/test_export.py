@@ -72,7 +72,8 @@ class Export(unittest.TestCase):
 
     def test_mistakes_are_named_and_leave_the_output_alone(self):
         output = folder() / "slide.svg"
-        output.write_text("kept")
+        output_of("export", self.run_file, "-o", str(output))
+        kept = output.read_text()
         for options, reason in [
                 (["--stop", "5"], "only 4 stops"), (["--stop", "0"], "--stop"),
                 (["--step", "99999"], "last step"), (["--step", "3:1"], "only 1 launch"),
@@ -87,7 +88,7 @@ class Export(unittest.TestCase):
                 done = tilestep("export", self.run_file, "-o", str(output), *options)
                 self.assertEqual(done.returncode, 2)
                 self.assertIn(reason, done.stderr)
-        self.assertEqual(output.read_text(), "kept")
+        self.assertEqual(output.read_text(), kept)
 
 
 if __name__ == "__main__":

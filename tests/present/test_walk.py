@@ -183,7 +183,8 @@ class Recording(unittest.TestCase):
         self.assertRegex(Cast(str(self.path)).screens()[-1], f"cut off.* step {step}/")
 
     def test_an_old_file_stays_until_there_is_a_run_to_replace_it(self):
-        self.path.write_text("last year's")
+        old = Path(recording("two-block-sync")).read_bytes()
+        self.path.write_bytes(old)
         with Terminal("--record", str(self.path)) as terminal:
             terminal.wait_for("Lessons")
             self.kill(terminal)
@@ -191,7 +192,7 @@ class Recording(unittest.TestCase):
         broken.write_text("__global__ void k() { oops }")
         with Terminal(str(broken), "--block", "1", "--record", str(self.path)) as terminal:
             self.assertEqual(terminal.wait_for_exit(), 2)
-        self.assertEqual(self.path.read_text(), "last year's")
+        self.assertEqual(self.path.read_bytes(), old)
         self.assertEqual(sorted(self.place.iterdir()), [broken, self.path])
 
     def test_a_file_that_will_not_do_is_refused_at_once(self):

@@ -4,29 +4,28 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "explorer/export/page.h"
 #include "explorer/export/picture.h"
 #include "explorer/features/stops.h"
-#include "explorer/walk/script.h"
 
-// How long a stop stays in an asciicast.
-#define LOOKING_SECONDS 2.5
-#define LETTERS_PER_SECOND 18.0
-#define THINKING_SECONDS 3.0
-
-#define MAX_CAST_BYTES (1024 * TS_MIB)
+#define MAX_PLAYED_BYTES (1024 * TS_MIB)
+#define MOST_PHASE_FRAMES 200
 
 typedef struct exporter {
     const export_options *options;
-    explorer *app;
+    explorer *app; // for the target in hand, as is the walk-through
     script walk;
+    playback player;
     asciicast cast;
-    ts_error *error;
+    web_page page;
+    ts_error *warning, *error;
 } exporter;
 
 static bool lacks(exporter *job, const char *what)
 {
-    return ts_fail(job->error, "%s has no %s", job->options->view.target->title, what);
+    return ts_fail(job->error, "%s has no %s", job->app->options.target->title, what);
 }
 
 static bool go_to_stop(exporter *job)
@@ -94,11 +93,6 @@ static bool show_pane_alone(exporter *job)
     return true;
 }
 
-static void draw(exporter *job)
-{
-    explorer_draw(job->app, job->options->width, job->options->height);
-}
-
 static bool export_moment(exporter *job, ts_buffer *output)
 {
     static bool (*const go_to[])(exporter *) = {[MOMENT_KEY] = go_to_key_moment,
@@ -107,7 +101,7 @@ static bool export_moment(exporter *job, ts_buffer *output)
                                                 [MOMENT_TIME] = go_to_time};
     if (!go_to[job->options->moment](job) || (job->options->pane && !show_pane_alone(job)))
         return false;
-    draw(job);
+    explorer_draw(job->app, job->options->width, job->options->height);
     if (job->options->format == EXPORT_SVG)
         canvas_svg(&job->app->page, job->app->palette, output);
     else
@@ -115,71 +109,65 @@ static bool export_moment(exporter *job, ts_buffer *output)
     return true;
 }
 
-// Empties the label, which becomes a marker if it says anything.
-static void add_frame(exporter *job, double time, ts_buffer *label)
+static bool has_room(const exporter *job)
 {
-    draw(job);
-    asciicast_frame(&job->cast, time, &job->app->page);
-    if (label->size)
-        asciicast_marker(&job->cast, time, label->data);
-    ts_buffer_clear(label);
+    return job->cast.output->size + page_size(&job->page) <= MAX_PLAYED_BYTES;
 }
 
-// These two return how long it lasts.
-static double cast_walk(exporter *job, ts_buffer *label)
+static bool add_frame(void *context, const played_frame *frame)
 {
-    const script *walk = &job->walk;
-    for (size_t i = 0; i < walk->lines.count && job->cast.output->size <= MAX_CAST_BYTES; i++) {
-        script_show(job->app, walk, i);
-        if (walk->lines.items[i].is_marked)
-            script_marker(walk, i, label);
-        add_frame(job, walk->lines.items[i].time, label);
+    exporter *job = context;
+    if (job->options->format == EXPORT_HTML) {
+        page_frame(&job->page, frame);
+    } else {
+        asciicast_frame(&job->cast, frame->time, frame->page);
+        if (*frame->marker)
+            asciicast_marker(&job->cast, frame->time, frame->marker);
     }
-    return walk->seconds;
+    return has_room(job);
 }
 
-static double cast_stops(exporter *job, ts_buffer *text)
+static void begin_run(exporter *job)
 {
     explorer *app = job->app;
-    double time = 0;
-    do {
-        const ts_lesson_stop *stop = current_stop(app);
-        if (stop && !app->view.answered)
-            stop_label(app, text);
-        add_frame(job, time, text);
-        stop_words(app, text);
-        time += LOOKING_SECONDS + (double)text->size / LETTERS_PER_SECOND;
-        time += stop && stop->ask && !app->view.answered ? THINKING_SECONDS : 0;
-        ts_buffer_clear(text);
-    } while (advance_lesson(app, FORWARDS));
-    return time;
+    const char *name = run_record(app->run)->info.title;
+    ts_lesson *lesson = run_lesson(app->run);
+    const ts_variant *variant = job->walk.lines.count ? NULL : ts_lesson_variant(lesson);
+    job->cast.palette = job->page.palette = app->palette;
+    // A variant's title might give away the answer to its question.
+    if (job->options->format == EXPORT_HTML)
+        page_chapter(&job->page, name, variant ? ts_lesson_scenario(lesson)->title : "",
+                     variant ? variant->name : name);
+    else if (!job->cast.rows.count)
+        asciicast_begin(&job->cast, job->options->width, job->options->height, name);
 }
 
-static bool export_cast(exporter *job, ts_buffer *output)
+static bool play_run(exporter *job)
 {
-    bool has_walk = job->walk.lines.count > 0;
-    if (!has_walk && !stops_of(job->app).count)
-        return ts_fail(job->error,
-                       "%s has no %sstops to play; record a walk-through with --record FILE, or "
-                       "export a moment as .svg or .txt",
-                       job->options->view.target->title,
-                       job->options->of_stops ? "" : "walk-through and no ");
-    job->cast = (asciicast){output, job->app->palette};
-    asciicast_begin(&job->cast, job->options->width, job->options->height,
-                    run_record(job->app->run)->info.title);
-    ts_buffer scratch = {0};
-    asciicast_end(&job->cast, has_walk ? cast_walk(job, &scratch) : cast_stops(job, &scratch));
-    free(scratch.data);
-    return output->size <= MAX_CAST_BYTES ||
-           ts_fail(job->error, "the asciicast would pass the limit of %llu MiB",
-                   MAX_CAST_BYTES / TS_MIB);
+    explorer *app = job->app;
+    if (!job->walk.lines.count && !app->timeline)
+        return lacks(job, "launch to play");
+    begin_run(job);
+    if (job->walk.lines.count)
+        play_walk(&job->player, app, &job->walk);
+    else if (stops_of(app).count)
+        play_stops(&job->player, app);
+    else if (!play_phases(&job->player, app, MOST_PHASE_FRAMES))
+        ts_error_set(job->warning,
+                     "only the first %d steps of %s are played; to choose others, record a "
+                     "walk-through with --record FILE",
+                     MOST_PHASE_FRAMES, app->options.target->title);
+    if (!job->player.time)
+        return lacks(job, "traced launch to play");
+    return has_room(job) || ts_fail(job->error, "the output would pass the limit of %llu MiB",
+                                    MAX_PLAYED_BYTES / TS_MIB);
 }
 
-static bool open_run(exporter *job, ts_error *warning)
+static bool open_run(exporter *job)
 {
     explorer *app = job->app;
     const export_options *options = job->options;
-    const ts_target *given = options->view.target;
+    const ts_target *given = app->options.target;
     ts_target *target =
         app->failure.message ? NULL : ts_target_with(given, &given->options, &app->failure);
     if (target) {
@@ -189,24 +177,49 @@ static bool open_run(exporter *job, ts_error *warning)
     if (app->failure.message)
         return ts_fail(job->error, "%s", app->failure.message);
     if (app->message.size)
-        ts_error_set(warning, "%s", app->message.data);
+        ts_error_set(job->warning, "%s", app->message.data);
     ts_buffer_clear(&app->message);
-    if (options->format == EXPORT_CAST ? options->of_stops : options->moment != MOMENT_TIME)
+    if (export_plays(options) ? options->of_stops : options->moment != MOMENT_TIME)
         return true;
     bool has_walk = script_read(&job->walk, app->run->recording);
     if (job->walk.flaw.message)
-        ts_error_set(has_walk ? warning : job->error, "%s", job->walk.flaw.message);
+        ts_error_set(has_walk ? job->warning : job->error, "%s", job->walk.flaw.message);
     return has_walk || !job->walk.flaw.message;
+}
+
+static bool export_target(exporter *job, const ts_target *target, ts_buffer *output)
+{
+    explorer_options view = job->options->view;
+    view.target = target;
+    job->app = explorer_new(&view);
+    bool exported =
+        open_run(job) && (export_plays(job->options) ? play_run(job) : export_moment(job, output));
+    script_free(&job->walk);
+    explorer_free(job->app);
+    return exported;
+}
+
+static const char *title_of(const export_options *options)
+{
+    const ts_target *first = options->targets[0],
+                    *last = options->targets[options->target_count - 1];
+    if (!first->scenario)
+        return first->title;
+    return strcmp(first->path, last->path) == 0 ? first->scenario->title : "Lessons";
 }
 
 bool explorer_export(const export_options *options, ts_buffer *output, ts_error *warning,
                      ts_error *error)
 {
     canvas_set_locale();
-    exporter job = {.options = options, .app = explorer_new(&options->view), .error = error};
-    bool exported = open_run(&job, warning) &&
-                    (options->format == EXPORT_CAST ? export_cast : export_moment)(&job, output);
-    script_free(&job.walk);
-    explorer_free(job.app);
+    exporter job = {options, .player = {options->width, options->height, add_frame, &job},
+                    .cast.output = output, .warning = warning, .error = error};
+    bool exported = true;
+    for (size_t i = 0; exported && i < (export_plays(options) ? options->target_count : 1); i++)
+        exported = export_target(&job, options->targets[i], output);
+    if (job.cast.rows.count)
+        asciicast_end(&job.cast, job.player.time);
+    if (job.page.chapters.size)
+        page_end(&job.page, title_of(options), job.player.time, output);
     return exported;
 }

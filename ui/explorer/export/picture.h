@@ -20,6 +20,12 @@ static inline bool same_appearance(appearance a, appearance b)
 }
 
 // A picture has no terminal to take colours from, so the terminal theme becomes the dark one.
+static inline const theme *picture_theme(const theme *palette)
+{
+    return palette == &terminal_theme ? theme_named("dark") : palette;
+}
+
+uint32_t picture_colour(appearance look, bool is_ink); // 0xRRGGBB
 void canvas_svg(const canvas *page, const theme *palette, ts_buffer *svg);
 
 // An asciicast, version 2. Set `output` and `palette`, and zero the rest.

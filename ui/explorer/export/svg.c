@@ -23,7 +23,7 @@ static const struct stroke {
     {U'┘', 0, 9, 5, 1}, {U'┘', 4, 0, 1, 9}, {U'╌', 2, 9, 5, 1},
 };
 
-static uint32_t colour_of(appearance look, bool is_ink)
+uint32_t picture_colour(appearance look, bool is_ink)
 {
     bool is_foreground = is_ink != ((look.attributes & STYLE_REVERSE) != 0);
     int colour = is_foreground ? look.foreground : look.background;
@@ -47,9 +47,9 @@ static void add_rectangle(const drawing *picture, int x, int y, struct stroke pa
 static void add_backgrounds(const drawing *picture, int y, uint32_t paper)
 {
     for (int x = 0, end; x < picture->page->width; x = end) {
-        uint32_t colour = colour_of(look_at(picture, x, y), false);
-        for (end = x + 1;
-             end < picture->page->width && colour_of(look_at(picture, end, y), false) == colour;)
+        uint32_t colour = picture_colour(look_at(picture, x, y), false);
+        for (end = x + 1; end < picture->page->width &&
+                          picture_colour(look_at(picture, end, y), false) == colour;)
             end++;
         if (colour != paper)
             add_rectangle(picture, x, y,
@@ -82,7 +82,7 @@ static bool add_strokes(const drawing *picture, int x, int end, int y)
         if (part.character != canvas_at(picture->page, x, y)->character)
             continue;
         part.width += (end - x - 1) * CELL_WIDTH;
-        add_rectangle(picture, x, y, part, colour_of(look_at(picture, x, y), true));
+        add_rectangle(picture, x, y, part, picture_colour(look_at(picture, x, y), true));
         found = true;
     }
     return found;
@@ -92,7 +92,7 @@ static void add_word(const drawing *picture, int x, int end, int y)
 {
     appearance look = look_at(picture, x, y);
     ts_buffer_printf(picture->svg, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\"%s%s%s", x * CELL_WIDTH,
-                     y * CELL_HEIGHT + BASELINE, colour_of(look, true),
+                     y * CELL_HEIGHT + BASELINE, picture_colour(look, true),
                      look.attributes & STYLE_BOLD ? " font-weight=\"bold\"" : "",
                      look.attributes & STYLE_DIM ? " opacity=\"0.6\"" : "",
                      look.attributes & STYLE_UNDERLINE ? " text-decoration=\"underline\"" : "");
@@ -122,10 +122,10 @@ static void add_characters(const drawing *picture, int y)
 
 void canvas_svg(const canvas *page, const theme *palette, ts_buffer *svg)
 {
-    drawing picture = {page, palette == &terminal_theme ? theme_named("dark") : palette, svg};
+    drawing picture = {page, picture_theme(palette), svg};
     int width = page->width * CELL_WIDTH + 2 * MARGIN;
     int height = page->height * CELL_HEIGHT + 2 * MARGIN;
-    uint32_t paper = colour_of(theme_look(picture.palette, ROLE_TEXT, THEME_COLOURS), false);
+    uint32_t paper = picture_colour(theme_look(picture.palette, ROLE_TEXT, THEME_COLOURS), false);
     ts_buffer_printf(svg,
                      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                      "viewBox=\"0 0 %d %d\" font-size=\"%d\" font-family=\"'DejaVu Sans Mono', "

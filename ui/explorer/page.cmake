@@ -1,0 +1,11 @@
+# Builds the parts of an exported page into the program, as C strings.
+set(definitions "")
+foreach(kind css html js)
+  set(part_file ${CMAKE_CURRENT_LIST_DIR}/export/page.${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part_file})
+  file(READ ${part_file} digits HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped ${digits})
+  string(APPEND definitions "const char page_${kind}[] = \"${escaped}\";\n")
+endforeach()
+file(GENERATE OUTPUT page_parts.c CONTENT "${definitions}")
+target_sources(ui PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_parts.c)
