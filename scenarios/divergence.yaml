@@ -18,7 +18,7 @@ variants:
     shows: turns("out[t]") == 4
     stops:
       - at: {after: "int side"}
-        view: {pane: threads, variable: side}
+        view: {pane: threads, variable: side, line: "out[t]"}
         say: Two warps of 32 threads. In each, every other thread will take the else branch.
         ask: How many turns will the two warps need for the stores?
         answer: '{end(turns("out[t]"))}. A warp runs one branch at a time.'
@@ -68,5 +68,5 @@ variants:
       - at: end
         view: {pane: threads, variable: rounds}
         say: >-
-          {lanes("total += 10")} additions took {turns("total += t")} turns. A warp is as slow as
+          {lanes("total += 10")} additions took {turns("total += 10")} turns. A warp is as slow as
           its slowest lane.

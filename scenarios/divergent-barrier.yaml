@@ -64,7 +64,7 @@ variants:
     findings: {required: [data-race], possible: [barrier-divergence]}
     stops:
       - at: {phase: 3}
-        view: {pane: memory, cell: count}
+        view: {pane: memory, cell: count, line: "count++"}
         ask: The same source, built without -G. 64 threads each do count++. Where will count end?
         answer: "{end(count)}."
       - at: {event: exit}

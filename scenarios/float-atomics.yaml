@@ -104,7 +104,9 @@ variants:
       - at: {phase: 2}
         view: {pane: memory, cell: "part[0]"}
         claim: abs(part[0] - x[0] - x[256]) < 0.000001
-        say: part[0] is now x[0] + x[256]. The code decides who adds what, and the schedule cannot.
+        say: >-
+          part[0] is now the first input plus the 257th. The code decides who adds what, and the
+          schedule cannot.
       - at: end
         key: true
         view: {pane: memory, cell: "mean[0]"}

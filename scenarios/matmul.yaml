@@ -27,11 +27,11 @@ variants:
           Each thread loaded one cell of each tile. Thread 0 is about to use ta[0][1], which
           thread 1 loaded: the first barrier makes sure that it is there.
       - at: {phase: 2}
-        view: {pane: memory, cell: "ta[0][1]"}
+        view: {pane: memory, cell: "ta[0][1]", line: "sum +="}
         say: >-
           The next round overwrites the tiles. The second barrier makes sure that nobody still
           needs the old ones.
-        ask: Thread 0 has sum = {sum} so far. What will c[0][0] be?
+        ask: Thread 0 has sum = {sum} so far. What will its cell of c be?
         answer: "{end(c[0][0])}."
       - at: end
         view: {pane: memory, cell: "c[0][0]"}
@@ -88,7 +88,7 @@ variants:
     source: ../kernels/matmul/naive.cu
     stops:
       - at: start
-        view: {pane: memory, cell: "a[0][0]"}
+        view: {pane: memory, cell: "a[0][0]", line: "sum +="}
         ask: Without tiles, how many threads will read a[0][0] from global memory?
         answer: "{end(reads(a[0][0]))}: one for each column of c."
       - at: end

@@ -23,7 +23,7 @@ variants:
           same one.
         claim: block_size == 256
       - at: {phase: 1}
-        view: {pane: memory, cell: "flag[0]", variable: k}
+        view: {pane: memory, cell: "flag[0]", variable: k, line: "flag[k]"}
         claim: max(flag) == 0
         ask: The flags are cleared. 29 threads now store 255 in flag[0] at once. What will it hold?
         answer: "{end(flag[0])}. Whichever store lands last, it stores the same value."
@@ -48,7 +48,7 @@ variants:
     outcomes: several
     stops:
       - at: {phase: 1}
-        view: {pane: memory, cell: "flag[1]", variable: k}
+        view: {pane: memory, cell: "flag[1]", variable: k, line: "flag[k]"}
         claim: threads(k == 1) == 29
         ask: Threads 29 to 57 each store their own number in flag[1]. What will it hold?
         answer: "{end(flag[1])} in this run. Any of 29 to 57 would have been allowed."
@@ -68,7 +68,7 @@ variants:
     shows: out[0] < 29
     stops:
       - at: {phase: 1}
-        view: {pane: memory, cell: "flag[0]"}
+        view: {pane: memory, cell: "flag[0]", line: "flag[k]"}
         claim: threads(k == 0) == 29
         ask: 29 threads each add 1 to flag[0]. What will it hold?
         answer: "{end(flag[0])}{if end(flag[0]) < 29}, not 29{end}."
@@ -121,7 +121,7 @@ variants:
     outcomes: one
     stops:
       - at: {phase: 1}
-        view: {pane: memory, cell: bits}
+        view: {pane: memory, cell: bits, line: "atomicOr"}
         ask: All 256 threads OR one of the bits 0 to 8 into one word. What will it hold?
         answer: "{end(bits)}, which is {hex(end(bits))}: nine bits set."
         claim: end(bits) == 511

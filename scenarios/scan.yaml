@@ -19,7 +19,7 @@ variants:
     outcomes: several
     stops:
       - at: {phase: 1}
-        view: {pane: memory, cell: "s[2]"}
+        view: {pane: memory, cell: "s[2]", line: "+="}
         ask: In the first round each thread adds its left neighbour. What should s[2] become?
         answer: "{s[1]} + {s[2]} = {s[1] + s[2]}, if it reads s[1] before thread 1 changes it."
       - at: {read: "s[1]", thread: 2}

@@ -48,7 +48,7 @@ variants:
     shows: count(j, 4, out[0][j] < 0) < 4
     stops:
       - at: {read: "out[0]"}
-        view: {pane: memory, cell: "out[0]"}
+        view: {pane: memory, cell: "out[0]", line: "view[i / 4] = v"}
         say: >-
           Threads 0 to 3 each change a different float of the first row. Each begins by copying
           the whole row: {out[0]}.

@@ -41,7 +41,7 @@ variants:
     shows: sectors("out[") == 128 and conflicts() == 992
     stops:
       - at: {phase: 1}
-        view: {pane: memory, cell: "tile[1][0]"}
+        view: {pane: memory, cell: "tile[1][0]", line: "= tile[x][y]"}
         say: Shared memory has 32 banks, and word w lives in bank w % 32. A row here is 32 words.
         ask: A warp now reads one column of the tile. How many banks does that touch?
         answer: One. Words 0, 32, 64 and so on all live in bank 0.

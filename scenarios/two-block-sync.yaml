@@ -27,7 +27,7 @@ variants:
           Block 0 has threads 0 to 3 and does all the work: it will turn a[4].re from {a[4].re}
           into {end(a[4].re)}. Block 1 has threads 4 to 7, and only prints.
       - at: {phase: 1, block: 1}
-        view: {pane: threads}
+        view: {pane: threads, cell: "a[4].re", line: outside}
         say: Block 1's barrier opens as soon as its own four threads arrive.
         ask: What will thread 4 print for a[4].re?
         answer: '{if end(printed("outside 4: 5"))}5, the old value.{else}-4, by luck.{end}'

@@ -27,6 +27,7 @@ typedef struct ts_evaluator {
     uint64_t work_left; // a stranger's lesson must not hang the explorer
     bool failed;
     ts_error error;
+    ts_error doubt; // a likely mistake that leaves the value defined
     ts_arena scratch;
 } ts_evaluator;
 

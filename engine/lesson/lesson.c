@@ -58,6 +58,22 @@ static bool holds(ts_evaluator *evaluator, ts_moment moment, const char *express
     return ts_term_truth(evaluator, ts_evaluate_text(evaluator, moment, expression));
 }
 
+// In the kernel's file, the first from the kernel on, or else the last before it.
+static ts_location line_holding(const ts_launch *launch, const char *text)
+{
+    ts_location kernel = launch->module->functions[launch->kernel].location,
+                found = {kernel.source};
+    const char *at = kernel.line ? launch->module->sources[kernel.source].text : NULL;
+    uint32_t line = 1;
+    for (const char *match;
+         at && found.line < kernel.line && (match = strstr(at, text)) && *match;) {
+        for (; at <= match; at++)
+            line += *at == '\n';
+        found.line = line;
+    }
+    return found;
+}
+
 static void resolve_view(ts_evaluator *evaluator, const ts_view *view, ts_lesson_stop *resolved)
 {
     ts_moment *moment = &resolved->moment;
@@ -79,6 +95,11 @@ static void resolve_view(ts_evaluator *evaluator, const ts_view *view, ts_lesson
         resolved->region = cell.index;
         resolved->offset = cell.offset;
         resolved->size = cell.type->size;
+    }
+    if (view->line) {
+        resolved->line = line_holding(launch, view->line);
+        if (!resolved->line.line)
+            ts_evaluation_fail(evaluator, "no line of the source holds '%s'", view->line);
     }
     if (view->variable) {
         resolved->variable = ts_variable_named(evaluator, *moment, view->variable);
@@ -131,12 +152,14 @@ static void resolve_stops(ts_lesson *lesson)
         const ts_stop *stop = &lesson->variant->stops[index];
         ts_lesson_stop resolved;
         bool belongs = resolve(lesson, stop, &resolved);
-        if (!conclude(&lesson->evaluator, &problem))
-            TS_PUSH(lesson->problems,
-                    ts_arena_format(&lesson->arena, "%s.yaml:%u: %s", lesson->scenario->name,
-                                    stop->line, problem.message));
-        else if (belongs)
+        bool is_sound = conclude(&lesson->evaluator, &problem);
+        const char *flaw = is_sound ? lesson->evaluator.doubt.message : problem.message;
+        if (flaw)
+            TS_PUSH(lesson->problems, ts_arena_format(&lesson->arena, "%s.yaml:%u: %s",
+                                                      lesson->scenario->name, stop->line, flaw));
+        if (is_sound && belongs)
             TS_PUSH(lesson->stops, resolved);
+        ts_error_clear(&lesson->evaluator.doubt);
     }
     ts_error_clear(&problem);
 }
@@ -177,6 +200,7 @@ void ts_lesson_close(ts_lesson *lesson)
     if (lesson->evaluator.timeline)
         ts_timeline_close(lesson->evaluator.timeline);
     ts_error_clear(&lesson->evaluator.error);
+    ts_error_clear(&lesson->evaluator.doubt);
     ts_scenario_free(lesson->scenario);
     ts_arena_free(&lesson->arena);
     free(lesson->stops.items);

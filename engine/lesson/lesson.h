@@ -18,6 +18,7 @@ typedef struct ts_lesson_stop {
     bool selects_thread; // the stop names a thread, so select it
     uint32_t region;     // the cell to select, or TS_NONE
     uint64_t offset, size;
+    ts_location line;                // to select; its number is 0 for none
     uint32_t variable;               // by which to colour the threads, or TS_NONE
     const char *say;                 // never NULL, but empty if there is only a question or a task
     const char *ask, *answer, *task; // NULL if the stop has none

@@ -40,6 +40,7 @@ typedef struct ts_view {
                                 // "cost"
     const char *block, *thread; // expressions
     const char *cell;           // an expression that names a cell or an array
+    const char *line;           // text that the source line to select holds
     const char *variable;       // by which to colour the threads
 } ts_view;
 

@@ -99,7 +99,7 @@ static ts_anchor read_anchor(ts_document *document, ts_node node)
 
 static ts_view read_view(ts_document *document, ts_node map)
 {
-    static const char *const keys[] = {"pane", "block", "thread", "cell", "variable", NULL};
+    static const char *const keys[] = {"pane", "block", "thread", "cell", "variable", "line", NULL};
     static const char *const panes[] = {"source",   "threads",  "memory", "printf",
                                         "timeline", "findings", "cost",   NULL};
     if (!ts_node_is_map(document, map, "a view", keys))
@@ -110,6 +110,7 @@ static ts_view read_view(ts_document *document, ts_node map)
         .block = read_expression(document, map, "block"),
         .thread = read_expression(document, map, "thread"),
         .cell = read_expression(document, map, "cell"),
+        .line = ts_node_text(document, ts_node_member(document, map, "line"), NULL),
         .variable = ts_node_text(document, ts_node_member(document, map, "variable"), NULL),
     };
 }

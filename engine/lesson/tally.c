@@ -112,6 +112,14 @@ static uint64_t share_of(const ts_launch *launch, const ts_event *event, ts_even
     }
 }
 
+static bool is_in_source(const ts_module *module, const char *text)
+{
+    for (uint32_t i = 0; i < module->source_count; i++)
+        if (module->sources[i].text && strstr(module->sources[i].text, text))
+            return true;
+    return !*text;
+}
+
 double ts_tally_events(ts_evaluator *evaluator, ts_moment moment, const char *text,
                        ts_event_tally what)
 {
@@ -119,6 +127,9 @@ double ts_tally_events(ts_evaluator *evaluator, ts_moment moment, const char *te
     ts_timeline *timeline = ts_timeline_at(evaluator, moment);
     uint64_t total = 0;
     ts_event event;
+    if (what != TS_TALLY_PRINTED && !is_in_source(launch->module, text))
+        ts_error_set(&evaluator->doubt, "no line of the source holds '%s', so it counts nothing",
+                     text);
     for (uint64_t step = 1;
          step <= moment.step && ts_spend(evaluator, 1) && ts_timeline_event(timeline, step, &event);
          step++) {

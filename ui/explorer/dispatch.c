@@ -48,6 +48,7 @@ void explorer_say(explorer *app, style look, const char *format, ...)
     ts_buffer_vprintf(&app->message, format, arguments);
     va_end(arguments);
     app->message_look = look;
+    app->message_is_aside = false;
 }
 
 void explorer_prompt(explorer *app, const char *label, const char *action_name)

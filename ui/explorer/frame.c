@@ -123,24 +123,23 @@ static void draw_prompt(explorer *app, area row)
 
 static int status_rows(explorer *app, int width, int height)
 {
-    int rows = 1;
+    int rows = 0, message = app->message.size ? wrapped_height(app->message.data, width) : 0;
     for (size_t i = 0; app->timeline && i < feature_count; i++)
         if (features[i]->status_rows) {
             int wanted = features[i]->status_rows(app, width);
             rows = TS_MAX(rows, wanted);
         }
-    if (app->message.size)
-        rows = TS_MAX(rows, wrapped_height(app->message.data, width));
+    rows = app->message_is_aside ? rows + message : TS_MAX(rows, message);
     return TS_MAX(1, TS_MIN(rows, height - ROWS_KEPT_FOR_PANES));
 }
 
 static void draw_status(explorer *app, area place, bool is_covered)
 {
     if (app->message.size)
-        draw_wrapped(place, 0, app->message_look, app->message.data);
-    else if (describe_progress(app, place))
+        place = area_from(place, 0, draw_wrapped(place, 0, app->message_look, app->message.data));
+    if (app->message.size ? !app->message_is_aside : describe_progress(app, place))
         return;
-    for (size_t i = 0; !app->message.size && !is_covered && i < feature_count; i++)
+    for (size_t i = 0; !is_covered && i < feature_count; i++)
         if (features[i]->status && features[i]->status(app, place))
             return;
 }

@@ -1,5 +1,6 @@
 // Where the tiled panes go. The source lies above threads, memory and printf, and the timeline
 // below them. Variables stand beside the source if there is room, else under the threads.
+#include "explorer/features/stops.h"
 #include "explorer/panes/panes.h"
 
 enum {
@@ -125,10 +126,18 @@ void draw_tiled_panes(explorer *app, area place)
     bool wide = place.width >= WIDE;
     // Blocks of one warp need so few rows elsewhere that a few of them can all have a bar.
     bool slight = traced_blocks(app) <= FEW_BLOCKS && block_threads(app) <= TS_WARP_SIZE;
-    int most = TS_MAX(FEWEST_TIMELINE_ROWS, place.height / (slight ? 4 : 7));
+    // To answer a question one has to read the code.
+    bool asks = current_stop(app) && current_stop(app)->ask;
+    int most = TS_MAX(FEWEST_TIMELINE_ROWS - asks, place.height / (slight && !asks ? 4 : 7));
     int timeline = wish(app, &timeline_pane, place.width, most).height;
     int rest = place.height - timeline;
-    int source = wish(app, &source_pane, place.width, rest * (wide ? 10 : 9) / 20).height;
+    int source = wish(app, &source_pane, place.width,
+                      rest *
+                          (asks   ? 11
+                           : wide ? 10
+                                  : 9) /
+                          20)
+                     .height;
     area top = take_rows(&place, TS_MAX(source, TS_MIN(FEWEST_SOURCE_ROWS, rest / 2)));
     if (wide) {
         draw_pane(app, &source_pane, take_column(&top, top.width * 5 / 8));

@@ -111,8 +111,10 @@ static void show_pending(explorer *app)
     app->runs.items[first + wanted]->target = target;
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
-    if (*run->origin.notice)
+    if (*run->origin.notice) {
         explorer_say(app, ROLE_WARNING, "%s", run->origin.notice);
+        app->message_is_aside = true;
+    }
 }
 
 static void take_news(explorer *app, held_run *run, ts_worker_status status)

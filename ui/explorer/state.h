@@ -79,7 +79,8 @@ struct explorer {
 
     ts_buffer message; // until the next action
     style message_look;
-    ts_buffer report; // the text of the report page
+    bool message_is_aside; // it stands above the narration, not in its place
+    ts_buffer report;      // the text of the report page
     char last_key[sizeof((input_event){0}).key];
     struct {
         const char *action; // NULL unless a prompt is open

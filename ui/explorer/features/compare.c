@@ -65,6 +65,105 @@ static struct ts_difference_side end_of(const held_run *run)
         .region = TS_NONE};
 }
 
+// The panes draw from an explorer, so the right run gets a copy that looks at it.
+static explorer looking_right(explorer *app)
+{
+    const comparison *state = state_of(app);
+    explorer right = *app;
+    view_state view = fresh_view();
+    view.run = (uint32_t)TS_MIN(app->view.row, app->runs.count - 1);
+    view.launch = state->right.launch;
+    view.step = state->right.step + app->view.step;
+    view.step -= TS_MIN(view.step, state->left_step);
+    view.block = state->right.block;
+    view.thread = state->right.thread;
+    view.thread_selected = app->view.thread_selected;
+    view.region = state->right.region;
+    view.offset = state->right.offset;
+    view.hex = app->view.hex;
+    view.overlay = &compare_pane;
+    right.activity = NULL;
+    right.placed.items = NULL;
+    right.placed.count = right.placed.capacity = 0;
+    explorer_look_at(&right, view);
+    return right;
+}
+
+static uint32_t namesake(const explorer *side, const explorer *other, uint32_t region)
+{
+    for (uint32_t i = 0; other->timeline && i < other->launch->region_count; i++)
+        if (strcmp(other->launch->regions[i].name, side->launch->regions[region].name) == 0)
+            return i;
+    return TS_NONE;
+}
+
+static bool differs(explorer *side, explorer *other, memory_cell cell)
+{
+    uint32_t region = namesake(side, other, cell.region);
+    if (region == TS_NONE || cell.offset + cell.size > other->launch->regions[region].size)
+        return false;
+    ts_leaf leaf = part_of_array(side, cell.region, (int64_t)cell.offset, 1, NULL);
+    leaf_value own = cell_value(side, cell.region, cell.block, leaf);
+    leaf_value theirs = cell_value(other, region, cell.block, leaf);
+    return leaf.type->kind != TS_TYPE_POINTER &&
+           (own.written != theirs.written ||
+            (own.written && memcmp(own.bytes, theirs.bytes, leaf.type->size) != 0));
+}
+
+// From `offset` on; the region's size if there is none. Pages that agree are passed over whole.
+static uint64_t next_difference(explorer *app, explorer *right, uint32_t region, uint64_t offset)
+{
+    enum { PAGE = 4096 };
+    uint32_t theirs = namesake(app, right, region);
+    const ts_region *own = &app->launch->regions[region];
+    bool is_result = theirs != TS_NONE && !own->is_internal && own->space != TS_SPACE_SHARED;
+    uint64_t end = is_result ? TS_MIN(own->size, right->launch->regions[theirs].size) : 0;
+    while (offset < end) {
+        uint8_t bytes[2][PAGE];
+        bool written[2][PAGE];
+        uint64_t size = TS_MIN(end - offset, PAGE);
+        ts_timeline_read(app->timeline, region, 0, offset, size, bytes[0], written[0]);
+        ts_timeline_read(right->timeline, theirs, 0, offset, size, bytes[1], written[1]);
+        for (uint64_t i = 0; i < size; i++)
+            if ((bytes[0][i] != bytes[1][i] || written[0][i] != written[1][i]) &&
+                differs(app, right, (memory_cell){region, 0, offset + i, 1}))
+                return offset + i;
+        offset += size;
+    }
+    return own->size;
+}
+
+// Selects, on both sides, the first cell that differs after the selected one.
+static bool select_difference(explorer *app)
+{
+    memory_cell cell = {0};
+    if (!app->timeline || right_run(app) == app->run)
+        return false;
+    explorer right = looking_right(app);
+    selected_cell(app, &cell);
+    for (cell.offset += cell.size; cell.region < app->launch->region_count;
+         cell = (memory_cell){cell.region + 1}) {
+        cell.offset = next_difference(app, &right, cell.region, cell.offset);
+        if (cell.offset < app->launch->regions[cell.region].size) {
+            explorer_select_cell(app, cell.region, cell.offset);
+            state_of(app)->right.region = namesake(app, &right, cell.region);
+            state_of(app)->right.offset = cell.offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void next_cell(explorer *app, const request *asked)
+{
+    (void)asked;
+    if (select_difference(app))
+        return;
+    app->view.region = TS_NONE;
+    if (!select_difference(app))
+        explorer_say(app, ROLE_TEXT, "No cell of a buffer differs at this moment.");
+}
+
 static void show_ends(explorer *app, uint32_t right)
 {
     comparison *state = state_of(app);
@@ -72,6 +171,7 @@ static void show_ends(explorer *app, uint32_t right)
     show_left(app, &left, right);
     app->view.thread_selected = false;
     state->right = end_of(right_run(app));
+    select_difference(app);
     ts_result *own = ts_result_of_run(run_reference(app->run));
     ts_result *other = ts_result_of_run(run_reference(right_run(app)));
     ts_buffer contrast = {0};
@@ -140,30 +240,6 @@ static void draw_side(explorer *side, area place)
     draw_results(side, place);
 }
 
-// The panes draw from an explorer, so the right run gets a copy that looks at it.
-static explorer looking_right(explorer *app)
-{
-    const comparison *state = state_of(app);
-    explorer right = *app;
-    view_state view = fresh_view();
-    view.run = (uint32_t)TS_MIN(app->view.row, app->runs.count - 1);
-    view.launch = state->right.launch;
-    view.step = state->right.step + app->view.step;
-    view.step -= TS_MIN(view.step, state->left_step);
-    view.block = state->right.block;
-    view.thread = state->right.thread;
-    view.thread_selected = app->view.thread_selected;
-    view.region = state->right.region;
-    view.offset = state->right.offset;
-    view.hex = app->view.hex;
-    view.overlay = &compare_pane;
-    right.activity = NULL;
-    right.placed.items = NULL;
-    right.placed.count = right.placed.capacity = 0;
-    explorer_look_at(&right, view);
-    return right;
-}
-
 static void draw(explorer *app, area body, area caption)
 {
     (void)caption;
@@ -186,20 +262,7 @@ static void draw(explorer *app, area body, area caption)
 static mark mark_cell(explorer *side, memory_cell cell)
 {
     explorer *const *sides = state_of(side)->sides, *other = sides[sides[0] == side];
-    const ts_region *region = &side->launch->regions[cell.region];
-    for (uint32_t i = 0; other && other->timeline && i < other->launch->region_count; i++) {
-        const ts_region *namesake = &other->launch->regions[i];
-        if (strcmp(namesake->name, region->name) != 0 || cell.offset + cell.size > namesake->size)
-            continue;
-        ts_leaf leaf = part_of_array(side, cell.region, (int64_t)cell.offset, 1, NULL);
-        leaf_value own = cell_value(side, cell.region, cell.block, leaf);
-        leaf_value theirs = cell_value(other, i, cell.block, leaf);
-        if (leaf.type->kind != TS_TYPE_POINTER &&
-            (own.written != theirs.written ||
-             (own.written && memcmp(own.bytes, theirs.bytes, leaf.type->size) != 0)))
-            return (mark){"*", ROLE_ERROR | STYLE_BOLD};
-    }
-    return (mark){0};
+    return other && differs(side, other, cell) ? (mark){"*", ROLE_ERROR | STYLE_BOLD} : (mark){0};
 }
 
 static int status_rows(explorer *app, int width)
@@ -261,6 +324,8 @@ static const action actions[] = {
      .when = can_compare},
     {"first-difference", "Enter", "while comparing: go to the first difference", go_to_difference,
      .hint = "enter first difference", .rank = 1, .only_in = &compare_pane},
+    {"next-differing-cell", "*", "the next cell that differs", next_cell, .hint = "* next cell",
+     .rank = 2, .only_in = &compare_pane},
     {"compare-next", "Tab", "put another run on the right", change_right, FORWARDS,
      .hint = "tab another run", .rank = 2, .only_in = &compare_pane},
     {"compare-previous", "S-Tab", NULL, change_right, BACKWARDS, .only_in = &compare_pane},

@@ -56,7 +56,10 @@ int draw_source_line(explorer *app, area place, int x, int y, ts_location line)
         line.line ? ts_source_line(&app->module->sources[line.source], line.line, &length) : "";
     for (; length && (*text == ' ' || *text == '\t'); length--)
         text++;
-    return draw_code(place, x, y, text, length);
+    x = draw_code(place, x, y, text, length);
+    if (x > place.width)
+        draw_text(place, place.width - 1, y, ROLE_FAINT, GLYPH_MORE);
+    return x;
 }
 
 static bool stands_at(const explorer *app, const ts_finding *finding, const ts_party *party)

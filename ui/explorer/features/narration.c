@@ -66,6 +66,7 @@ void show_stop(explorer *app, size_t index, bool answered)
     view.thread_selected = stop->selects_thread;
     view.region = stop->region;
     view.offset = stop->offset;
+    view.line = stop->line;
     view.colour = (variable_part){stop->variable, 0};
     view.focus = wanted && wanted->kind == PANE_TILED ? wanted : NULL;
     view.overlay = view.focus ? NULL : wanted;
@@ -199,7 +200,10 @@ static int status_rows(explorer *app, int width)
         return 0;
     canvas scratch = {0};
     area place = canvas_reset(&scratch, TS_MAX(width, 0), 1);
-    int rows = 0;
+    ts_buffer title = {0};
+    add_title(app, true, &title);
+    int rows = draw_labelled(place, 0, "", ROLE_NARRATION, title.data);
+    free(title.data);
     for (size_t i = 0; i < all.count; i++) {
         int needed = draw_stop(place, &all.items[i], true, true);
         rows = TS_MAX(rows, needed);

@@ -1,4 +1,4 @@
-// The threads: a row of lanes for each warp, or, zoomed out, a character for each warp.
+// The threads: a row for each warp or each threadIdx.y, or, zoomed out, a character for each warp.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,14 +8,16 @@
 enum {
     LONG_NOTE = 17, // "waits at line 12"
     SHORT_NOTE = 4, // "L12"
-    LABEL_BYTES = 32,
+    LABEL_BYTES = 64,
+    LONGEST_LABEL = 11,
     TYPICAL_WARPS = 8,
     MOST_ZOOMED_BLOCKS = 8, // the state of each block on screen has to be worked out
     STATUS_COUNT = TS_THREAD_ABORTED + 1,
 };
 
 typedef struct grid {
-    uint32_t warps, lanes;
+    uint32_t warps, rows, lanes; // of a block, and threads to a row
+    bool is_by_index;            // a row is one threadIdx.y
     uint32_t first_block, blocks;
     int label_width;
     value_range range; // of the variable by which it is coloured
@@ -39,24 +41,34 @@ mark thread_glyph(ts_thread thread)
     return glyphs[thread.status];
 }
 
-static int row_label(const grid *shape, uint32_t block, uint32_t warp, char label[LABEL_BYTES])
+// "b1 w0 y3", less the parts that go without saying.
+static int row_label(const explorer *app, const grid *shape, uint32_t block, uint32_t row,
+                     char label[LABEL_BYTES])
 {
-    if (shape->blocks == 1)
-        return snprintf(label, LABEL_BYTES, "w%u", warp);
-    if (shape->warps == 1)
-        return snprintf(label, LABEL_BYTES, "b%u", block);
-    return snprintf(label, LABEL_BYTES, "b%u w%u", block, warp);
+    ts_dim3 size = app->launch->block;
+    int end = shape->blocks > 1 ? snprintf(label, LABEL_BYTES, "b%u ", block) : 0;
+    if (shape->warps > 1 || (!end && !shape->is_by_index))
+        end += snprintf(label + end, LABEL_BYTES - end, "w%u ", row * shape->lanes / TS_WARP_SIZE);
+    if (shape->is_by_index && size.z > 1)
+        end += snprintf(label + end, LABEL_BYTES - end, "z%u ", row / size.y);
+    if (shape->is_by_index)
+        end += snprintf(label + end, LABEL_BYTES - end, "y%u ", row % size.y);
+    return end;
 }
 
-static grid plan_grid(explorer *app)
+// Rows of the block that would not fit in `width` give way to warps.
+static grid plan_grid(explorer *app, int width)
 {
-    uint32_t threads = block_threads(app);
+    uint32_t threads = block_threads(app), across = app->launch->block.x;
     grid shape = {.warps = (threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE,
-                  .lanes = TS_MIN(threads, TS_WARP_SIZE)};
+                  .is_by_index = across && across < threads &&
+                                 (int)across <= TS_MAX(TS_WARP_SIZE, width - LONGEST_LABEL)};
+    shape.lanes = shape.is_by_index ? across : TS_MIN(threads, TS_WARP_SIZE);
+    shape.rows = (threads + shape.lanes - 1) / shape.lanes;
     shape.blocks = shown_blocks(app, &shape.first_block);
     char label[LABEL_BYTES];
     shape.label_width =
-        row_label(&shape, shape.first_block + shape.blocks - 1, shape.warps - 1, label) + 1;
+        row_label(app, &shape, shape.first_block + shape.blocks - 1, shape.rows - 1, label);
     return shape;
 }
 
@@ -90,7 +102,7 @@ static mark value_glyph(explorer *app, const grid *shape, uint32_t block, uint32
     return heat;
 }
 
-// Where a warp stands: its one line, or the two furthest apart.
+// Where a row stands: its one line, or the two furthest apart.
 static void draw_note(explorer *app, area place, const ts_thread *lanes, uint32_t count)
 {
     uint32_t low = TS_NONE, high = 0, waiting = 0, live = 0, barrier = 0;
@@ -119,36 +131,39 @@ static void draw_note(explorer *app, area place, const ts_thread *lanes, uint32_
         draw_format(place, x, 0, look, " #%u", barrier);
 }
 
-static void draw_warp(explorer *app, const grid *shape, area row, uint32_t block, uint32_t warp)
+static void draw_row(explorer *app, const grid *shape, area row, uint32_t block, uint32_t number)
 {
     char label[LABEL_BYTES];
-    row_label(shape, block, warp, label);
-    bool holds_current = block == app->view.block && warp == app->view.thread / TS_WARP_SIZE;
+    row_label(app, shape, block, number, label);
+    bool holds_current = block == app->view.block && number == app->view.thread / shape->lanes;
     draw_text(row, 0, 0, holds_current ? ROLE_STRONG : ROLE_FAINT, label);
     touches touched[TS_WARP_SIZE] = {0};
     memory_cell cell;
-    if (selected_cell(app, &cell))
-        lane_touches(app, cell, block, warp, touched);
-    ts_thread lanes[TS_WARP_SIZE];
-    uint32_t count = TS_MIN(shape->lanes, block_threads(app) - warp * TS_WARP_SIZE);
-    for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t thread = warp * TS_WARP_SIZE + lane;
-        lanes[lane] = ts_timeline_thread(app->timeline, block, thread);
+    bool has_cell = selected_cell(app, &cell);
+    uint32_t first = number * shape->lanes,
+             count = TS_MIN(shape->lanes, block_threads(app) - first);
+    ts_thread *threads = ts_alloc(shape->lanes, sizeof *threads);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t thread = first + i, lane = thread % TS_WARP_SIZE;
+        if (has_cell && (!i || !lane))
+            lane_touches(app, cell, block, thread / TS_WARP_SIZE, touched);
+        threads[i] = ts_timeline_thread(app->timeline, block, thread);
         mark shown = thread_mark(app, block, thread);
         if (!shown.glyph && touched[lane])
             shown = (mark){touch_mark(touched[lane]).glyph, ROLE_LINKED};
         if (!shown.glyph)
             shown = is_coloured(app) ? value_glyph(app, shape, block, thread)
-                                     : thread_glyph(lanes[lane]);
+                                     : thread_glyph(threads[i]);
         if (holds_current && thread == app->view.thread)
             shown.look |= app->view.thread_selected ? STYLE_REVERSE : STYLE_UNDERLINE;
-        area spot = area_part(row, shape->label_width + (int)lane, 0, 1, 1);
+        area spot = area_part(row, shape->label_width + (int)i, 0, 1, 1);
         draw_text(spot, 0, 0, shown.look, shown.glyph);
         area_on_click(spot, (request){.action = "select-thread", .numbers = {block, thread}});
     }
     area note = area_from(row, shape->label_width + (int)shape->lanes + 1, 0);
     if (count && note.width >= SHORT_NOTE - 1)
-        draw_note(app, note, lanes, count);
+        draw_note(app, note, threads, count);
+    free(threads);
 }
 
 // Doubles as the key to the glyphs.
@@ -275,7 +290,7 @@ static bool shows_block_map(const explorer *app)
 
 static void draw(explorer *app, area body, area caption)
 {
-    grid shape = plan_grid(app);
+    grid shape = plan_grid(app, body.width);
     if (shows_block_map(app)) {
         draw_block_map(app, body, caption);
         return;
@@ -285,14 +300,14 @@ static void draw(explorer *app, area body, area caption)
         return;
     }
     find_range(app, &shape, 1);
-    int64_t rows = shape.blocks * shape.warps;
+    int64_t rows = shape.blocks * shape.rows;
     int64_t current =
-        (app->view.block - shape.first_block) * shape.warps + app->view.thread / TS_WARP_SIZE;
+        (app->view.block - shape.first_block) * shape.rows + app->view.thread / shape.lanes;
     int64_t first = page_start(current, rows, body.height);
     for (int y = 0; y < body.height && first + y < rows; y++) {
         uint32_t row = (uint32_t)(first + y);
-        draw_warp(app, &shape, area_row(body, y), shape.first_block + row / shape.warps,
-                  row % shape.warps);
+        draw_row(app, &shape, area_row(body, y), shape.first_block + row / shape.rows,
+                 row % shape.rows);
     }
     draw_caption(app, &shape, caption, area_from(body, 0, (int)TS_MIN(rows, body.height)));
     draw_scroll_marks(caption, first > 0, first + body.height < rows);
@@ -309,14 +324,15 @@ void move_thread(explorer *app, int64_t by)
 static void move(explorer *app, int across, int down)
 {
     int64_t threads = block_threads(app), row = TS_MIN(threads, TS_WARP_SIZE);
-    int64_t columns = block_map_columns(app, placed_body(app, &threads_pane).width);
+    int width = placed_body(app, &threads_pane).width;
+    int64_t columns = block_map_columns(app, width);
     if (shows_block_map(app))
         explorer_request(app, (request){.action = "select-block",
                                         .numbers = {app->view.block + across + down * columns}});
     else if (app->view.threads_zoomed_out)
         move_thread(app, across * row + down * threads);
     else
-        move_thread(app, across + down * row);
+        move_thread(app, across + down * (int64_t)plan_grid(app, width).lanes);
 }
 
 static void choose(explorer *app)
@@ -326,11 +342,11 @@ static void choose(explorer *app)
 
 static void measure(explorer *app, int *width, int *height)
 {
-    grid shape = plan_grid(app);
+    grid shape = plan_grid(app, *width);
     int lanes = shape.label_width + (int)shape.lanes + 1;
     *width = lanes + (lanes + LONG_NOTE <= *width * 3 / 4 ? LONG_NOTE : SHORT_NOTE - 1);
     if (!app->view.threads_zoomed_out)
-        *height = (int)(shape.blocks * shape.warps);
+        *height = (int)(shape.blocks * shape.rows);
 }
 
 const pane threads_pane = {"threads", "Threads", PANE_TILED, draw, move, choose, measure};
