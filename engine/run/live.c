@@ -56,7 +56,8 @@ void ts_live_begin(ts_live *live, const ts_run_spec *spec, const ts_sink *sink)
                                   .scenario = target->state->scenario_text,
                                   .variant = target->state->variant_name,
                                   .detail = spec->detail,
-                                  .cancel = spec->cancel};
+                                  .cancel = spec->cancel,
+                                  .arch = target->options.arch};
     if (ts_target_job(target)) { // otherwise the stand-in keeps the limits, and the program goes on
         options.max_events = spec->max_events;
         options.max_seconds = spec->max_seconds;

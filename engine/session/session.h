@@ -12,6 +12,7 @@ typedef struct ts_session_options {
     uint64_t max_events;                 // per launch; 0 for no limit
     double max_seconds;                  // likewise
     const volatile sig_atomic_t *cancel; // the run ends once this is set; may be NULL
+    uint32_t arch; // whose limits launches are held to, beside the back end's own; or 0
 } ts_session_options;
 
 typedef struct ts_launch_request {
@@ -25,13 +26,13 @@ typedef struct ts_launch_request {
 
 typedef struct ts_session ts_session;
 
-// The back end, the sink's context and loaded programs must outlive the session.
+// The back end, the sink's context and loaded modules must outlive the session.
 ts_session *ts_session_open(ts_backend *backend, const ts_session_options *options,
                             const ts_sink *sink);
 // Ends the run with the first outcome that was not TS_END_FINISHED, and returns its ending.
 ts_ending ts_session_close(ts_session *session);
 
-// Returns the program's index, or TS_NONE.
+// Returns the module's index, or TS_NONE.
 uint32_t ts_session_load(ts_session *session, const ts_module *module, ts_error *error);
 uint64_t ts_session_symbol_address(const ts_session *session, uint32_t module, uint32_t symbol);
 
@@ -39,11 +40,14 @@ uint64_t ts_session_symbol_address(const ts_session *session, uint32_t module, u
 bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, uint32_t columns,
                          uint64_t *address, ts_error *error);
 // Makes the caller's memory a buffer whose address is `host` itself. It starts unwritten, and the
-// caller reports its own stores with ts_session_write. Freeing it leaves the memory alone.
+// caller reports its own stores with ts_session_note_store. Freeing it leaves the memory alone.
 bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error);
+void ts_session_note_store(ts_session *session, const void *host, uint64_t size);
 bool ts_session_free(ts_session *session, uint64_t address, ts_error *error);
+// The live allocation that holds an address, until the next one is made; or NULL.
+const ts_region *ts_session_region_at(const ts_session *session, uint64_t address);
 
-// These fail unless the bytes lie inside one allocation.
+// These fail unless the bytes lie inside one allocation. What is written must be on the device.
 bool ts_session_write(ts_session *session, uint64_t address, const void *bytes, uint64_t size,
                       ts_error *error);
 bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_t size,
@@ -51,6 +55,8 @@ bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_
 // Bytes that were unwritten at the source are unwritten at the destination.
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
                      ts_error *error);
+
+void ts_session_report_work(const ts_session *session, const ts_work *work);
 
 // Runs to the end. A refused launch is reported to the sink too, with no events. After any other
 // ending but TS_END_FINISHED the session can only be closed. The message lasts until the next call.

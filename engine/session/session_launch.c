@@ -1,10 +1,15 @@
 // Runs a launch under its budget, and passes its events on.
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "session/origins.h"
 #include "session/session_state.h"
 
 static const double tick_seconds = 0.1;
+
+// On a GPU, following a block's stores is far slower than running it.
+#define MAX_FOLLOWED_GPU_THREADS 65536
+#define SEARCHED_BYTES (256 * TS_MIB)
 
 typedef struct running_launch {
     ts_session *session;
@@ -33,7 +38,8 @@ static bool keep_going(void *context)
         ts_error_set(&session->message, "The run was cancelled.");
     } else if (options->max_seconds > 0 && now - running->started > options->max_seconds) {
         running->stopped = TS_END_TIME_OUT;
-        ts_error_set(&session->message, "The kernel was stopped after %g s, its time limit.",
+        ts_error_set(&session->message,
+                     "The kernel was stopped after %g s, its time limit; --timeout raises it.",
                      options->max_seconds);
     }
     return !running->stopped;
@@ -47,10 +53,10 @@ static void note_write(running_launch *running, const ts_event *event)
     ts_allocation *allocation =
         &running->session->allocations.items[launch->regions[event->region].allocation];
     allocation->is_dirty = true;
-    if (!allocation->written)
+    if (!allocation->written.bits)
         return;
     TS_EACH_LANE (lane, event->mask)
-        ts_mark_written(allocation, (uint64_t)ts_lane_offset(&event->offsets, lane),
+        ts_mark_written(&allocation->written, (uint64_t)ts_lane_offset(&event->offsets, lane),
                         launch->module->sites[event->site].width);
 }
 
@@ -60,15 +66,19 @@ static bool report(void *context, ts_event *event)
     ts_session *session = running->session;
     if (running->stopped)
         return false;
+    if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
+        note_write(running, event);
+    if (!ts_block_is_traced(running->launch, event->block) &&
+        !((KIND(PRINT) | KIND(ABORT) | KIND(BAD_ACCESS)) >> event->kind & 1))
+        return true;
     if (++running->event_count > session->options.max_events && session->options.max_events) {
         running->stopped = TS_END_BUDGET;
         ts_error_set(&session->message,
-                     "The kernel was stopped after %" PRIu64 " events, its budget.",
+                     "The kernel was stopped after %" PRIu64
+                     " events, its budget; --max-events raises it.",
                      session->options.max_events);
         return false;
     }
-    if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
-        note_write(running, event);
     uint32_t lanes = event->mask, others = lanes;
     do {
         event->mask = others;
@@ -80,7 +90,33 @@ static bool report(void *context, ts_event *event)
     return true;
 }
 
-static ts_status run(ts_session *session, const ts_launch *launch)
+static bool has_unwritten_bytes(ts_session *session, const ts_launch *launch)
+{
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        if (launch->regions[i].space == TS_SPACE_GLOBAL &&
+            !ts_is_all_written(&session->allocations.items[launch->regions[i].allocation].written))
+            return true;
+    return false;
+}
+
+// The launch as the back end is to run it. A check of later launches has to know which bytes the
+// blocks that are left out have written, so the session follows those for itself.
+static ts_launch as_followed(ts_session *session, const ts_launch *launch)
+{
+    ts_launch followed = *launch;
+    uint64_t blocks = ts_volume(launch->grid);
+    bool is_affordable = session->backend->info.backend == TS_BACKEND_SIM
+                             ? blocks <= TS_MAX_TRACED_BLOCKS
+                             : blocks * ts_volume(launch->block) <= MAX_FOLLOWED_GPU_THREADS;
+    if (launch->detail == TS_DETAIL_CHECK && launch->traced_count < blocks && is_affordable &&
+        has_unwritten_bytes(session, launch)) {
+        followed.first_traced = 0;
+        followed.traced_count = (uint32_t)blocks;
+    }
+    return followed;
+}
+
+static ts_status run(ts_session *session, const ts_launch *launch, const ts_launch *followed)
 {
     running_launch running = {.session = session,
                               .launch = launch,
@@ -88,33 +124,46 @@ static ts_status run(ts_session *session, const ts_launch *launch)
                               .started = ts_seconds()};
     running.next_tick = running.started + tick_seconds;
     ts_reporter reporter = {&running, report, keep_going};
-    ts_status status = session->backend->run(session->backend, launch, &reporter);
+    ts_status status = session->backend->run(session->backend, followed, &reporter);
     ts_origins_free(&running.origins);
     if (running.stopped)
         return (ts_status){running.stopped, session->message.message};
     return (ts_status){status.ending, status.message ? status.message : ""};
 }
 
-// Blocks that were not traced may have written anywhere. After a launch with no traced block at all
-// the contents are reported later, so that a long series of them adds nothing to a recording.
-static void read_back(ts_session *session, const ts_launch *launch, bool finished)
+// Blocks that nobody followed may have written whatever they could reach.
+static void assume_written(ts_session *session, const ts_launch *launch)
 {
-    bool saw_all_writes =
-        launch->detail != TS_DETAIL_OUTPUT && launch->traced_count == ts_volume(launch->grid);
+    if (launch->detail == TS_DETAIL_OUTPUT || !has_unwritten_bytes(session, launch))
+        return;
+    ts_allocation_list reached = ts_session_reach(session, launch, SEARCHED_BYTES);
+    for (size_t i = 0; i < reached.count; i++) {
+        ts_allocation *allocation = &session->allocations.items[reached.items[i]];
+        ts_mark_written(&allocation->written, 0, allocation->region.size);
+    }
+    free(reached.items);
+}
+
+// After a launch with no traced block at all the contents are reported later, so that a long series
+// of them adds nothing to a recording.
+static void read_back(ts_session *session, const ts_launch *launch, bool saw_all_writes,
+                      bool finished)
+{
     for (uint32_t i = 0; i < launch->region_count; i++) {
         const ts_region *region = &launch->regions[i];
         if (region->space != TS_SPACE_GLOBAL)
             continue;
         ts_allocation *allocation = &session->allocations.items[region->allocation];
-        if (!saw_all_writes && !region->is_internal) {
-            ts_mark_written(allocation, 0, region->size);
-            allocation->is_dirty = true;
+        if (!allocation->is_dirty && (saw_all_writes || region->is_internal))
+            continue;
+        allocation->is_dirty = allocation->holds_no_pointers = false;
+        if (launch->detail == TS_DETAIL_FULL && !launch->traced_count) {
+            if (!allocation->is_stale)
+                TS_PUSH(session->stale, region->allocation);
+            allocation->is_stale = true;
+        } else if (finished) {
+            ts_session_report_contents(session, TS_TRANSFER_READBACK, region->allocation);
         }
-        if (launch->detail == TS_DETAIL_FULL && !launch->traced_count)
-            allocation->is_stale |= allocation->is_dirty;
-        else if (allocation->is_dirty && finished)
-            ts_session_read_back(session, region->allocation);
-        allocation->is_dirty = false;
     }
 }
 
@@ -128,11 +177,17 @@ ts_status ts_session_launch(ts_session *session, const ts_launch_request *reques
         ts_session_report_stale(session, TS_TRANSFER_WRITE);
     if (sink->launch_begin)
         sink->launch_begin(sink->context, &launch);
-    ts_status status =
-        accepted ? run(session, &launch) : (ts_status){TS_END_REFUSED, session->message.message};
+    ts_launch followed = as_followed(session, &launch);
+    bool sees_all_writes =
+        launch.detail != TS_DETAIL_OUTPUT && followed.traced_count == ts_volume(launch.grid);
+    if (!sees_all_writes)
+        assume_written(session, &launch);
+    ts_status status = accepted ? run(session, &launch, &followed)
+                                : (ts_status){TS_END_REFUSED, session->message.message};
     if (sink->launch_end)
         sink->launch_end(sink->context, &status);
-    read_back(session, &launch, status.ending == TS_END_FINISHED);
+    read_back(session, &launch, sees_all_writes, status.ending == TS_END_FINISHED);
+    ts_session_remember_host_memory(session, &launch);
     if (!session->status.ending && status.ending)
         session->status =
             (ts_status){status.ending, ts_arena_format(&session->arena, "%s", status.message)};

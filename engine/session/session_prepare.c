@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "event/region.h"
+#include "session/device_limits.h"
 #include "session/session_state.h"
 
 enum { MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535, SHARED_ALIGN = 16, WORKSPACE_BYTES = 8 };
+
+// A launch lists all live allocations if they are few, and else only those that it can reach.
+// Searching so many bytes for pointers takes about as long as listing one.
+enum { FEW_ALLOCATIONS = 256, SEARCHED_BYTES_PER_ALLOCATION = 1024 };
 
 typedef TS_VECTOR(ts_region) region_list;
 
@@ -49,7 +54,8 @@ static void add_shared_region(ts_launch *launch, region_list *regions, uint32_t 
     *total = offset + size;
 }
 
-static bool add_shared_regions(ts_launch *launch, region_list *regions, ts_error *error)
+static bool add_shared_regions(ts_launch *launch, region_list *regions, uint32_t arch,
+                               ts_error *error)
 {
     const ts_module *module = launch->module;
     bool *reached = ts_reachable_symbols(module, launch->kernel);
@@ -69,6 +75,9 @@ static bool add_shared_regions(ts_launch *launch, region_list *regions, ts_error
     launch->shared_size = (uint32_t)total;
     if (dynamic == TS_NONE)
         total += launch->dynamic_shared;
+    if (arch && total > ts_device_limits_of(arch)->block_shared)
+        return ts_fail(error, "%llu bytes of shared memory a block are more than sm_%u's %u",
+                       (unsigned long long)total, arch, ts_device_limits_of(arch)->block_shared);
     if (total > TS_MAX_SHARED_BYTES)
         return ts_fail(error, "%llu bytes of shared memory a block are more than the limit of %u",
                        (unsigned long long)total, TS_MAX_SHARED_BYTES);
@@ -121,12 +130,17 @@ static bool name_buffer(const ts_launch *launch, ts_region *region, ts_arena *ar
 }
 
 // The buffers that the kernel is not given come last, where they are least in the way.
-static void add_allocations(const ts_session *session, const ts_launch *launch,
-                            region_list *regions, ts_arena *arena)
+static void add_allocations(ts_session *session, const ts_launch *launch, region_list *regions,
+                            ts_arena *arena)
 {
     region_list others = {0};
-    for (size_t i = 0; i < session->live.count; i++) {
-        const ts_allocation *allocation = &session->allocations.items[session->live.items[i]];
+    size_t live = session->live.count;
+    ts_allocation_list listed =
+        live <= FEW_ALLOCATIONS
+            ? ts_session_all_live(session)
+            : ts_session_reach(session, launch, live * SEARCHED_BYTES_PER_ALLOCATION);
+    for (size_t i = 0; i < listed.count; i++) {
+        const ts_allocation *allocation = &session->allocations.items[listed.items[i]];
         ts_region region = allocation->region;
         bool is_foreign =
             region.role == TS_ROLE_VARIABLE && allocation->module != launch->module_index;
@@ -145,12 +159,13 @@ static void add_allocations(const ts_session *session, const ts_launch *launch,
     for (size_t i = 0; i < others.count; i++)
         TS_PUSH(*regions, others.items[i]);
     free(others.items);
+    free(listed.items);
 }
 
 static bool gather_regions(ts_session *session, ts_launch *launch, ts_arena *arena, ts_error *error)
 {
     region_list regions = {0};
-    bool gathered = add_shared_regions(launch, &regions, error) &&
+    bool gathered = add_shared_regions(launch, &regions, session->options.arch, error) &&
                     provide_heap_and_workspace(session, launch, error);
     if (gathered)
         add_allocations(session, launch, &regions, arena);
@@ -183,7 +198,8 @@ bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *req
         launch->traced_count = TS_MIN(TS_MIN(request->traced_count, TS_MAX_TRACED_BLOCKS),
                                       blocks - launch->first_traced);
         ts_launch_describe(launch, arena);
-        if (session->backend->place(session->backend, launch, error))
+        if (ts_session_take_host_stores(session, launch, error) &&
+            session->backend->place(session->backend, launch, error))
             return true;
     }
     launch->region_count = launch->shared_size = launch->first_traced = launch->traced_count = 0;

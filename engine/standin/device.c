@@ -2,10 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "standin/runtime.h"
+#include "session/device_limits.h"
+#include "standin/agents.h"
 
 #define SIMULATED_MEMORY_BYTES (8192 * TS_MIB)
-enum { KIB = 1024 };
+enum { KIB = 1024, BY_ARCH = -1 };
 
 // attribute, its value on the simulator, its field in cudaDeviceProp. A value of 0 says that the
 // simulator lacks the feature, as it does every attribute that is not listed.
@@ -18,8 +19,8 @@ enum { KIB = 1024 };
     X(MaxGridDimY, UINT16_MAX, maxGridSize[1])                                                     \
     X(MaxGridDimZ, UINT16_MAX, maxGridSize[2])                                                     \
     X(MaxSharedMemoryPerBlock, 48 * KIB, sharedMemPerBlock)                                        \
-    X(MaxSharedMemoryPerBlockOptin, TS_MAX_SHARED_BYTES, sharedMemPerBlockOptin)                   \
-    X(MaxSharedMemoryPerMultiprocessor, TS_MAX_SHARED_BYTES, sharedMemPerMultiprocessor)           \
+    X(MaxSharedMemoryPerBlockOptin, BY_ARCH, sharedMemPerBlockOptin)                               \
+    X(MaxSharedMemoryPerMultiprocessor, BY_ARCH, sharedMemPerMultiprocessor)                       \
     X(ReservedSharedMemoryPerBlock, 0, reservedSharedMemPerBlock)                                  \
     X(TotalConstantMemory, 64 * KIB, totalConstMem)                                                \
     X(WarpSize, TS_WARP_SIZE, warpSize)                                                            \
@@ -28,10 +29,10 @@ enum { KIB = 1024 };
     X(MaxRegistersPerBlock, 64 * KIB, regsPerBlock)                                                \
     X(MaxRegistersPerMultiprocessor, 64 * KIB, regsPerMultiprocessor)                              \
     X(MultiProcessorCount, 16, multiProcessorCount)                                                \
-    X(MaxThreadsPerMultiProcessor, 2048, maxThreadsPerMultiProcessor)                              \
-    X(MaxBlocksPerMultiprocessor, 32, maxBlocksPerMultiProcessor)                                  \
-    X(ComputeCapabilityMajor, 0, major)                                                            \
-    X(ComputeCapabilityMinor, 0, minor)                                                            \
+    X(MaxThreadsPerMultiProcessor, BY_ARCH, maxThreadsPerMultiProcessor)                           \
+    X(MaxBlocksPerMultiprocessor, BY_ARCH, maxBlocksPerMultiProcessor)                             \
+    X(ComputeCapabilityMajor, BY_ARCH, major)                                                      \
+    X(ComputeCapabilityMinor, BY_ARCH, minor)                                                      \
     X(GlobalMemoryBusWidth, 64, memoryBusWidth)                                                    \
     X(L2CacheSize, 0, l2CacheSize)                                                                 \
     X(Integrated, 0, integrated)                                                                   \
@@ -67,20 +68,36 @@ static size_t limits[] = {[cudaLimitStackSize] = KIB,
                           [cudaLimitPrintfFifoSize] = TS_MIB,
                           [cudaLimitMallocHeapSize] = TS_DEVICE_HEAP_BYTES};
 
+static int attribute_of_arch(enum cudaDeviceAttr attribute, uint32_t arch)
+{
+    const ts_device_limits *known = ts_device_limits_of(arch);
+    switch (attribute) {
+    case cudaDevAttrComputeCapabilityMajor:
+        return (int)arch / 10;
+    case cudaDevAttrComputeCapabilityMinor:
+        return (int)arch % 10;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin:
+        return (int)known->block_shared;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+        return (int)known->processor_shared;
+    case cudaDevAttrMaxThreadsPerMultiProcessor:
+        return (int)known->processor_threads;
+    case cudaDevAttrMaxBlocksPerMultiprocessor:
+        return (int)known->processor_blocks;
+    default:
+        return simulated[attribute];
+    }
+}
+
 int device_attribute(enum cudaDeviceAttr attribute)
 {
-    int value = 0;
     if (attribute == cudaDevAttrPageableMemoryAccess)
         return 0; // kernels reach only the memory that tilestep knows of
-    if (runtime.live.backend->attribute) {
-        runtime.live.backend->attribute(runtime.live.backend, (int)attribute, &value);
-        return value;
-    }
-    if (attribute == cudaDevAttrComputeCapabilityMajor)
-        return (int)runtime.spec.target->options.arch / 10;
-    if (attribute == cudaDevAttrComputeCapabilityMinor)
-        return (int)runtime.spec.target->options.arch % 10;
-    return simulated[attribute];
+    int of_arch = attribute_of_arch(attribute, runtime.spec.target->options.arch), value = 0;
+    if (!runtime.live.backend->attribute)
+        return of_arch;
+    runtime.live.backend->attribute(runtime.live.backend, (int)attribute, &value);
+    return attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? TS_MIN(value, of_arch) : value;
 }
 
 size_t device_memory_bytes(void)
@@ -231,12 +248,13 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
 
 cudaError_t cudaDeviceSynchronize(void)
 {
-    return CUDA_CALL(wait_for_device());
+    return CUDA_CALL((host_waits_for_device(), reveal_device_results()));
 }
 
 static cudaError_t reset_device(void)
 {
-    if (!wait_for_device()) {
+    host_waits_for_device();
+    if (!reveal_device_results()) {
         free_all_memory();
         unload_modules();
     }

@@ -1,7 +1,9 @@
 // How a CUDA call begins and ends, and the errors that it leaves behind.
+#include <fenv.h>
+#include <locale.h>
 #include <stdlib.h>
 
-#include "standin/runtime.h"
+#include "standin/agents.h"
 
 #define ERROR(code, text)                                                                          \
     {                                                                                              \
@@ -58,6 +60,9 @@ static const struct error_text {
 
 static _Thread_local cudaError_t last_error;
 static const char *current_call;
+// A GPU heeds neither the host's rounding mode nor its locale, so a call puts them aside.
+static fenv_t callers_floats;
+static locale_t callers_locale;
 
 static const struct error_text *describe(cudaError_t code)
 {
@@ -96,15 +101,25 @@ bool call_begin(const char *name)
     runtime_start();
     watcher_flush_streams();
     runtime_lock();
+    static locale_t plain;
+    if (!plain)
+        plain = newlocale(LC_ALL_MASK, "C", NULL);
+    callers_locale = uselocale(plain);
+    fegetenv(&callers_floats);
+    fesetenv(FE_DFL_ENV);
     watcher_collect();
+    flush_host_accesses();
     current_call = name;
     return !runtime.sticky_error;
 }
 
 cudaError_t call_end(cudaError_t status)
 {
-    if (status)
+    if (status && status != cudaErrorNotReady)
         last_error = status;
+    refresh_host_watch();
+    fesetenv(&callers_floats);
+    uselocale(callers_locale);
     runtime_unlock();
     return status;
 }

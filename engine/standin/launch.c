@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/agents.h"
 
 #define refuse_launch(...) refuse_as(TS_HOST_BAD_LAUNCH, __VA_ARGS__)
 
@@ -142,9 +142,8 @@ static cudaError_t run_kernel(const kernel *launched, const configuration *shape
         .parameters = parameters};
     choose_traced_blocks(function, &request);
     send_managed_variables(parameters, function->parameter_bytes);
-    share_host_memory();
+    queue_work(stream_agent(shape->stream), TS_WORK_LAUNCH, NULL, 0);
     ts_status status = observer_status(ts_session_launch(runtime.live.session, &request));
-    remember_host_memory();
     free(parameters);
     return take_outcome(status);
 }

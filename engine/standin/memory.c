@@ -4,17 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "standin/runtime.h"
+#include "standin/agents.h"
 
 enum { PITCH_ALIGNMENT = 512 };
 
 static TS_VECTOR(allocation) allocations; // by address
-
-allocation *all_allocations(size_t *count)
-{
-    *count = allocations.count;
-    return allocations.items;
-}
 
 static size_t count_starting_up_to(const char *pointer)
 {
@@ -41,6 +35,39 @@ allocation *allocation_at(const void *pointer)
     return memory && (size_t)((const char *)pointer - memory->start) < memory->size ? memory : NULL;
 }
 
+const allocation *stretch_at(uintptr_t address, uintptr_t *low, uintptr_t *size)
+{
+    const allocation *memory = allocation_at(as_pointer(address));
+    size_t next = count_starting_up_to(as_pointer(address));
+    const allocation *before = next ? &allocations.items[next - 1] : NULL;
+    *low = !before ? 0 : (uintptr_t)before->start + (memory ? 0 : before->size);
+    if (memory)
+        *size = memory->size;
+    else
+        *size =
+            (next < allocations.count ? (uintptr_t)allocations.items[next].start : UINTPTR_MAX) -
+            *low;
+    return memory;
+}
+
+bool locate_span(const void *start, ts_extent *span)
+{
+    const allocation *memory = allocation_at(start);
+    if (memory && memory->on_device)
+        start = memory->on_device + ((const char *)start - memory->start);
+    const ts_region *region = ts_session_region_at(runtime.live.session, (uintptr_t)start);
+    if (region) {
+        span->allocation = region->allocation;
+        span->offset = (uintptr_t)start - region->address;
+    }
+    return region;
+}
+
+static bool is_reached_in_place(memory_kind kind)
+{
+    return kind == MEMORY_MANAGED || kind == MEMORY_PINNED || kind == MEMORY_REGISTERED;
+}
+
 bool is_on_device(const allocation *memory)
 {
     return memory && (memory->kind == MEMORY_DEVICE || memory->kind == MEMORY_VARIABLE);
@@ -54,16 +81,21 @@ void add_allocation(void *start, size_t size, memory_kind kind, unsigned flags)
     allocation *place = &allocations.items[index];
     memmove(place + 1, place, (allocations.count - 1 - index) * sizeof *place);
     *place = added;
+    watch_host_memory(place);
+    ts_error error = {0};
+    if (is_reached_in_place(kind))
+        require(ts_session_share(runtime.live.session, start, size, &error), &error);
+    if (kind == MEMORY_REGISTERED)
+        ts_session_note_store(runtime.live.session, start, size);
 }
 
 static void remove_allocation(allocation *memory)
 {
     ts_error error = {0};
-    if (memory->kind == MEMORY_DEVICE || memory->is_shared)
+    if (memory->kind == MEMORY_DEVICE || is_reached_in_place(memory->kind))
         require(ts_session_free(runtime.live.session, (uintptr_t)memory->start, &error), &error);
     if (memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_PINNED)
         munmap(memory->start, memory->size + TS_GUARD_BYTES);
-    free(memory->recorded);
     allocations.count--;
     memmove(memory, memory + 1,
             (size_t)(allocations.items + allocations.count - memory) * sizeof *memory);
@@ -112,9 +144,27 @@ cudaError_t cudaMalloc(void **pointer, size_t size)
     return CUDA_CALL(allocate(pointer, size, MEMORY_DEVICE, 0));
 }
 
+static void queue_use_of_all(const allocation *memory, ts_work_kind kind, cudaStream_t stream)
+{
+    ts_extent all = {.writes = true, .size = memory->size, .pitch = memory->size, .rows = 1};
+    locate_span(memory->start, &all);
+    queue_work(stream_agent(stream), kind, &all, 1);
+}
+
+static cudaError_t allocate_in_stream(void **pointer, size_t size, cudaStream_t stream)
+{
+    cudaError_t status = allocate(pointer, size, MEMORY_DEVICE, 0);
+    allocation *memory = status ? NULL : allocation_at(*pointer);
+    if (memory) {
+        memory->is_stream_ordered = true;
+        queue_use_of_all(memory, TS_WORK_ALLOCATE, stream);
+    }
+    return status;
+}
+
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream)
 {
-    return STREAM_CALL(stream, allocate(pointer, size, MEMORY_DEVICE, 0));
+    return STREAM_CALL(stream, allocate_in_stream(pointer, size, stream));
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags)
@@ -156,13 +206,9 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *box, struct cudaExtent extent)
     return CUDA_CALL(box ? allocate_rows(&box->ptr, &box->pitch, extent) : refuse_null());
 }
 
-static cudaError_t release(void *pointer, memory_kind kind, memory_kind other_kind)
+static cudaError_t check_release(const void *pointer, memory_kind kind, memory_kind other_kind)
 {
-    allocation *memory = allocation_at(pointer);
-    if (!pointer)
-        return cudaSuccess;
-    if (wait_for_device())
-        return runtime.sticky_error;
+    const allocation *memory = allocation_at(pointer);
     if (!memory)
         return refuse(cudaErrorInvalidValue,
                       "the pointer was not allocated by CUDA, or was freed already");
@@ -170,9 +216,39 @@ static cudaError_t release(void *pointer, memory_kind kind, memory_kind other_ki
         return refuse(cudaErrorInvalidValue, "the pointer is to %s", memory_name(memory));
     if (memory->start != pointer)
         return refuse(cudaErrorInvalidValue, "the pointer is %td bytes into its allocation",
-                      (char *)pointer - memory->start);
+                      (const char *)pointer - memory->start);
+    return cudaSuccess;
+}
+
+// Freeing waits for the whole device, unless the memory came from a stream's pool.
+static cudaError_t release(void *pointer, memory_kind kind, memory_kind other_kind)
+{
+    if (!pointer)
+        return cudaSuccess;
+    cudaError_t status = reveal_device_results();
+    if (!status)
+        status = check_release(pointer, kind, other_kind);
+    if (status)
+        return status;
+    allocation *memory = allocation_at(pointer);
+    if (memory->is_stream_ordered)
+        queue_use_of_all(memory, TS_WORK_FREE, cudaStreamLegacy);
+    else
+        host_waits_for_device();
     remove_allocation(memory);
     return cudaSuccess;
+}
+
+static cudaError_t release_in_stream(void *pointer, cudaStream_t stream)
+{
+    if (!pointer)
+        return cudaSuccess;
+    cudaError_t status = check_release(pointer, MEMORY_DEVICE, MEMORY_MANAGED);
+    if (!status) {
+        queue_use_of_all(allocation_at(pointer), TS_WORK_FREE, stream);
+        remove_allocation(allocation_at(pointer));
+    }
+    return status;
 }
 
 cudaError_t cudaFree(void *pointer)
@@ -182,7 +258,7 @@ cudaError_t cudaFree(void *pointer)
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
 {
-    return STREAM_CALL(stream, release(pointer, MEMORY_DEVICE, MEMORY_MANAGED));
+    return STREAM_CALL(stream, release_in_stream(pointer, stream));
 }
 
 cudaError_t cudaFreeHost(void *pointer)

@@ -34,6 +34,13 @@ void **__cudaRegisterFatBinary(void *wrapper)
     return (void **)added;
 }
 
+// The builder calls this for a file that was compiled with -rdc, in place of the device linker's
+// code. Such a file holds all the device code that it needs.
+void tilestep_register(void (*register_contents)(void **), void *wrapper)
+{
+    register_contents(__cudaRegisterFatBinary(wrapper));
+}
+
 void __cudaRegisterFatBinaryEnd(void **handle)
 {
     (void)handle;

@@ -40,7 +40,7 @@ static void release_output(ts_buffer *held, FILE *stream)
     ts_buffer_clear(held);
 }
 
-cudaError_t wait_for_device(void)
+cudaError_t reveal_device_results(void)
 {
     release_output(&held_output, stdout);
     release_output(&held_errors, stderr);

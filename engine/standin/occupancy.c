@@ -90,8 +90,9 @@ static cudaError_t set_attribute(const void *function, enum cudaFuncAttribute at
         device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - (int)changed->static_shared;
     if (value < 0 || value > most)
         return refuse(cudaErrorInvalidValue,
-                      "%s can have %d bytes of dynamic shared memory, not %d",
-                      changed->function->source_name, most, value);
+                      "%s can have %d bytes of dynamic shared memory on sm_%u (--arch), not %d",
+                      changed->function->source_name, most, runtime.spec.target->options.arch,
+                      value);
     changed->dynamic_shared_allowed = value;
     return cudaSuccess;
 }

@@ -1,12 +1,13 @@
 // The start and the end of a run in the user's process, and the lock around the stand-in.
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "run/process.h"
-#include "standin/runtime.h"
+#include "standin/agents.h"
 
 runtime_state runtime;
 
@@ -15,6 +16,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int complaints;
 static ts_writer *writer;
 static pid_t owner; // a forked child leaves the recording alone
+static atomic_bool is_running;
+static _Thread_local bool holds_lock;
 
 // For trouble that no recording can carry.
 static _Noreturn void complain(const ts_error *error)
@@ -26,14 +29,26 @@ static _Noreturn void complain(const ts_error *error)
     _exit(TS_PROGRAM_STOPPED);
 }
 
-// A program that gives up before its first launch has shown nothing that could be called clean.
+// A program that gives up, or launches nothing, has left undone what the user wanted checked.
 static void finish_with_status(int status)
 {
-    char *early = ts_format("the program ended with status %d before it launched a kernel", status);
-    if (status && runtime.launches && writer)
-        runtime_notice("the program ended with status %d", status);
-    runtime_finish(status && !runtime.launches ? &(ts_status){TS_END_FAULT, early} : NULL);
-    free(early);
+    ts_buffer why = {0};
+    watcher_collect();
+    if (status)
+        ts_buffer_printf(&why, "the program ended with status %d %s.", status,
+                         runtime.launches ? "and may have left work undone"
+                                          : "before it launched a kernel");
+    else if (!runtime.launches)
+        ts_buffer_printf(&why, "the program launched no kernel.");
+    if (why.size)
+        watcher_quote_output(&why);
+    bool is_fault = status && !runtime.launches;
+    if (why.size && !is_fault) {
+        why.data[0] = 'T';
+        runtime_record(TS_HOST_UNCHECKED, why.data, why.size);
+    }
+    runtime_finish(is_fault ? &(ts_status){TS_END_FAULT, why.data} : NULL);
+    free(why.data);
 }
 
 static void finish_at_exit(int status, void *unused)
@@ -64,6 +79,11 @@ static void begin_run(void)
     ts_live_begin(&runtime.live, &runtime.spec, &sink);
 }
 
+static void leave_run_to_parent(void)
+{
+    is_running = false;
+}
+
 static void start(void)
 {
     ts_error error = {0};
@@ -77,6 +97,9 @@ static void start(void)
     on_exit(finish_at_exit, NULL);
     if (writer)
         watcher_start();
+    pthread_atfork(NULL, NULL, leave_run_to_parent);
+    this_thread();
+    is_running = writer;
 }
 
 void runtime_start(void)
@@ -87,16 +110,24 @@ void runtime_start(void)
 void runtime_lock(void)
 {
     pthread_mutex_lock(&lock);
+    holds_lock = true;
 }
 
 bool runtime_try_lock(void)
 {
-    return !pthread_mutex_trylock(&lock);
+    holds_lock = !pthread_mutex_trylock(&lock);
+    return holds_lock;
 }
 
 void runtime_unlock(void)
 {
+    holds_lock = false;
     pthread_mutex_unlock(&lock);
+}
+
+bool can_enter_runtime(void)
+{
+    return is_running && !holds_lock;
 }
 
 void runtime_finish(const ts_status *status)
@@ -104,6 +135,8 @@ void runtime_finish(const ts_status *status)
     if (!runtime.live.session)
         return;
     watcher_collect();
+    flush_host_accesses();
+    is_running = false;
     observer_end_run_with(status);
     ts_session_close(runtime.live.session);
     runtime.live.session = NULL;
@@ -121,7 +154,7 @@ void runtime_stop(ts_ending ending, const char *format, ...)
     va_start(arguments, format);
     ts_buffer_vprintf(&message, format, arguments);
     va_end(arguments);
-    wait_for_device();
+    reveal_device_results();
     if (!writer) {
         fflush(stdout);
         fprintf(stderr, "tilestep: %s\n", ts_buffer_text(&message));
@@ -142,9 +175,9 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
         return;
     ts_host_event event = {kind, runtime.launches, text, (uint32_t)size, "", 0};
     if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL) {
-        host_stack stack;
-        take_stack(&stack);
-        find_user_line(&stack, &event.file, &event.line);
+        ts_host_line place = line_of_call();
+        event.file = place.file;
+        event.line = place.line;
     }
     runtime.recording.host(runtime.recording.context, &event);
 }

@@ -29,6 +29,8 @@ void runtime_start(void);
 void runtime_lock(void);
 bool runtime_try_lock(void);
 void runtime_unlock(void);
+// Whether a hook may take the lock: the run is under way, and this is none of tilestep's own code.
+bool can_enter_runtime(void);
 // Closes the recording. `outcome` replaces the session's own if it is not NULL.
 void runtime_finish(const ts_status *status);
 // Ends the process, since tilestep cannot go on.
@@ -59,14 +61,18 @@ typedef struct host_stack {
     int depth;
 } host_stack;
 void take_stack(host_stack *stack); // safe in a signal handler from its second call on
-// The innermost line of the user's host code; "" and 0 if it is not known.
-void find_user_line(const host_stack *stack, const char **file, uint32_t *line);
+// The innermost line of the user's host code. Its strings last.
+ts_host_line find_user_line(const host_stack *stack);
+ts_host_line line_of_call(void); // likewise, of the caller's own stack, if a recording needs it
+bool is_in_executable(const void *code);
 
 // watcher.c: a thread that takes the program's output and its crashes.
 
 void watcher_start(void);
 void watcher_flush_streams(void); // not under the lock: it may wait for the watcher
 void watcher_collect(void);       // under the lock: records the output so far
+// Appends the last lines of standard error, or else of standard output, if there are any.
+void watcher_quote_output(ts_buffer *text);
 
 // observer.c: what the stand-in itself takes from a launch's events.
 
@@ -76,7 +82,7 @@ cudaError_t observer_fault(void);            // what CUDA would make of the last
 ts_status observer_status(ts_status status); // a launch's, with the time limit applied
 bool observer_budget_spent(void);
 // What every call that waits for the device does: prints, and reveals a kernel's failure.
-cudaError_t wait_for_device(void);
+cudaError_t reveal_device_results(void);
 void warn_of_lost_output(void);
 
 // tracing.c
@@ -129,14 +135,16 @@ typedef struct allocation {
     size_t size;
     memory_kind kind;
     unsigned flags;
-    // Of host memory that kernels reach in place:
-    bool is_shared, is_written; // the session knows of it; and holds all of it to be written
-    char *recorded;             // its bytes as the recording has them, at full detail
+    bool is_stream_ordered; // from cudaMallocAsync
+    char *on_device;        // of a managed variable: the device's copy
 } allocation;
 
 // Pointers to allocations last until memory is next allocated or freed.
 allocation *allocation_at(const void *pointer);
-allocation *all_allocations(size_t *count);
+// The allocation that holds an address, or else NULL, and the bounds of it or of the gap.
+const allocation *stretch_at(uintptr_t address, uintptr_t *low, uintptr_t *size);
+// Sets a span's allocation and offset. False for memory that the device does not reach.
+bool locate_span(const void *start, ts_extent *span);
 bool is_on_device(const allocation *memory);       // the host cannot touch it; false for NULL
 const char *memory_name(const allocation *memory); // "pinned host memory"; NULL is the host's
 void add_allocation(void *start, size_t size, memory_kind kind, unsigned flags);
@@ -147,10 +155,20 @@ static inline void *as_pointer(uint64_t address)
     return (void *)(uintptr_t)address;
 }
 
-// sharing.c
+// handles.c
 
-void share_host_memory(void);    // before a launch
-void remember_host_memory(void); // after it
+typedef struct handle_set {
+    const char *noun;
+    void *tree;
+} handle_set;
+cudaError_t check_handle(const handle_set *set, const void *handle);
+void *create_handle(handle_set *set, const void *value, size_t size); // a copy of the value
+void destroy_handle(handle_set *set, void *handle);
+
+// launch.c
+
+cudaError_t __cudaLaunchKernel(const void *handle, dim3 grid, dim3 block, void **arguments,
+                               size_t shared, cudaStream_t stream);
 
 // device.c
 

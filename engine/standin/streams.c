@@ -1,54 +1,16 @@
-// Streams and events. Work is done as it is queued, which is one of the orders that CUDA allows.
+// Streams, and the host functions that they call.
 #include <stdlib.h>
+#include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/agents.h"
 
 struct CUstream_st {
     unsigned flags;
+    agent *agent;
 };
 
-struct CUevent_st {
-    unsigned flags;
-    double recorded_at; // 0 until it is recorded
-};
-
-typedef TS_VECTOR(void *) handle_set;
-
-static handle_set live_streams, live_events;
-
-static size_t handle_index(const handle_set *set, const void *handle)
-{
-    size_t index = 0;
-    while (index < set->count && set->items[index] != handle)
-        index++;
-    return index;
-}
-
-static cudaError_t check_handle(const handle_set *set, const void *handle)
-{
-    if (handle_index(set, handle) < set->count)
-        return cudaSuccess;
-    return refuse(cudaErrorInvalidResourceHandle, "the %s was never created, or was destroyed",
-                  set == &live_streams ? "stream" : "event");
-}
-
-static void *create_handle(handle_set *set, const void *value, size_t size)
-{
-    void *handle = ts_copy(value, size);
-    TS_PUSH(*set, handle);
-    return handle;
-}
-
-static cudaError_t destroy_handle(handle_set *set, void *handle)
-{
-    cudaError_t status = check_handle(set, handle);
-    if (status)
-        return status;
-    set->items[handle_index(set, handle)] = set->items[set->count - 1];
-    set->count--;
-    free(handle);
-    return cudaSuccess;
-}
+_Thread_local bool default_is_per_thread;
+static handle_set live_streams = {.noun = "stream"};
 
 static bool is_default(cudaStream_t stream)
 {
@@ -60,10 +22,41 @@ cudaError_t check_stream(cudaStream_t stream)
     return is_default(stream) ? cudaSuccess : check_handle(&live_streams, stream);
 }
 
+static agent *new_stream(char *name, bool is_blocking)
+{
+    agent *stream = new_agent(this_thread()->acting, name);
+    stream->is_stream = true;
+    stream->is_blocking = is_blocking;
+    return stream;
+}
+
+agent *stream_agent(cudaStream_t stream)
+{
+    if (!is_default(stream))
+        return stream->agent;
+    if (stream == cudaStreamLegacy || (!stream && !default_is_per_thread))
+        return legacy_stream();
+    host_thread *thread = this_thread();
+    if (!thread->default_stream)
+        thread->default_stream =
+            new_stream(ts_format("the per-thread stream of %s", thread->self->name), true);
+    return thread->default_stream;
+}
+
 static cudaError_t create_stream(cudaStream_t *stream, unsigned flags)
 {
-    struct CUstream_st fresh = {flags};
-    return ANSWER(stream, create_handle(&live_streams, &fresh, sizeof fresh));
+    static unsigned count;
+    if (!stream)
+        return refuse_null();
+    bool is_blocking = !(flags & cudaStreamNonBlocking);
+    ts_buffer name = {0};
+    ts_buffer_printf(&name, "%sstream %u", is_blocking ? "" : "non-blocking ", ++count);
+    uint32_t line = line_of_call().line;
+    if (line)
+        ts_buffer_printf(&name, " (created at line %u)", line);
+    struct CUstream_st fresh = {flags, new_stream(name.data, is_blocking)};
+    *stream = create_handle(&live_streams, &fresh, sizeof fresh);
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t *stream)
@@ -109,25 +102,51 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device)
 }
 #endif
 
+static cudaError_t destroy_stream(cudaStream_t stream)
+{
+    if (check_handle(&live_streams, stream))
+        return cudaErrorInvalidResourceHandle;
+    retire_agent(stream->agent);
+    destroy_handle(&live_streams, stream);
+    return cudaSuccess;
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
-    return CUDA_CALL(destroy_handle(&live_streams, stream));
+    return CUDA_CALL(destroy_stream(stream));
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    return STREAM_CALL(stream, wait_for_device());
+    return STREAM_CALL(stream,
+                       (host_waits_for_stream(stream_agent(stream)), reveal_device_results()));
+}
+
+// The first answer is "not yet", so that a program which does not look at it gains no order by
+// luck.
+cudaError_t query_work(const work_clock *clock, work_clock *asked)
+{
+    bool is_again =
+        asked->count == clock->count &&
+        (!asked->count || !memcmp(asked->items, clock->items, asked->count * sizeof *asked->items));
+    if (!is_again && !has_been_waited_for(clock)) {
+        copy_clock(asked, clock);
+        return cudaErrorNotReady;
+    }
+    host_waits_for(clock);
+    return reveal_device_results();
+}
+
+static cudaError_t query_stream(agent *stream)
+{
+    if (stream == legacy_stream())
+        enter_stream(stream);
+    return query_work(&stream->clock, &stream->asked);
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
-    return STREAM_CALL(stream, wait_for_device());
-}
-
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
-{
-    (void)flags;
-    return STREAM_CALL(stream, check_handle(&live_events, event));
+    return STREAM_CALL(stream, query_stream(stream_agent(stream)));
 }
 
 // Graphs are not covered, so no stream ever captures.
@@ -136,109 +155,41 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureSta
     return STREAM_CALL(stream, ANSWER(status, cudaStreamCaptureStatusNone));
 }
 
+static cudaError_t enter_host_function(cudaStream_t stream, bool is_given, bool *has_entered)
+{
+    if (!is_given)
+        return refuse_null();
+    agent *caller = stream_agent(stream);
+    queue_work(caller, TS_WORK_HOST_FUNCTION, NULL, 0);
+    begin_host_function(caller);
+    *has_entered = true;
+    return reveal_device_results();
+}
+
+#define LEAVE_HOST_FUNCTION() (call_begin(__func__), end_host_function(), call_end(cudaSuccess))
+
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
                                   unsigned flags)
 {
     (void)flags;
-    cudaError_t status = STREAM_CALL(stream, callback ? wait_for_device() : refuse_null());
+    bool has_entered = false;
+    cudaError_t status = STREAM_CALL(stream, enter_host_function(stream, callback, &has_entered));
     if (callback && status != cudaErrorInvalidResourceHandle)
         callback(stream, status, data);
+    if (has_entered)
+        LEAVE_HOST_FUNCTION();
     return status;
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data)
 {
-    cudaError_t status = STREAM_CALL(stream, function ? wait_for_device() : refuse_null());
+    bool has_entered = false;
+    cudaError_t status = STREAM_CALL(stream, enter_host_function(stream, function, &has_entered));
     if (function && !status)
         function(data);
+    if (has_entered)
+        LEAVE_HOST_FUNCTION();
     return status;
-}
-
-static cudaError_t create_event(cudaEvent_t *event, unsigned flags)
-{
-    struct CUevent_st fresh = {.flags = flags};
-    return ANSWER(event, create_handle(&live_events, &fresh, sizeof fresh));
-}
-
-cudaError_t cudaEventCreate(cudaEvent_t *event)
-{
-    return CUDA_CALL(create_event(event, cudaEventDefault));
-}
-
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
-{
-    return CUDA_CALL(create_event(event, flags));
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event)
-{
-    return CUDA_CALL(destroy_handle(&live_events, event));
-}
-
-static cudaError_t record_event(cudaEvent_t event)
-{
-    cudaError_t status = check_handle(&live_events, event);
-    if (!status)
-        event->recorded_at = ts_seconds();
-    return status;
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
-{
-    return STREAM_CALL(stream, record_event(event));
-}
-
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags)
-{
-    (void)flags;
-    return STREAM_CALL(stream, record_event(event));
-}
-
-static cudaError_t wait_for_event(cudaEvent_t event)
-{
-    cudaError_t status = check_handle(&live_events, event);
-    return status ? status : wait_for_device();
-}
-
-cudaError_t cudaEventSynchronize(cudaEvent_t event)
-{
-    return CUDA_CALL(wait_for_event(event));
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t event)
-{
-    return CUDA_CALL(wait_for_event(event));
-}
-
-static cudaError_t check_timed(cudaEvent_t event)
-{
-    cudaError_t status = check_handle(&live_events, event);
-    if (status)
-        return status;
-    if (event->flags & cudaEventDisableTiming)
-        return refuse(cudaErrorInvalidResourceHandle, "an event was created without timing");
-    if (!event->recorded_at)
-        return refuse(cudaErrorInvalidResourceHandle, "an event was never recorded");
-    return cudaSuccess;
-}
-
-static cudaError_t elapsed_time(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
-{
-    static bool told;
-    cudaError_t status = check_timed(start);
-    if (!status)
-        status = check_timed(end);
-    if (status)
-        return status;
-    if (!told)
-        runtime_notice("the times that this program measures are tilestep's, not a GPU's");
-    told = true;
-    return ANSWER(milliseconds, (float)((end->recorded_at - start->recorded_at) * 1000));
-}
-
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
-{
-    return CUDA_CALL(elapsed_time(milliseconds, start, end));
 }
 
 // As in CUDA, these do nothing unless a profiler is attached.

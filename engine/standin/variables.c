@@ -68,8 +68,10 @@ void place_variables(const registration *owner)
         each->device = device_address(owner, each->name);
         if (each->device)
             add_allocation(each->device, each->size, MEMORY_VARIABLE, 0);
-        if (each->device && each->copy)
+        if (each->device && each->copy) {
+            allocation_at(each->copy)->on_device = each->device;
             fetch(each);
+        }
     }
 }
 

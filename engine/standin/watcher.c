@@ -15,7 +15,9 @@ enum {
     PIECE_BYTES = 64 * 1024,
     PAUSE_MILLISECONDS = 50,
     PAUSES_AFTER_CRASH = 60,
-    PAUSES_TO_FIND_LINE = 400, // addr2line is slow on a large program
+    PAUSES_TO_FIND_LINE = 400, // a large program's debug information takes long to read
+    QUOTED_BYTES = 400,
+    QUOTED_LINES = 4,
 };
 #define MAX_RECORDED_OUTPUT (16 * TS_MIB)
 
@@ -24,6 +26,7 @@ typedef struct stream {
     ts_host_kind kind;
     int reading_end;
     ts_buffer taken; // from the pipe, but not yet recorded
+    ts_buffer tail;  // its last QUOTED_BYTES
 } stream;
 
 static stream streams[] = {{.descriptor = STDOUT_FILENO, .kind = TS_HOST_OUTPUT},
@@ -37,6 +40,15 @@ static host_stack crash_stack;
 static atomic_int crash_signal; // set last
 static atomic_bool crashed_copying, touched_device, crash_recorded;
 
+static void keep_tail(ts_buffer *tail, const char *piece, size_t size)
+{
+    ts_buffer_add(tail, piece, size);
+    if (tail->size > QUOTED_BYTES) {
+        memmove(tail->data, tail->data + tail->size - QUOTED_BYTES, QUOTED_BYTES + 1);
+        tail->size = QUOTED_BYTES;
+    }
+}
+
 static void empty_pipe(stream *from)
 {
     static char piece[PIECE_BYTES];
@@ -49,6 +61,7 @@ static void empty_pipe(stream *from)
             ts_write_all(runtime.spec.echo, piece, (size_t)size);
         if (output_bytes < MAX_RECORDED_OUTPUT)
             ts_buffer_add(&from->taken, piece, (size_t)size);
+        keep_tail(&from->tail, piece, (size_t)size);
         output_bytes += (uint64_t)size;
     } while (size == sizeof piece);
 }
@@ -78,6 +91,22 @@ void watcher_collect(void)
         take_output(true);
 }
 
+void watcher_quote_output(ts_buffer *text)
+{
+    pthread_mutex_lock(&streams_lock);
+    const stream *quoted = &streams[streams[1].tail.size != 0];
+    const char *start = ts_buffer_text(&quoted->tail), *end = start + quoted->tail.size;
+    while (end > start && (unsigned char)end[-1] <= ' ')
+        end--;
+    const char *first = end;
+    for (int lines = 0; first > start && (first[-1] != '\n' || ++lines < QUOTED_LINES);)
+        first--;
+    if (first < end)
+        ts_buffer_printf(text, " Its standard %s ends:\n%.*s",
+                         quoted == streams ? "output" : "error", (int)(end - first), first);
+    pthread_mutex_unlock(&streams_lock);
+}
+
 void watcher_flush_streams(void)
 {
     if (is_watching)
@@ -86,21 +115,21 @@ void watcher_flush_streams(void)
 
 static void describe_crash(ts_buffer *message)
 {
-    const char *file;
-    uint32_t line;
-    find_user_line(&crash_stack, &file, &line);
+    ts_host_line place = find_user_line(&crash_stack);
     ts_buffer_printf(message, "the program crashed");
     if (crashed_copying)
         ts_buffer_printf(message, " in %s", call_name());
-    if (line)
-        ts_buffer_printf(message, " at %s:%u", file, line);
+    if (place.line)
+        ts_buffer_printf(message, " at %s:%u", place.file, place.line);
     if (crashed_copying)
         ts_buffer_printf(message, ": is its host pointer valid for that many bytes?");
     else if (touched_device)
         ts_buffer_printf(message, ": host code touched device memory. Copy it with cudaMemcpy, or "
                                   "allocate it with cudaMallocManaged.");
     else
-        ts_buffer_printf(message, ": %s", strsignal(crash_signal));
+        ts_buffer_printf(message, ": %s.", strsignal(crash_signal));
+    if (crash_signal == SIGABRT) // after an assert's or an exception's words
+        watcher_quote_output(message);
 }
 
 static void finish_after_crash(void)

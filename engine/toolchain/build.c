@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "toolchain/host_hooks.h"
+
 static bool check_source(const char *path, ts_error *error)
 {
     ts_language language = ts_language_of(path);
@@ -16,8 +18,11 @@ static bool check_source(const char *path, ts_error *error)
     return is_readable;
 }
 
-// `included` files are compiled as if they stood at the top of this one.
-static bool compile(const char *path, const ts_argv *included, const ts_compile_options *options,
+// Without -rdc, nvcc gives each file a variable of its own for an `extern __device__` one.
+#define EXTERN_AS_STATIC "is treated as a static definition"
+#define REFUSE_EXTERN_AS_STATIC "-Xcudafe=--diag_error=20044"
+
+static bool compile(const char *path, const ts_argv *more_flags, const ts_compile_options *options,
                     ts_argv *objects, ts_arena *arena, ts_error *error)
 {
     static const char *const languages[] = {
@@ -25,9 +30,9 @@ static bool compile(const char *path, const ts_argv *included, const ts_compile_
     ts_argv mode = {0};
     // -g is for the lines of calls that fail.
     TS_ADD_WORDS(&mode, "-c", languages[ts_language_of(path)], "-g", "--no-compress",
-                 options->optimize ? "-lineinfo" : "-G");
-    for (size_t i = 0; i < included->count; i++)
-        TS_ADD_WORDS(&mode, "-include", included->items[i]);
+                 options->optimize ? "-lineinfo" : "-G", TS_HOST_HOOK_FLAGS);
+    for (size_t i = 0; i < more_flags->count; i++)
+        TS_PUSH(mode, more_flags->items[i]);
     TS_PUSH(mode, NULL);
     char *object = ts_nvcc_cached(path, options, mode.items, ".o", error);
     bool compiled = object;
@@ -41,8 +46,10 @@ static bool compile(const char *path, const ts_argv *included, const ts_compile_
 static bool compile_each(const ts_argv *paths, const ts_compile_options *options, ts_argv *objects,
                          ts_arena *arena, ts_error *error)
 {
+    const char *flag = REFUSE_EXTERN_AS_STATIC;
     for (size_t i = 0; i < paths->count; i++)
-        if (!compile(paths->items[i], &(ts_argv){0}, options, objects, arena, error))
+        if (!compile(paths->items[i], &(ts_argv){&flag, paths->count > 1}, options, objects, arena,
+                     error))
             return false;
     return true;
 }
@@ -54,12 +61,19 @@ static bool compile_cuda(ts_argv paths, const ts_compile_options *options, ts_ar
 {
     if (compile_each(&paths, options, objects, arena, error))
         return true;
-    if (paths.count < 2 || !strstr(error->message, "Unresolved extern"))
+    bool shares_variables = strstr(error->message, EXTERN_AS_STATIC);
+    if (!shares_variables && (paths.count < 2 || !strstr(error->message, "Unresolved extern")))
         return false;
     ts_error_clear(error);
     objects->count = 0;
-    ts_argv others = {paths.items + 1, paths.count - 1, 0};
-    return compile(paths.items[0], &others, options, objects, arena, error);
+    ts_argv flags = {0};
+    if (shares_variables)
+        TS_PUSH(flags, "-rdc=true");
+    for (size_t i = 1; i < paths.count; i++)
+        TS_ADD_WORDS(&flags, "-include", paths.items[i]);
+    bool compiled = compile(paths.items[0], &flags, options, objects, arena, error);
+    free(flags.items);
+    return compiled;
 }
 
 char *ts_executable_build(const char *const *paths, size_t path_count,

@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "toolchain/build.h"
 #include "toolchain/cache.h"
+#include "toolchain/host_hooks.h"
 
 typedef struct linker {
     const char *nvcc, *cache;
@@ -140,18 +141,21 @@ static const char *write_missing_calls(const linker *linker, const char *product
 {
     ts_buffer source = {0};
     ts_names seen = {0};
-    ts_buffer_printf(&source, "void tilestep_not_covered(const char *name);\n");
+    ts_buffer_printf(&source, "void tilestep_not_covered(const char *name);\n"
+                              "void tilestep_register(void *callback, void *binary);\n");
     for (const char *at = linker->error->message; (at = strchr(at, '`')); at++) {
         const char *name = at + 1;
         int length = 0;
         while (isalnum((unsigned char)name[length]) || name[length] == '_')
             length++;
-        if (name[length] != '\'' || !is_cuda_call(name) ||
+        bool registers = strstr(name, "__cudaRegisterLinkedBinary") == name; // code built with -rdc
+        if (name[length] != '\'' || !(registers || is_cuda_call(name)) ||
             ts_names_get(&seen, name, (size_t)length) != TS_NONE)
             continue;
         ts_names_set(&seen, name, (size_t)length, 0);
-        ts_buffer_printf(&source, "__attribute__((weak)) void %.*s(void)\n", length, name);
-        ts_buffer_printf(&source, "{ tilestep_not_covered(__func__); }\n");
+        ts_buffer_printf(&source, "__attribute__((weak)) void %.*s(void *a, void *b) { %s; }\n",
+                         length, name,
+                         registers ? "tilestep_register(a, b)" : "tilestep_not_covered(__func__)");
     }
     const char *path = ts_arena_format(linker->arena, "%s.%ld.c", product, (long)getpid());
     if (!seen.count || !ts_write_file(path, source.data, source.size, linker->error))
@@ -188,7 +192,8 @@ const char *ts_link_program(const ts_argv *objects, const ts_compile_options *op
     for (size_t i = 0; i < objects->count; i++)
         TS_PUSH(command, objects->items[i]);
     // A program with no CUDA call must still load the stand-in, which writes its recording.
-    TS_ADD_WORDS(&command, runtime, "-Xlinker=--undefined=tilestep_not_covered");
+    TS_ADD_WORDS(&command, runtime, "-Xlinker=--undefined=tilestep_not_covered",
+                 TS_HOST_HOOK_LINK_FLAGS);
     bool has_own_libraries = false; // which the cache does not watch
     for (size_t i = 0; i < options->flag_count; i++) {
         const char *flag = options->flags[i];

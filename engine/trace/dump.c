@@ -21,7 +21,8 @@ static const char *const host_names[] = {[TS_HOST_OUTPUT] = "output",
                                          [TS_HOST_BAD_LAUNCH] = "bad-launch",
                                          [TS_HOST_FAILED_CALL] = "failed-call",
                                          [TS_HOST_NOTICE] = "notice",
-                                         [TS_HOST_PROGRESS] = "progress"};
+                                         [TS_HOST_PROGRESS] = "progress",
+                                         [TS_HOST_UNCHECKED] = "unchecked"};
 
 typedef struct dumper {
     FILE *output;

@@ -13,7 +13,7 @@
 #endif
 
 #define TS_MAGIC "\x89TSTEP\r\n"
-#define TS_FORMAT_VERSION 1U
+#define TS_FORMAT_VERSION 2U
 
 typedef struct ts_file_header {
     char magic[sizeof TS_MAGIC - 1];
@@ -30,6 +30,7 @@ typedef enum ts_chunk_type {
     TS_CHUNK_SEGMENT = TS_TAG('E', 'V', 'T', 'S'),
     TS_CHUNK_LAUNCH_END = TS_TAG('L', 'E', 'N', 'D'),
     TS_CHUNK_HOST = TS_TAG('H', 'O', 'S', 'T'),
+    TS_CHUNK_WORK = TS_TAG('W', 'O', 'R', 'K'),
     TS_CHUNK_RUN_END = TS_TAG('R', 'E', 'N', 'D'),
     TS_CHUNK_ATTACHMENT = TS_TAG('A', 'T', 'C', 'H'),
     TS_CHUNK_FILE_END = TS_TAG('E', 'N', 'D', ' '),

@@ -112,7 +112,7 @@ static bool index_host_event(ts_chunk_reader *reader)
 {
     ts_scanner *fields = &reader->fields;
     ts_stored_run *run = reader->run;
-    ts_host_event event = {.kind = (ts_host_kind)ts_take_up_to(fields, TS_HOST_PROGRESS)};
+    ts_host_event event = {.kind = (ts_host_kind)ts_take_up_to(fields, TS_HOST_UNCHECKED)};
     event.launches_before = ts_take_word(fields);
     event.launches_before = TS_MIN(event.launches_before, run->public.launch_count);
     event.line = ts_take_word(fields);
@@ -163,6 +163,8 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
         return launch && index_status(reader, &launch->public.status, &launch->has_ended);
     case TS_CHUNK_HOST:
         return run && index_host_event(reader);
+    case TS_CHUNK_WORK:
+        return between_launches && ts_index_work(reader);
     case TS_CHUNK_RUN_END:
         return between_launches && index_status(reader, &run->public.status, &run->has_ended);
     case TS_CHUNK_ATTACHMENT:

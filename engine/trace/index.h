@@ -20,5 +20,6 @@ ts_frame ts_take_frame(ts_chunk_reader *reader, uint64_t largest);
 bool ts_index_module(ts_chunk_reader *reader);
 bool ts_index_launch(ts_chunk_reader *reader);
 bool ts_index_segment(ts_chunk_reader *reader);
+bool ts_index_work(ts_chunk_reader *reader);
 
 #endif

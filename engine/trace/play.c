@@ -72,6 +72,8 @@ void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sin
             SEND(sink, module, item.object);
         else if (item.type == TS_CHUNK_HOST)
             SEND(sink, host, &stored->host_events.items[host_events++]);
+        else if (item.type == TS_CHUNK_WORK)
+            SEND(sink, work, item.object);
         else if (item.type == TS_CHUNK_TRANSFER)
             goes_on = play_transfer(recording, item.object, sink, &status);
         else

@@ -72,7 +72,7 @@ typedef struct ts_stored_allocation {
     TS_VECTOR(ts_stored_transfer *) writes; // and readbacks
 } ts_stored_allocation;
 
-// A program, a transfer, a launch or a host event, in its place in the run.
+// A module, a transfer, a launch, work or a host event, in its place in the run.
 typedef struct ts_run_item {
     ts_chunk_type type;
     void *object; // NULL for a host event: it is the next of the run's

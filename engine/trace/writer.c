@@ -10,6 +10,7 @@
 
 // zstd's levels. The simulator waits for the packer, and its runs can be made again at will.
 enum { TIGHT_PACKING = 1, QUICK_PACKING = -5 };
+enum { SPANS_PER_CHUNK = 1 << 20 };
 
 struct ts_writer {
     int descriptor;
@@ -205,6 +206,31 @@ static void on_host(void *context, const ts_host_event *event)
     } while (done < event->size);
 }
 
+// Work with many spans goes in parts, each with the whole clock.
+static void on_work(void *context, const ts_work *work)
+{
+    ts_writer *writer = context;
+    ts_buffer *payload = &writer->payload;
+    const char *texts[] = {work->call, work->agent_name, work->place.file, work->place.text};
+    uint32_t done = 0;
+    do {
+        ADD_NUMBERS(payload, work->kind, work->agent, work->place.line, work->idle_wait_line);
+        for (size_t i = 0; i < TS_COUNT(texts); i++)
+            add_text(payload, texts[i]);
+        ts_add_number(payload, work->clock_size);
+        for (uint32_t i = 0; i < work->clock_size; i++)
+            ts_add_number(payload, work->clock[i]);
+        uint32_t count = TS_MIN(work->span_count - done, (uint32_t)SPANS_PER_CHUNK);
+        ts_add_number(payload, count);
+        for (; count; count--) {
+            const ts_extent *span = &work->spans[done++];
+            ADD_NUMBERS(payload, span->allocation, span->writes, span->offset, span->size,
+                        span->pitch, span->rows);
+        }
+        write_chunk(writer, TS_CHUNK_WORK);
+    } while (done < work->span_count);
+}
+
 static bool on_tick(void *context)
 {
     ts_writer *writer = context;
@@ -236,7 +262,8 @@ ts_sink ts_writer_sink(ts_writer *writer)
                      .launch_end = on_launch_end,
                      .run_end = on_run_end,
                      .tick = on_tick,
-                     .host = on_host};
+                     .host = on_host,
+                     .work = on_work};
 }
 
 uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint32_t run,

@@ -123,9 +123,9 @@ static void other_files_are_refused_with_the_cause(void **state)
     (void)state;
     assert_trouble("", 0, "it is empty");
     assert_trouble("#include <cstdio>\n", 18, "not a tilestep recording");
-    whole.data[offsetof(ts_file_header, version)]++;
+    whole.data[offsetof(ts_file_header, version)] = TS_FORMAT_VERSION + 1;
     assert_int_equal(assert_trouble(whole.data, whole.size, "newer version"), 0);
-    whole.data[offsetof(ts_file_header, version)]--;
+    whole.data[offsetof(ts_file_header, version)] = 1;
     ts_error error = {0};
     assert_null(ts_recording_open("tests", &error));
     assert_contains(error.message, "cannot open tests: Is a directory");

@@ -1,0 +1,20 @@
+// Source lines of the running executable's own code, from its debug information.
+#ifndef TILESTEP_RUN_HOST_LINES_H
+#define TILESTEP_RUN_HOST_LINES_H
+
+#include <stdint.h>
+
+typedef struct ts_host_lines ts_host_lines;
+
+// The strings last as long as the table. `path` is NULL where no line is known.
+typedef struct ts_code_place {
+    const char *function, *path;
+    uint32_t line;
+} ts_code_place;
+
+// The table lasts as long as the process. Without debug information it knows no line.
+ts_host_lines *ts_host_lines_open(void);
+// `address` is as in the executable's file.
+ts_code_place ts_host_lines_find(ts_host_lines *lines, uint64_t address);
+
+#endif

@@ -1,0 +1,149 @@
+// Host memory that kernels reach in place. The host's stores are reported when a launch needs them.
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "session/session_state.h"
+
+enum {
+    COMPARED_BYTES = 4096,
+    // Larger memory is searched for untold stores in its first launches only.
+    ALWAYS_SEARCHED_BYTES = 256 * 1024,
+    SEARCHES = 16,
+};
+
+static uint8_t *bytes_of(const ts_allocation *allocation)
+{
+    return (uint8_t *)(uintptr_t)allocation->region.address;
+}
+
+bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error)
+{
+    ts_region region = {.space = TS_SPACE_GLOBAL,
+                        .role = TS_ROLE_BUFFER,
+                        .symbol = TS_NONE,
+                        .address = (uintptr_t)host,
+                        .size = size};
+    uint32_t index = ts_session_add_allocation(session, region, error);
+    if (index != TS_NONE)
+        session->allocations.items[index].is_shared = true;
+    return index != TS_NONE;
+}
+
+static void mark_stored(ts_allocation *allocation, uint64_t offset, uint64_t size)
+{
+    ts_host_memory *host = &allocation->host;
+    host->has_stores = true;
+    if (!allocation->written.bits)
+        return;
+    ts_mark_written(&allocation->written, offset, size);
+    host->first_new = host->end_of_new ? TS_MIN(host->first_new, offset) : offset;
+    host->end_of_new = TS_MAX(host->end_of_new, offset + size);
+}
+
+void ts_session_note_store(ts_session *session, const void *host, uint64_t size)
+{
+    const ts_region *region = ts_session_region_at(session, (uintptr_t)host);
+    if (region && session->allocations.items[region->allocation].is_shared)
+        mark_stored(&session->allocations.items[region->allocation],
+                    (uintptr_t)host - region->address, size);
+}
+
+// Fresh pages take no memory until something touches them.
+static bool has_resident_page(const ts_allocation *allocation)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t count = ts_round_up(allocation->region.size, page) / page;
+    char *resident = ts_alloc(count, 1);
+    bool found = mincore(bytes_of(allocation), allocation->region.size, (void *)resident);
+    for (size_t i = 0; !found && i < count; i++)
+        found = resident[i] & 1;
+    free(resident);
+    return found;
+}
+
+static bool has_unwritten_value(const ts_allocation *allocation)
+{
+    const ts_written *written = &allocation->written;
+    const uint8_t *bytes = bytes_of(allocation);
+    for (uint64_t at = written->settled * 8; at < written->size; at += 8) {
+        uint64_t word = 0;
+        if (written->bits[at / 8] != UINT8_MAX)
+            memcpy(&word, bytes + at, TS_MIN(sizeof word, written->size - at));
+        for (uint64_t i = at; word; i++, word >>= 8)
+            if ((uint8_t)word && !ts_bit_at(written->bits, i))
+                return true;
+    }
+    return false;
+}
+
+// A library that was built elsewhere, such as scanf's, stores without telling. Its zeros cannot be
+// told from fresh memory, so once it shows itself all of the allocation counts as written.
+static bool has_untold_stores(ts_allocation *allocation)
+{
+    ts_host_memory *host = &allocation->host;
+    if (ts_is_all_written(&allocation->written) ||
+        (host->searches++ >= SEARCHES && allocation->region.size > ALWAYS_SEARCHED_BYTES))
+        return false;
+    return host->is_mapped || host->has_stores ? has_unwritten_value(allocation)
+                                               : has_resident_page(allocation);
+}
+
+static void report_changes(ts_session *session, ts_allocation *allocation)
+{
+    const ts_host_memory *host = &allocation->host;
+    for (uint64_t at = 0; at < allocation->region.size; at += COMPARED_BYTES) {
+        uint64_t size = TS_MIN((uint64_t)COMPARED_BYTES, allocation->region.size - at);
+        if ((at < host->end_of_new && at + size > host->first_new) ||
+            memcmp(bytes_of(allocation) + at, host->reported + at, size) != 0)
+            ts_session_report_bytes(session, TS_TRANSFER_WRITE, allocation, at, size);
+    }
+}
+
+static bool take_stores(ts_session *session, ts_allocation *allocation, ts_error *error)
+{
+    ts_host_memory *host = &allocation->host;
+    uint64_t size = allocation->region.size;
+    if (session->options.detail != TS_DETAIL_OUTPUT && has_untold_stores(allocation))
+        mark_stored(allocation, 0, size);
+    uint64_t first = host->first_new / 8 * 8;
+    if (host->reported)
+        report_changes(session, allocation);
+    else if (host->end_of_new)
+        ts_session_report_bytes(session, TS_TRANSFER_WRITE, allocation, first,
+                                host->end_of_new - first);
+    host->first_new = host->end_of_new = 0;
+    host->is_mapped = host->is_mapped ||
+                      session->backend->share(session->backend, bytes_of(allocation), size, error);
+    return host->is_mapped;
+}
+
+static ts_allocation *host_allocation(ts_session *session, const ts_region *region)
+{
+    if (region->allocation == TS_NONE || !session->allocations.items[region->allocation].is_shared)
+        return NULL;
+    return &session->allocations.items[region->allocation];
+}
+
+bool ts_session_take_host_stores(ts_session *session, const ts_launch *launch, ts_error *error)
+{
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        ts_allocation *allocation = host_allocation(session, &launch->regions[i]);
+        if (allocation && !take_stores(session, allocation, error))
+            return false;
+    }
+    return true;
+}
+
+void ts_session_remember_host_memory(ts_session *session, const ts_launch *launch)
+{
+    for (uint32_t i = 0; launch->detail == TS_DETAIL_FULL && i < launch->region_count; i++) {
+        ts_allocation *allocation = host_allocation(session, &launch->regions[i]);
+        if (!allocation)
+            continue;
+        if (!allocation->host.reported)
+            allocation->host.reported = ts_alloc(allocation->region.size, 1);
+        memcpy(allocation->host.reported, bytes_of(allocation), allocation->region.size);
+    }
+}
