@@ -4,8 +4,9 @@
 
 #include "check/event_queue.h"
 #include "check/initialization.h"
+#include "check/stream_race.h"
 
-static const run_analysis *const run_analyses[] = {NULL};
+static const run_analysis *const run_analyses[] = {&ts_stream_analysis, NULL};
 
 // Held until it is known whether the host says where the launch was made.
 typedef struct refusal {

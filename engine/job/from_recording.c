@@ -136,8 +136,8 @@ static void take_launch(void *context, const ts_launch *launch)
         .kind = TS_JOB_LAUNCH,
         .size = launch->module->functions[launch->kernel].parameter_bytes,
         .launch = {launch->module_index, launch->kernel, launch->grid, launch->block,
-                   launch->dynamic_shared, launch->cooperative, NULL, launch->first_traced,
-                   launch->traced_count},
+                   launch->cluster, launch->dynamic_shared, launch->stack_limit,
+                   launch->cooperative, NULL, launch->first_traced, launch->traced_count},
     };
     if (launch->traced_count >= ts_volume(launch->grid))
         step.launch.traced_count = TS_NONE;

@@ -16,6 +16,7 @@ ts_session *ts_session_open(ts_backend *backend, const ts_session_options *optio
                             .options = *options,
                             .sink = *sink,
                             .heap = TS_NONE,
+                            .heap_bytes = TS_DEVICE_HEAP_BYTES,
                             .workspace = TS_NONE,
                             .status = {TS_END_FINISHED, ""}};
     ts_run_info info = backend->info;
@@ -92,6 +93,13 @@ uint32_t ts_session_load(ts_session *session, const ts_module *module, ts_error 
 uint64_t ts_session_symbol_address(const ts_session *session, uint32_t module, uint32_t symbol)
 {
     return session->modules.items[module].addresses[symbol];
+}
+
+bool ts_session_size_heap(ts_session *session, uint64_t size)
+{
+    if (session->heap == TS_NONE)
+        session->heap_bytes = size;
+    return session->heap == TS_NONE;
 }
 
 void ts_session_report_work(const ts_session *session, const ts_work *work)

@@ -18,7 +18,8 @@ typedef struct ts_session_options {
 typedef struct ts_launch_request {
     uint32_t module_index, kernel;
     ts_dim3 grid, block;
-    uint32_t dynamic_shared;
+    ts_dim3 cluster; // zeros for the kernel's __cluster_dims__, if it has any
+    uint32_t dynamic_shared, stack_limit;
     bool cooperative;
     const uint8_t *parameters;
     uint32_t first_traced, traced_count; // the count is cut to the grid; TS_NONE traces all
@@ -55,6 +56,9 @@ bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_
 // Bytes that were unwritten at the source are unwritten at the destination.
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
                      ts_error *error);
+
+// Sizes the heap of device malloc. False once a launch has had it.
+bool ts_session_size_heap(ts_session *session, uint64_t size);
 
 void ts_session_report_work(const ts_session *session, const ts_work *work);
 

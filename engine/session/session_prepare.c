@@ -38,6 +38,39 @@ static bool check_shape(const ts_launch *launch, ts_error *error)
     return true;
 }
 
+static bool check_clusters(ts_launch *launch, ts_error *error)
+{
+    const uint32_t *declared = launch->module->functions[launch->kernel].cluster;
+    if (!launch->cluster.x)
+        launch->cluster = (ts_dim3){declared[0], declared[1], declared[2]};
+    ts_dim3 grid = launch->grid, cluster = launch->cluster;
+    if (!cluster.x)
+        return true;
+    if (!cluster.y || !cluster.z ||
+        (double)cluster.x * cluster.y * cluster.z > TS_MAX_CLUSTER_BLOCKS)
+        return ts_fail(error, "a cluster must have 1 to %d blocks, not %u,%u,%u",
+                       TS_MAX_CLUSTER_BLOCKS, cluster.x, cluster.y, cluster.z);
+    if (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z)
+        return ts_fail(error, "a grid of %u,%u,%u blocks does not divide into clusters of %u,%u,%u",
+                       grid.x, grid.y, grid.z, cluster.x, cluster.y, cluster.z);
+    return true;
+}
+
+// The blocks of a cluster wait for each other and share memory, so all of them are traced or none.
+static void choose_traced(ts_launch *launch, const ts_launch_request *request)
+{
+    ts_dim3 grid = launch->grid, cluster = launch->cluster;
+    uint64_t blocks = ts_volume(grid);
+    uint64_t unit = cluster.z > 1   ? (uint64_t)grid.x * grid.y * cluster.z
+                    : cluster.y > 1 ? (uint64_t)grid.x * cluster.y
+                                    : TS_MAX(cluster.x, 1U);
+    uint64_t first = TS_MIN((uint64_t)request->first_traced, blocks) / unit * unit;
+    uint64_t end = ts_round_up((uint64_t)request->first_traced + request->traced_count, unit);
+    uint64_t count = TS_MIN(TS_MIN(end, blocks) - first, TS_MAX_TRACED_BLOCKS / unit * unit);
+    launch->first_traced = (uint32_t)first;
+    launch->traced_count = request->traced_count ? (uint32_t)count : 0;
+}
+
 static void add_shared_region(ts_launch *launch, region_list *regions, uint32_t index,
                               uint64_t *total)
 {
@@ -98,7 +131,7 @@ static bool provide_heap_and_workspace(ts_session *session, const ts_launch *lau
     ts_region region = {.space = TS_SPACE_GLOBAL, .symbol = TS_NONE};
     if (session->heap == TS_NONE && calls_malloc(launch->module)) {
         region.role = TS_ROLE_HEAP;
-        region.size = TS_DEVICE_HEAP_BYTES;
+        region.size = session->heap_bytes;
         region.name = "heap";
         session->heap = ts_session_add_allocation(session, region, error);
         if (session->heap == TS_NONE)
@@ -187,16 +220,16 @@ bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *req
                           .kernel = request->kernel,
                           .grid = request->grid,
                           .block = request->block,
+                          .cluster = request->cluster,
+                          .stack_limit = request->stack_limit,
                           .dynamic_shared = request->dynamic_shared,
                           .cooperative = request->cooperative,
                           .detail = session->options.detail};
     launch->parameters = ts_arena_copy(arena, request->parameters,
                                        launch->module->functions[launch->kernel].parameter_bytes);
-    if (check_shape(launch, error) && gather_regions(session, launch, arena, error)) {
-        uint32_t blocks = (uint32_t)ts_volume(launch->grid);
-        launch->first_traced = TS_MIN(request->first_traced, blocks);
-        launch->traced_count = TS_MIN(TS_MIN(request->traced_count, TS_MAX_TRACED_BLOCKS),
-                                      blocks - launch->first_traced);
+    if (check_shape(launch, error) && check_clusters(launch, error) &&
+        gather_regions(session, launch, arena, error)) {
+        choose_traced(launch, request);
         ts_launch_describe(launch, arena);
         if (ts_session_take_host_stores(session, launch, error) &&
             session->backend->place(session->backend, launch, error))

@@ -45,8 +45,9 @@ struct ts_session {
     ts_allocation_list stale;
     uint32_t launch_count;
     uint32_t heap, workspace; // allocations, made when first needed
-    ts_status status;         // of the run
-    ts_error message;         // of the latest launch
+    uint64_t heap_bytes;
+    ts_status status; // of the run
+    ts_error message; // of the latest launch
 };
 
 // session_memory.c

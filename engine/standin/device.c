@@ -7,6 +7,12 @@
 
 #define SIMULATED_MEMORY_BYTES (8192 * TS_MIB)
 enum { KIB = 1024, BY_ARCH = -1 };
+enum {
+    MAX_STACK_BYTES = 512 * KIB,
+    STACK_UNIT = 16,
+    HEAP_UNIT = 64 * KIB,
+    SMALLEST_HEAP = 4096 * KIB
+};
 
 // attribute, its value on the simulator, its field in cudaDeviceProp. A value of 0 says that the
 // simulator lacks the feature, as it does every attribute that is not listed.
@@ -49,6 +55,7 @@ enum { KIB = 1024, BY_ARCH = -1 };
     X(HostRegisterSupported, 1, hostRegisterSupported)                                             \
     X(CanUseHostPointerForRegisteredMem, 1, canUseHostPointerForRegisteredMem)                     \
     X(MemoryPoolsSupported, 1, memoryPoolsSupported)                                               \
+    X(ClusterLaunch, BY_ARCH, clusterLaunch)                                                       \
     X(CooperativeLaunch, 1, cooperativeLaunch)
 
 // The attributes that CUDA 13 has no field for.
@@ -63,6 +70,7 @@ enum { KIB = 1024, BY_ARCH = -1 };
 static const int simulated[cudaDevAttrMax] = {PROPERTIES(SIMULATED) FORMER_PROPERTIES(SIMULATED)};
 
 static unsigned device_flags;
+static bool has_stack_limit;
 static enum cudaFuncCache cache_preference;
 static size_t limits[] = {[cudaLimitStackSize] = KIB,
                           [cudaLimitPrintfFifoSize] = TS_MIB,
@@ -76,6 +84,8 @@ static int attribute_of_arch(enum cudaDeviceAttr attribute, uint32_t arch)
         return (int)arch / 10;
     case cudaDevAttrComputeCapabilityMinor:
         return (int)arch % 10;
+    case cudaDevAttrClusterLaunch:
+        return arch >= 90;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
         return (int)known->block_shared;
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
@@ -228,12 +238,30 @@ static cudaError_t set_limit(enum cudaLimit limit, size_t value)
 {
     if (limit >= TS_COUNT(limits))
         return refuse_limit();
-    if (limit != cudaLimitMallocHeapSize)
-        limits[limit] = value;
-    else if (value > TS_DEVICE_HEAP_BYTES)
-        runtime_notice("the heap of device malloc stays at %llu MiB",
-                       TS_DEVICE_HEAP_BYTES / TS_MIB);
+    if (limit == cudaLimitStackSize) {
+        if (value > MAX_STACK_BYTES)
+            return refuse(cudaErrorInvalidValue, "a thread's stack has %d bytes at most",
+                          MAX_STACK_BYTES);
+        value = ts_round_up(value, STACK_UNIT);
+        has_stack_limit = true;
+    } else if (limit == cudaLimitMallocHeapSize) {
+        if (value > TS_MAX_ALLOCATION_BYTES)
+            return refuse(cudaErrorMemoryAllocation,
+                          "%zu bytes are past tilestep's limit of %llu MiB", value,
+                          TS_MAX_ALLOCATION_BYTES / TS_MIB);
+        value = TS_MAX(ts_round_up(value, HEAP_UNIT), (size_t)SMALLEST_HEAP);
+        if (!ts_session_size_heap(runtime.live.session, value))
+            return refuse(
+                cudaErrorInvalidValue,
+                "the heap's size is fixed once a kernel that calls malloc has been launched");
+    }
+    limits[limit] = value;
     return cudaSuccess;
+}
+
+uint32_t stack_limit(void)
+{
+    return has_stack_limit ? (uint32_t)limits[cudaLimitStackSize] : 0;
 }
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)

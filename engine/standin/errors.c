@@ -55,6 +55,8 @@ static const struct error_text {
     ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
     ERROR(cudaErrorNotPermitted, "operation not permitted"),
     ERROR(cudaErrorNotSupported, "operation not supported"),
+    ERROR(cudaErrorInvalidClusterSize,
+          "a kernel launch error has occurred due to cluster misconfiguration"),
     ERROR(cudaErrorUnknown, "unknown error"),
 };
 
@@ -117,6 +119,11 @@ cudaError_t call_end(cudaError_t status)
 {
     if (status && status != cudaErrorNotReady)
         last_error = status;
+    return driver_call_end(status);
+}
+
+cudaError_t driver_call_end(cudaError_t status)
+{
     refresh_host_watch();
     fesetenv(&callers_floats);
     uselocale(callers_locale);

@@ -14,6 +14,7 @@ typedef struct configuration {
     size_t shared;
     cudaStream_t stream;
     bool cooperative;
+    const cudaLaunchConfig_t *given; // or NULL
 } configuration;
 
 // A stack, since a kernel's argument may itself launch a kernel.
@@ -100,6 +101,10 @@ static cudaError_t check_launch(const kernel *launched, const configuration *sha
                              "%s was not launched: it asks for %zu bytes of dynamic shared memory, "
                              "and may have %d unless cudaFuncSetAttribute allows more",
                              name, shape->shared, launched->dynamic_shared_allowed);
+    cudaError_t status = check_cluster(launched, cluster_of(launched, shape->given), shape->grid,
+                                       TS_HOST_BAD_LAUNCH);
+    if (status)
+        return status;
     return shape->cooperative ? check_cooperative(launched, shape) : cudaSuccess;
 }
 
@@ -137,6 +142,8 @@ static cudaError_t run_kernel(const kernel *launched, const configuration *shape
         .kernel = (uint32_t)(function - launched->registration->module->functions),
         .grid = to_size(shape->grid),
         .block = to_size(shape->block),
+        .cluster = cluster_of(launched, shape->given),
+        .stack_limit = stack_limit(),
         .dynamic_shared = (uint32_t)shape->shared,
         .cooperative = shape->cooperative,
         .parameters = parameters};
@@ -178,15 +185,11 @@ cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 bl
 static cudaError_t launch_configured(const cudaLaunchConfig_t *given, const void *function,
                                      void **arguments)
 {
-    configuration shape = {given->gridDim, given->blockDim, given->dynamicSmemBytes, given->stream,
-                           false};
-    for (unsigned i = 0; i < given->numAttrs; i++) {
+    configuration shape = {given->gridDim, given->blockDim, given->dynamicSmemBytes,
+                           given->stream,  false,           given};
+    for (unsigned i = 0; i < given->numAttrs; i++)
         if (given->attrs[i].id == cudaLaunchAttributeCooperative)
             shape.cooperative = given->attrs[i].val.cooperative;
-        if (given->attrs[i].id == cudaLaunchAttributeClusterDimension)
-            runtime_stop(TS_END_FAULT,
-                         "the program launches clusters, which tilestep does not cover");
-    }
     return launch(function, shape, arguments);
 }
 

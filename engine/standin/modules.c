@@ -130,6 +130,8 @@ static void resolve(kernel *found)
     uint32_t function = ts_find_kernel(module, found->name, &error);
     require(function != TS_NONE, &error);
     found->function = &module->functions[function];
+    const uint32_t *cluster = found->function->cluster;
+    found->required_cluster = (ts_dim3){cluster[0], cluster[1], cluster[2]};
     found->static_shared = static_shared_bytes(module, function);
     found->dynamic_shared_allowed =
         device_attribute(cudaDevAttrMaxSharedMemoryPerBlock) - (int)found->static_shared;

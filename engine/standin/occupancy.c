@@ -69,6 +69,12 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
                                        .ptxVersion = arch,
                                        .binaryVersion = arch,
                                        .maxDynamicSharedSizeBytes = asked->dynamic_shared_allowed,
+                                       .clusterDimMustBeSet = asked->function->cluster[0] != 0,
+                                       .requiredClusterWidth = (int)asked->required_cluster.x,
+                                       .requiredClusterHeight = (int)asked->required_cluster.y,
+                                       .requiredClusterDepth = (int)asked->required_cluster.z,
+                                       .nonPortableClusterSizeAllowed =
+                                           asked->allows_large_clusters,
                                        .preferredShmemCarveout = cudaSharedmemCarveoutDefault};
     return ANSWER(attributes, known);
 }
@@ -78,12 +84,22 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     return CUDA_CALL(get_attributes(attributes, function));
 }
 
-// Every other attribute is a hint about caches.
+// The other attributes are hints about caches and scheduling.
 static cudaError_t set_attribute(const void *function, enum cudaFuncAttribute attribute, int value)
 {
     kernel *changed = find_kernel(function);
     if (!changed)
         return refuse_kernel(TS_HOST_FAILED_CALL);
+    if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed)
+        changed->allows_large_clusters = value;
+    unsigned axis = attribute - cudaFuncAttributeRequiredClusterWidth;
+    uint32_t *required[] = {&changed->required_cluster.x, &changed->required_cluster.y,
+                            &changed->required_cluster.z};
+    if (axis < TS_COUNT(required) && changed->function->cluster[0])
+        return refuse(cudaErrorNotPermitted, "%s has __cluster_dims__",
+                      changed->function->source_name);
+    if (axis < TS_COUNT(required))
+        *required[axis] = (uint32_t)value;
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return cudaSuccess;
     int most =

@@ -174,7 +174,8 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
     if (!runtime.recording.host)
         return;
     ts_host_event event = {kind, runtime.launches, text, (uint32_t)size, "", 0};
-    if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL) {
+    if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL ||
+        kind == TS_HOST_UNCHECKED) {
         ts_host_line place = line_of_call();
         event.file = place.file;
         event.line = place.line;
@@ -182,18 +183,31 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
     runtime.recording.host(runtime.recording.context, &event);
 }
 
-void runtime_notice(const char *format, ...)
+static void tell(ts_host_kind kind, const char *format, va_list arguments)
 {
     ts_buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
     ts_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
     if (writer)
-        runtime_record(TS_HOST_NOTICE, text.data, text.size);
+        runtime_record(kind, text.data, text.size);
     else
         fprintf(stderr, "tilestep: %s\n", text.data);
     free(text.data);
+}
+
+void runtime_notice(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(TS_HOST_NOTICE, format, arguments);
+    va_end(arguments);
+}
+
+void runtime_unchecked(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(TS_HOST_UNCHECKED, format, arguments);
+    va_end(arguments);
 }
 
 // The builder points each CUDA call that the stand-in lacks at this.

@@ -39,11 +39,17 @@ void require(bool succeeded, const ts_error *error); // stops unless it did
 void runtime_record(ts_host_kind kind, const char *text, size_t size);
 // Tells the user something: through the recording, or else on standard error.
 void runtime_notice(const char *format, ...) TS_PRINTF(1);
+// Likewise, and no check of the run is complete. It takes a sentence.
+void runtime_unchecked(const char *format, ...) TS_PRINTF(1);
 
 // errors.c: how a call begins and ends.
 
 // The body of a CUDA call. `work` runs under the lock, unless a kernel has failed for good.
 #define CUDA_CALL(work) call_end(call_begin(__func__) ? (work) : runtime.sticky_error)
+// Likewise for the driver's calls, whose codes have the same numbers.
+#define DRIVER_CALL(work)                                                                          \
+    (CUresult) driver_call_end(call_begin(__func__) ? (work) : runtime.sticky_error)
+cudaError_t driver_call_end(cudaError_t status);
 bool call_begin(const char *name);
 cudaError_t call_end(cudaError_t status);
 const char *call_name(void);
@@ -105,6 +111,8 @@ typedef struct kernel {
     const ts_function *function; // NULL until find_kernel has been asked for it
     uint32_t static_shared;      // bytes
     int dynamic_shared_allowed;
+    ts_dim3 required_cluster; // by __cluster_dims__ or cudaFuncSetAttribute; else zeros
+    bool allows_large_clusters;
 } kernel;
 
 kernel *find_kernel(const void *host_function); // NULL if it is none
@@ -174,10 +182,14 @@ cudaError_t __cudaLaunchKernel(const void *handle, dim3 grid, dim3 block, void *
 
 int device_attribute(enum cudaDeviceAttr attribute);
 size_t device_memory_bytes(void);
+uint32_t stack_limit(void); // 0 unless the program has set one
 
 // occupancy.c
 
 int resident_blocks(const kernel *launched, int block_threads, size_t dynamic_shared);
+// The cluster that a launch asks for, by attribute or by its kernel; zeros if there is none.
+ts_dim3 cluster_of(const kernel *launched, const cudaLaunchConfig_t *given);
+cudaError_t check_cluster(const kernel *launched, ts_dim3 cluster, dim3 grid, ts_host_kind kind);
 cudaError_t refuse_kernel(ts_host_kind kind);
 
 // streams.c

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "trace/dump_event.h"
+#include "trace/dump_work.h"
 #include "trace/store.h"
 
 static const char *const space_names[] = {
@@ -142,6 +143,10 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     ts_json_text(line, "kernel", kernel->source_name);
     add_dimensions(line, "grid", launch->grid);
     add_dimensions(line, "block", launch->block);
+    if (launch->cluster.x)
+        add_dimensions(line, "cluster", launch->cluster);
+    if (launch->stack_limit)
+        ts_json_number(line, "stack_limit", launch->stack_limit);
     ts_json_number(line, "dynamic_shared", launch->dynamic_shared);
     ts_json_bool(line, "cooperative", launch->cooperative);
     ts_json_hex(line, "parameters", launch->parameters, kernel->parameter_bytes);
@@ -192,6 +197,12 @@ static void on_host(void *context, const ts_host_event *event)
     end_line(context);
 }
 
+static void on_work(void *context, const ts_work *work)
+{
+    ts_dump_work(begin_line(context, "work"), work);
+    end_line(context);
+}
+
 static bool on_tick(void *context)
 {
     return !ferror(((dumper *)context)->output);
@@ -206,7 +217,7 @@ static void print_summary(dumper *dump, const ts_recording *recording)
     for (size_t i = 0; i < recording->runs.count; i++)
         is_complete &= recording->runs.items[i]->public.status.ending != TS_END_CUT_OFF;
     ts_buffer *line = begin_line(dump, "recording");
-    ts_json_number(line, "version", TS_FORMAT_VERSION);
+    ts_json_number(line, "version", recording->version);
     if (recording->runs.count)
         add_origin(line, &recording->runs.items[0]->public.info);
     ts_json_number(line, "runs", recording->runs.count);
@@ -240,7 +251,8 @@ bool ts_recording_dump(ts_recording *recording, FILE *output, ts_error *error)
                           .launch_end = on_launch_end,
                           .run_end = on_run_end,
                           .tick = on_tick,
-                          .host = on_host};
+                          .host = on_host,
+                          .work = on_work};
     print_summary(&dump, recording);
     for (uint32_t run = 0; run < recording->runs.count && !ferror(output); run++)
         ts_recording_play(recording, run, &sink);

@@ -9,6 +9,27 @@ static const char *const fault_names[] = {[TS_FAULT_OUT_OF_BOUNDS] = "out-of-bou
                                           [TS_FAULT_MISALIGNED] = "misaligned",
                                           [TS_FAULT_READ_ONLY] = "read-only"};
 
+static const char *const agent_names[] = {[TS_AGENT_COPY] = "copy",
+                                          [TS_AGENT_BULK] = "bulk-copy",
+                                          [TS_AGENT_STORE] = "store",
+                                          [TS_AGENT_WGMMA] = "wgmma"};
+static const char *const sync_names[] = {[TS_SYNC_COMMIT_GROUP] = "commit-group",
+                                         [TS_SYNC_WAIT_GROUP] = "wait-group",
+                                         [TS_SYNC_WAIT_GROUP_READ] = "wait-group-read",
+                                         [TS_SYNC_WGMMA_FENCE] = "wgmma-fence",
+                                         [TS_SYNC_PROXY_FENCE] = "proxy-fence",
+                                         [TS_SYNC_CLUSTER_ARRIVE] = "cluster-arrive",
+                                         [TS_SYNC_CLUSTER_WAIT] = "cluster-wait",
+                                         [TS_SYNC_INIT] = "init",
+                                         [TS_SYNC_INVALIDATE] = "invalidate",
+                                         [TS_SYNC_ARRIVE] = "arrive",
+                                         [TS_SYNC_ARRIVE_DROP] = "arrive-drop",
+                                         [TS_SYNC_EXPECT_TX] = "expect-tx",
+                                         [TS_SYNC_COMPLETE_TX] = "complete-tx",
+                                         [TS_SYNC_AWAIT_COPIES] = "await-copies",
+                                         [TS_SYNC_ARRIVE_AFTER_COPIES] = "arrive-after-copies",
+                                         [TS_SYNC_WAIT] = "wait"};
+
 static void add_place(ts_buffer *line, const ts_module *module, const ts_event *event)
 {
     ts_location location = module->sites[event->origin].location;
@@ -25,6 +46,13 @@ static void add_place(ts_buffer *line, const ts_module *module, const ts_event *
     }
     if (operation)
         ts_json_text(line, "operation", operation);
+    const ts_site *site = &module->sites[event->site];
+    if (site->agent)
+        ts_json_text(line, "agent", agent_names[site->agent]);
+    if (site->sync)
+        ts_json_text(line, "sync", sync_names[site->sync]);
+    if (site->sync == TS_SYNC_WAIT_GROUP || site->sync == TS_SYNC_WAIT_GROUP_READ)
+        ts_json_number(line, "groups_left", site->groups_left);
 }
 
 static void add_offsets(ts_buffer *line, const char *name, const ts_event *event)
@@ -42,6 +70,8 @@ static void add_region(ts_buffer *line, const ts_launch *launch, const ts_event 
         ts_json_number(line, "region", event->region);
         ts_json_text(line, "name", launch->regions[event->region].name);
     }
+    if (event->peer)
+        ts_json_number(line, "owner", ts_owning_block(event));
     if (event->region == TS_REGION_LOCAL)
         ts_json_bool(line, "stack", true);
     ts_json_number(line, "width", launch->module->sites[event->site].width);
@@ -57,7 +87,7 @@ static const ts_type *leaf_type(const ts_launch *launch, const ts_event *event)
     if (event->kind == TS_EVENT_VARIABLE) {
         const ts_type *type = launch->module->variables[site->variable].type;
         part = ts_part_at(type, site->variable_offset, 1, NULL).type;
-    } else if (event->region < launch->region_count) {
+    } else if (ts_kind_is_access(event->kind) && event->region < launch->region_count) {
         int64_t offset = ts_lane_offset(&event->offsets, (unsigned)__builtin_ctz(event->mask));
         part = ts_part_at(launch->regions[event->region].type, (uint64_t)offset, 1, NULL).type;
     }
@@ -109,7 +139,7 @@ void ts_json_event(ts_buffer *line, const ts_launch *launch, const ts_event *eve
                      module->functions[module->sites[event->site].function].source_name);
     if (event->kind == TS_EVENT_VARIABLE)
         add_variable_name(line, module, &module->sites[event->site]);
-    if (ts_kind_has_region(event->kind))
+    if (ts_event_has_region(launch, event))
         add_region(line, launch, event);
     if (event->kind == TS_EVENT_BAD_ACCESS)
         ts_json_text(line, "fault", fault_names[event->fault]);
@@ -117,6 +147,8 @@ void ts_json_event(ts_buffer *line, const ts_launch *launch, const ts_event *eve
         ts_json_number(line, "barrier", event->barrier);
     if (event->kind == TS_EVENT_WARP)
         add_offsets(line, "source_lanes", event);
+    if (event->segment_mask)
+        ts_json_number(line, "shuffle_width", TS_WARP_SIZE - event->segment_mask);
     if (ts_kind_has_values(event->kind)) {
         add_values(line, event->kind == TS_EVENT_WARP ? "masks" : "values", launch, event,
                    event->data);

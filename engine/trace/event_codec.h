@@ -36,7 +36,16 @@ static inline bool ts_kind_is_write(ts_event_kind kind)
 
 static inline bool ts_kind_has_region(ts_event_kind kind)
 {
-    return ts_kind_is_access(kind) || kind == TS_EVENT_BAD_ACCESS;
+    return ts_kind_is_access(kind) || kind == TS_EVENT_BAD_ACCESS || kind == TS_EVENT_MALLOC ||
+           kind == TS_EVENT_FREE;
+}
+
+// Of the SYNC events, only an mbarrier's have a region, offsets and data.
+static inline bool ts_event_has_region(const ts_launch *launch, const ts_event *event)
+{
+    if (event->kind == TS_EVENT_SYNC)
+        return launch->module->sites[event->site].sync >= TS_SYNC_INIT;
+    return ts_kind_has_region(event->kind);
 }
 
 // What a store or an atomic leaves in memory; NULL if that was not reported.

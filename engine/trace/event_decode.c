@@ -91,39 +91,60 @@ static bool take_lanes(ts_scanner *record, const ts_launch *launch, uint8_t flag
     if (!ts_require(record, event->mask && !((uint64_t)event->mask >> lanes)))
         return false;
     const ts_site *site = &module->sites[event->site];
-    bool fits_site = event->kind == TS_EVENT_BAD_ACCESS ? ts_kind_is_access(site->kind)
-                                                        : event->kind == site->kind;
+    bool fits_site = event->kind == TS_EVENT_BAD_ACCESS
+                         ? ts_kind_is_access(site->kind) || site->kind == TS_EVENT_SYNC
+                         : event->kind == site->kind;
     return ts_require(record, fits_site && site->width <= TS_MAX_ACCESS_BYTES);
+}
+
+static bool peer_is_valid(const ts_launch *launch, const ts_event *event)
+{
+    uint32_t owner = ts_owning_block(event);
+    if (owner == event->block || owner >= ts_volume(launch->grid) ||
+        ts_cluster_member(launch, event->block, ts_cluster_rank(launch, owner)) != owner)
+        return false;
+    return event->kind == TS_EVENT_BAD_ACCESS ||
+           (event->region < launch->region_count &&
+            launch->regions[event->region].space == TS_SPACE_SHARED);
 }
 
 static bool place_is_valid(const ts_launch *launch, const ts_event *event)
 {
+    if (event->peer && !peer_is_valid(launch, event))
+        return false;
     if (event->kind == TS_EVENT_WARP)
         return offsets_are_below(&event->offsets, event->mask, TS_WARP_SIZE);
-    if (event->kind == TS_EVENT_BAD_ACCESS)
+    if (event->kind == TS_EVENT_BAD_ACCESS || event->kind == TS_EVENT_FREE)
         return event->region < launch->region_count || event->region >= TS_REGION_LOCAL;
-    if (!ts_kind_is_access(event->kind))
+    if (!ts_event_has_region(launch, event))
         return true;
     if (event->region >= launch->region_count)
-        return event->region == TS_REGION_LOCAL && event->kind == TS_EVENT_STORE;
+        return event->region == TS_REGION_LOCAL && (KIND(LOAD) | KIND(STORE)) >> event->kind & 1;
     uint64_t size = launch->regions[event->region].size;
+    if (event->kind == TS_EVENT_MALLOC)
+        return offsets_are_below(&event->offsets, event->mask, size);
     uint32_t width = launch->module->sites[event->site].width;
     return width && width <= size &&
            offsets_are_below(&event->offsets, event->mask, size - width + 1);
 }
 
-static void take_details(ts_scanner *record, ts_held_event *held)
+static void take_details(ts_scanner *record, const ts_launch *launch, uint8_t flags,
+                         ts_held_event *held)
 {
     ts_event *event = &held->event;
-    if (ts_kind_has_region(event->kind))
+    if (ts_event_has_region(launch, event)) {
         event->region = ts_take_word(record) - TS_REGION_BIAS;
+        event->peer = flags & TS_RECORD_HAS_PEER ? ts_take_word(record) : 0;
+    }
+    if (flags & TS_RECORD_HAS_SEGMENT_MASK)
+        event->segment_mask = ts_take_index(record, TS_WARP_SIZE);
     if (event->kind == TS_EVENT_BAD_ACCESS)
         event->fault = (ts_fault)ts_take_up_to(record, TS_FAULT_READ_ONLY);
     if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_RELEASE) {
         event->barrier = ts_take_index(record, TS_MAX_BARRIERS);
         event->barrier_threads = ts_take_word(record);
     }
-    if (ts_kind_has_offsets(event->kind))
+    if (ts_event_has_offsets(launch, event))
         take_offsets(record, held);
 }
 
@@ -146,12 +167,16 @@ static void take_all_values(ts_scanner *record, const ts_launch *launch, uint8_t
                             ts_held_event *held)
 {
     ts_event *event = &held->event;
-    size_t width = launch->module->sites[event->site].width;
+    const ts_site *site = &launch->module->sites[event->site];
+    size_t width = site->width;
     if (flags & TS_RECORD_HAS_DATA)
         event->data = take_values(record, width, event->mask, held->data);
     if (flags & TS_RECORD_HAS_AFTER)
         event->after = take_values(record, width, event->mask, held->after);
-    ts_require(record, event->data || event->kind == TS_EVENT_LOAD);
+    bool may_lack_data = event->kind == TS_EVENT_SYNC    ? !ts_event_has_region(launch, event)
+                         : event->kind == TS_EVENT_STORE ? site->agent != TS_AGENT_THREAD
+                                                         : event->kind == TS_EVENT_LOAD || !width;
+    ts_require(record, event->data || may_lack_data);
     ts_require(record, !event->after == (event->kind != TS_EVENT_ATOMIC));
 }
 
@@ -171,7 +196,7 @@ bool ts_event_decode(const ts_launch *launch, ts_scanner record, ts_held_event *
     event->block = ts_take_index(&record, ts_volume(launch->grid));
     if (ts_kind_has_lanes(event->kind) && !take_lanes(&record, launch, head[1], event))
         return false;
-    take_details(&record, held);
+    take_details(&record, launch, head[1], held);
     if (ts_kind_has_bulk(event->kind))
         take_bulk(&record, launch, held);
     else if (ts_kind_has_values(event->kind))

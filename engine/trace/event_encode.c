@@ -71,17 +71,28 @@ static uint8_t *put_lanes(uint8_t *at, const ts_event *event, uint8_t *flags)
     return ts_put_number(at, ~event->mask);
 }
 
-static uint8_t *put_details(uint8_t *at, const ts_event *event)
+static uint8_t *put_unless_zero(uint8_t *at, uint32_t number, uint8_t flag, uint8_t *flags)
 {
-    if (ts_kind_has_region(event->kind))
+    *flags |= number ? flag : 0;
+    return number ? ts_put_number(at, number) : at;
+}
+
+static uint8_t *put_details(uint8_t *at, const ts_launch *launch, const ts_event *event,
+                            uint8_t *flags)
+{
+    if (ts_event_has_region(launch, event)) {
         at = ts_put_number(at, (uint32_t)(event->region + TS_REGION_BIAS));
+        at = put_unless_zero(at, event->peer, TS_RECORD_HAS_PEER, flags);
+    }
+    if (event->kind == TS_EVENT_WARP)
+        at = put_unless_zero(at, event->segment_mask, TS_RECORD_HAS_SEGMENT_MASK, flags);
     if (event->kind == TS_EVENT_BAD_ACCESS)
         at = ts_put_number(at, event->fault);
     if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_RELEASE) {
         at = ts_put_number(at, event->barrier);
         at = ts_put_number(at, event->barrier_threads);
     }
-    return ts_kind_has_offsets(event->kind) ? put_offsets(at, &event->offsets, event->mask) : at;
+    return ts_event_has_offsets(launch, event) ? put_offsets(at, &event->offsets, event->mask) : at;
 }
 
 void ts_event_encode(const ts_launch *launch, const ts_event *event, ts_buffer *record)
@@ -93,13 +104,13 @@ void ts_event_encode(const ts_launch *launch, const ts_event *event, ts_buffer *
     uint8_t *at = ts_put_number(start + TS_RECORD_HEAD_BYTES, event->block);
     if (ts_kind_has_lanes(event->kind))
         at = put_lanes(at, event, &flags);
-    at = put_details(at, event);
+    at = put_details(at, launch, event, &flags);
     if (bulk) {
         flags |= TS_RECORD_HAS_DATA;
         at = (uint8_t *)memcpy(at, event->data, bulk) + bulk;
     } else if (ts_kind_has_values(event->kind)) {
         size_t width = launch->module->sites[event->site].width;
-        if (event->data) {
+        if (event->data && width) {
             flags |= TS_RECORD_HAS_DATA;
             at = put_values(at, event->data, width, event->mask);
         }

@@ -9,6 +9,8 @@ enum {
     TS_RECORD_HAS_ORIGIN = 1,
     TS_RECORD_HAS_DATA = 2,
     TS_RECORD_HAS_AFTER = 4,
+    TS_RECORD_HAS_PEER = 8,
+    TS_RECORD_HAS_SEGMENT_MASK = 16,
 };
 
 enum {
@@ -18,14 +20,17 @@ enum {
     TS_REGION_BIAS = 2,                   // makes TS_REGION_LOCAL 0 and TS_NONE 1
 };
 
-static inline bool ts_kind_has_offsets(ts_event_kind kind)
+static inline bool ts_event_has_offsets(const ts_launch *launch, const ts_event *event)
 {
-    return ts_kind_has_region(kind) || kind == TS_EVENT_ENTER || kind == TS_EVENT_WARP;
+    return ts_event_has_region(launch, event) || event->kind == TS_EVENT_ENTER ||
+           event->kind == TS_EVENT_WARP;
 }
 
 static inline bool ts_kind_has_values(ts_event_kind kind)
 {
-    return ts_kind_is_access(kind) || kind == TS_EVENT_VARIABLE || kind == TS_EVENT_WARP;
+    return (ACCESS_KINDS | KIND(VARIABLE) | KIND(WARP) | KIND(SYNC) | KIND(MALLOC) | KIND(WATCH)) >>
+               kind &
+           1;
 }
 
 static inline bool ts_kind_has_text(ts_event_kind kind)

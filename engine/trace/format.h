@@ -57,7 +57,7 @@ static inline uint64_t ts_chunk_checksum(uint32_t type, const void *payload, siz
 enum { TS_TRANSFER_HAS_BYTES = 1, TS_TRANSFER_HAS_FLAGS = 2 };
 
 // A track is a block's events, named by the block, or one of two launch-wide selections that
-// repeat some of them.
+// repeat some of them. A block's track also repeats its peers' accesses to its shared memory.
 #define TS_TRACK_WRITES (TS_NONE - 1) // stores and atomics in global memory
 #define TS_TRACK_MARKS (TS_NONE - 2)  // events of the kinds below, less their shared images
 #define TS_MARK_KINDS                                                                              \

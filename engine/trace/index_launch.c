@@ -69,16 +69,25 @@ static void take_parameters(ts_chunk_reader *reader, ts_launch *launch)
         launch->parameters = memcpy(ts_index_alloc(reader, size, 1), bytes, size);
 }
 
+static bool clusters_fill_grid(const ts_launch *launch)
+{
+    ts_dim3 grid = launch->grid, cluster = launch->cluster;
+    return !(cluster.x | cluster.y | cluster.z) ||
+           (volume_is_within(cluster, TS_MAX_CLUSTER_BLOCKS) && !(grid.x % cluster.x) &&
+            !(grid.y % cluster.y) && !(grid.z % cluster.z));
+}
+
 // A refused launch keeps the size that was asked for, but has no blocks or memory to look at.
 static bool settle_size(ts_stored_launch *stored)
 {
     ts_launch *launch = &stored->public.launch;
     stored->can_run = volume_is_within(launch->grid, TS_MAX_BLOCKS) &&
                       volume_is_within(launch->block, TS_MAX_BLOCK_THREADS) &&
-                      launch->shared_size <= TS_MAX_SHARED_BYTES;
+                      launch->shared_size <= TS_MAX_SHARED_BYTES && clusters_fill_grid(launch);
     if (!stored->can_run) {
         launch->first_traced = launch->traced_count = 0;
         launch->region_count = launch->shared_size = 0;
+        launch->cluster = (ts_dim3){0};
         return true;
     }
     return !launch->traced_count ||
@@ -105,6 +114,10 @@ bool ts_index_launch(ts_chunk_reader *reader)
     launch->shared_size = ts_take_word(fields);
     take_parameters(reader, launch);
     take_regions(reader, launch);
+    if (fields->at < fields->end) { // version 1 ends here
+        launch->cluster = take_dimensions(fields);
+        launch->stack_limit = ts_take_word(fields);
+    }
     if (fields->failed || !settle_size(stored))
         return false;
     ts_launch_describe(launch, &reader->recording->arena);
@@ -156,8 +169,8 @@ static void take_piece(ts_chunk_reader *reader, const ts_segment *segment, ts_pi
                            piece->event_count <= piece->frame.size / SMALLEST_RECORD_BYTES);
 }
 
-// Each track has at most one piece, and the blocks' pieces hold as many events as there are steps.
-static bool pieces_add_up(const ts_segment *segment)
+// Each track has at most one piece, and the blocks' pieces hold each step once or twice.
+static bool pieces_add_up(const ts_segment *segment, bool has_clusters)
 {
     uint64_t bytes = 0, events = 0;
     ts_names tracks = {0};
@@ -169,8 +182,9 @@ static bool pieces_add_up(const ts_segment *segment)
     }
     bool distinct = tracks.count == segment->piece_count;
     ts_names_free(&tracks);
-    return distinct && bytes <= TS_MAX_SEGMENT_BYTES &&
-           events == segment->last_step - segment->first_step + 1;
+    uint64_t steps = segment->last_step - segment->first_step + 1;
+    return distinct && bytes <= TS_MAX_SEGMENT_BYTES && events >= steps &&
+           events <= (has_clusters ? 2 * steps : steps);
 }
 
 bool ts_index_segment(ts_chunk_reader *reader)
@@ -187,7 +201,7 @@ bool ts_index_segment(ts_chunk_reader *reader)
     segment->pieces = ts_index_alloc(reader, segment->piece_count, sizeof *segment->pieces);
     for (uint32_t i = 0; i < segment->piece_count; i++)
         take_piece(reader, segment, &segment->pieces[i]);
-    if (fields->failed || !pieces_add_up(segment))
+    if (fields->failed || !pieces_add_up(segment, launch->public.launch.cluster.x))
         return false;
     if (segment->last_step > TS_MAX_LAUNCH_EVENTS)
         return ts_report_damage(reader->recording,

@@ -17,7 +17,11 @@ void ts_apply_write(ts_state *state, const ts_event *event, uint64_t step)
 {
     (void)step;
     const uint8_t *values = ts_written_values(event);
-    uint32_t width = state->launch->module->sites[event->site].width;
+    const ts_site *site = &state->launch->module->sites[event->site];
+    // An asynchronous reduction reports its operand, so only a readback shows its result.
+    if (!values || (event->kind == TS_EVENT_STORE && site->agent && site->operation))
+        return;
+    uint32_t width = site->width;
     uint64_t key = first_key(state->launch, event->region);
     uint64_t start = first_offset(&state->launch->regions[event->region]);
     // Lanes that write one after another go in as one.

@@ -85,6 +85,7 @@ static bool read_file_header(ts_recording *recording)
                                 "it is from a newer version of tilestep (format %" PRIu32
                                 "; this one reads up to format %u)",
                                 header.version, TS_FORMAT_VERSION);
+    recording->version = header.version;
     recording->read_to = sizeof header;
     return true;
 }

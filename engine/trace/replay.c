@@ -144,7 +144,8 @@ static void advance(ts_replays *replays, ts_replay *replay, uint64_t step)
 
 const ts_state *ts_replay_to(ts_replays *replays, uint32_t track, uint64_t step)
 {
-    replays->untouched = (ts_state){&replays->launch->public.launch, {.pool = &replays->bytes}};
+    replays->untouched =
+        (ts_state){&replays->launch->public.launch, {.pool = &replays->bytes}, track};
     ts_replay *replay = bring_forward(replays, track);
     if (!replay)
         return &replays->untouched;

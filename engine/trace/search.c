@@ -106,7 +106,7 @@ ts_touch *ts_timeline_history(ts_timeline *timeline, uint32_t region, uint32_t b
                  (writes_only ? 0 : 1U << TS_EVENT_LOAD | 1U << TS_EVENT_BAD_ACCESS);
     ts_held_event held = {0};
     while (list.touches.count < TS_MAX_HISTORY && ts_walk_next(&walk, &held))
-        if (held.event.region == region)
+        if (held.event.region == region && (!is_shared || ts_owning_block(&held.event) == block))
             note_touches(&list, &held.event, launch->module->sites[held.event.site].width,
                          walk.step);
     *count = list.touches.count;

@@ -10,7 +10,7 @@ enum {
     FULL_SEGMENT_BYTES = TS_MAX_SEGMENT_BYTES / 2,
     FIRST_SEGMENT_BYTES = 2 * 1024, // small, so that a short or truncated file shows something
     SEGMENT_GROWTH = 4,
-    TRACKS_PER_EVENT = 2,
+    TRACKS_PER_EVENT = 3,
     KEPT_BUFFERS = 64, // memory that is given back has to be faulted in again
 };
 
@@ -111,12 +111,14 @@ static void append_record(ts_segment_writer *writer, piece *to, const ts_event *
     }
 }
 
-// Repeats the event in the launch-wide track that it belongs to, if any.
+// Repeats the event in the other tracks that it belongs to, if any.
 static void append_repeat(ts_segment_writer *writer, const ts_launch *launch, const ts_event *event)
 {
     if (ts_kind_is_write(event->kind) && event->region < launch->region_count &&
         launch->regions[event->region].space != TS_SPACE_SHARED)
         append_record(writer, piece_of(writer, TS_TRACK_WRITES), event);
+    if (event->peer && ts_kind_has_region(event->kind))
+        append_record(writer, piece_of(writer, ts_owning_block(event)), event);
     if (!(TS_MARK_KINDS >> event->kind & 1))
         return;
     if (!ts_kind_has_lanes(event->kind)) {

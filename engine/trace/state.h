@@ -10,6 +10,7 @@
 typedef struct ts_state {
     const ts_launch *launch;
     ts_pages pages;
+    uint32_t track;
 } ts_state;
 
 // What a block's pages hold.

@@ -101,6 +101,7 @@ typedef struct ts_stored_attachment {
 
 struct ts_recording {
     int descriptor;
+    uint32_t version;
     uint64_t read_to; // the end of the last whole chunk
     bool is_complete; // the last chunk closed the file
     ts_error damage;

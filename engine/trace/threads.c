@@ -155,11 +155,8 @@ static void apply_to_lanes(ts_state *block, const ts_event *event, uint64_t step
         ts_apply_variable(block, warp, event, step);
         break;
     case TS_EVENT_STORE:
-    case TS_EVENT_ATOMIC:
-        if (event->region == TS_REGION_LOCAL)
+        if (event->region == TS_REGION_LOCAL && event->data)
             ts_apply_stack_store(block, warp, event, step);
-        else if (block->launch->regions[event->region].space == TS_SPACE_SHARED)
-            ts_apply_write(block, event, step);
         break;
     case TS_EVENT_ARRIVE:
         arrive(site, warp, event);
@@ -180,10 +177,23 @@ static void apply_to_lanes(ts_state *block, const ts_event *event, uint64_t step
     }
 }
 
+static bool writes_shared_memory_of(const ts_state *block, const ts_event *event)
+{
+    return ts_kind_is_write(event->kind) && event->region != TS_REGION_LOCAL &&
+           block->launch->regions[event->region].space == TS_SPACE_SHARED &&
+           ts_owning_block(event) == block->track;
+}
+
 void ts_apply_to_block(ts_state *block, const ts_event *event, uint64_t step)
 {
     if (ts_kind_has_lanes(event->kind)) {
-        apply_to_lanes(block, event, step);
+        // An agent may work long after the thread that it is named for has gone on.
+        const ts_site *site = &block->launch->module->sites[event->site];
+        bool is_agents = site->agent && (site->kind != TS_EVENT_SYNC || site->copy_role);
+        if (event->block == block->track && !is_agents)
+            apply_to_lanes(block, event, step);
+        if (writes_shared_memory_of(block, event))
+            ts_apply_write(block, event, step);
         return;
     }
     if (event->kind == TS_EVENT_RELEASE)

@@ -180,9 +180,18 @@ ts_block_span ts_timeline_block(ts_timeline *timeline, uint32_t block)
         return (ts_block_span){0};
     read_marks(timeline);
     const ts_phases *phases = phases_of(timeline, track);
-    return (ts_block_span){track->pieces.items[0]->first_step,
-                           track->pieces.items[track->pieces.count - 1]->last_step,
-                           phases->ends.items, (uint32_t)phases->ends.count, phases->ended};
+    uint64_t first = track->pieces.items[0]->first_step;
+    uint64_t last = track->pieces.items[track->pieces.count - 1]->last_step;
+    if (timeline->launch->cluster.x) { // the track's ends may be its peers' events
+        ts_search own = {.block = block, .thread = TS_NONE};
+        first = ts_timeline_find(timeline, first - 1, &own);
+        own.backwards = true;
+        last = ts_timeline_find(timeline, last + 1, &own);
+    }
+    if (first == TS_NO_STEP)
+        return (ts_block_span){0};
+    return (ts_block_span){first, last, phases->ends.items, (uint32_t)phases->ends.count,
+                           phases->ended};
 }
 
 const ts_printed *ts_timeline_printed(ts_timeline *timeline, size_t *count)

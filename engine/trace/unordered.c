@@ -17,7 +17,8 @@ typedef struct access {
 static bool is_in_real_order(const ts_module *module, const ts_event *event)
 {
     const uint32_t kinds = 1U << TS_EVENT_ATOMIC | 1U << TS_EVENT_FENCE | 1U << TS_EVENT_ARRIVE |
-                           1U << TS_EVENT_WARP | 1U << TS_EVENT_PRINT | 1U << TS_EVENT_RELEASE;
+                           1U << TS_EVENT_WARP | 1U << TS_EVENT_PRINT | 1U << TS_EVENT_RELEASE |
+                           KIND(SYNC);
     return (kinds >> event->kind & 1) ||
            (ts_kind_is_access(event->kind) &&
             module->sites[event->site].memory_order != TS_MEMORY_PLAIN);
@@ -33,7 +34,8 @@ static uint64_t next_anchor(const ts_timeline *timeline, access by, uint64_t fro
     walk.limit = to;
     walk.kinds = ~(1U << TS_EVENT_LINE | 1U << TS_EVENT_VARIABLE);
     while (ts_walk_next(&walk, held))
-        if ((held->event.kind == TS_EVENT_RELEASE || held->event.warp == by.warp) &&
+        if (held->event.block == by.block &&
+            (held->event.kind == TS_EVENT_RELEASE || held->event.warp == by.warp) &&
             is_in_real_order(timeline->launch->module, &held->event))
             return walk.step;
     return TS_NO_STEP;
@@ -76,7 +78,7 @@ static uint64_t look_nearby(const ts_timeline *timeline, const ts_event *event, 
     bool is_store = event->kind == TS_EVENT_STORE;
     uint32_t global_track = is_store ? TS_NONE : TS_TRACK_WRITES;
     ts_walk walk;
-    if (!ts_timeline_walk(timeline, is_shared ? event->block : global_track, step, &walk))
+    if (!ts_timeline_walk(timeline, is_shared ? ts_owning_block(event) : global_track, step, &walk))
         return TS_NO_STEP;
     walk.backwards = backwards;
     if (!is_shared)
@@ -88,7 +90,8 @@ static uint64_t look_nearby(const ts_timeline *timeline, const ts_event *event, 
          seen < NEARBY_EVENTS && proofs < MAX_PROOFS && ts_walk_next(&walk, held); seen++) {
         if (held->event.kind == TS_EVENT_RELEASE && !held->event.barrier_threads)
             break;
-        if (!conflicts(timeline->launch->module, event, &held->event))
+        if ((is_shared && ts_owning_block(&held->event) != ts_owning_block(event)) ||
+            !conflicts(timeline->launch->module, event, &held->event))
             continue;
         access other = {walk.step, held->event.block, held->event.warp};
         if (!order_is_proved(timeline, (access){step, event->block, event->warp}, other, held))

@@ -49,7 +49,7 @@ static bool belongs_in(const ts_piece *piece, const ts_launch *launch, const ts_
         return TS_MARK_KINDS >> event->kind & 1;
     if (piece->track == TS_TRACK_WRITES)
         return ts_kind_is_write(event->kind) && event->region < launch->region_count;
-    return event->block == piece->track;
+    return event->block == piece->track || ts_owning_block(event) == piece->track;
 }
 
 static visit visit_record(ts_walk *walk, const ts_piece *piece, ts_unpacked *unpacked,

@@ -158,6 +158,8 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                     region->address, region->size, region->shared_offset, region->columns);
         add_text(payload, region->name);
     }
+    ADD_NUMBERS(payload, launch->cluster.x, launch->cluster.y, launch->cluster.z,
+                launch->stack_limit);
     write_chunk(writer, TS_CHUNK_LAUNCH);
     writer->launch = launch;
     writer->blocks_ended = 0;

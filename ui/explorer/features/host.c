@@ -162,7 +162,8 @@ static const ts_host_event *preface(explorer *app)
     for (uint32_t i = 0; !app->view.step && i < record->host_event_count; i++) {
         const ts_host_event *event = &record->host_events[i];
         if (event->launches_before == app->view.launch &&
-            (event->kind == TS_HOST_NOTICE || is_failure(event->kind)))
+            (event->kind == TS_HOST_NOTICE || event->kind == TS_HOST_UNCHECKED ||
+             is_failure(event->kind)))
             found = event;
     }
     return found;
