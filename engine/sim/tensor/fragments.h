@@ -48,5 +48,8 @@ void ts_sim_cells_to_bytes(uint8_t *bytes, const uint64_t *cells, uint32_t count
 sim_action ts_do_matrix_load, ts_do_matrix_store, ts_do_matrix_move;
 // multiply.c
 sim_action ts_do_matrix_multiply;
+// Its arithmetic alone. An operand in shared memory is given as its chunks, laid end to end.
+void ts_sim_multiply_fragments(const sim_turn *turn, const sim_op *op, const uint8_t *a_chunks,
+                               const uint8_t *b_chunks);
 
 #endif

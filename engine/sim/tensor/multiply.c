@@ -32,33 +32,38 @@ static bool read_chunks(sim_turn *turn, uint32_t site, const uint32_t *addresses
     return true;
 }
 
-static bool fetch(sim_turn *turn, const sim_op *op, bool is_a, uint64_t *cells)
+static bool fetch(sim_turn *turn, const sim_op *op, bool is_a, uint8_t *bytes)
 {
-    const sim_matrix_op *details = op->extension->details;
-    const ts_matrix_instruction *matrix = &details->matrix;
+    const ts_matrix_instruction *matrix = &((const sim_matrix_op *)op->extension->details)->matrix;
     const ts_fragment *operand = is_a ? &matrix->a : &matrix->b;
-    const sim_fragment *map = is_a ? &details->a : &details->b;
-    if (!operand->descriptor) {
-        ts_sim_gather(turn, op, map, cells);
+    if (!operand->descriptor)
         return true;
-    }
     uint64_t descriptor = uniform_input(turn, op, is_a ? SIM_A_DESCRIPTOR : SIM_B_DESCRIPTOR);
     uint32_t addresses[TS_MAX_CHUNKS];
     uint32_t count =
         ts_descriptor_chunks(matrix, operand, descriptor, turn->warp->index, addresses);
-    uint8_t bytes[TS_MAX_CHUNKS * TS_CHUNK_BYTES];
-    if (!read_chunks(turn, sim_access_site(op, !is_a && matrix->a.descriptor), addresses, count,
-                     bytes))
-        return false;
+    return read_chunks(turn, sim_access_site(op, !is_a && matrix->a.descriptor), addresses, count,
+                       bytes);
+}
+
+static void gather_factor(const sim_turn *turn, const sim_op *op, bool is_a, const uint8_t *bytes,
+                          uint64_t *cells)
+{
+    const sim_matrix_op *details = op->extension->details;
+    const ts_fragment *operand = is_a ? &details->matrix.a : &details->matrix.b;
+    const sim_fragment *map = is_a ? &details->a : &details->b;
+    if (!operand->descriptor) {
+        ts_sim_gather(turn, op, map, cells);
+        return;
+    }
     if (is_a != operand->is_transposed) {
         ts_sim_cells_from_bytes(cells, 1, bytes, map->rows * map->columns, map->cell_bits);
-        return true;
+        return;
     }
     for (size_t column = 0; column < map->columns; column++)
         ts_sim_cells_from_bytes(cells + column, map->columns,
                                 bytes + column * map->rows * map->cell_bits / 8, map->rows,
                                 map->cell_bits);
-    return true;
 }
 
 static void find_b_rows(const sim_turn *turn, const sim_op *op, uint8_t *b_rows)
@@ -76,7 +81,8 @@ static void find_b_rows(const sim_turn *turn, const sim_op *op, uint8_t *b_rows)
                                             : column);
 }
 
-bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
+void ts_sim_multiply_fragments(const sim_turn *turn, const sim_op *op, const uint8_t *a_chunks,
+                               const uint8_t *b_chunks)
 {
     const sim_matrix_op *details = op->extension->details;
     uint64_t a[SIM_MAX_A_CELLS], b[SIM_MAX_B_CELLS], sums[SIM_MAX_SUMS];
@@ -90,8 +96,8 @@ bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
                            b,
                            b_rows,
                            sums};
-    if (!fetch(turn, op, true, a) || !fetch(turn, op, false, b))
-        return false;
+    gather_factor(turn, op, true, a_chunks, a);
+    gather_factor(turn, op, false, b_chunks, b);
     find_b_rows(turn, op, b_rows);
     if (uniform_input(turn, op, SIM_SCALE_D) & 1)
         ts_sim_gather(turn, op, &details->c, sums);
@@ -99,6 +105,15 @@ bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
         memset(sums, 0, sizeof *sums * product.rows * product.columns);
     ts_sim_multiply(&product, &op->mode);
     ts_sim_scatter(turn, op, &details->d, sums);
-    ts_sim_add_work(turn->machine, (uint64_t)product.columns * product.terms);
+}
+
+bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
+{
+    const sim_matrix_op *details = op->extension->details;
+    uint8_t a[TS_MAX_CHUNKS * TS_CHUNK_BYTES], b[TS_MAX_CHUNKS * TS_CHUNK_BYTES];
+    if (!fetch(turn, op, true, a) || !fetch(turn, op, false, b))
+        return false;
+    ts_sim_multiply_fragments(turn, op, a, b);
+    ts_sim_add_work(turn->machine, (uint64_t)details->d.columns * details->a.columns);
     return true;
 }
