@@ -13,7 +13,8 @@ typedef struct ts_tiles ts_tiles;
 ts_tiles *ts_tiles_open(ts_run_ref run, uint32_t launch);
 void ts_tiles_close(ts_tiles *tiles); // does nothing with NULL
 const ts_launch *ts_tiles_launch(const ts_tiles *tiles);
-// Why data flow cannot be followed in this launch, or NULL. Shapes and owners work all the same.
+// Why data flow cannot be followed in this launch, or NULL. Owners and declared shapes work all the
+// same.
 const char *ts_tiles_obstacle(ts_tiles *tiles);
 
 // A global or constant region seen as rows of elements. The last row may be short.
@@ -39,7 +40,16 @@ const ts_shared_array *ts_shared_arrays(ts_tiles *tiles, size_t *count);
 uint32_t ts_shared_array_at(ts_tiles *tiles, uint32_t region, uint64_t offset); // or TS_NONE
 
 // Appends "a[3][7]" or "a_tile[1][2]" for the element that holds a byte, in the shapes above.
-void ts_element_name(ts_tiles *tiles, uint32_t region, uint64_t offset, ts_buffer *name);
+void ts_shaped_name(ts_tiles *tiles, uint32_t region, uint64_t offset, ts_buffer *name);
+
+// Appends "a[16:32, 0:8]", or "a[3, 0:8]" for one row.
+void ts_box_text(ts_tiles *tiles, uint32_t region, const uint64_t rows[2],
+                 const uint64_t columns[2], ts_buffer *text);
+
+static inline const char *ts_location_file(const ts_module *module, ts_location location)
+{
+    return location.line ? module->sources[location.source].path : "";
+}
 
 // A local array of numbers, which ts_timeline_variable reads. Only -G builds have them.
 typedef struct ts_register_tile {
@@ -67,7 +77,8 @@ typedef struct ts_moved_cell {
 } ts_moved_cell;
 
 // What one line of one block copies in one phase between a matrix and a shared array. The line
-// and the phase are those of the store.
+// and the phase are those of the store. If it fills several stages, or one several times, as a
+// pipeline with no barriers does, each is a move of its own.
 typedef struct ts_move {
     uint32_t block, phase;
     ts_location location;
@@ -81,6 +92,11 @@ typedef struct ts_move {
 } ts_move;
 // By first step. They last until the moves of another block are asked for.
 const ts_move *ts_block_moves(ts_tiles *tiles, uint32_t block, size_t *count);
+
+// The same with a line's stages and rounds in a phase joined, and no cells. The caller frees them.
+ts_move *ts_whole_moves(ts_tiles *tiles, uint32_t block, size_t *count);
+// Appends why some of a block's data flow may be missing, if there is a reason.
+void ts_block_doubt(ts_tiles *tiles, uint32_t block, ts_buffer *text);
 
 // The latest move, up to `step`, of a byte of shared memory or of a matrix's element; failing that
 // the next one. It returns NULL if the block has none, and else sets `move`.

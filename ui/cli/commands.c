@@ -15,6 +15,7 @@
     X(export)                                                                                      \
     X(run)                                                                                         \
     X(check)                                                                                       \
+    X(tiles)                                                                                       \
     X(explore)                                                                                     \
     X(force)                                                                                       \
     X(narrate)                                                                                     \
