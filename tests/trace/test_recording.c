@@ -69,7 +69,7 @@ static void spell_lanes(transcript *log, const ts_event *event)
     ts_buffer_printf(&log->text, " %u %u %u %x", event->site, event->origin, event->warp,
                      event->mask);
     TS_EACH_LANE (lane, event->mask) {
-        if (ts_kind_has_offsets(event->kind))
+        if (ts_event_has_offsets(log->launch, event))
             ts_buffer_printf(&log->text, " @%" PRId64, ts_lane_offset(&event->offsets, lane));
         if (ts_kind_has_values(event->kind) && event->data)
             spell_bytes(log, event->data + lane * width, width);
@@ -84,8 +84,8 @@ static void on_event(void *context, const ts_event *event)
     ts_buffer_printf(&log->text, "\n%s %u", ts_event_kind_name(event->kind), event->block);
     if (ts_kind_has_lanes(event->kind))
         spell_lanes(log, event);
-    if (ts_kind_has_region(event->kind))
-        ts_buffer_printf(&log->text, " in %u", event->region);
+    if (ts_event_has_region(log->launch, event))
+        ts_buffer_printf(&log->text, " in %u of %u", event->region, event->peer);
     if (ts_kind_has_bulk(event->kind) && event->size)
         spell_bytes(log, event->data, event->size);
     PASS_ON(event, event);
