@@ -79,6 +79,7 @@ uint32_t ts_nearest_region(const ts_launch *launch, uint64_t address);
 void ts_region_cell_name(const ts_region *region, int64_t offset, uint64_t size, ts_buffer *name);
 
 // With no clusters, each block is one by itself.
+ts_dim3 ts_cluster_shape(const ts_launch *launch);
 uint32_t ts_cluster_size(const ts_launch *launch);
 uint32_t ts_cluster_rank(const ts_launch *launch, uint32_t block);
 uint32_t ts_cluster_member(const ts_launch *launch, uint32_t block, uint32_t rank); // a block

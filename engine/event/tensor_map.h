@@ -3,14 +3,7 @@
 #ifndef TILESTEP_EVENT_TENSOR_MAP_H
 #define TILESTEP_EVENT_TENSOR_MAP_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#ifdef __CUDACC__
-#define TS_ANYWHERE static __host__ __device__ __forceinline__
-#else
-#define TS_ANYWHERE static inline
-#endif
+#include "event/anywhere.h"
 
 enum { TS_MAX_TENSOR_RANK = 5, TS_BOX_PIECE_BYTES = 16 };
 
@@ -87,6 +80,12 @@ TS_ANYWHERE uint64_t ts_box_piece_count(const ts_tensor_map *map)
 TS_ANYWHERE uint32_t ts_tensor_swizzle_bytes(const ts_tensor_map *map)
 {
     return map->swizzle ? TS_BOX_PIECE_BYTES << map->swizzle : 0;
+}
+
+// Eight of the bytes that a load gets from outside the tensor.
+TS_ANYWHERE uint64_t ts_tensor_fill(const ts_tensor_map *map)
+{
+    return map->fills_with_nan ? 0x7ff77ff77ff77ff7 : 0;
 }
 
 typedef struct ts_box_piece {

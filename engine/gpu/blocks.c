@@ -7,8 +7,11 @@
 typedef struct ts_block_progress {
     uint32_t exited;
     uint32_t arrived[TS_MAX_BARRIERS];
-    bool is_counted[TS_MAX_BARRIERS];     // it waits for a stated number of threads
+    uint32_t exited_lanes[TS_MAX_BLOCK_WARPS];
+    uint32_t gathered[TS_MAX_BARRIERS][TS_MAX_BLOCK_WARPS]; // lanes ahead of the rest of their warp
+    uint32_t expected[TS_MAX_BARRIERS];                     // threads, where a number is stated
     uint32_t waiting[TS_MAX_BLOCK_WARPS]; // lanes whose latest event may block them
+    uint32_t polling[TS_MAX_BLOCK_WARPS]; // lanes that have done nothing since a failed poll
 } block_progress;
 
 static void pass_on(ts_decoder *decoder, ts_event *event)
@@ -54,42 +57,94 @@ static void open_whole_barriers(ts_decoder *decoder, block_progress *progress, u
     if (decoder->launch->detail == TS_DETAIL_FULL)
         return;
     for (uint32_t barrier = 0; live && barrier < TS_MAX_BARRIERS; barrier++)
-        if (progress->arrived[barrier] == live && !progress->is_counted[barrier])
+        if (progress->arrived[barrier] == live && !progress->expected[barrier])
             ts_report_readback(
                 decoder, &(ts_event){.kind = TS_EVENT_RELEASE, .block = block, .barrier = barrier});
     if (!live)
         ts_report_readback(decoder, &(ts_event){.kind = TS_EVENT_BLOCK_END, .block = block});
 }
 
+// A barrier with a count takes a warp as 32 threads, once all its live lanes have arrived.
+static void count_warp(ts_decoder *decoder, block_progress *progress, const ts_event *arrival)
+{
+    uint32_t *gathered = &progress->gathered[arrival->barrier][arrival->warp];
+    uint64_t beyond = ts_volume(decoder->launch->block) - arrival->warp * (uint64_t)TS_WARP_SIZE;
+    uint32_t live = ~progress->exited_lanes[arrival->warp] &
+                    (beyond < TS_WARP_SIZE ? (1U << beyond) - 1 : UINT32_MAX);
+    if (!*gathered || live & ~*gathered)
+        return;
+    *gathered = 0;
+    progress->arrived[arrival->barrier] += TS_WARP_SIZE;
+    if (progress->arrived[arrival->barrier] >= arrival->barrier_threads)
+        ts_report_readback(decoder, &(ts_event){.kind = TS_EVENT_RELEASE,
+                                                .block = arrival->block,
+                                                .barrier = arrival->barrier,
+                                                .barrier_threads = arrival->barrier_threads});
+}
+
 static void arrive(ts_decoder *decoder, block_progress *progress, const ts_event *event)
 {
-    uint32_t *arrived = &progress->arrived[event->barrier];
-    *arrived += (uint32_t)__builtin_popcount(event->mask);
-    progress->is_counted[event->barrier] = event->barrier_threads;
-    if (!event->barrier_threads)
+    progress->expected[event->barrier] = event->barrier_threads;
+    if (event->barrier_threads) {
+        progress->gathered[event->barrier][event->warp] |= event->mask;
+        count_warp(decoder, progress, event);
+    } else {
+        progress->arrived[event->barrier] += lane_count(event->mask);
         open_whole_barriers(decoder, progress, event->block);
-    else if (*arrived >= TS_MIN(event->barrier_threads, ts_volume(decoder->launch->block)))
-        ts_report_readback(decoder, &(ts_event){.kind = TS_EVENT_RELEASE,
-                                                .block = event->block,
-                                                .barrier = event->barrier,
-                                                .barrier_threads = event->barrier_threads});
+    }
+}
+
+static void leave(ts_decoder *decoder, block_progress *progress, ts_event event)
+{
+    progress->exited += lane_count(event.mask);
+    progress->exited_lanes[event.warp] |= event.mask;
+    for (event.barrier = 0; event.barrier < TS_MAX_BARRIERS; event.barrier++) {
+        event.barrier_threads = progress->expected[event.barrier];
+        count_warp(decoder, progress, &event);
+    }
+    open_whole_barriers(decoder, progress, event.block);
+}
+
+static uint32_t failed_polls(const ts_site *site, const ts_event *event)
+{
+    uint32_t lanes = 0;
+    if (event->kind == TS_EVENT_SYNC && site->sync == TS_SYNC_WAIT && event->data)
+        TS_EACH_LANE (lane, event->mask)
+            lanes |= (uint32_t)((event->data[lane * site->width] & TS_WAIT_FAILED) != 0) << lane;
+    return lanes;
+}
+
+static void follow_waits(ts_decoder *decoder, block_progress *progress, const ts_event *event)
+{
+    const uint32_t bookkeeping =
+        KIND(ENTER) | KIND(LINE) | KIND(CALL) | KIND(RETURN) | KIND(VARIABLE) | KIND(WATCH);
+    const ts_site *site = &decoder->launch->module->sites[event->site];
+    uint32_t *waiting = &progress->waiting[event->warp], *polling = &progress->polling[event->warp];
+    if (bookkeeping >> event->kind & 1 || event->region == TS_REGION_LOCAL) {
+        decoder->progress += (event->mask & ~*polling) != 0;
+        return;
+    }
+    uint32_t failed = failed_polls(site, event);
+    decoder->progress += (event->mask & ~(failed & *polling)) != 0;
+    *polling = (*polling & ~event->mask) | failed;
+    bool may_block = event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_WARP ||
+                     site->sync == TS_SYNC_CLUSTER_ARRIVE;
+    *waiting = (*waiting & ~event->mask) | (may_block ? event->mask : failed);
 }
 
 void ts_report(ts_decoder *decoder, ts_event *event)
 {
     pass_on(decoder, event);
-    if (!ts_block_is_traced(decoder->launch, event->block))
+    if (!ts_block_is_traced(decoder->launch, event->block)) {
+        decoder->progress++;
         return;
-    block_progress *progress = progress_of(decoder, event->block);
-    progress->waiting[event->warp] &= ~event->mask;
-    if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_WARP)
-        progress->waiting[event->warp] |= event->mask;
-    if (event->kind == TS_EVENT_ARRIVE) {
-        arrive(decoder, progress, event);
-    } else if (event->kind == TS_EVENT_EXIT) {
-        progress->exited += (uint32_t)__builtin_popcount(event->mask);
-        open_whole_barriers(decoder, progress, event->block);
     }
+    block_progress *progress = progress_of(decoder, event->block);
+    follow_waits(decoder, progress, event);
+    if (event->kind == TS_EVENT_ARRIVE)
+        arrive(decoder, progress, event);
+    else if (event->kind == TS_EVENT_EXIT)
+        leave(decoder, progress, *event);
 }
 
 uint32_t ts_find_waiting_block(const ts_decoder *decoder)

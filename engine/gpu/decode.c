@@ -4,35 +4,9 @@
 #include <string.h>
 
 #include "event/printf.h"
+#include "gpu/payload.h"
 
-enum { WORD_BYTES = sizeof(uint32_t), BARRIER_BITS = 4 };
-
-// What is left of a record's payload. Reading past its end yields zeros.
-typedef struct payload {
-    const uint32_t *next, *end;
-} payload;
-
-typedef uint8_t lane_bytes[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
-
-static uint32_t take_word(payload *words)
-{
-    return words->next < words->end ? *words->next++ : 0;
-}
-
-static void take_rows(payload *words, uint32_t mask, uint32_t width, void *lanes)
-{
-    if (mask == UINT32_MAX && width == WORD_BYTES && words->end - words->next >= TS_WARP_SIZE) {
-        memcpy(lanes, words->next, TS_WARP_SIZE * WORD_BYTES);
-        words->next += TS_WARP_SIZE;
-        return;
-    }
-    for (uint32_t at = 0; at < width; at += WORD_BYTES) {
-        TS_EACH_LANE (lane, mask) {
-            uint32_t word = take_word(words);
-            memcpy((uint8_t *)lanes + lane * width + at, &word, TS_MIN(width - at, WORD_BYTES));
-        }
-    }
-}
+enum { BARRIER_BITS = 4, LANE_BITS = 5 };
 
 static void decode_site(ts_decoder *decoder, const ts_site *site, payload words, ts_event event)
 {
@@ -46,8 +20,12 @@ static void decode_site(ts_decoder *decoder, const ts_site *site, payload words,
         event.offsets = ts_compact_offsets(list, event.mask);
     } else if (site->kind == TS_EVENT_WARP) {
         take_rows(&words, event.mask, site->width, data);
-        TS_EACH_LANE (lane, event.mask)
-            list[lane] = take_word(&words);
+        TS_EACH_LANE (lane, event.mask) {
+            uint32_t word = take_word(&words);
+            list[lane] = word % TS_WARP_SIZE;
+            if (lane == first_lane(event.mask))
+                event.segment_mask = word >> LANE_BITS;
+        }
         event.data = data;
         event.offsets = ts_compact_offsets(list, event.mask);
     } else if (site->kind == TS_EVENT_ARRIVE) {
@@ -55,107 +33,6 @@ static void decode_site(ts_decoder *decoder, const ts_site *site, payload words,
         event.barrier = word % TS_MAX_BARRIERS;
         event.barrier_threads = word >> BARRIER_BITS;
     }
-    ts_report(decoder, &event);
-}
-
-// The region that the probe held the access to, or TS_NONE if it went by the address.
-static uint32_t base_region(ts_decoder *decoder, const ts_site *site)
-{
-    if (site->base_size || site->base_symbol == TS_NONE)
-        return site->base_size ? TS_REGION_LOCAL : TS_NONE;
-    uint32_t *known = &decoder->symbol_regions[site->base_symbol];
-    if (!*known)
-        *known = ts_symbol_region(decoder->launch, site->base_symbol) + 2;
-    return *known - 2;
-}
-
-static uint64_t region_address(const ts_launch *launch, uint32_t region)
-{
-    return region < launch->region_count ? launch->regions[region].address : 0;
-}
-
-// An access that the probe let through and that lies in no region is on the stack.
-static uint32_t lane_region(const ts_launch *launch, const ts_event *event, uint32_t likely,
-                            uint64_t address)
-{
-    if (likely < launch->region_count &&
-        address - launch->regions[likely].address < launch->regions[likely].size)
-        return likely;
-    if (event->kind == TS_EVENT_BAD_ACCESS)
-        return ts_nearest_region(launch, address);
-    uint32_t region = ts_region_at(launch, address);
-    return region == TS_NONE ? TS_REGION_LOCAL : region;
-}
-
-static ts_fault lane_fault(const ts_launch *launch, const ts_site *site, uint32_t region,
-                           uint64_t address)
-{
-    if (address % site->width)
-        return TS_FAULT_MISALIGNED;
-    bool is_inside =
-        region < launch->region_count && address >= launch->regions[region].address &&
-        address - launch->regions[region].address + site->width <= launch->regions[region].size;
-    return is_inside ? TS_FAULT_READ_ONLY : TS_FAULT_OUT_OF_BOUNDS;
-}
-
-// Reports the lanes by region and, if they were skipped, by cause.
-static void report_by_region(ts_decoder *decoder, const ts_site *site, uint32_t base,
-                             const ts_event *whole)
-{
-    const ts_launch *launch = decoder->launch;
-    for (uint32_t left = whole->mask; left;) {
-        ts_event part = *whole;
-        int64_t list[TS_WARP_SIZE];
-        part.mask = 0;
-        TS_EACH_LANE (lane, left) {
-            uint64_t address = (uint64_t)ts_lane_offset(&whole->offsets, lane);
-            uint32_t region =
-                base != TS_NONE ? base : lane_region(launch, whole, part.region, address);
-            ts_fault fault = whole->kind == TS_EVENT_BAD_ACCESS
-                                 ? lane_fault(launch, site, region, address)
-                                 : TS_FAULT_OUT_OF_BOUNDS;
-            if (part.mask && (region != part.region || fault != part.fault))
-                continue;
-            part.region = region;
-            part.fault = fault;
-            part.mask |= 1U << lane;
-            list[lane] = (int64_t)(address - region_address(launch, region));
-        }
-        left &= ~part.mask;
-        part.offsets = ts_compact_offsets(list, part.mask);
-        ts_report(decoder, &part);
-    }
-}
-
-static void decode_access(ts_decoder *decoder, const ts_site *site, uint32_t split, payload words,
-                          ts_event event)
-{
-    lane_bytes data, after;
-    int64_t addresses[TS_WARP_SIZE];
-    uint64_t low = take_word(&words), high = take_word(&words);
-    event.offsets.base = (int64_t)(high << 32 | low);
-    event.offsets.inner = (int32_t)take_word(&words);
-    event.offsets.outer = (int32_t)take_word(&words);
-    event.offsets.split = TS_MIN(split, PROBE_ONE_RUN);
-    if (split == PROBE_LISTED) {
-        take_rows(&words, event.mask, sizeof *addresses, addresses);
-        event.offsets.list = addresses;
-    }
-    if (words.next < words.end) {
-        take_rows(&words, event.mask, site->width, data);
-        event.data = data;
-    }
-    if (event.kind == TS_EVENT_ATOMIC) {
-        take_rows(&words, event.mask, site->width, after);
-        event.after = after;
-    }
-    uint32_t base = base_region(decoder, site);
-    if (base == TS_NONE || split == PROBE_LISTED || event.kind == TS_EVENT_BAD_ACCESS) {
-        report_by_region(decoder, site, base, &event);
-        return;
-    }
-    event.region = base;
-    event.offsets.base -= (int64_t)region_address(decoder->launch, base);
     ts_report(decoder, &event);
 }
 
@@ -239,10 +116,12 @@ static bool is_sound(const ts_launch *launch, enum probe_record_type type, const
         return false;
     if (type == PROBE_RECORD_PHASE || type == PROBE_RECORD_BLOCK_END)
         return ts_block_is_traced(launch, event->block);
-    if (event->site >= launch->module->site_count || type > PROBE_RECORD_TEXT)
+    if (event->site >= launch->module->site_count || type > PROBE_RECORD_MISALIGNED)
         return false;
-    bool is_access = type == PROBE_RECORD_ACCESS || type == PROBE_RECORD_BAD_ACCESS;
-    return is_access == (launch->module->sites[event->site].address != NULL);
+    const ts_site *site = &launch->module->sites[event->site];
+    bool has_address = (site->address && site->agent != TS_AGENT_WGMMA) ||
+                       site->kind == TS_EVENT_MALLOC || site->kind == TS_EVENT_FREE;
+    return has_address == (type != PROBE_RECORD_SITE && type != PROBE_RECORD_TEXT);
 }
 
 void ts_decode(ts_decoder *decoder, const uint32_t *record)
@@ -267,14 +146,16 @@ void ts_decode(ts_decoder *decoder, const uint32_t *record)
         return;
     }
     const ts_site *site = &decoder->launch->module->sites[event.site];
-    event.kind = type == PROBE_RECORD_BAD_ACCESS ? TS_EVENT_BAD_ACCESS : site->kind;
-    if (type == PROBE_RECORD_SITE)
+    event.kind = site->kind;
+    if (type == PROBE_RECORD_SITE && site->address)
+        ts_decode_descriptor(decoder, words, event);
+    else if (type == PROBE_RECORD_SITE)
         decode_site(decoder, site, words, event);
     else if (type == PROBE_RECORD_TEXT)
         decode_text(decoder, words, &event);
     else
-        decode_access(decoder, site, shape % (1U << PROBE_LENGTH_SHIFT) >> PROBE_SPLIT_SHIFT, words,
-                      event);
+        ts_decode_access(decoder, type, shape % (1U << PROBE_LENGTH_SHIFT) >> PROBE_SPLIT_SHIFT,
+                         words, event);
 }
 
 void ts_decoder_open(ts_decoder *decoder, const ts_launch *launch, const ts_reporter *reporter)
@@ -282,10 +163,13 @@ void ts_decoder_open(ts_decoder *decoder, const ts_launch *launch, const ts_repo
     *decoder = (ts_decoder){
         .launch = launch,
         .reporter = reporter,
+        .shared_window = ts_shared_window(launch),
         .blocks = ts_alloc(launch->traced_count, sizeof *decoder->blocks),
         .phases = ts_alloc(launch->traced_count, sizeof *decoder->phases),
         .symbol_regions = ts_alloc(launch->module->symbol_count, sizeof *decoder->symbol_regions),
         .image = ts_alloc(launch->shared_size, 1)};
+    for (uint32_t i = 0; i < launch->module->symbol_count; i++)
+        decoder->symbol_regions[i] = TS_REGION_UNASKED;
 }
 
 void ts_decoder_close(ts_decoder *decoder)

@@ -27,11 +27,14 @@ typedef struct ts_gpu {
     CUcontext context;
     CUstream side_stream; // reaches the device while a kernel runs
     char name[128], driver_version[24];
+    int cuda_version; // that the driver serves: 12040
     TS_VECTOR(ts_gpu_module) modules;
     TS_VECTOR(void *) shared_with_host;
     ts_host_page *page;
     ts_ring ring;
-    CUdeviceptr heap_used, tables; // the tables are those of the latest launch
+    CUdeviceptr heap, heap_state;
+    CUdeviceptr tables; // of the latest launch
+    uint32_t launch_count;
     size_t tables_size;
     bool is_lost; // a kernel faulted or cannot be stopped: only ending the process frees the GPU
     ts_error message;
@@ -44,6 +47,8 @@ ts_gpu *ts_gpu_enter(ts_backend *backend);
 bool ts_gpu_is_usable(const ts_gpu *gpu, ts_error *error);
 int ts_gpu_attribute(const ts_gpu *gpu, CUdevice_attribute attribute);
 
+bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
+                 uint64_t *addresses, ts_error *error);
 bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error);
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);

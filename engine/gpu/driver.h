@@ -19,8 +19,7 @@
     X(cuDriverGetVersion)                                                                          \
     X(cuFuncSetAttribute)                                                                          \
     X(cuGetErrorString)                                                                            \
-    X(cuLaunchCooperativeKernel)                                                                   \
-    X(cuLaunchKernel)                                                                              \
+    X(cuLaunchKernelEx)                                                                            \
     X(cuLinkAddData)                                                                               \
     X(cuLinkComplete)                                                                              \
     X(cuLinkCreate)                                                                                \

@@ -18,9 +18,10 @@ file(GLOB probe_sources CONFIGURE_DEPENDS ${probe_folder}/*)
 add_custom_command(
   OUTPUT probe_text.c
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -rdc=true -arch=${probe_arch} -o probe.ptx
+          -I ${PROJECT_SOURCE_DIR}/engine
           ${probe_folder}/probe.cu
   COMMAND ${CMAKE_COMMAND} -P ${probe_folder}/embed.cmake
-  DEPENDS ${probe_sources}
+  DEPENDS ${probe_sources} event/heap.h event/tensor_map.h
   COMMENT "Compiling the probe"
   VERBATIM)
 

@@ -36,9 +36,21 @@ static bool is_static_shared(const ts_symbol *symbol)
     return symbol->space == TS_SPACE_SHARED && symbol->size;
 }
 
+// Gaps would move dynamic shared memory, on whose alignment swizzles may depend.
+static bool may_swizzle_dynamic_shared(const ts_module *module)
+{
+    bool has_dynamic = false, swizzles = false;
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        has_dynamic |= module->symbols[i].space == TS_SPACE_SHARED && !module->symbols[i].size;
+    for (uint32_t i = 0; i < module->site_count; i++)
+        swizzles |=
+            module->sites[i].agent == TS_AGENT_BULK || module->sites[i].agent == TS_AGENT_WGMMA;
+    return has_dynamic && swizzles;
+}
+
 static bool has_room_for_gaps(const ts_module *module)
 {
-    bool has_room = true;
+    bool has_room = !may_swizzle_dynamic_shared(module);
     for (uint32_t kernel = 0; has_room && kernel < module->function_count; kernel++) {
         if (!module->functions[kernel].is_kernel)
             continue;
@@ -97,6 +109,10 @@ static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
             offsetof(probe_control, placements));
     ts_insert_at(rewriter, module->functions[index].body.end - 1);
     ts_emit(rewriter, "$ts_place:\n");
+    for (const char *axis = "xyz"; *axis; axis++)
+        ts_emit(rewriter,
+                "mov.u32 %%ts_word, %%ctaid.%c; setp.ne.u32 %%ts_ok, %%ts_word, 0; @%%ts_ok ret;\n",
+                *axis);
     bool *reached = ts_reachable_symbols(module, index);
     for (uint32_t i = 0; i < module->symbol_count; i++) {
         const ts_symbol *symbol = &module->symbols[i];
@@ -134,6 +150,11 @@ static void rewrite_function(ts_rewriter *rewriter, uint32_t index)
     ts_span header = {function->span.begin, function->body.begin};
     drop(rewriter, header, ".minnctapersm", ".{");
     drop(rewriter, header, ".maxnreg", ".{");
+    uint32_t needed = ts_registers_needed(rewriter->module, function);
+    if (function->is_kernel && needed > rewriter->result->max_registers) {
+        ts_insert_at(rewriter, function->body.begin);
+        ts_emit(rewriter, ".maxnreg %u\n", needed);
+    }
     ts_rewrite_instructions(rewriter, function);
     ts_insert_at(rewriter, function->body.begin + 1);
     ts_emit(rewriter, "%s", TS_SCRATCH_REGISTERS);
@@ -192,6 +213,12 @@ void ts_instrument(const ts_module *module, const ts_instrument_options *options
     ts_insert_at(&rewriter, module_start);
     ts_emit(&rewriter, "%s\n", ts_probe_declarations);
     rewrite_declarations(&rewriter, module_start);
+    // A kernel may have no fewer registers than the functions that it calls.
+    result->max_registers = TS_USUAL_REGISTERS;
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (!module->functions[i].is_kernel)
+            result->max_registers =
+                TS_MAX(result->max_registers, ts_registers_needed(module, &module->functions[i]));
     for (uint32_t i = 0; i < module->function_count; i++)
         if (module->functions[i].is_defined)
             rewrite_function(&rewriter, i);

@@ -7,6 +7,8 @@
 // The probe is a module of its own, so that it is optimised even beside a -G kernel.
 extern const char ts_probe_module[], ts_probe_declarations[];
 
+enum { TS_USUAL_REGISTERS = 64 }; // so that a block of 1,024 threads fits
+
 typedef struct ts_instrument_options {
     ts_detail detail;
     bool is_forced, is_held;
@@ -14,6 +16,7 @@ typedef struct ts_instrument_options {
 
 typedef struct ts_instrumented {
     ts_buffer ptx;
+    uint32_t max_registers; // to assemble it with
     // The variables that the probe needs to know of. A symbol's slot indexes the probe's `bases`
     // and `placements`.
     uint32_t *slots; // per symbol, or TS_NONE

@@ -9,13 +9,9 @@ bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site)
     if (rewriter->options.detail != TS_DETAIL_OUTPUT)
         return rewriter->options.detail == TS_DETAIL_FULL || !site->full_only;
     // Accesses are still checked.
-    return (site->address && !site->full_only) || site->kind == TS_EVENT_PRINT ||
-           site->kind == TS_EVENT_ABORT;
-}
-
-static uint32_t site_number(const ts_rewriter *rewriter, const ts_site *site)
-{
-    return (uint32_t)(site - rewriter->module->sites);
+    return (site->address && !site->full_only) || site->is_matrix || site->kind == TS_EVENT_PRINT ||
+           site->kind == TS_EVENT_ABORT || site->kind == TS_EVENT_MALLOC ||
+           site->kind == TS_EVENT_FREE;
 }
 
 // Returns the label that close_guard must place, or TS_NONE.
@@ -43,50 +39,30 @@ static void emit_note(ts_rewriter *rewriter, const ts_site *site)
     if (site->kind == TS_EVENT_VARIABLE) {
         ts_emit_bits(rewriter, &module->functions[site->function], site->source_register);
         ts_emit(rewriter, "call __tilestep_note, (%u, %u, %%ts_bits);\n",
-                site_number(rewriter, site), site->width > sizeof(uint32_t) ? 2 : 1);
+                ts_site_number(rewriter, site), site->width > sizeof(uint32_t) ? 2 : 1);
     } else {
-        ts_emit(rewriter, "call __tilestep_note, (%u, 0, 0);\n", site_number(rewriter, site));
+        ts_emit(rewriter, "call __tilestep_note, (%u, 0, 0);\n", ts_site_number(rewriter, site));
     }
     close_guard(rewriter, skip);
 }
 
-static ts_span operand_text(const ts_instruction *instruction)
-{
-    return (ts_span){
-        instruction->operand_count ? instruction->operands[0].span.begin : instruction->span.end,
-        instruction->operand_count ? instruction->operands[instruction->operand_count - 1].span.end
-                                   : instruction->span.end};
-}
-
-static void emit_unchanged(ts_rewriter *rewriter, const ts_instruction *instruction)
-{
-    ts_emit(rewriter, "%s %.*s;\n", instruction->name,
-            TS_TEXT(rewriter, operand_text(instruction)));
-}
-
-// A barrier waits for its whole warp anyway. Yet without this, on an H100, one lane passed it while
-// the others were still inside the probe.
-#define GATHER_WARP "bar.warp.sync 0xffffffff;\n"
-
 // The probe can part a warp's lanes, so barriers take the form that counts single threads. At full
 // detail one of the whole block is passed twice, and shared memory is read back in between.
+// Without the gathering, on an H100, one lane passed while the others were still inside the probe.
 static void emit_barrier(ts_rewriter *rewriter, const ts_site *site,
                          const ts_instruction *instruction)
 {
     ts_span barrier = site->barrier->span;
-    ts_emit(rewriter, "call __tilestep_arrive, (%u, %.*s, ", site_number(rewriter, site),
+    ts_emit(rewriter, "call __tilestep_arrive, (%u, %.*s, ", ts_site_number(rewriter, site),
             TS_TEXT(rewriter, barrier));
     if (site->barrier_threads)
         ts_emit(rewriter, "%.*s);\n", TS_TEXT(rewriter, site->barrier_threads->span));
     else
         ts_emit(rewriter, "0);\n");
-    ts_emit(rewriter, GATHER_WARP "barrier");
-    for (uint32_t i = 0; i < instruction->modifier_count; i++)
-        if (strcmp(instruction->modifiers[i], "aligned") != 0)
-            ts_emit(rewriter, ".%s", instruction->modifiers[i]);
-    ts_emit(rewriter, " %.*s;\n", TS_TEXT(rewriter, operand_text(instruction)));
+    ts_emit(rewriter, TS_GATHER_WARP);
+    ts_emit_unaligned(rewriter, "barrier", instruction);
     if (rewriter->options.detail == TS_DETAIL_FULL && !site->barrier_threads)
-        ts_emit(rewriter, "call __tilestep_phase, (%.*s);\n" GATHER_WARP "barrier.sync %.*s;\n",
+        ts_emit(rewriter, "call __tilestep_phase, (%.*s);\n" TS_GATHER_WARP "barrier.sync %.*s;\n",
                 TS_TEXT(rewriter, barrier), TS_TEXT(rewriter, barrier));
 }
 
@@ -99,14 +75,14 @@ static void emit_warp(ts_rewriter *rewriter, const ts_site *site, const ts_instr
     int shuffle = PROBE_BUTTERFLY;
     while (shuffle != PROBE_NO_SHUFFLE && strcmp(site->operation, shuffles[shuffle]) != 0)
         shuffle--;
-    ts_emit(rewriter, "call __tilestep_warp, (%u, %.*s, %d, ", site_number(rewriter, site),
+    ts_emit(rewriter, "call __tilestep_warp, (%u, %.*s, %d, ", ts_site_number(rewriter, site),
             TS_TEXT(rewriter, site->members->span), shuffle);
     if (shuffle)
         ts_emit(rewriter, "%.*s, %.*s);\n", TS_TEXT(rewriter, site->members[-2].span),
                 TS_TEXT(rewriter, site->members[-1].span));
     else
         ts_emit(rewriter, "0, 0);\n");
-    emit_unchanged(rewriter, instruction);
+    ts_emit_unchanged(rewriter, instruction);
 }
 
 static void emit_text_call(ts_rewriter *rewriter, const ts_site *site,
@@ -114,10 +90,10 @@ static void emit_text_call(ts_rewriter *rewriter, const ts_site *site,
 {
     ts_call call;
     if (!ts_call_parts(instruction, &call)) {
-        ts_emit(rewriter, "call __tilestep_abort, (0, %u);\n", site_number(rewriter, site));
+        ts_emit(rewriter, "call __tilestep_abort, (0, %u);\n", ts_site_number(rewriter, site));
     } else if (site->kind == TS_EVENT_ABORT) {
         ts_emit(rewriter, "call __tilestep_abort, (%.*s, %u);\n",
-                TS_TEXT(rewriter, call.arguments[0].span), site_number(rewriter, site));
+                TS_TEXT(rewriter, call.arguments[0].span), ts_site_number(rewriter, site));
     } else {
         if (call.result_count)
             ts_emit(rewriter, "call (%.*s), ", TS_TEXT(rewriter, call.results[0].span));
@@ -125,8 +101,21 @@ static void emit_text_call(ts_rewriter *rewriter, const ts_site *site,
             ts_emit(rewriter, "call (%%ts_word), ");
         ts_emit(rewriter, "__tilestep_print, (%.*s, %.*s, %u);\n",
                 TS_TEXT(rewriter, call.arguments[0].span),
-                TS_TEXT(rewriter, call.arguments[1].span), site_number(rewriter, site));
+                TS_TEXT(rewriter, call.arguments[1].span), ts_site_number(rewriter, site));
     }
+}
+
+// The device heap is a region of ours, so that its accesses are in bounds.
+static void emit_heap_call(ts_rewriter *rewriter, const ts_site *site,
+                           const ts_instruction *instruction)
+{
+    ts_call call;
+    ts_call_parts(instruction, &call);
+    ts_emit(rewriter, "call ");
+    if (call.result_count)
+        ts_emit(rewriter, "(%.*s), ", TS_TEXT(rewriter, call.results[0].span));
+    ts_emit(rewriter, "__tilestep_%s, (%.*s, %u);\n", ts_event_kind_name(site->kind),
+            TS_TEXT(rewriter, call.arguments[0].span), ts_site_number(rewriter, site));
 }
 
 static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
@@ -134,16 +123,24 @@ static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
     const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_replace(rewriter, instruction->span);
     uint32_t skip = open_guard(rewriter, instruction);
-    if (site->address) {
+    if (site->is_matrix) {
+        ts_emit_matrix(rewriter, site);
+    } else if (site->copy_role) {
+        ts_emit_copy(rewriter, site);
+    } else if (site->kind == TS_EVENT_SYNC) {
+        ts_emit_sync(rewriter, site);
+    } else if (site->kind == TS_EVENT_MALLOC || site->kind == TS_EVENT_FREE) {
+        emit_heap_call(rewriter, site, instruction);
+    } else if (site->address) {
         ts_emit_access(rewriter, site);
     } else if (site->kind == TS_EVENT_ARRIVE) {
         emit_barrier(rewriter, site, instruction);
     } else if (site->kind == TS_EVENT_WARP) {
         emit_warp(rewriter, site, instruction);
     } else if (site->kind == TS_EVENT_EXIT) {
-        ts_emit(rewriter, "call __tilestep_exit, (%u, %d);\n", site_number(rewriter, site),
+        ts_emit(rewriter, "call __tilestep_exit, (%u, %d);\n", ts_site_number(rewriter, site),
                 rewriter->options.detail == TS_DETAIL_FULL);
-        emit_unchanged(rewriter, instruction);
+        ts_emit_unchanged(rewriter, instruction);
     } else {
         emit_text_call(rewriter, site, instruction);
     }
@@ -160,27 +157,19 @@ static void add_stop_check(ts_rewriter *rewriter, const ts_instruction *instruct
     ts_emit(rewriter, "call __tilestep_end_if_stopped, ();\n");
 }
 
-// The device heap and grid sync's workspace are regions of ours, so their accesses are in bounds.
-static void redirect_services(ts_rewriter *rewriter, const ts_instruction *instruction)
+// Grid sync's workspace is a region of ours too.
+static void redirect_workspace(ts_rewriter *rewriter, const ts_instruction *instruction)
 {
-    ts_call call;
-    if (ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_FUNCTION) {
-        const ts_function *callee = &rewriter->module->functions[call.callee->index];
-        if (!callee->is_defined &&
-            (!strcmp(callee->name, "malloc") || !strcmp(callee->name, "free"))) {
-            ts_replace(rewriter, call.callee->span);
-            ts_emit(rewriter, "__tilestep_%s", callee->name);
-        }
-    } else if (instruction->operand_count == 2 && instruction->operands[1].name) {
-        bool is_high = !strcmp(instruction->operands[1].name, "%envreg1");
-        if (!is_high && strcmp(instruction->operands[1].name, "%envreg2") != 0)
-            return;
-        ts_insert_at(rewriter, instruction->span.begin);
-        ts_emit(rewriter, "ld.global.u32 %%ts_word, [__tilestep+%zu];\n",
-                offsetof(probe_control, workspace) + is_high * sizeof(uint32_t));
-        ts_replace(rewriter, instruction->operands[1].span);
-        ts_emit(rewriter, "%%ts_word");
-    }
+    if (instruction->operand_count != 2 || !instruction->operands[1].name)
+        return;
+    bool is_high = !strcmp(instruction->operands[1].name, "%envreg1");
+    if (!is_high && strcmp(instruction->operands[1].name, "%envreg2") != 0)
+        return;
+    ts_insert_at(rewriter, instruction->span.begin);
+    ts_emit(rewriter, "ld.global.u32 %%ts_word, [__tilestep+%zu];\n",
+            offsetof(probe_control, workspace) + is_high * sizeof(uint32_t));
+    ts_replace(rewriter, instruction->operands[1].span);
+    ts_emit(rewriter, "%%ts_word");
 }
 
 static bool moves_one_of(const ts_instruction *instruction, const char *opcode,
@@ -222,7 +211,7 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
         for (uint32_t i = 0; i < instruction->site_count; i++) {
             const ts_site *site = &module->sites[instruction->first_site + i];
             bool follows = site->kind == TS_EVENT_RETURN || site->kind == TS_EVENT_VARIABLE;
-            if (!ts_site_is_on(rewriter, site))
+            if (!ts_site_is_on(rewriter, site) || site->part)
                 continue;
             if (!follows && site->kind != TS_EVENT_LINE && site->kind != TS_EVENT_CALL &&
                 site->kind != TS_EVENT_FENCE) {
@@ -235,7 +224,10 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
         }
         has_called |= !strcmp(instruction->opcode, "call");
         add_stop_check(rewriter, instruction, index);
-        redirect_services(rewriter, instruction);
+        redirect_workspace(rewriter, instruction);
+        // Every warp keeps the registers that it began with, since the probe needs some.
+        if (!strcmp(instruction->opcode, "setmaxnreg"))
+            ts_replace(rewriter, instruction->span);
     }
 }
 

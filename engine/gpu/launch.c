@@ -2,9 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/heap.h"
+#include "gpu/decode.h"
 #include "gpu/device.h"
 
-enum { TABLE_ALIGN = 128 };
+enum { TABLE_ALIGN = 128, PORTABLE_CLUSTER_SIZE = 8 };
 
 static const char *const setting_up = "set up the launch";
 
@@ -20,6 +22,9 @@ static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel
                                        (int)launch->dynamic_shared) != CUDA_SUCCESS)
         return ts_fail(error, "the %s has no room for %u bytes of dynamic shared memory", gpu->name,
                        launch->dynamic_shared);
+    if (ts_cluster_size(launch) > PORTABLE_CLUSTER_SIZE)
+        gpu->driver.cuFuncSetAttribute(*kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                                       1);
     return true;
 }
 
@@ -34,14 +39,21 @@ static bool start_kernel(ts_gpu *gpu, const ts_launch *launch, ts_dim3 grid, boo
     for (uint32_t i = 0; i < function->parameter_count; i++)
         parameters[i] = (void *)(launch->parameters +
                                  launch->module->symbols[function->parameters[i].index].offset);
-    ts_dim3 block = launch->block;
-    CUresult result =
-        cooperative
-            ? gpu->driver.cuLaunchCooperativeKernel(kernel, grid.x, grid.y, grid.z, block.x,
-                                                    block.y, block.z, launch->dynamic_shared, NULL,
-                                                    parameters)
-            : gpu->driver.cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                         launch->dynamic_shared, NULL, parameters, NULL);
+    ts_dim3 block = launch->block, cluster = launch->cluster;
+    CUlaunchAttribute attributes[] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = cooperative},
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+         .value.clusterDim = {cluster.x, cluster.y, cluster.z}}};
+    CUlaunchConfig config = {grid.x,
+                             grid.y,
+                             grid.z,
+                             block.x,
+                             block.y,
+                             block.z,
+                             launch->dynamic_shared,
+                             .attrs = attributes,
+                             .numAttrs = ts_volume(cluster) ? 2 : 1};
+    CUresult result = gpu->driver.cuLaunchKernelEx(&config, kernel, parameters, NULL);
     free(parameters);
     return ts_driver_check(&gpu->driver, result, "launch the kernel", error);
 }
@@ -82,7 +94,7 @@ static bool ask_for_placements(ts_gpu *gpu, ts_launch *launch, ts_error *error)
     add_table(&table, NULL, instrumented->slot_symbols.count * sizeof(uint64_t));
     bool placed = upload_tables(gpu, &table, error) &&
                   upload_control(gpu, launch, &(probe_control){.placements = gpu->tables}, error) &&
-                  start_kernel(gpu, launch, (ts_dim3){1, 1, 1}, false, error) &&
+                  start_kernel(gpu, launch, ts_cluster_shape(launch), false, error) &&
                   TS_TRY(gpu, setting_up, error, cuMemcpyDtoH, table.data, gpu->tables, table.size);
     for (uint32_t i = 0; placed && i < launch->region_count; i++) {
         ts_region *region = &launch->regions[i];
@@ -182,13 +194,35 @@ static bool add_turns(ts_gpu *gpu, const ts_launch *launch, ts_buffer *tables,
     return planned;
 }
 
+// The heap outlives launches, as its region does.
+static bool prepare_heap(ts_gpu *gpu, probe_control *control, ts_error *error)
+{
+    if (control->heap && control->heap != gpu->heap) {
+        size_t size = ts_heap_state_size(control->heap_size);
+        gpu->driver.cuMemFree(gpu->heap_state);
+        gpu->heap = gpu->heap_state = 0;
+        if (!TS_TRY(gpu, setting_up, error, cuMemAlloc, &gpu->heap_state, size) ||
+            !TS_TRY(gpu, setting_up, error, cuMemsetD8, gpu->heap_state, 0, size))
+            return false;
+        gpu->heap = control->heap;
+    }
+    control->heap_state = gpu->heap_state;
+    return true;
+}
+
 static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 {
     ts_host_page *page = gpu->page;
+    ts_dim3 cluster = ts_cluster_shape(launch);
     probe_control control = {
         .ring = (uintptr_t)page->ring,
         .mailbox = (uintptr_t)&page->mailbox,
-        .heap_used = gpu->heap_used,
+        .shared_window = ts_shared_window(launch),
+        .cluster_x = cluster.x,
+        .cluster_y = cluster.y,
+        .cluster_z = cluster.z,
+        .cluster_size = ts_cluster_size(launch),
+        .launch_number = gpu->launch_count++,
         .phases_allowed = gpu->options.may_begin_phase ? (uintptr_t)page->phases_allowed : 0,
         .first_traced = launch->first_traced,
         .traced_count = launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
@@ -212,7 +246,8 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
     control.blocks += gpu->tables;
     control.turns += gpu->options.turns ? gpu->tables : 0;
     control.threads += gpu->tables;
-    return prepared && upload_control(gpu, launch, &control, error);
+    return prepared && prepare_heap(gpu, &control, error) &&
+           upload_control(gpu, launch, &control, error);
 }
 
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)

@@ -30,13 +30,56 @@ void ts_insert_at(ts_rewriter *rewriter, uint32_t offset);
 uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol);
 bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site);
 
-// These use the scratch registers that every instrumented function declares.
+static inline uint32_t ts_site_number(const ts_rewriter *rewriter, const ts_site *site)
+{
+    return (uint32_t)(site - rewriter->module->sites);
+}
+
+static inline const ts_instruction *ts_site_instruction(const ts_rewriter *rewriter,
+                                                        const ts_site *site)
+{
+    return &rewriter->module->instructions[site->instruction];
+}
+
+static inline const ts_site *ts_own_sites_end(const ts_module *module, const ts_site *first)
+{
+    const ts_site *end = first + 1;
+    while (end < module->sites + module->site_count && end->part)
+        end++;
+    return end;
+}
+
+// The probe can part a warp's lanes, and some instructions need them together.
+#define TS_GATHER_WARP "bar.warp.sync 0xffffffff;\n"
+
+// The rest use the scratch registers that every instrumented function declares.
 #define TS_SCRATCH_REGISTERS                                                                       \
     ".reg .pred %ts_ok; .reg .b16 %ts_half; .reg .b32 %ts_word, %ts_token; "                       \
     ".reg .b64 %ts_address, %ts_base, %ts_bits, %ts_part<4>;\n"
+
+// In emit.c. These leave their results in the scratch register of the same name.
 void ts_emit_bits(ts_rewriter *rewriter, const ts_function *function, uint32_t source_register);
-// Takes the place of the instruction, less its guard.
+void ts_emit_operand_bits(ts_rewriter *rewriter, const ts_site *site, const ts_operand *operand);
+void ts_emit_address(ts_rewriter *rewriter, const ts_site *site); // generic
+void ts_emit_base(ts_rewriter *rewriter, const ts_site *site);
+// Clears the register, if it is one, unless %ts_ok.
+void ts_emit_zero(ts_rewriter *rewriter, const ts_site *site, const ts_operand *result);
+// Less its guard. The second counts single threads where the original took a warp as one.
+void ts_emit_unchanged(ts_rewriter *rewriter, const ts_instruction *instruction);
+void ts_emit_unaligned(ts_rewriter *rewriter, const char *opcode,
+                       const ts_instruction *instruction);
+
+// Each takes the place of the instruction, less its guard, given the first of its own sites.
 void ts_emit_access(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_copy(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_sync(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_matrix(ts_rewriter *rewriter, const ts_site *site);
+
+// Checks an access and logs it if that comes first. %ts_ok says whether to make it.
+void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site);
+
+// More than TS_USUAL_REGISTERS only for a wide wgmma, whose registers cannot be spilled.
+uint32_t ts_registers_needed(const ts_module *module, const ts_function *function);
 
 // Edits the instructions, not the declarations.
 void ts_rewrite_instructions(ts_rewriter *rewriter, const ts_function *function);

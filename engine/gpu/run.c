@@ -7,7 +7,8 @@
 enum { BATCH_RECORDS = 4096, NAP_NANOSECONDS = 200000 };
 
 static const double spin_seconds = 0.002; // a short kernel ends sooner than a nap does
-static const double deadlock_seconds = 2; // of silence from a block whose threads all wait
+static const double asking_seconds = 0.5; // of silence, before asking if any thread still runs
+static const double deadlock_seconds = 2;
 static const double stopping_seconds = 1;
 
 void ts_gpu_nap(void)
@@ -48,13 +49,17 @@ static void serve_held_blocks(ts_gpu *gpu, const ts_decoder *decoder)
     }
 }
 
+static void raise_flag(ts_gpu *gpu, const ts_launch *launch, size_t offset)
+{
+    gpu->driver.cuMemcpyHtoDAsync(gpu->modules.items[launch->module_index].control + offset,
+                                  (const void *)&gpu->page->mailbox.one, sizeof(uint32_t),
+                                  gpu->side_stream);
+}
+
 // Threads that wait at a barrier cannot see the flag. Those end with the process.
 static void stop_kernel(ts_gpu *gpu, const ts_launch *launch)
 {
-    CUdeviceptr flag =
-        gpu->modules.items[launch->module_index].control + offsetof(probe_control, stop);
-    gpu->driver.cuMemcpyHtoDAsync(flag, (const void *)&gpu->page->mailbox.one, sizeof(uint32_t),
-                                  gpu->side_stream);
+    raise_flag(gpu, launch, offsetof(probe_control, stop));
     double deadline = ts_seconds() + stopping_seconds;
     CUresult result;
     while ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
@@ -87,11 +92,32 @@ static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
     return (ts_status){TS_END_FAULT, gpu->message.message};
 }
 
+typedef struct silence {
+    uint64_t progress;
+    double since;
+    bool has_asked;
+} silence;
+
+// A thread may compute for long without an event, so silence alone proves nothing. Returns a block
+// whose threads all wait, once no thread has answered that it runs; or TS_NONE.
+static uint32_t find_deadlock(ts_gpu *gpu, const ts_decoder *decoder, silence *quiet, double now)
+{
+    if (decoder->progress != quiet->progress || gpu->page->mailbox.is_running) {
+        gpu->page->mailbox.is_running = 0;
+        *quiet = (silence){decoder->progress, now, false};
+    } else if (!quiet->has_asked && now - quiet->since > asking_seconds) {
+        raise_flag(gpu, decoder->launch, offsetof(probe_control, is_asked));
+        *quiet = (silence){decoder->progress, now - asking_seconds, true};
+    }
+    return now - quiet->since > deadlock_seconds ? ts_find_waiting_block(decoder) : TS_NONE;
+}
+
 static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
 {
     const ts_reporter *reporter = decoder->reporter;
     CUresult result = CUDA_ERROR_NOT_READY;
-    for (double last_heard = ts_seconds();;) {
+    silence quiet = {.since = ts_seconds()};
+    for (double last_heard = quiet.since;;) {
         unsigned count = drain(gpu, decoder);
         if (decoder->is_over || !reporter->keep_going(reporter->context)) {
             ts_error_set(&gpu->message, "%s",
@@ -100,25 +126,23 @@ static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
         }
         serve_held_blocks(gpu, decoder);
         double now = ts_seconds();
-        if (count) {
+        if (count)
             last_heard = now;
-        } else if (result != CUDA_ERROR_NOT_READY) {
+        else if (result != CUDA_ERROR_NOT_READY)
             break; // the log was drained once more after the kernel ended
-        } else if (gpu->page->mailbox.failure) {
+        else if (gpu->page->mailbox.failure)
             return probe_failure(gpu, decoder->launch);
-        } else if ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
-                   now - last_heard > spin_seconds) {
-            uint32_t stuck =
-                now - last_heard > deadlock_seconds ? ts_find_waiting_block(decoder) : TS_NONE;
-            if (stuck != TS_NONE) {
-                ts_error_set(&gpu->message,
-                             "No thread of block %u can move: each waits for one that waits "
-                             "elsewhere.",
-                             stuck);
-                return (ts_status){TS_END_DEADLOCK, gpu->message.message};
-            }
-            ts_gpu_nap();
+        else if ((result = gpu->driver.cuStreamQuery(NULL)) != CUDA_ERROR_NOT_READY)
+            continue;
+        uint32_t stuck = find_deadlock(gpu, decoder, &quiet, now);
+        if (stuck != TS_NONE) {
+            ts_error_set(&gpu->message,
+                         "No thread of block %u can move: each waits for one that waits elsewhere.",
+                         stuck);
+            return (ts_status){TS_END_DEADLOCK, gpu->message.message};
         }
+        if (now - last_heard > spin_seconds)
+            ts_gpu_nap();
     }
     if (gpu->page->mailbox.failure)
         return probe_failure(gpu, decoder->launch);

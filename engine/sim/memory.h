@@ -2,13 +2,13 @@
 #ifndef TILESTEP_SIM_MEMORY_H
 #define TILESTEP_SIM_MEMORY_H
 
+#include "event/heap.h"
 #include "ptx/module.h"
-#include "sim/heap.h"
 
 typedef struct sim_allocation {
     uint64_t address, size;
     uint8_t *bytes;
-    sim_heap *heap;   // if device malloc has used it
+    ts_heap *heap;    // if device malloc has used it
     bool is_borrowed; // the bytes are the caller's
 } sim_allocation;
 

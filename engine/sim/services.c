@@ -80,7 +80,7 @@ static const sim_allocation *find_heap(const sim_machine *machine)
     sim_allocation *allocation =
         region ? ts_sim_allocation_at(machine->memory, region->address, region->size) : NULL;
     if (allocation && !allocation->heap)
-        allocation->heap = ts_sim_heap_new(allocation->size);
+        allocation->heap = ts_alloc(1, ts_heap_state_size(allocation->size));
     return allocation;
 }
 
@@ -89,8 +89,9 @@ bool ts_do_malloc(sim_turn *turn, const sim_op *op)
     const sim_allocation *heap = find_heap(turn->machine);
     const sim_row *sizes = sim_row_at(turn, op->in[0]);
     TS_EACH_LANE (lane, turn->lanes) {
-        uint64_t offset = heap ? ts_sim_heap_take(heap->heap, sizes->lane[lane]) : SIM_HEAP_IS_FULL;
-        bool is_served = offset != SIM_HEAP_IS_FULL;
+        uint64_t offset =
+            heap ? ts_heap_take(heap->heap, heap->size, sizes->lane[lane]) : TS_HEAP_IS_FULL;
+        bool is_served = offset != TS_HEAP_IS_FULL;
         sim_row_at(turn, op->out[0])->lane[lane] = is_served ? heap->address + offset : 0;
         turn->machine->epoch += is_served;
     }
@@ -101,7 +102,8 @@ bool ts_do_free(sim_turn *turn, const sim_op *op)
 {
     const sim_allocation *heap = find_heap(turn->machine);
     TS_EACH_LANE (lane, heap ? turn->lanes : 0)
-        ts_sim_heap_give_back(heap->heap, sim_row_at(turn, op->in[0])->lane[lane] - heap->address);
+        ts_heap_give_back(heap->heap, heap->size,
+                          sim_row_at(turn, op->in[0])->lane[lane] - heap->address);
     turn->machine->epoch++;
     return true;
 }

@@ -1,6 +1,7 @@
 // The probes around a load, a store or an atomic.
 #pragma once
 
+#include "cluster.cuh"
 #include "pace.cuh"
 
 PROBE_INLINE probe_range range_at(uint64_t address)
@@ -23,12 +24,20 @@ PROBE_INLINE bool is_private_address(uint64_t address)
     return __isLocal((void *)address) || __isGridConstant((void *)address);
 }
 
+PROBE_INLINE bool is_aligned(uint64_t address, uint32_t flags)
+{
+    uint32_t width = flags & PROBE_WIDTH_BITS;
+    uint32_t alignment = flags & PROBE_PIECE ? min(width, 16U) : width;
+    return !(address & (alignment - 1)) && !(flags & PROBE_MISALIGNED);
+}
+
 // `base` is an address if `base_size` is given, and otherwise 0 or a base's number plus 1.
 PROBE_INLINE bool is_allowed(uint64_t address, uint32_t flags, uint64_t base, uint32_t base_size)
 {
     uint32_t width = flags & PROBE_WIDTH_BITS;
-    if (address & (width - 1))
+    if (!is_aligned(address, flags))
         return false;
+    address = in_rank(address, 0);
     probe_range range{base, base_size};
     if (base && !base_size)
         range = ((const probe_range *)__tilestep.bases)[base - 1];
@@ -66,19 +75,22 @@ PROBE_INLINE pattern find_pattern(const group &lanes, uint64_t address)
 
 PROBE_INLINE lane_value read_cell(uint64_t address, uint32_t width)
 {
+    if (width == 1)
+        return {fresh(*(const uint8_t *)address)};
     if (width == 2)
         return {fresh(*(const uint16_t *)address)};
     if (width == 4)
         return {fresh(*(const uint32_t *)address)};
     const uint64_t *parts = (const uint64_t *)address;
-    return {fresh(parts[0]), width > 8 ? fresh(parts[1]) : 0};
+    return {fresh(parts[0]), width > 8 ? fresh(parts[1]) : 0, width > 16 ? fresh(parts[2]) : 0,
+            width > 16 ? fresh(parts[3]) : 0};
 }
 
-// Ordered accesses to a block's shared memory wait only for each other.
+// Ordered accesses to a block's shared memory wait only for each other, unless others can reach it.
 template <class Action>
 PROBE_INLINE void for_locks(const group &lanes, uint64_t address, Action act)
 {
-    uint32_t in_shared = __ballot_sync(lanes.mask, __isShared((void *)address));
+    uint32_t in_shared = __ballot_sync(lanes.mask, __isShared((void *)address) && !has_clusters());
     if (lanes.rank == 0 && in_shared != lanes.mask)
         act(&__tilestep.lock);
     if (lanes.rank == 0 && in_shared)
@@ -128,13 +140,26 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
     bool allowed = is_allowed(address, flags, base, base_size);
     bool is_private = is_private_address(address);
     uint32_t bad = __ballot_sync(arrived, !allowed);
-    uint32_t logged =
-        __ballot_sync(arrived, allowed && is_traced() && (!is_private || flags & PROBE_LOGS_STACK));
+    uint32_t misaligned = __ballot_sync(arrived, !is_aligned(address, flags));
+    uint32_t logged = __ballot_sync(arrived, allowed && is_traced() && !(flags & PROBE_UNLOGGED) &&
+                                                 (!is_private || flags & PROBE_LOGS_STACK));
     uint32_t private_lanes = __ballot_sync(arrived, is_private);
+    // Touching the shared memory of a block that has gone would end the kernel.
+    bool is_gone = allowed && owner_has_exited(address);
+    uint32_t gone = __ballot_sync(arrived, is_gone);
     if (!allowed) {
-        __tilestep_log_access(bad, PROBE_RECORD_BAD_ACCESS, site, 0, address, 0, 0, 0, 0);
+        bool is_off = misaligned >> thread_number() % 32 & 1;
+        __tilestep_log_access(is_off ? misaligned : bad & ~misaligned,
+                              is_off ? PROBE_RECORD_MISALIGNED : PROBE_RECORD_BAD_ACCESS, site, 0,
+                              address, 0, 0, 0, 0);
+    } else if (is_gone) {
+        if (!(flags & PROBE_UNLOGGED))
+            __tilestep_log_access(gone, PROBE_RECORD_ACCESS, site,
+                                  flags & (PROBE_WIDTH_BITS | PROBE_VALUES), address, part0, part1,
+                                  part2, part3);
+        return 0;
     } else if (logged >> thread_number() % 32 & 1) {
-        uint32_t mask = logged & (is_private ? private_lanes : ~private_lanes);
+        uint32_t mask = logged & ~gone & (is_private ? private_lanes : ~private_lanes);
         if (is_private || !(flags & PROBE_LOGS_LATER)) {
             __tilestep_log_access(mask, PROBE_RECORD_ACCESS, site,
                                   flags & (PROBE_WIDTH_BITS | PROBE_VALUES), address, part0, part1,
@@ -147,7 +172,7 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
             return mask;
         }
     }
-    return allowed ? arrived : 0;
+    return allowed && !owner_has_exited(address) ? arrived : 0;
 }
 
 PROBE_ENTRY void __tilestep_accessed(uint32_t site, uint32_t flags, uint64_t address,

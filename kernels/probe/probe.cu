@@ -1,5 +1,8 @@
 // The probe: the functions that an instrumented kernel calls. It is linked to the kernel.
 // It uses no shared memory, and few enough registers for a block of 1,024 threads.
+#include "copies.cuh"
+#include "heap.cuh"
+#include "mbarrier.cuh"
 #include "text.cuh"
 
 // A line, call, return, fence, variable or frame: the site and up to 8 bytes per lane.
@@ -12,10 +15,17 @@ PROBE_ENTRY void __tilestep_note(uint32_t site, uint32_t rows, uint64_t value)
     __syncwarp(lanes.mask);
 }
 
+// Every loop calls this, so a silent thread that is not stuck gets to say so.
 PROBE_ENTRY void __tilestep_end_if_stopped()
 {
+    if (!fresh(*(const uint64_t *)&__tilestep.stop))
+        return;
     if (fresh(__tilestep.stop))
         end_thread();
+    if (!is_polling()) {
+        *(volatile uint32_t *)&__tilestep.is_asked = 0;
+        *(volatile uint32_t *)&mailbox()->is_running = 1;
+    }
 }
 
 // `selector` and `bounds` are shfl's operands b and c.
@@ -33,7 +43,7 @@ PROBE_ENTRY void __tilestep_warp(uint32_t site, uint32_t members, uint32_t shuff
     else if (shuffle == PROBE_BUTTERFLY)
         source = lane ^ distance;
     bool in_range = shuffle == PROBE_UP ? source >= last : source <= last;
-    __tilestep_note(site, 2, (uint64_t)(in_range ? source : lane) << 32 | members);
+    __tilestep_note(site, 2, (uint64_t)(segment << 5 | (in_range ? source : lane)) << 32 | members);
 }
 
 PROBE_ENTRY void __tilestep_arrive(uint32_t site, uint32_t barrier, uint32_t threads)
@@ -66,6 +76,7 @@ PROBE_INLINE void read_back(const group &lanes, probe_record_type type, uint32_t
 #pragma unroll 1
     for (uint32_t i = 0; i < __tilestep.shared_range_count; i++) {
         probe_range range = ranges[i];
+        range.address = in_rank(range.address, own_rank());
         uint32_t range_words = (range.size + 3) / 4;
 #pragma unroll 1
         for (uint32_t word = lanes.rank; word < range_words; word += lanes.size)
@@ -94,28 +105,18 @@ PROBE_ENTRY void __tilestep_phase(uint32_t barrier)
 PROBE_ENTRY void __tilestep_exit(uint32_t site, uint32_t reads_back)
 {
     __tilestep_note(site, 0, 0);
-    if (!reads_back || !is_traced())
+    if (!is_traced() || !(reads_back || has_clusters()))
         return;
     group lanes(lanes_at(site));
     __threadfence_block();
     __syncwarp(lanes.mask);
-    if (lanes.from_leader(lanes.rank == 0 &&
-                          atomicAdd(&this_block()->exited, lanes.size) + lanes.size ==
-                              block_threads())) {
-        __threadfence_block();
+    if (!lanes.from_leader(lanes.rank == 0 &&
+                           atomicAdd(&this_block()->exited, lanes.size) + lanes.size ==
+                               block_threads()))
+        return;
+    __threadfence_block();
+    if (reads_back)
         read_back(lanes, PROBE_RECORD_BLOCK_END, 0);
-    }
-}
-
-PROBE_ENTRY uint64_t __tilestep_malloc(uint64_t size)
-{
-    if (size > __tilestep.heap_size)
-        return 0;
-    uint64_t rounded = (max(size, (uint64_t)1) + 15) / 16 * 16;
-    uint64_t offset = atomicAdd((unsigned long long *)__tilestep.heap_used, rounded);
-    return offset + rounded <= __tilestep.heap_size ? __tilestep.heap + offset : 0;
-}
-
-PROBE_ENTRY void __tilestep_free(uint64_t)
-{
+    if (has_clusters())
+        outlast_late_accesses();
 }

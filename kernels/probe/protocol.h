@@ -22,6 +22,7 @@ enum probe_record_type {
     PROBE_RECORD_TEXT,       // one lane's format, then its arguments; strings are NUL-padded
     PROBE_RECORD_PHASE,      // the shared regions, each padded to words; the site is the barrier
     PROBE_RECORD_BLOCK_END,  // likewise
+    PROBE_RECORD_MISALIGNED, // as a bad access
 };
 
 enum probe_pattern {
@@ -45,7 +46,18 @@ enum probe_access_flags {
     PROBE_VALUES = 1 << 11,     // its values are logged
     PROBE_LOGS_LATER = 1 << 12, // is logged after it is made
     PROBE_LOGS_STACK = 1 << 13,
+    PROBE_UNLOGGED = 1 << 14,   // is only checked
+    PROBE_PIECE = 1 << 15,      // of a matrix: however wide, it need only be aligned to 16 bytes
+    PROBE_MISALIGNED = 1 << 16, // by a rule of its instruction
 };
+
+// A block's rank in its cluster stands in the addresses of its shared memory, from this bit on.
+enum { PROBE_RANK_SHIFT = 24 };
+
+// A wait's bits, as ts_wait_bits.
+enum { PROBE_WAIT_FAILED = 2 };
+
+#define PROBE_BAD_COPY 0x80000000U // above the bytes that a bulk copy signals
 
 enum probe_shuffle { PROBE_NO_SHUFFLE, PROBE_INDEX, PROBE_UP, PROBE_DOWN, PROBE_BUTTERFLY };
 
@@ -84,8 +96,9 @@ typedef struct probe_thread {
 typedef struct probe_mailbox {
     uint64_t limit; // the ring has room below this position
     uint32_t heartbeat;
+    uint32_t is_running; // the answer to `is_asked`
     uint32_t failure, failed_block, failed_thread, failed_site;
-    uint32_t one; // what the host copies to `stop`
+    uint32_t one; // what the host copies to `stop` and `is_asked`
 } probe_mailbox;
 
 // The device variable __tilestep. Device pointers are kept as numbers, for the host's sake.
@@ -98,18 +111,23 @@ typedef struct probe_control {
     uint64_t blocks;
     uint64_t placements; // if set, the kernel only writes its variables' addresses there
     uint64_t workspace;
-    uint64_t heap, heap_size, heap_used; // the last points to a counter
-    uint64_t turns, threads;             // of a forced schedule
-    uint64_t phases_allowed;             // of a held launch: a count per block, in host memory
+    uint64_t heap, heap_size, heap_state; // the last points to a ts_heap
+    uint64_t shared_window;               // the generic address of rank 0's shared address 0
+    uint64_t turns, threads;              // of a forced schedule
+    uint64_t phases_allowed;              // of a held launch: a count per block, in host memory
     uint32_t range_count, shared_range_count;
     uint32_t first_traced, traced_count;
+    uint32_t cluster_x, cluster_y, cluster_z, cluster_size; // 1 with no clusters
+    uint32_t launch_number;
 
     // What threads contend for, each on a cache line of its own.
     uint64_t before_head[16], head;
     uint64_t before_limit[15], limit; // the mailbox's, as last fetched
-    uint32_t stop, turns_done;
+    uint32_t stop, is_asked;          // whether any thread still runs
+    uint32_t turns_done;
     uint64_t before_lock[15];
     probe_lock lock; // for ordered accesses to global memory
+    probe_lock heap_lock;
 } probe_control;
 
 #endif

@@ -1,0 +1,157 @@
+// Has the driver assemble a module, with the probe or as it is.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/device.h"
+
+enum {
+    DEEP_STACK_BYTES = 16384, // for recursion, which probes make costlier
+    COMPILER_LOG_BYTES = 4096,
+};
+
+typedef enum visit { UNSEEN, ON_THE_WAY, HAS_NO_CYCLE } visit;
+
+static bool leads_to_cycle(const ts_module *module, uint32_t index, uint32_t depth, visit *visits)
+{
+    if (visits[index] != UNSEEN || depth > TS_MAX_CALL_DEPTH)
+        return visits[index] != HAS_NO_CYCLE;
+    visits[index] = ON_THE_WAY;
+    for (uint32_t at = module->functions[index].first; at < module->functions[index].end; at++) {
+        ts_call call;
+        if (ts_call_parts(&module->instructions[at], &call) &&
+            (call.callee->kind != TS_OPERAND_FUNCTION ||
+             leads_to_cycle(module, call.callee->index, depth + 1, visits)))
+            return true;
+    }
+    visits[index] = HAS_NO_CYCLE;
+    return false;
+}
+
+static bool may_recurse(const ts_module *module)
+{
+    visit *visits = ts_alloc(module->function_count, sizeof *visits);
+    bool recurses = false;
+    for (uint32_t i = 0; i < module->function_count && !recurses; i++)
+        recurses = leads_to_cycle(module, i, 0, visits);
+    free(visits);
+    return recurses;
+}
+
+// Ten times the newest PTX ISA version that a driver reads.
+static unsigned newest_isa(int cuda_version)
+{
+    unsigned major = (unsigned)cuda_version / 1000, minor = (unsigned)cuda_version % 1000 / 10;
+    unsigned skipped = major == 12 && minor > 5; // CUDA 12.6 brought no new one
+    return (major - 4) * 10 + minor - skipped;
+}
+
+// A compiler newer than the driver or the GPU says so in every file, though it rarely needs them.
+static char *fitted_to(const ts_gpu *gpu, const char *ptx)
+{
+    char *text = ts_copy_text(ptx), *version = strstr(text, "\n.version ");
+    char *target = strstr(text, "\n.target sm_"), *end;
+    unsigned newest = newest_isa(gpu->cuda_version);
+    if (version) {
+        char *major = version + strlen("\n.version ");
+        unsigned long stated = strtoul(major, &end, 10) * 10;
+        if (end == major + 1 && *end == '.' && stated + strtoul(end + 1, NULL, 10) > newest) {
+            major[0] = (char)('0' + newest / 10);
+            major[2] = (char)('0' + newest % 10);
+        }
+    }
+    if (target) {
+        char *digits = target + strlen("\n.target sm_"), arch[16];
+        int length = snprintf(arch, sizeof arch, "%u", gpu->backend.arch);
+        if (strtoul(digits, &end, 10) > gpu->backend.arch) {
+            memset(digits, ' ', strcspn(digits, ", \r\n"));
+            memcpy(digits, arch, (size_t)length);
+        }
+    }
+    return text;
+}
+
+static CUresult add_text(ts_gpu *gpu, CUlinkState linker, const char *ptx, uintptr_t max_registers)
+{
+    char *text = fitted_to(gpu, ptx);
+    CUjit_option option = CU_JIT_MAX_REGISTERS;
+    void *value = (void *)max_registers;
+    CUresult result = gpu->driver.cuLinkAddData(linker, CU_JIT_INPUT_PTX, text, strlen(text) + 1,
+                                                "kernel", 1, &option, &value);
+    free(text);
+    return result;
+}
+
+// Goes by way of machine code, which gets one correction before it is loaded.
+static CUresult load_instrumented(ts_gpu *gpu, CUjit_option *options, void **values,
+                                  unsigned option_count, ts_gpu_module *loaded)
+{
+    const ts_driver *driver = &gpu->driver;
+    CUlinkState linker;
+    CUresult result = driver->cuLinkCreate(option_count, options, values, &linker);
+    if (result != CUDA_SUCCESS)
+        return result;
+    void *image = NULL;
+    size_t size = 0;
+    result = add_text(gpu, linker, ts_probe_module, TS_USUAL_REGISTERS);
+    if (result == CUDA_SUCCESS)
+        result = add_text(gpu, linker, loaded->instrumented.ptx.data,
+                          loaded->instrumented.max_registers);
+    if (result == CUDA_SUCCESS)
+        result = driver->cuLinkComplete(linker, &image, &size);
+    if (result == CUDA_SUCCESS) {
+        ts_remove_probe_yields(image, size);
+        result = driver->cuModuleLoadDataEx(&loaded->handle, image, 0, NULL, NULL);
+    }
+    driver->cuLinkDestroy(linker);
+    return result;
+}
+
+static bool assemble(ts_gpu *gpu, const ts_module *module, ts_gpu_module *loaded, ts_error *error)
+{
+    char log[COMPILER_LOG_BYTES] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)sizeof log};
+    CUresult result;
+    if (gpu->options.uninstrumented) {
+        char *text = fitted_to(gpu, module->input.ptx);
+        result = gpu->driver.cuModuleLoadDataEx(&loaded->handle, text, TS_COUNT(options), options,
+                                                values);
+        free(text);
+    } else {
+        result = load_instrumented(gpu, options, values, TS_COUNT(options), loaded);
+    }
+    if (ts_driver_check(&gpu->driver, result, "load the kernel on the GPU", error))
+        return true;
+    return ts_fail(error,
+                   "%s\n%s\nThe %s is sm_%u, and its driver serves CUDA %s. If the kernel needs "
+                   "more, use --on sim.",
+                   error->message, log, gpu->name, gpu->backend.arch, gpu->driver_version);
+}
+
+bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
+                 uint64_t *addresses, ts_error *error)
+{
+    ts_gpu *gpu = ts_gpu_enter(backend);
+    ts_gpu_module loaded = {0};
+    ts_instrument_options options = {
+        .detail = detail, .is_forced = gpu->options.turns, .is_held = gpu->options.may_begin_phase};
+    if (!gpu->options.uninstrumented)
+        ts_instrument(module, &options, &loaded.instrumented);
+    if (!assemble(gpu, module, &loaded, error)) {
+        ts_instrumented_free(&loaded.instrumented);
+        return false;
+    }
+    if (may_recurse(module))
+        gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES);
+    gpu->driver.cuModuleGetGlobal(&loaded.control, NULL, loaded.handle, "__tilestep");
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
+        CUdeviceptr address = 0; // stays so for a variable that the driver dropped as unused
+        if (symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST)
+            gpu->driver.cuModuleGetGlobal(&address, NULL, loaded.handle, symbol->name);
+        addresses[i] = address;
+    }
+    TS_PUSH(gpu->modules, loaded);
+    return true;
+}
