@@ -8,8 +8,8 @@ typedef struct finder {
     ts_evaluator *evaluator;
     const ts_anchor *anchor;
     const ts_launch *launch;
-    ts_moment moment; // of the event being looked at
-    ts_term place;    // READ, WRITE
+    ts_moment moment;   // of the event being looked at
+    ts_evaluated place; // READ, WRITE
     const ts_expression *condition;
     uint32_t *passes; // BEFORE, AFTER: how often each traced thread has started the line
 } finder;
@@ -114,7 +114,7 @@ static bool find_in_launch(ts_evaluator *evaluator, const ts_anchor *anchor, uin
     find.moment.block = anchor->block == TS_NONE ? 0 : anchor->block;
     if (anchor->kind == TS_ANCHOR_READ || anchor->kind == TS_ANCHOR_WRITE) {
         find.place = ts_evaluate_text(evaluator, find.moment, anchor->text);
-        if (find.place.kind != TS_TERM_MEMORY)
+        if (find.place.kind != TS_EVALUATED_MEMORY)
             ts_evaluation_fail(evaluator, "'%s' is no cell or array in memory", anchor->text);
     } else if (anchor->kind == TS_ANCHOR_WHEN) {
         find.condition = ts_expression_parse(anchor->text, &evaluator->scratch, &evaluator->error);

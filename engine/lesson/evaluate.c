@@ -8,7 +8,7 @@
 
 enum { MAX_SHOWN_LEAVES = 64, MAX_TEXT_BYTES = 64 * 1024, SEEK_WORK = 16 };
 
-ts_term ts_evaluation_fail(ts_evaluator *evaluator, const char *format, ...)
+ts_evaluated ts_evaluation_fail(ts_evaluator *evaluator, const char *format, ...)
 {
     if (!evaluator->failed) {
         ts_buffer message = {0};
@@ -20,7 +20,7 @@ ts_term ts_evaluation_fail(ts_evaluator *evaluator, const char *format, ...)
         evaluator->error.message = message.data;
         evaluator->failed = true;
     }
-    return ts_number_term(0);
+    return ts_evaluated_from(0);
 }
 
 bool ts_spend(ts_evaluator *evaluator, uint64_t work)
@@ -58,9 +58,9 @@ ts_timeline *ts_timeline_at(ts_evaluator *evaluator, ts_moment moment)
     return evaluator->timeline;
 }
 
-static bool is_place(ts_term term)
+static bool is_place(ts_evaluated term)
 {
-    return term.kind == TS_TERM_MEMORY || term.kind == TS_TERM_VARIABLE;
+    return term.kind == TS_EVALUATED_MEMORY || term.kind == TS_EVALUATED_VARIABLE;
 }
 
 static bool is_aggregate(const ts_type *type)
@@ -69,12 +69,13 @@ static bool is_aggregate(const ts_type *type)
 }
 
 // Reads a leaf, and says whether all of it has been written.
-static bool read_leaf(ts_evaluator *evaluator, ts_term leaf, uint8_t bytes[TS_MAX_ACCESS_BYTES])
+static bool read_leaf(ts_evaluator *evaluator, ts_evaluated leaf,
+                      uint8_t bytes[TS_MAX_ACCESS_BYTES])
 {
     ts_timeline *timeline = ts_timeline_at(evaluator, leaf.moment);
     size_t size = TS_MIN(leaf.type->size, TS_MAX_ACCESS_BYTES);
     bool written[TS_MAX_ACCESS_BYTES];
-    if (leaf.kind == TS_TERM_MEMORY) {
+    if (leaf.kind == TS_EVALUATED_MEMORY) {
         ts_timeline_read(timeline, leaf.index, leaf.moment.block, leaf.offset, size, bytes,
                          written);
         return !memchr(written, false, size);
@@ -94,12 +95,12 @@ static bool read_leaf(ts_evaluator *evaluator, ts_term leaf, uint8_t bytes[TS_MA
     return is_written;
 }
 
-uint64_t ts_term_leaf_count(ts_term term)
+uint64_t ts_evaluated_leaf_count(ts_evaluated term)
 {
     return is_place(term) ? ts_leaf_count(term.type) : 1;
 }
 
-ts_term ts_term_leaf(ts_term term, uint64_t index)
+ts_evaluated ts_evaluated_leaf(ts_evaluated term, uint64_t index)
 {
     if (is_place(term)) {
         ts_leaf leaf = ts_leaf_by_index(term.type, index, NULL);
@@ -109,37 +110,38 @@ ts_term ts_term_leaf(ts_term term, uint64_t index)
     return term;
 }
 
-bool ts_term_is_written(ts_evaluator *evaluator, ts_term term)
+bool ts_evaluated_is_written(ts_evaluator *evaluator, ts_evaluated term)
 {
     uint8_t bytes[TS_MAX_ACCESS_BYTES];
-    for (uint64_t index = 0; is_place(term) && index < ts_term_leaf_count(term); index++)
-        if (!ts_spend(evaluator, 1) || !read_leaf(evaluator, ts_term_leaf(term, index), bytes))
+    for (uint64_t index = 0; is_place(term) && index < ts_evaluated_leaf_count(term); index++)
+        if (!ts_spend(evaluator, 1) || !read_leaf(evaluator, ts_evaluated_leaf(term, index), bytes))
             return false;
     return true;
 }
 
-double ts_term_number(ts_evaluator *evaluator, ts_term term)
+double ts_evaluated_number(ts_evaluator *evaluator, ts_evaluated term)
 {
     uint8_t bytes[TS_MAX_ACCESS_BYTES];
-    if (term.kind == TS_TERM_NUMBER)
+    if (term.kind == TS_EVALUATED_NUMBER)
         return term.number;
-    if (term.kind == TS_TERM_TEXT || ts_term_leaf_count(term) != 1)
+    if (term.kind == TS_EVALUATED_TEXT || ts_evaluated_leaf_count(term) != 1)
         return ts_evaluation_fail(evaluator, "a number is needed, not a %s",
                                   is_place(term) ? term.type->name : "text")
             .number;
-    term = ts_term_leaf(term, 0);
+    term = ts_evaluated_leaf(term, 0);
     return read_leaf(evaluator, term, bytes) ? ts_value_number(term.type, bytes) : NAN;
 }
 
-bool ts_term_truth(ts_evaluator *evaluator, ts_term term)
+bool ts_evaluated_truth(ts_evaluator *evaluator, ts_evaluated term)
 {
-    double number = ts_term_number(evaluator, term);
+    double number = ts_evaluated_number(evaluator, term);
     return number != 0 && !isnan(number);
 }
 
-uint32_t ts_term_index(ts_evaluator *evaluator, ts_term term, uint64_t limit, const char *what)
+uint32_t ts_evaluated_index(ts_evaluator *evaluator, ts_evaluated term, uint64_t limit,
+                            const char *what)
 {
-    double number = ts_term_number(evaluator, term);
+    double number = ts_evaluated_number(evaluator, term);
     if (number >= 0 && number < (double)TS_MIN(limit, TS_NONE) && number == floor(number))
         return (uint32_t)number;
     ts_evaluation_fail(evaluator, "there is no %s %g; there are %" PRIu64, what, number, limit);
@@ -157,19 +159,19 @@ static void add_number(double number, bool hex, ts_buffer *text)
         ts_buffer_printf(text, "%g", number);
 }
 
-void ts_term_text(ts_evaluator *evaluator, ts_term term, bool hex, ts_buffer *text)
+void ts_evaluated_text(ts_evaluator *evaluator, ts_evaluated term, bool hex, ts_buffer *text)
 {
     if (text->size > MAX_TEXT_BYTES)
         ts_evaluation_fail(evaluator, "a text is longer than the limit of %d bytes",
                            MAX_TEXT_BYTES);
-    else if (term.kind == TS_TERM_TEXT)
+    else if (term.kind == TS_EVALUATED_TEXT)
         ts_buffer_printf(text, "%s", term.text);
-    else if (term.kind == TS_TERM_NUMBER)
+    else if (term.kind == TS_EVALUATED_NUMBER)
         add_number(term.number, hex, text);
-    uint64_t count = is_place(term) && !evaluator->failed ? ts_term_leaf_count(term) : 0;
+    uint64_t count = is_place(term) && !evaluator->failed ? ts_evaluated_leaf_count(term) : 0;
     for (uint64_t index = 0; index < TS_MIN(count, MAX_SHOWN_LEAVES); index++) {
         uint8_t bytes[TS_MAX_ACCESS_BYTES];
-        ts_term leaf = ts_term_leaf(term, index);
+        ts_evaluated leaf = ts_evaluated_leaf(term, index);
         ts_buffer_printf(text, "%s", index ? " " : "");
         if (read_leaf(evaluator, leaf, bytes))
             ts_value_text(leaf.type, bytes, hex, text);
@@ -232,24 +234,24 @@ static bool look_up_fact(ts_evaluator *evaluator, ts_moment moment, const char *
     return false;
 }
 
-static ts_term look_up(ts_evaluator *evaluator, const ts_context *context, const char *name)
+static ts_evaluated look_up(ts_evaluator *evaluator, const ts_context *context, const char *name)
 {
-    ts_term term = {.moment = context->moment};
+    ts_evaluated term = {.moment = context->moment};
     const ts_launch *launch = ts_launch_of(evaluator, term.moment.launch);
     for (const ts_binding *binding = context->bindings; binding; binding = binding->outer)
         if (!strcmp(binding->name, name))
-            return ts_number_term(binding->number);
+            return ts_evaluated_from(binding->number);
     for (term.index = 0; term.index < launch->region_count; term.index++) {
         const ts_region *region = &launch->regions[term.index];
         if (region->name && !strcmp(region->name, name)) {
-            term.kind = TS_TERM_MEMORY;
+            term.kind = TS_EVALUATED_MEMORY;
             term.type = region->type;
             return term;
         }
     }
     term.index = ts_variable_named(evaluator, term.moment, name);
     if (term.index != TS_NONE) {
-        term.kind = TS_TERM_VARIABLE;
+        term.kind = TS_EVALUATED_VARIABLE;
         term.type = launch->module->variables[term.index].type;
         return term;
     }
@@ -259,22 +261,22 @@ static ts_term look_up(ts_evaluator *evaluator, const ts_context *context, const
                               launch->module->functions[launch->kernel].source_name, name);
 }
 
-static ts_term element_of(ts_evaluator *evaluator, ts_term array, ts_term index)
+static ts_evaluated element_of(ts_evaluator *evaluator, ts_evaluated array, ts_evaluated index)
 {
     // A buffer of one element is described as that element, and is still written sum[0].
-    if (array.kind == TS_TERM_MEMORY && array.type->kind != TS_TYPE_ARRAY && !array.offset) {
-        ts_term_index(evaluator, index, 1, "element");
+    if (array.kind == TS_EVALUATED_MEMORY && array.type->kind != TS_TYPE_ARRAY && !array.offset) {
+        ts_evaluated_index(evaluator, index, 1, "element");
         return array;
     }
     if (!is_place(array) || !array.type || array.type->kind != TS_TYPE_ARRAY)
         return ts_evaluation_fail(evaluator, "only an array takes an index");
-    uint32_t position = ts_term_index(evaluator, index, array.type->count, "element");
+    uint32_t position = ts_evaluated_index(evaluator, index, array.type->count, "element");
     array.type = array.type->element;
     array.offset += position * array.type->size;
-    return evaluator->failed ? ts_number_term(0) : array;
+    return evaluator->failed ? ts_evaluated_from(0) : array;
 }
 
-static ts_term field_of(ts_evaluator *evaluator, ts_term whole, const char *name)
+static ts_evaluated field_of(ts_evaluator *evaluator, ts_evaluated whole, const char *name)
 {
     bool is_struct =
         is_place(whole) && whole.type && is_aggregate(whole.type) && whole.type->fields;
@@ -317,39 +319,40 @@ static double apply(ts_expression_kind kind, double left, double right)
     }
 }
 
-ts_term ts_evaluate(ts_evaluator *evaluator, const ts_context *context, const ts_expression *node)
+ts_evaluated ts_evaluate(ts_evaluator *evaluator, const ts_context *context,
+                         const ts_expression *node)
 {
     const ts_expression *left = node->parts[0], *right = node->parts[1];
     if (!ts_spend(evaluator, 1))
-        return ts_number_term(0);
+        return ts_evaluated_from(0);
     switch (node->kind) {
     case TS_EXPRESSION_NUMBER:
-        return ts_number_term(node->number);
+        return ts_evaluated_from(node->number);
     case TS_EXPRESSION_TEXT:
-        return (ts_term){.kind = TS_TERM_TEXT, .text = node->name};
+        return (ts_evaluated){.kind = TS_EVALUATED_TEXT, .text = node->name};
     case TS_EXPRESSION_NAME:
         return look_up(evaluator, context, node->name);
     case TS_EXPRESSION_CALL:
         return ts_evaluate_call(evaluator, context, node);
     case TS_EXPRESSION_INDEX: {
-        ts_term array = ts_evaluate(evaluator, context, left);
+        ts_evaluated array = ts_evaluate(evaluator, context, left);
         return element_of(evaluator, array, ts_evaluate(evaluator, context, right));
     }
     case TS_EXPRESSION_FIELD:
         return field_of(evaluator, ts_evaluate(evaluator, context, left), node->name);
     case TS_EXPRESSION_NOT:
-        return ts_number_term(!ts_evaluate_truth(evaluator, context, left));
+        return ts_evaluated_from(!ts_evaluate_truth(evaluator, context, left));
     case TS_EXPRESSION_NEGATE:
-        return ts_number_term(-ts_evaluate_number(evaluator, context, left));
+        return ts_evaluated_from(-ts_evaluate_number(evaluator, context, left));
     case TS_EXPRESSION_OR:
-        return ts_number_term(ts_evaluate_truth(evaluator, context, left) ||
-                              ts_evaluate_truth(evaluator, context, right));
+        return ts_evaluated_from(ts_evaluate_truth(evaluator, context, left) ||
+                                 ts_evaluate_truth(evaluator, context, right));
     case TS_EXPRESSION_AND:
-        return ts_number_term(ts_evaluate_truth(evaluator, context, left) &&
-                              ts_evaluate_truth(evaluator, context, right));
+        return ts_evaluated_from(ts_evaluate_truth(evaluator, context, left) &&
+                                 ts_evaluate_truth(evaluator, context, right));
     default: {
         double first = ts_evaluate_number(evaluator, context, left);
-        return ts_number_term(
+        return ts_evaluated_from(
             apply(node->kind, first, ts_evaluate_number(evaluator, context, right)));
     }
     }
@@ -358,21 +361,21 @@ ts_term ts_evaluate(ts_evaluator *evaluator, const ts_context *context, const ts
 double ts_evaluate_number(ts_evaluator *evaluator, const ts_context *context,
                           const ts_expression *node)
 {
-    return ts_term_number(evaluator, ts_evaluate(evaluator, context, node));
+    return ts_evaluated_number(evaluator, ts_evaluate(evaluator, context, node));
 }
 
 bool ts_evaluate_truth(ts_evaluator *evaluator, const ts_context *context,
                        const ts_expression *node)
 {
-    return ts_term_truth(evaluator, ts_evaluate(evaluator, context, node));
+    return ts_evaluated_truth(evaluator, ts_evaluate(evaluator, context, node));
 }
 
-ts_term ts_evaluate_text(ts_evaluator *evaluator, ts_moment moment, const char *expression)
+ts_evaluated ts_evaluate_text(ts_evaluator *evaluator, ts_moment moment, const char *expression)
 {
     if (evaluator->failed)
-        return ts_number_term(0);
+        return ts_evaluated_from(0);
     const ts_expression *node =
         ts_expression_parse(expression, &evaluator->scratch, &evaluator->error);
     evaluator->failed = !node;
-    return node ? ts_evaluate(evaluator, &(ts_context){moment, NULL}, node) : ts_number_term(0);
+    return node ? ts_evaluate(evaluator, &(ts_context){moment, NULL}, node) : ts_evaluated_from(0);
 }

@@ -31,50 +31,52 @@ typedef struct ts_evaluator {
     ts_arena scratch;
 } ts_evaluator;
 
-typedef enum ts_term_kind {
-    TS_TERM_NUMBER,
-    TS_TERM_TEXT,
-    TS_TERM_MEMORY,
-    TS_TERM_VARIABLE
-} ts_term_kind;
+typedef enum ts_evaluated_kind {
+    TS_EVALUATED_NUMBER,
+    TS_EVALUATED_TEXT,
+    TS_EVALUATED_MEMORY,
+    TS_EVALUATED_VARIABLE
+} ts_evaluated_kind;
 
 // What an expression gives. Memory and variables are places, read only when a number is needed.
-typedef struct ts_term {
-    ts_term_kind kind;
+typedef struct ts_evaluated {
+    ts_evaluated_kind kind;
     double number;
     const char *text;
     uint32_t index; // of the region or the variable
     uint64_t offset;
     const ts_type *type;
     ts_moment moment;
-} ts_term;
+} ts_evaluated;
 
-ts_term ts_evaluate(ts_evaluator *evaluator, const ts_context *context, const ts_expression *node);
+ts_evaluated ts_evaluate(ts_evaluator *evaluator, const ts_context *context,
+                         const ts_expression *node);
 double ts_evaluate_number(ts_evaluator *evaluator, const ts_context *context,
                           const ts_expression *node); // NaN for what nobody has written
 bool ts_evaluate_truth(ts_evaluator *evaluator, const ts_context *context,
                        const ts_expression *node);
-ts_term ts_evaluate_call(ts_evaluator *evaluator, const ts_context *context,
-                         const ts_expression *node);
+ts_evaluated ts_evaluate_call(ts_evaluator *evaluator, const ts_context *context,
+                              const ts_expression *node);
 // Parses, then evaluates.
-ts_term ts_evaluate_text(ts_evaluator *evaluator, ts_moment moment, const char *expression);
+ts_evaluated ts_evaluate_text(ts_evaluator *evaluator, ts_moment moment, const char *expression);
 
-ts_term ts_evaluation_fail(ts_evaluator *evaluator, const char *format, ...) TS_PRINTF(2);
+ts_evaluated ts_evaluation_fail(ts_evaluator *evaluator, const char *format, ...) TS_PRINTF(2);
 bool ts_spend(ts_evaluator *evaluator, uint64_t work); // false once evaluation has failed
 
-static inline ts_term ts_number_term(double number)
+static inline ts_evaluated ts_evaluated_from(double number)
 {
-    return (ts_term){.number = number};
+    return (ts_evaluated){.number = number};
 }
 
-double ts_term_number(ts_evaluator *evaluator, ts_term term);
-bool ts_term_truth(ts_evaluator *evaluator, ts_term term);
+double ts_evaluated_number(ts_evaluator *evaluator, ts_evaluated term);
+bool ts_evaluated_truth(ts_evaluator *evaluator, ts_evaluated term);
 // A whole number below `limit`; anything else fails, naming `what`.
-uint32_t ts_term_index(ts_evaluator *evaluator, ts_term term, uint64_t limit, const char *what);
-void ts_term_text(ts_evaluator *evaluator, ts_term term, bool hex, ts_buffer *text);
-uint64_t ts_term_leaf_count(ts_term term);
-ts_term ts_term_leaf(ts_term term, uint64_t index);
-bool ts_term_is_written(ts_evaluator *evaluator, ts_term term);
+uint32_t ts_evaluated_index(ts_evaluator *evaluator, ts_evaluated term, uint64_t limit,
+                            const char *what);
+void ts_evaluated_text(ts_evaluator *evaluator, ts_evaluated term, bool hex, ts_buffer *text);
+uint64_t ts_evaluated_leaf_count(ts_evaluated term);
+ts_evaluated ts_evaluated_leaf(ts_evaluated term, uint64_t index);
+bool ts_evaluated_is_written(ts_evaluator *evaluator, ts_evaluated term);
 
 const ts_launch *ts_launch_of(const ts_evaluator *evaluator, uint32_t launch);
 // It lasts until another launch's is asked for.
@@ -85,7 +87,7 @@ uint32_t ts_variable_named(ts_evaluator *evaluator, ts_moment moment, const char
 // Whether the user's line at which an event happened holds `text`.
 bool ts_event_is_on(const ts_launch *launch, const ts_event *event, const char *text);
 // The lanes of a load, a store or an atomic that touch a place in memory.
-uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_term place);
+uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_evaluated place);
 bool ts_event_prints(const ts_event *event, const char *text);
 
 // Finds an anchor's moment. False if the run has none, which by itself is no failure.

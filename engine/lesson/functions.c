@@ -13,33 +13,33 @@ typedef struct call {
     int variant; // tells apart the rows that share a function
 } call;
 
-static ts_term argument(const call *at, uint32_t index)
+static ts_evaluated argument(const call *at, uint32_t index)
 {
     return ts_evaluate(at->evaluator, at->context, at->node->parts[index]);
 }
 
 static double number_argument(const call *at, uint32_t index)
 {
-    return ts_term_number(at->evaluator, argument(at, index));
+    return ts_evaluated_number(at->evaluator, argument(at, index));
 }
 
 static const char *text_argument(const call *at, uint32_t index)
 {
     if (index >= at->node->part_count)
         return "";
-    ts_term term = argument(at, index);
-    if (term.kind == TS_TERM_TEXT)
+    ts_evaluated term = argument(at, index);
+    if (term.kind == TS_EVALUATED_TEXT)
         return term.text;
     ts_evaluation_fail(at->evaluator, "%s() takes a text in quotes", at->node->name);
     return "";
 }
 
-static ts_term take_text(ts_evaluator *evaluator, ts_buffer *text)
+static ts_evaluated take_text(ts_evaluator *evaluator, ts_buffer *text)
 {
     ts_spend(evaluator, text->size);
     const char *kept = ts_arena_copy(&evaluator->scratch, text->data, text->size);
     free(text->data);
-    return (ts_term){.kind = TS_TERM_TEXT, .text = kept};
+    return (ts_evaluated){.kind = TS_EVALUATED_TEXT, .text = kept};
 }
 
 // People count launches from 1.
@@ -54,7 +54,7 @@ static uint32_t launch_argument(const call *at)
 
 enum { IN_THREAD, IN_BLOCK, IN_LAUNCH, AT_START, AT_END };
 
-static ts_term elsewhere(const call *at)
+static ts_evaluated elsewhere(const call *at)
 {
     ts_evaluator *evaluator = at->evaluator;
     ts_context context = *at->context;
@@ -63,9 +63,10 @@ static ts_term elsewhere(const call *at)
     uint32_t launches = evaluator->run->launch_count;
     if (at->variant == IN_THREAD) {
         moment->thread =
-            ts_term_index(evaluator, argument(at, 0), ts_volume(launch->block), "thread");
+            ts_evaluated_index(evaluator, argument(at, 0), ts_volume(launch->block), "thread");
     } else if (at->variant == IN_BLOCK) {
-        moment->block = ts_term_index(evaluator, argument(at, 0), ts_volume(launch->grid), "block");
+        moment->block =
+            ts_evaluated_index(evaluator, argument(at, 0), ts_volume(launch->grid), "block");
     } else {
         moment->launch = at->variant == IN_LAUNCH ? launch_argument(at)
                                                   : (at->variant == AT_START ? 0 : launches - 1);
@@ -99,7 +100,7 @@ static double fold_in(int variant, double total, double number, uint64_t index)
 }
 
 // Over an array, as in sum(a), or over a counter, as in sum(i, 8, a[i] * 2).
-static ts_term fold(const call *at)
+static ts_evaluated fold(const call *at)
 {
     ts_evaluator *evaluator = at->evaluator;
     const ts_expression *const *parts = at->node->parts;
@@ -107,29 +108,29 @@ static ts_term fold(const call *at)
     if (has_counter && (at->node->part_count != 3 || parts[0]->kind != TS_EXPRESSION_NAME))
         return ts_evaluation_fail(evaluator, "write %s(ARRAY) or %s(i, N, EXPRESSION)",
                                   at->node->name, at->node->name);
-    ts_term over = argument(at, has_counter);
-    uint64_t count =
-        has_counter ? ts_term_index(evaluator, over, TS_NONE, "count") : ts_term_leaf_count(over);
+    ts_evaluated over = argument(at, has_counter);
+    uint64_t count = has_counter ? ts_evaluated_index(evaluator, over, TS_NONE, "count")
+                                 : ts_evaluated_leaf_count(over);
     ts_binding counter = {parts[0]->name, 0, at->context->bindings};
     ts_context inner = {at->context->moment, &counter};
     double total = at->variant == ALL ? 1 : at->variant == FIND ? -1 : 0;
     ts_buffer list = {0};
     for (uint64_t index = 0; index < count && ts_spend(evaluator, 1); index++) {
         counter.number = (double)index;
-        ts_term item =
-            has_counter ? ts_evaluate(evaluator, &inner, parts[2]) : ts_term_leaf(over, index);
+        ts_evaluated item =
+            has_counter ? ts_evaluate(evaluator, &inner, parts[2]) : ts_evaluated_leaf(over, index);
         if (at->variant == LIST) {
             ts_buffer_printf(&list, "%s", index ? " " : "");
-            ts_term_text(evaluator, item, false, &list);
+            ts_evaluated_text(evaluator, item, false, &list);
         } else {
-            total = fold_in(at->variant, total, ts_term_number(evaluator, item), index);
+            total = fold_in(at->variant, total, ts_evaluated_number(evaluator, item), index);
         }
     }
-    return at->variant == LIST ? take_text(evaluator, &list) : ts_number_term(total);
+    return at->variant == LIST ? take_text(evaluator, &list) : ts_evaluated_from(total);
 }
 
 // COUNT looks at every traced block, FIND at this one.
-static ts_term over_threads(const call *at)
+static ts_evaluated over_threads(const call *at)
 {
     ts_context context = *at->context;
     ts_moment *moment = &context.moment;
@@ -144,52 +145,52 @@ static ts_term over_threads(const call *at)
         total = fold_in(at->variant, total,
                         ts_evaluate_number(at->evaluator, &context, at->node->parts[0]), index);
     }
-    return ts_number_term(total);
+    return ts_evaluated_from(total);
 }
 
-static ts_term written(const call *at)
+static ts_evaluated written(const call *at)
 {
-    return ts_number_term(ts_term_is_written(at->evaluator, argument(at, 0)));
+    return ts_evaluated_from(ts_evaluated_is_written(at->evaluator, argument(at, 0)));
 }
 
-static ts_term accesses(const call *at)
+static ts_evaluated accesses(const call *at)
 {
-    ts_term place = argument(at, 0);
-    if (place.kind != TS_TERM_MEMORY)
+    ts_evaluated place = argument(at, 0);
+    if (place.kind != TS_EVALUATED_MEMORY)
         return ts_evaluation_fail(at->evaluator, "%s() takes a cell or an array", at->node->name);
-    return ts_number_term(ts_tally_accesses(at->evaluator, place, (ts_access_tally)at->variant));
+    return ts_evaluated_from(ts_tally_accesses(at->evaluator, place, (ts_access_tally)at->variant));
 }
 
-static ts_term events(const call *at)
+static ts_evaluated events(const call *at)
 {
-    return ts_number_term(ts_tally_events(at->evaluator, at->context->moment, text_argument(at, 0),
-                                          (ts_event_tally)at->variant));
+    return ts_evaluated_from(ts_tally_events(at->evaluator, at->context->moment,
+                                             text_argument(at, 0), (ts_event_tally)at->variant));
 }
 
 enum { ABSOLUTE, FLOOR, ROUND };
 
-static ts_term arithmetic(const call *at)
+static ts_evaluated arithmetic(const call *at)
 {
     double number = number_argument(at, 0);
     double scale = at->node->part_count > 1 ? pow(10, number_argument(at, 1)) : 1;
     if (at->variant == ROUND)
-        return ts_number_term(round(number * scale) / scale);
-    return ts_number_term(at->variant == FLOOR ? floor(number) : fabs(number));
+        return ts_evaluated_from(round(number * scale) / scale);
+    return ts_evaluated_from(at->variant == FLOOR ? floor(number) : fabs(number));
 }
 
-static ts_term hex(const call *at)
+static ts_evaluated hex(const call *at)
 {
     ts_buffer text = {0};
-    ts_term_text(at->evaluator, argument(at, 0), true, &text);
+    ts_evaluated_text(at->evaluator, argument(at, 0), true, &text);
     return take_text(at->evaluator, &text);
 }
 
-static ts_term plural(const call *at)
+static ts_evaluated plural(const call *at)
 {
     ts_buffer text = {0};
     double count = number_argument(at, 0);
     bool is_irregular = count != 1 && at->node->part_count > 2;
-    ts_term_text(at->evaluator, ts_number_term(count), false, &text);
+    ts_evaluated_text(at->evaluator, ts_evaluated_from(count), false, &text);
     ts_buffer_printf(&text, " %s%s", text_argument(at, is_irregular ? 2 : 1),
                      count == 1 || is_irregular ? "" : "s");
     return take_text(at->evaluator, &text);
@@ -198,7 +199,7 @@ static ts_term plural(const call *at)
 typedef struct function {
     const char *name;
     uint32_t least_arguments, most_arguments;
-    ts_term (*run)(const call *at);
+    ts_evaluated (*run)(const call *at);
     int variant;
 } function;
 
@@ -259,8 +260,8 @@ bool ts_function_check(const ts_expression *node, ts_error *error)
     return false;
 }
 
-ts_term ts_evaluate_call(ts_evaluator *evaluator, const ts_context *context,
-                         const ts_expression *node)
+ts_evaluated ts_evaluate_call(ts_evaluator *evaluator, const ts_context *context,
+                              const ts_expression *node)
 {
     const function *row = function_named(node->name);
     return row->run(&(call){evaluator, context, node, row->variant});

@@ -23,7 +23,7 @@ static void add_parts(ts_evaluator *evaluator, const ts_context *context,
         if (part->literal)
             ts_buffer_printf(text, "%s", part->literal);
         else if (part->value)
-            ts_term_text(evaluator, ts_evaluate(evaluator, context, part->value), false, text);
+            ts_evaluated_text(evaluator, ts_evaluate(evaluator, context, part->value), false, text);
         else if (ts_evaluate_truth(evaluator, context, part->condition))
             add_parts(evaluator, context, part->if_true, text);
         else
@@ -55,7 +55,7 @@ static const char *narration(ts_lesson *lesson, ts_moment moment, const char *te
 
 static bool holds(ts_evaluator *evaluator, ts_moment moment, const char *expression)
 {
-    return ts_term_truth(evaluator, ts_evaluate_text(evaluator, moment, expression));
+    return ts_evaluated_truth(evaluator, ts_evaluate_text(evaluator, moment, expression));
 }
 
 // In the kernel's file, the first from the kernel on, or else the last before it.
@@ -79,16 +79,17 @@ static void resolve_view(ts_evaluator *evaluator, const ts_view *view, ts_lesson
     ts_moment *moment = &resolved->moment;
     const ts_launch *launch = ts_launch_of(evaluator, moment->launch);
     if (view->block)
-        moment->block = ts_term_index(evaluator, ts_evaluate_text(evaluator, *moment, view->block),
-                                      ts_volume(launch->grid), "block");
+        moment->block =
+            ts_evaluated_index(evaluator, ts_evaluate_text(evaluator, *moment, view->block),
+                               ts_volume(launch->grid), "block");
     if (view->thread)
         moment->thread =
-            ts_term_index(evaluator, ts_evaluate_text(evaluator, *moment, view->thread),
-                          ts_volume(launch->block), "thread");
+            ts_evaluated_index(evaluator, ts_evaluate_text(evaluator, *moment, view->thread),
+                               ts_volume(launch->block), "thread");
     resolved->selects_thread = view->thread || resolved->stop->at.thread != TS_NONE;
     if (view->cell) {
-        ts_term cell = ts_evaluate_text(evaluator, *moment, view->cell);
-        if (cell.kind != TS_TERM_MEMORY) {
+        ts_evaluated cell = ts_evaluate_text(evaluator, *moment, view->cell);
+        if (cell.kind != TS_EVALUATED_MEMORY) {
             ts_evaluation_fail(evaluator, "'%s' is no cell or array in memory", view->cell);
             return;
         }
@@ -248,7 +249,7 @@ bool ts_lesson_evaluate(ts_lesson *lesson, ts_moment moment, const char *express
                         ts_error *error)
 {
     ts_evaluator *evaluator = begin(lesson, moment);
-    *value = ts_term_number(evaluator, ts_evaluate_text(evaluator, moment, expression));
+    *value = ts_evaluated_number(evaluator, ts_evaluate_text(evaluator, moment, expression));
     return conclude(evaluator, error);
 }
 

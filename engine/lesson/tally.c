@@ -33,7 +33,7 @@ bool ts_event_is_on(const ts_launch *launch, const ts_event *event, const char *
     return holds(line, length, text);
 }
 
-uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_term place)
+uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_evaluated place)
 {
     bool is_access = event->kind == TS_EVENT_LOAD || event->kind == TS_EVENT_STORE ||
                      event->kind == TS_EVENT_ATOMIC;
@@ -52,7 +52,7 @@ uint32_t ts_lanes_touching(const ts_launch *launch, const ts_event *event, ts_te
 
 // Of several lanes that store to one cell at once, the one whose value is there afterwards.
 static uint32_t surviving_lane(ts_evaluator *evaluator, const ts_launch *launch,
-                               const ts_event *event, ts_term place, uint32_t lanes)
+                               const ts_event *event, ts_evaluated place, uint32_t lanes)
 {
     uint32_t width = launch->module->sites[event->site].width, survivor = TS_NONE, last = 0;
     uint8_t bytes[TS_MAX_ACCESS_BYTES];
@@ -70,7 +70,7 @@ static uint32_t surviving_lane(ts_evaluator *evaluator, const ts_launch *launch,
     return survivor == TS_NONE && event->kind != TS_EVENT_STORE ? last : survivor;
 }
 
-double ts_tally_accesses(ts_evaluator *evaluator, ts_term place, ts_access_tally what)
+double ts_tally_accesses(ts_evaluator *evaluator, ts_evaluated place, ts_access_tally what)
 {
     const ts_launch *launch = ts_launch_of(evaluator, place.moment.launch);
     ts_timeline *timeline = ts_timeline_at(evaluator, place.moment);

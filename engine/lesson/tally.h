@@ -10,7 +10,7 @@ typedef enum ts_access_tally {
     TS_TALLY_WRITER, // the thread that wrote last, or -1
 } ts_access_tally;
 
-double ts_tally_accesses(ts_evaluator *evaluator, ts_term place, ts_access_tally what);
+double ts_tally_accesses(ts_evaluator *evaluator, ts_evaluated place, ts_access_tally what);
 
 typedef enum ts_event_tally {
     TS_TALLY_PRINTED, // printf calls whose output holds the text
