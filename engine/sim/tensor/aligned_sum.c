@@ -127,7 +127,7 @@ static uint64_t rounded(const totals *sum, size_t i, const sim_pass *pass, const
         return ts_sim_narrow(format, sum->rough[i], SIM_NEAREST_EVEN);
     int64_t total = (int64_t)sum->halves[0][i] + sum->halves[1][i];
     uint64_t magnitude = (uint64_t)(total < 0 ? -total : total);
-    if (pass->to == TS_ELEMENT_F16) {
+    if (pass->sum_type == TS_ELEMENT_F16) {
         uint64_t bits =
             ts_sim_encode(format, total < 0, magnitude, sum->lowest[i], SIM_NEAREST_EVEN);
         return bits == format->sign ? 0 : bits;
@@ -144,8 +144,8 @@ SIM_VECTORISED void ts_sim_add_aligned(const sim_product *product, const sim_pas
     const ts_matrix_instruction *matrix = product->matrix;
     const splitter a_type = splitter_of(pass->factors[0], matrix->a.is_negated);
     const splitter b_type = splitter_of(pass->factors[1], matrix->b.is_negated);
-    const splitter c_type = splitter_of(pass->from, false);
-    const sim_format *result = ts_sim_element_format(pass->to);
+    const splitter c_type = splitter_of(pass->sum_type, false);
+    const sim_format *result = ts_sim_element_format(pass->sum_type);
     numbers a[SIM_MAX_A_CELLS / WIDTH], b[SIM_MAX_DEPTH], c;
     term terms[SIM_MAX_A_CELLS], *next = terms;
     for (size_t i = 0; i < product->rows * product->terms / WIDTH; i++)

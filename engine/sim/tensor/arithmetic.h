@@ -28,9 +28,8 @@ void ts_sim_multiply(const sim_product *product, const sim_mode *mode);
 
 // aligned_sum.c: as one pass through a tensor core does it.
 typedef struct sim_pass {
-    ts_element_type factors[2]; // the types to which a and b are first converted
-    ts_element_type from, to;   // the types of the sums before and after
-    uint32_t kept_bits;         // below the binary point of the largest term
+    ts_element_type factors[2], sum_type;
+    uint32_t kept_bits; // below the binary point of the largest term
     uint32_t term_count;
     uint8_t terms[32]; // columns of `a`
 } sim_pass;
