@@ -157,8 +157,8 @@ static void take_event(flow_follower *self, const ts_event *event)
     }
 }
 
-flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t block,
-                           bool wants_taints)
+static flow_graph *follow(flow_code *code, ts_timeline *timeline, uint32_t block, bool wants_taints,
+                          flow_watch *watch)
 {
     flow_graph *flow = ts_alloc(1, sizeof *flow);
     *flow = (flow_graph){.launch = code->launch, .code = code, .block = block};
@@ -168,12 +168,15 @@ flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t bloc
                           .module = code->launch->module,
                           .timeline = timeline,
                           .wants_taints = wants_taints,
+                          .watch = watch,
                           .trips_left = FIRST_TRIPS};
     begin(&self);
     ts_walk walk;
     ts_held_event held = {0};
     if (block < TS_TRACK_MARKS && ts_timeline_walk(timeline, block, 0, &walk)) {
-        while (ts_walk_next(&walk, &held)) {
+        // A watched instruction is done when its warp is next heard of.
+        while ((!watch || self.warps[watch->warp].last_step <= watch->last_step) &&
+               ts_walk_next(&walk, &held)) {
             self.step = (uint32_t)walk.step;
             take_event(&self, &held.event);
         }
@@ -181,4 +184,15 @@ flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t bloc
     free(held.bulk.data);
     end(&self);
     return flow;
+}
+
+flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t block,
+                           bool wants_taints)
+{
+    return follow(code, timeline, block, wants_taints, NULL);
+}
+
+void ts_flow_watch(flow_code *code, ts_timeline *timeline, flow_watch *watch)
+{
+    ts_flow_free(follow(code, timeline, watch->block, false, watch));
 }

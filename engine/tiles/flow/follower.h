@@ -8,7 +8,7 @@
 
 #include "base/table.h"
 #include "sim/machine.h"
-#include "tiles/flow/flow.h"
+#include "tiles/flow/watch.h"
 
 enum { FLOW_MAX_NEXT_SITES = 6 };
 
@@ -102,6 +102,7 @@ typedef struct flow_follower {
     const ts_module *module;
     ts_timeline *timeline;
     bool wants_taints;
+    flow_watch *watch; // or NULL
     flow_warp *warps;
     uint32_t warp_count;
     ts_table frames;

@@ -166,11 +166,30 @@ static void finish(flow_follower *self, const sim_op *op)
     }
 }
 
+static void finish_watched(flow_follower *self, const sim_op *op)
+{
+    const sim_extension *rows = op->extension;
+    flow_registers seen = {
+        self->warp->last_step,
+        ts_arena_alloc(&self->watch->arena, rows->in_count + rows->out_count, sizeof *seen.rows)};
+    for (uint32_t i = 0; i < rows->in_count; i++)
+        memcpy(seen.rows[i], flow_row(self, rows->in[i]), sizeof *seen.rows);
+    finish(self, op);
+    for (uint32_t i = 0; i < rows->out_count; i++)
+        memcpy(seen.rows[rows->in_count + i], flow_row(self, rows->out[i]), sizeof *seen.rows);
+    if (self->flow->unfollowed == TS_NONE && self->lanes == SIM_ALL_LANES)
+        TS_PUSH(self->watch->seen, seen);
+}
+
 void ts_flow_settle_matrix(flow_follower *self, flow_warp *warp)
 {
     for (; warp->at_matrix; warp->at_matrix &= ~self->lanes) {
         const sim_op *op = ts_flow_focus(self, warp, warp->at_matrix);
-        finish(self, op);
+        const flow_watch *watch = self->watch;
+        if (watch && watch->warp == warp->index && warp->last_step >= watch->first_step)
+            finish_watched(self, op);
+        else
+            finish(self, op);
         ts_flow_move_to(self, self->lanes, warp->places[first_lane(self->lanes)].pc + 1);
     }
     warp->pieces[0].count = warp->pieces[1].count = 0;
