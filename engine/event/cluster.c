@@ -6,7 +6,7 @@ ts_dim3 ts_cluster_shape(const ts_launch *launch)
     return ts_volume(launch->cluster) ? launch->cluster : (ts_dim3){1, 1, 1};
 }
 
-static ts_dim3 place_in(ts_dim3 size, uint32_t number)
+ts_dim3 ts_place_in(ts_dim3 size, uint32_t number)
 {
     return (ts_dim3){number % size.x, number / size.x % size.y, number / size.x / size.y};
 }
@@ -23,7 +23,7 @@ uint32_t ts_cluster_size(const ts_launch *launch)
 
 uint32_t ts_cluster_rank(const ts_launch *launch, uint32_t block)
 {
-    ts_dim3 cluster = ts_cluster_shape(launch), place = place_in(launch->grid, block);
+    ts_dim3 cluster = ts_cluster_shape(launch), place = ts_place_in(launch->grid, block);
     return number_in(cluster,
                      (ts_dim3){place.x % cluster.x, place.y % cluster.y, place.z % cluster.z});
 }
@@ -31,6 +31,6 @@ uint32_t ts_cluster_rank(const ts_launch *launch, uint32_t block)
 uint32_t ts_cluster_member(const ts_launch *launch, uint32_t block, uint32_t rank)
 {
     ts_dim3 cluster = ts_cluster_shape(launch);
-    return block - number_in(launch->grid, place_in(cluster, ts_cluster_rank(launch, block))) +
-           number_in(launch->grid, place_in(cluster, rank));
+    return block - number_in(launch->grid, ts_place_in(cluster, ts_cluster_rank(launch, block))) +
+           number_in(launch->grid, ts_place_in(cluster, rank));
 }

@@ -24,6 +24,8 @@ static inline uint64_t ts_volume(ts_dim3 size)
     return (uint64_t)size.x * size.y * size.z;
 }
 
+ts_dim3 ts_place_in(ts_dim3 size, uint32_t number); // counting x first
+
 typedef enum ts_region_role {
     TS_ROLE_BUFFER,    // allocated by the host
     TS_ROLE_VARIABLE,  // a __shared__, __device__ or __constant__ variable

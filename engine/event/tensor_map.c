@@ -44,6 +44,8 @@ const char *ts_tensor_map_encode(const ts_tensor_description *tensor, ts_tensor_
         return "its data type and modes must be ones that sm_90 has";
     if (tensor->rank - 1 >= TS_MAX_TENSOR_RANK)
         return "tensorRank must be from 1 to 5";
+    if (tensor->interleave && tensor->rank < 3)
+        return "an interleaved tensor's tensorRank must be at least 3";
     if (tensor->address % TS_BOX_PIECE_BYTES)
         return "globalAddress must be a multiple of 16";
     *map = (ts_tensor_map){.address = tensor->address,
@@ -62,11 +64,21 @@ const char *ts_tensor_map_encode(const ts_tensor_description *tensor, ts_tensor_
             return broken;
     }
     uint32_t row_bytes = tensor->box[0] * ts_tensor_element_bytes(map);
-    if (!tensor->interleave && row_bytes % TS_BOX_PIECE_BYTES)
+    if (row_bytes % TS_BOX_PIECE_BYTES)
         return "boxDim[0] elements must take a multiple of 16 bytes";
     if (!tensor->interleave && tensor->swizzle && row_bytes > ts_tensor_swizzle_bytes(map))
         return "boxDim[0] elements must fit in the width of the swizzle";
     if (ts_box_piece_count(map) * TS_BOX_PIECE_BYTES > TS_MAX_SHARED_BYTES)
         return "the box must fit in shared memory";
     return NULL;
+}
+
+const char *ts_tensor_map_fault(const ts_tensor_map *map, uint32_t rank)
+{
+    if (map->is_im2col || map->interleave)
+        return "im2col and interleaved tensor maps are not supported";
+    if (!map->address || map->format > TS_TENSOR_BF16 || !ts_box_row_pieces(map) ||
+        ts_box_piece_count(map) * TS_BOX_PIECE_BYTES > TS_MAX_SHARED_BYTES)
+        return "its 128 bytes are no tensor map";
+    return map->last_axis + 1U == rank ? NULL : "the tensor map has another rank";
 }

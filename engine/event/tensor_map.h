@@ -91,7 +91,8 @@ TS_ANYWHERE uint64_t ts_tensor_fill(const ts_tensor_map *map)
 typedef struct ts_box_piece {
     uint64_t global;
     uint32_t shared; // an address in .shared
-    uint32_t size;   // how many of its bytes, the first ones, lie inside the tensor
+    // How many of its bytes, the first ones, lie inside the tensor. If any do, a store writes all.
+    uint32_t size;
 } ts_box_piece;
 
 // `corner` has the copy's coordinates, and `start` is the box's address in .shared.
@@ -131,5 +132,7 @@ typedef struct ts_tensor_description {
 
 // Returns NULL, or the rule that the description breaks.
 const char *ts_tensor_map_encode(const ts_tensor_description *tensor, ts_tensor_map *map);
+// Returns NULL, or why a copy with so many coordinates cannot use these bytes as its map.
+const char *ts_tensor_map_fault(const ts_tensor_map *map, uint32_t rank);
 
 #endif

@@ -22,12 +22,13 @@ static sim_access access_of(const sim_turn *turn, const sim_op *op)
                         .writes = op->action != ts_do_load};
 }
 
-static bool report(sim_turn *turn, uint32_t site, ts_event_kind kind, const sim_landing *landing,
-                   const uint8_t *data, const uint8_t *after)
+bool ts_sim_report_lanes(sim_turn *turn, uint32_t site, ts_event_kind kind,
+                         const sim_landing *landing, const uint8_t *data, const uint8_t *after)
 {
     ts_event event = sim_event_at(turn, site, kind);
     event.mask = landing->lanes;
     event.region = landing->region;
+    event.peer = landing->peer;
     event.offsets = ts_sim_offsets(&landing->offsets, landing->lanes);
     event.data = data;
     event.after = after;
@@ -40,7 +41,7 @@ bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim
 {
     if (access->site == TS_NONE)
         return ts_sim_fail(turn, TS_END_FAULT, "a bad access to a parameter or a stack frame");
-    return report(turn, access->site, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
+    return ts_sim_report_lanes(turn, access->site, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
 }
 
 static bool read_zeros(sim_turn *turn, const sim_access *access, const sim_landing *landing,
@@ -119,12 +120,20 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
             continue;
         bool is_plain = turn->machine->module->sites[site].memory_order == TS_MEMORY_PLAIN;
         turn->warp->has_polled |= !is_plain || turn->machine->is_directed;
+        turn->warp->failed_polls.reads_flags |= !is_plain;
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
         if (reports_as(turn, site, TS_EVENT_LOAD) &&
-            !report(turn, site, TS_EVENT_LOAD, &landing, has_values ? bytes : NULL, NULL))
+            !ts_sim_report_lanes(turn, site, TS_EVENT_LOAD, &landing, has_values ? bytes : NULL,
+                                 NULL))
             return false;
     }
     return true;
+}
+
+static bool has_stored_values(const sim_turn *turn, uint32_t site)
+{
+    return turn->warp->block->detail == TS_DETAIL_FULL ||
+           turn->machine->module->sites[site].agent == TS_AGENT_THREAD;
 }
 
 bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes)
@@ -137,11 +146,13 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
                 return false;
             continue;
         }
-        transfer(&landing, (uint8_t *)bytes, access->width, true);
+        if (!access->is_deferred)
+            transfer(&landing, (uint8_t *)bytes, access->width, true);
         turn->machine->epoch += is_in_region(&landing);
         if (reports_as(turn, access->site, TS_EVENT_STORE) &&
             (is_in_region(&landing) || turn->warp->block->detail == TS_DETAIL_FULL) &&
-            !report(turn, access->site, TS_EVENT_STORE, &landing, bytes, NULL))
+            !ts_sim_report_lanes(turn, access->site, TS_EVENT_STORE, &landing,
+                                 has_stored_values(turn, access->site) ? bytes : NULL, NULL))
             return false;
     }
     return true;
@@ -193,8 +204,7 @@ static void update_cell(const sim_turn *turn, const sim_op *op, unsigned lane, u
     }
 }
 
-// A GPU's global memory has adders of its own, with their own habits.
-static sim_op as_done_in(ts_space space, const sim_op *op)
+sim_op ts_sim_atomic_in(ts_space space, const sim_op *op)
 {
     sim_op done = *op;
     if (space == TS_SPACE_GLOBAL && op->mode.type == TS_F32)
@@ -208,7 +218,7 @@ static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *la
                          lane_bytes *found)
 {
     sim_machine *machine = turn->machine;
-    const sim_op done = as_done_in(
+    const sim_op done = ts_sim_atomic_in(
         is_in_region(landing) ? machine->launch->regions[landing->region].space : TS_SPACE_LOCAL,
         op);
     if (landing->region == TS_REGION_LOCAL) {
@@ -233,7 +243,7 @@ bool ts_do_atomic(sim_turn *turn, const sim_op *op)
     const sim_access access = access_of(turn, op);
     lane_bytes found, after;
     sim_landing landing;
-    turn->warp->has_polled = true;
+    turn->warp->has_polled = turn->warp->failed_polls.reads_flags = true;
     for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
         ts_sim_locate(turn, &access, left, &landing);
         if (!landing.bytes) {
@@ -245,7 +255,7 @@ bool ts_do_atomic(sim_turn *turn, const sim_op *op)
         if (!sim_reports(turn, op) || !is_in_region(&landing))
             continue;
         transfer(&landing, after.at, op->width, false);
-        if (!report(turn, op->site, TS_EVENT_ATOMIC, &landing, found.at, after.at))
+        if (!ts_sim_report_lanes(turn, op->site, TS_EVENT_ATOMIC, &landing, found.at, after.at))
             return false;
     }
     deliver(turn, op, &found);

@@ -49,6 +49,7 @@ enum {
     SIM_MATCH_ANY,
     SIM_MATCH_ALL,
     SIM_REDUCE,
+    SIM_ELECT,
 };
 
 #endif

@@ -13,6 +13,10 @@
 #define SIM_PARAM_BASE (SIM_WINDOW + 2 * SIM_SPACE_BYTES)
 #define SIM_CONST_BASE (SIM_WINDOW + 3 * SIM_SPACE_BYTES)
 
+// As on an H100, a shared address has the rank of its block in the cluster above the offset.
+enum { SIM_RANK_SHIFT = 24, SIM_MAX_CLUSTER_BLOCKS = 16 };
+#define SIM_RANK_BITS (SIM_SPACE_BYTES - (1ULL << SIM_RANK_SHIFT))
+
 #define SIM_FUNCTION_BASE 0x180000000000ULL // plus the function's index
 #define SIM_GLOBAL_BASE 0x200000000000ULL
 #define SIM_GLOBAL_END 0x500000000000ULL
@@ -23,6 +27,23 @@ SIM_INLINE ts_space sim_space_of(uint64_t address)
                                         TS_SPACE_CONST};
     uint64_t quarter = (address - SIM_WINDOW) / SIM_SPACE_BYTES;
     return quarter < TS_COUNT(quarters) ? quarters[quarter] : TS_SPACE_GLOBAL;
+}
+
+// These take a shared address, generic or not.
+SIM_INLINE uint32_t sim_rank_of(uint64_t address)
+{
+    return (uint32_t)((address & SIM_RANK_BITS) >> SIM_RANK_SHIFT);
+}
+
+SIM_INLINE uint64_t sim_in_rank(uint64_t address, uint64_t rank)
+{
+    return (address & ~SIM_RANK_BITS) | (rank << SIM_RANK_SHIFT & SIM_RANK_BITS);
+}
+
+// A generic address as the launch's regions have it.
+SIM_INLINE uint64_t sim_without_rank(uint64_t address)
+{
+    return sim_space_of(address) == TS_SPACE_SHARED ? sim_in_rank(address, 0) : address;
 }
 
 // A generic address as its own space knows it.

@@ -1,7 +1,7 @@
 // Calls, returns and exits, and the growth of a warp's rows.
 #include <stdlib.h>
 
-#include "sim/machine.h"
+#include "sim/async/async.h"
 
 #define MAX_STATE_BYTES (4096 * TS_MIB)
 
@@ -51,6 +51,8 @@ bool ts_sim_enter_kernel(sim_machine *machine, sim_warp *warp)
     if (warp->stacks.words)
         memset(warp->stacks.words, 0, warp->stacks.capacity * sizeof *warp->stacks.words);
     warp->stack_top = (sim_row){0};
+    if (machine->launch->stack_limit && !warp->open_frames)
+        warp->open_frames = ts_alloc(machine->module->function_count, sizeof *warp->open_frames);
     warp->frames.count = 0;
     warp->free_frame = TS_NONE;
     TS_PUSH(warp->frames, (sim_frame){.parent = TS_NONE,
@@ -75,6 +77,8 @@ static uint32_t join_frame(sim_warp *warp, const sim_frame *wanted)
             return (uint32_t)i;
         }
     }
+    if (warp->open_frames)
+        warp->open_frames[wanted->function]++;
     uint32_t index = warp->free_frame;
     if (index == TS_NONE) {
         TS_PUSH(warp->frames, *wanted);
@@ -93,9 +97,26 @@ static void leave_frame(sim_warp *warp, sim_path *path)
     path->pc = frame->call + 1;
     frame->lanes &= ~path->lanes;
     if (!frame->lanes) {
+        if (warp->open_frames)
+            warp->open_frames[frame->function]--;
         frame->parent = warp->free_frame;
         warp->free_frame = index;
     }
+}
+
+// A GPU makes room for all that does not recurse. A recursion needs at least its variables, and a
+// return address for each call.
+static bool overflows_stack(const sim_machine *machine, const sim_warp *warp,
+                            const sim_frame *callee)
+{
+    if (!warp->open_frames || !warp->open_frames[callee->function])
+        return false;
+    const sim_frame *frames = warp->frames.items, *outermost = callee;
+    for (uint32_t frame = callee->parent; frame; frame = frames[frame].parent)
+        if (frames[frame].function == callee->function)
+            outermost = &frames[frame];
+    return callee->stack_height + (callee->depth - outermost->depth) * sizeof(uint64_t) >
+           outermost->stack_height + machine->launch->stack_limit;
 }
 
 // The op's target is the site of the call. Lanes that call another function stay behind for now.
@@ -127,7 +148,14 @@ bool ts_do_call(sim_turn *turn, const sim_op *op)
                        .first_row = caller->end_row,
                        .end_row = caller->end_row + routines[function].row_count,
                        .lanes = lanes,
+                       .stack_height = (uint32_t)warp->stack_top.lane[sim_first_lane(lanes)],
                        .origin = has_line ? op->target : caller->origin};
+    if (overflows_stack(machine, warp, &frame))
+        return ts_sim_fail(
+            turn, TS_END_FAULT,
+            "stack overflow: the recursion of %s needs more than a thread's %u bytes, "
+            "which cudaDeviceSetLimit(cudaLimitStackSize, ...) raises",
+            machine->module->functions[function].source_name, machine->launch->stack_limit);
     if (!reserve_rows(machine, warp, frame.end_row))
         return false;
     sim_path *path = ts_sim_split(warp, turn->path, lanes);
@@ -152,6 +180,8 @@ bool ts_do_exit(sim_turn *turn, const sim_op *op)
     while (turn->path->frame != 0)
         leave_frame(warp, turn->path);
     warp->live &= ~turn->lanes;
+    warp->failed_polls.lanes &= ~turn->lanes;
+    ts_sim_leave_cluster(turn);
     warp->frames.items[0].lanes = warp->live;
     *turn->path = warp->paths[--warp->path_count];
     if (warp->live) {
@@ -159,6 +189,7 @@ bool ts_do_exit(sim_turn *turn, const sim_op *op)
         ts_sim_review_warp_wide(warp, false);
     } else {
         block->live_warps &= ~(1U << warp->index);
+        ts_sim_wake_warpgroup(warp);
     }
     if (block->live_warps)
         ts_sim_review_barriers(turn->machine, warp);

@@ -5,9 +5,10 @@
 #include "sim/lanes.h"
 
 // A row is named by its bank, in the low bits, and its index there. A function's frame starts with
-// its results and its parameters, which a caller reaches through SIM_CALLEE.
+// its results and its parameters, which a caller reaches through SIM_CALLEE. SIM_SAVED has the
+// inputs of an op that runs later than it was issued.
 typedef uint32_t sim_ref;
-enum { SIM_CONSTANT, SIM_FRAME, SIM_CALLEE, SIM_BANK_COUNT = 4 };
+enum { SIM_CONSTANT, SIM_FRAME, SIM_CALLEE, SIM_SAVED, SIM_BANK_COUNT };
 #define SIM_REF(bank, index) ((sim_ref)((index)*SIM_BANK_COUNT + (bank)))
 #define SIM_BANK(ref) ((ref) % SIM_BANK_COUNT)
 #define SIM_INDEX(ref) ((ref) / SIM_BANK_COUNT)

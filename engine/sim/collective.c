@@ -84,6 +84,10 @@ static void hand_out(sim_turn *view, const sim_op *op, const meeting *met, uint3
             values->lane[lane] = met->waiting >> read & 1 ? met->offered.lane[read] : 0;
             flags->lane[lane] = source >= 0;
         }
+    } else if (op->mode.variant == SIM_ELECT) {
+        ts_sim_fill(values, sim_first_lane(group), view->lanes);
+        TS_EACH_LANE (lane, view->lanes)
+            flags->lane[lane] = lane == sim_first_lane(group);
     } else if (op->mode.variant == SIM_MATCH_ANY) {
         TS_EACH_LANE (lane, view->lanes)
             values->lane[lane] = lanes_offering(met, group, met->offered.lane[lane]);
@@ -170,6 +174,10 @@ static void report_arrival(sim_turn *turn, const sim_op *op)
         int source = is_shuffle(op) ? source_lane(turn, op, lane) : -1;
         sources.lane[lane] = source < 0 ? lane : (unsigned)source;
     }
+    if (is_shuffle(op))
+        event.segment_mask =
+            sim_row_at(turn, op->in[SIM_SEGMENT])->lane[sim_first_lane(turn->lanes)] >> 8 &
+            (TS_WARP_SIZE - 1);
     event.offsets = ts_sim_offsets(&sources, turn->lanes);
     sim_report(turn->machine, &event);
 }

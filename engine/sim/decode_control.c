@@ -12,8 +12,8 @@ typedef struct service {
 static const service services[] = {
     {"vprintf", ts_do_printf, 1, 2, TS_EVENT_PRINT},
     {"__assertfail", ts_do_assert, 0, 5, TS_EVENT_ABORT},
-    {"malloc", ts_do_malloc, 1, 1, TS_EVENT_KIND_COUNT},
-    {"free", ts_do_free, 0, 1, TS_EVENT_KIND_COUNT},
+    {"malloc", ts_do_malloc, 1, 1, TS_EVENT_MALLOC},
+    {"free", ts_do_free, 0, 1, TS_EVENT_FREE},
 };
 
 uint32_t ts_sim_label(sim_decoder *decoder, const ts_operand *operand)
@@ -180,7 +180,10 @@ void ts_decode_barrier(sim_decoder *decoder)
 void ts_decode_collective(sim_decoder *decoder)
 {
     uint32_t variant = decoder->form->variant;
-    uint32_t count = variant == SIM_WARP_SYNC ? 1 : variant <= SIM_SHUFFLE_BUTTERFLY ? 5 : 3;
+    uint32_t count = variant == SIM_WARP_SYNC           ? 1
+                     : variant == SIM_ELECT             ? 2
+                     : variant <= SIM_SHUFFLE_BUTTERFLY ? 5
+                                                        : 3;
     if (!ts_sim_expect_operands(decoder, count, count))
         return;
     sim_op op = {.action = ts_do_collective, .compute = decoder->form->compute};

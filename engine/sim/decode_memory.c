@@ -109,10 +109,23 @@ static void access_parameter(sim_decoder *decoder, const sim_op *access, const t
     }
 }
 
+static bool expect_operands_and_policy(sim_decoder *decoder, uint32_t count)
+{
+    return ts_sim_expect_operands(decoder, count,
+                                  count + ts_has_modifier(decoder->instruction, "L2::cache_hint"));
+}
+
+// There are no caches, so all policies are alike.
+void ts_decode_policy(sim_decoder *decoder)
+{
+    if (ts_sim_expect_operands(decoder, 1, 4))
+        ts_sim_emit_move(decoder, ts_sim_destination(decoder, decoder->operands), SIM_ZERO);
+}
+
 void ts_decode_load(sim_decoder *decoder)
 {
     sim_op op = begin_access(decoder, ts_do_load);
-    if (!ts_sim_expect_operands(decoder, 2, 2))
+    if (!expect_operands_and_policy(decoder, 2))
         return;
     ts_sim_elements(decoder, &decoder->operands[0], true, op.out, op.element_count);
     sim_ref slot = ts_sim_slot_row(decoder);
@@ -142,7 +155,7 @@ static void store_in_slot(sim_decoder *decoder, const sim_op *store, sim_ref slo
 void ts_decode_store(sim_decoder *decoder)
 {
     sim_op op = begin_access(decoder, ts_do_store);
-    if (!ts_sim_expect_operands(decoder, 2, 2))
+    if (!expect_operands_and_policy(decoder, 2))
         return;
     ts_sim_elements(decoder, &decoder->operands[1], false, op.in + SIM_VALUES, op.element_count);
     sim_ref slot = ts_sim_slot_row(decoder);
@@ -160,7 +173,7 @@ void ts_decode_atomic(sim_decoder *decoder)
     sim_op op = begin_access(decoder, ts_do_atomic);
     uint32_t results = strcmp(decoder->instruction->opcode, "atom") == 0;
     uint32_t values = op.compute == ts_op_compare_and_swap ? 2 : 1;
-    if (!ts_sim_expect_operands(decoder, results + 1 + values, results + 1 + values))
+    if (!expect_operands_and_policy(decoder, results + 1 + values))
         return;
     for (uint32_t i = 0; i < values; i++)
         ts_sim_elements(decoder, &decoder->operands[results + 1 + i], false,

@@ -110,7 +110,7 @@ sim_family ts_decode_unary, ts_decode_binary, ts_decode_ternary, ts_decode_move,
 // decode_memory.c
 ts_space ts_sim_named_space(const ts_instruction *instruction); // the first that it names
 sim_family ts_decode_load, ts_decode_store, ts_decode_atomic, ts_decode_alloca,
-    ts_decode_save_stack, ts_decode_restore_stack;
+    ts_decode_save_stack, ts_decode_restore_stack, ts_decode_policy;
 // decode_control.c
 uint32_t ts_sim_label(sim_decoder *decoder, const ts_operand *operand); // its instruction
 sim_family ts_decode_branch, ts_decode_branch_table, ts_decode_call, ts_decode_return,

@@ -75,8 +75,8 @@ static void list_candidates(sim_machine *machine, sim_warp *warp)
                                       .origin = ts_sim_origin(machine, warp, view.path)};
         if (op->stop & TS_SIM_STOP_AT_ACCESSES)
             TS_EACH_LANE (lane, view.lanes)
-                candidate.addresses[lane] =
-                    sim_row_at(&view, op->in[SIM_ADDRESS])->lane[lane] + op->offset;
+                candidate.addresses[lane] = sim_without_rank(
+                    sim_row_at(&view, op->in[SIM_ADDRESS])->lane[lane] + op->offset);
         TS_PUSH(machine->candidates, candidate);
     }
 }
@@ -106,7 +106,7 @@ bool ts_sim_directed_step(sim_machine *machine)
 {
     if (settle(machine))
         return true;
-    if (machine->options->order != TS_SIM_GPU_LIKE)
+    if (machine->options->order != TS_SIM_GPU_LIKE || machine->cluster_size > 1)
         qsort(machine->resident.items, machine->resident.count, sizeof(sim_block *), by_index);
     machine->candidates.count = 0;
     for (size_t i = 0; i < machine->resident.count; i++)

@@ -1,5 +1,5 @@
 // The interpreter's loop, branches, and the events that need no more than an op's own rows.
-#include "sim/machine.h"
+#include "sim/async/async.h"
 
 enum { TRIPS_PER_TURN = 256, WORK_PER_TURN = 32, WORK_PER_POLL = 1 << 15 };
 
@@ -19,7 +19,7 @@ sim_turn ts_sim_begin_turn(sim_machine *machine, sim_warp *warp)
 {
     return (sim_turn){.machine = machine,
                       .warp = warp,
-                      .banks = {[SIM_CONSTANT] = machine->code->constant_rows},
+                      .banks = {[SIM_CONSTANT] = machine->constant_rows[warp->block->rank]},
                       .trips_left = TRIPS_PER_TURN};
 }
 
@@ -143,9 +143,15 @@ void ts_sim_run_path(sim_turn *turn, sim_path *path)
     ts_sim_focus(turn, path);
     ts_sim_add_work(turn->machine, WORK_PER_TURN);
     const sim_op *ops = turn->warp->block->listing->ops.items;
-    const uint32_t lanes = path->lanes, meeting = meeting_point(turn);
+    const uint32_t lanes = path->lanes;
+    uint32_t meeting = meeting_point(turn);
     const bool is_whole_warp = lanes == turn->warp->live;
     uint32_t pc = path->pc;
+    if (turn->warp->late_multiplies) {
+        if (ts_sim_waits_for_registers(turn, &ops[pc]))
+            return;
+        meeting = pc + 1;
+    }
     while (pc < meeting) {
         const sim_op *op = &ops[pc];
         if (!op->action) {
@@ -176,6 +182,8 @@ bool ts_do_jump(sim_turn *turn, const sim_op *op)
         if (!ts_sim_go_round(turn))
             return false;
     }
+    if (turn->warp->late_multiplies) // it goes op by op
+        return false;
     path->pc--;
     return true;
 }

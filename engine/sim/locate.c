@@ -8,18 +8,42 @@ typedef struct target {
     uint64_t address;   // of the region
     uint64_t low, high; // the offsets that the access must stay between
     uint8_t *bytes;
+    uint32_t peer;
 } target;
 
-static target region_target(const sim_turn *turn, uint32_t index)
+// The block whose shared memory an address names, or NULL. Only an access that may reach another
+// block takes rank 0 for more than "this block".
+static const sim_block *owner_of(const sim_turn *turn, uint32_t site, uint64_t address)
 {
-    const ts_region *region = &turn->machine->launch->regions[index];
-    uint8_t *bytes = region->space == TS_SPACE_SHARED
-                         ? turn->warp->block->shared + region->shared_offset
-                         : turn->machine->region_bytes[index];
-    return (target){index, region->space, region->address, 0, bytes ? region->size : 0, bytes};
+    const sim_block *own = turn->warp->block;
+    const uint32_t rank = sim_rank_of(address);
+    if (rank == own->rank)
+        return own;
+    const ts_site *at = site == TS_NONE ? NULL : &turn->machine->module->sites[site];
+    if (at && !at->names_cluster && at->space != TS_SPACE_GENERIC)
+        return rank ? NULL : own;
+    return rank < turn->machine->cluster_size ? own->cluster->blocks[rank] : NULL;
 }
 
-static target target_at(const sim_turn *turn, uint64_t address)
+SIM_INLINE target region_target(const sim_turn *turn, uint32_t index, uint32_t site,
+                                uint64_t address)
+{
+    const ts_region *region = &turn->machine->launch->regions[index];
+    target to = {index, region->space, region->address, 0, region->size};
+    if (region->space != TS_SPACE_SHARED) {
+        to.bytes = turn->machine->region_bytes[index];
+        to.high = to.bytes ? to.high : 0;
+        return to;
+    }
+    const sim_block *own = turn->warp->block;
+    const sim_block *owner = turn->machine->cluster_size > 1 ? owner_of(turn, site, address) : NULL;
+    to.address = sim_in_rank(to.address, owner ? sim_rank_of(address) : own->rank);
+    to.bytes = (owner ? owner : own)->shared + region->shared_offset;
+    to.peer = owner && owner != own ? owner->index + 1 : 0;
+    return to;
+}
+
+static target target_at(const sim_turn *turn, uint32_t site, uint64_t address)
 {
     const ts_launch *launch = turn->machine->launch;
     ts_space space = sim_space_of(address);
@@ -33,19 +57,21 @@ static target target_at(const sim_turn *turn, uint64_t address)
                         0,
                         launch->module->functions[launch->kernel].parameter_bytes,
                         (uint8_t *)launch->parameters};
-    uint32_t region = ts_region_at(launch, address);
+    uint64_t usual = turn->machine->cluster_size > 1 ? sim_without_rank(address) : address;
+    uint32_t region = ts_region_at(launch, usual);
     if (region == TS_NONE)
-        region = ts_nearest_region(launch, address);
-    return region == TS_NONE ? (target){.region = TS_NONE} : region_target(turn, region);
+        region = ts_nearest_region(launch, usual);
+    return region == TS_NONE ? (target){.region = TS_NONE}
+                             : region_target(turn, region, site, address);
 }
 
 // The site's base variable if it has one, or else whatever is at the address.
 static target aim(const sim_turn *turn, const sim_access *access, uint64_t address)
 {
     if (access->stack_base)
-        return target_at(turn, SIM_LOCAL_BASE);
+        return target_at(turn, access->site, SIM_LOCAL_BASE);
     if (access->site == TS_NONE)
-        return target_at(turn, address);
+        return target_at(turn, access->site, address);
     const sim_machine *machine = turn->machine;
     const ts_site *site = &machine->module->sites[access->site];
     uint32_t *remembered = &machine->site_regions[access->site];
@@ -53,8 +79,8 @@ static target aim(const sim_turn *turn, const sim_access *access, uint64_t addre
         if (*remembered == TS_NONE)
             *remembered = ts_symbol_region(machine->launch, site->base_symbol);
         if (*remembered == TS_NONE)
-            return target_at(turn, address);
-        target base = region_target(turn, *remembered);
+            return target_at(turn, access->site, address);
+        target base = region_target(turn, *remembered, access->site, address);
         if (site->base_size) {
             base.low = site->base_offset;
             base.high = TS_MIN(base.high, (uint64_t)site->base_offset + site->base_size);
@@ -62,11 +88,11 @@ static target aim(const sim_turn *turn, const sim_access *access, uint64_t addre
         return base;
     }
     if (*remembered != TS_NONE) {
-        target last = region_target(turn, *remembered);
+        target last = region_target(turn, *remembered, access->site, address);
         if (address - last.address < last.high)
             return last;
     }
-    target found = target_at(turn, address);
+    target found = target_at(turn, access->site, address);
     if (found.region < TS_REGION_LOCAL)
         *remembered = found.region;
     return found;
@@ -144,7 +170,8 @@ static void gather_bad_lanes(const sim_turn *turn, const sim_access *access, uin
         ts_fault fault = address % access->alignment ? TS_FAULT_MISALIGNED
                          : is_inside                 ? TS_FAULT_READ_ONLY
                                                      : TS_FAULT_OUT_OF_BOUNDS;
-        if (landing->lanes && (fault != landing->fault || to.region != landing->region))
+        if (landing->lanes &&
+            (fault != landing->fault || to.region != landing->region || to.peer != landing->peer))
             continue;
         landing->fault = fault;
         landing->lanes |= 1U << lane;
@@ -159,6 +186,7 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
     target to = aim(turn, access, access->addresses->lane[first] + access->offset);
     landing->lanes = lanes & fit(turn, access, &to, &landing->offsets);
     landing->region = to.region;
+    landing->peer = to.peer;
     landing->bytes = to.bytes;
     if (!(landing->lanes >> first & 1) || is_read_only(access, &to)) {
         landing->bytes = NULL;
@@ -166,10 +194,37 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
     }
 }
 
+sim_place ts_sim_place(const sim_turn *turn, const sim_access *access, uint64_t address)
+{
+    target to = aim(turn, access, address);
+    if (to.region >= TS_REGION_LOCAL)
+        return (sim_place){.offset = address, .region = TS_NONE};
+    sim_place place = {NULL, address - to.address, to.region, to.peer};
+    bool is_inside =
+        place.offset >= to.low && place.offset < to.high && access->width <= to.high - place.offset;
+    if (address & (access->alignment - 1))
+        place.fault = TS_FAULT_MISALIGNED;
+    else if (is_inside && to.space == access->space)
+        place.bytes = to.bytes + place.offset;
+    return place;
+}
+
+ts_event ts_sim_event_in(const sim_turn *turn, uint32_t site, const sim_place *place)
+{
+    ts_event_kind kind = turn->machine->module->sites[site].kind;
+    ts_event event = sim_event_at(turn, site, place->bytes ? kind : TS_EVENT_BAD_ACCESS);
+    event.mask = 1U << sim_first_lane(turn->lanes);
+    event.region = place->region;
+    event.peer = place->peer;
+    event.fault = place->fault;
+    event.offsets = (ts_offsets){.base = (int64_t)place->offset};
+    return event;
+}
+
 const uint8_t *ts_sim_peek(const sim_turn *turn, unsigned lane, uint64_t address, uint64_t *size)
 {
     (void)lane;
-    target to = target_at(turn, address);
+    target to = target_at(turn, TS_NONE, address);
     uint64_t offset = address - to.address;
     if (offset >= to.high)
         return NULL;

@@ -15,6 +15,7 @@ typedef struct sim_access {
     uint32_t alignment;              // a power of two
     ts_space space;                  // that the instruction names
     bool writes;
+    bool is_deferred; // a store that is only checked and reported for now
 } sim_access;
 
 // Some lanes of an access that all lie in one region, or are all bad in one way.
@@ -22,6 +23,7 @@ typedef struct sim_landing {
     sim_row offsets; // as the event reports them
     uint32_t lanes;
     uint32_t region; // TS_REGION_LOCAL for the stack, TS_NONE for parameters or nowhere
+    uint32_t peer;   // as in ts_event
     uint8_t *bytes;  // of the region, or the sim_stacks; NULL if the lanes are bad
     ts_fault fault;
 } sim_landing;
@@ -30,12 +32,29 @@ typedef struct sim_landing {
 void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lanes,
                    sim_landing *landing);
 
+// `size` bytes in a region, which a thread's copy or mbarrier operation names.
+typedef struct sim_place {
+    uint8_t *bytes;  // NULL if they are bad
+    uint64_t offset; // as the event reports it
+    uint32_t region, peer;
+    ts_fault fault;
+} sim_place;
+
+// Of the access it takes all but the addresses.
+sim_place ts_sim_place(const sim_turn *turn, const sim_access *access, uint64_t address);
+// The event has the turn's first lane, and no data.
+ts_event ts_sim_event_in(const sim_turn *turn, uint32_t site, const sim_place *place);
+
 // access.c. These check and make a whole access, and report it if its site is a load or a store.
 // `bytes` has `width` for each of the 32 lanes; a bad lane is reported, and reads zeros. They
 // return whether the launch goes on.
 bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8_t *bytes);
 bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes);
+bool ts_sim_report_lanes(sim_turn *turn, uint32_t site, ts_event_kind kind,
+                         const sim_landing *landing, const uint8_t *data, const uint8_t *after);
 bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim_landing *landing);
+// An atomic as it is done in a space: a GPU's global memory has adders with their own habits.
+sim_op ts_sim_atomic_in(ts_space space, const sim_op *op);
 
 // stack.c. The first two do an op at once if its lanes all name one good place on their stacks.
 bool ts_sim_load_stack_row(sim_turn *turn, const sim_op *op);

@@ -17,6 +17,7 @@ typedef struct sim_frame {
     uint32_t function, depth;
     uint32_t first_row, end_row; // different lanes' frames may overlap: each has its own column
     uint32_t lanes;              // those inside it or its callees
+    uint32_t stack_height;       // of its first lane at the call
     uint32_t origin;             // the innermost call in the user's source, or TS_NONE
 } sim_frame;
 
@@ -25,6 +26,10 @@ typedef enum sim_wait {
     SIM_AT_BARRIER,
     SIM_AT_COLLECTIVE,
     SIM_AT_WARP_WIDE,
+    // Once these are over, the path runs its op again.
+    SIM_AT_MBARRIER,
+    SIM_AT_GROUP,
+    SIM_AT_CLUSTER_BARRIER,
 } sim_wait;
 
 // Lanes that stand at the same op in the same frame.
@@ -53,6 +58,16 @@ typedef struct sim_stacks {
     uint32_t capacity;
 } sim_stacks;
 
+// The lanes whose last poll of an mbarrier failed, and what each asked.
+typedef struct sim_polls {
+    uint32_t lanes;
+    uint32_t timed_out; // their next poll fails rather than waits
+    bool reads_flags;   // the warp has also polled plain memory meanwhile
+    uint32_t sites[TS_WARP_SIZE], addresses[TS_WARP_SIZE];
+} sim_polls;
+
+typedef struct sim_async sim_async;
+
 typedef struct sim_warp {
     sim_row stack_top; // per lane, in bytes from the start of its stack
     struct sim_block *block;
@@ -64,9 +79,17 @@ typedef struct sim_warp {
     sim_path paths[TS_WARP_SIZE];
     TS_VECTOR(sim_frame) frames; // the first is the kernel's
     uint32_t free_frame;
+    uint32_t *open_frames; // how many each function has, if the stack has a limit
     sim_row *rows;
     uint32_t row_capacity;
     sim_stacks stacks;
+
+    TS_VECTOR(sim_async) late_work; // issued and not yet done, the oldest first
+    uint32_t late_multiplies;       // among that
+    uint32_t wgmma_groups;          // committed so far
+    sim_polls failed_polls;
+    uint32_t cluster_arrived; // lanes, at the cluster barrier's current phase
+    uint32_t cluster_passed;  // lanes whose phase is complete, until they have waited
 
     bool is_stalled; // it sits out the next round
     bool has_polled; // since it last went round a loop
@@ -83,8 +106,16 @@ typedef struct sim_barrier {
     uint32_t trues, votes; // of a reducing barrier
 } sim_barrier;
 
+// Its blocks start together, and keep their shared memory until all have ended.
+typedef struct sim_cluster {
+    struct sim_block *blocks[SIM_MAX_CLUSTER_BLOCKS]; // by rank
+    uint32_t live_threads, arrived_threads;
+} sim_cluster;
+
 typedef struct sim_block {
-    uint32_t index;
+    uint32_t index, rank;
+    sim_cluster *cluster; // the `own_cluster` of its block of rank 0
+    sim_cluster own_cluster;
     ts_detail detail;
     const sim_listing *listing;
     uint32_t live_warps;
@@ -104,23 +135,29 @@ typedef struct sim_machine {
     sim_memory *memory;
     uint64_t *blocks_done;
 
-    uint8_t **region_bytes; // NULL for shared regions
-    uint32_t *site_regions; // where each access last went
-    uint32_t warp_count;    // of a block
-    uint32_t first_block;   // of those that run
-    uint64_t block_count, started_count;
+    sim_row *constant_rows[SIM_MAX_CLUSTER_BLOCKS]; // by rank; the first are the code's own
+    uint8_t **region_bytes;                         // NULL for shared regions
+    uint32_t *site_regions;                         // where each access last went
+    uint32_t warp_count;                            // of a block
+    uint32_t cluster_size;                          // in blocks; 1 if the launch has no clusters
+    uint64_t cluster_count, started_count;          // of the clusters that run
+    TS_VECTOR(uint32_t) chosen_clusters;            // their first blocks, unless all run
     TS_VECTOR(sim_block *) resident;
     TS_VECTOR(sim_block *) spare;
-    TS_VECTOR(uint32_t) upcoming; // the blocks among which the random order picks the next
+    TS_VECTOR(uint32_t) upcoming; // the clusters among which the random order picks the next
     TS_VECTOR(ts_sim_candidate) candidates;
     uint64_t state_bytes; // of registers and stacks
 
-    bool is_directed; // a caller's scheduler is choosing
-    uint64_t epoch;   // moves on with anything that could end a spin
-    uint64_t polls;   // trips round polling loops since a block last started
-    uint64_t work;    // roughly, ops since the reporter was asked whether to go on
-    uint64_t clock;   // what %clock reads
-    uint64_t random;  // the generator's state
+    bool is_directed;          // a caller's scheduler is choosing
+    uint64_t epoch;            // moves on with anything that could end a spin
+    uint64_t polls;            // trips round polling loops since a block last started
+    uint64_t unanswered_polls; // trips round polling loops since a wait was last ended for them
+    uint64_t time_outs;        // of waits on mbarriers, since one last changed
+    uint64_t late_count;       // of the asynchronous operations that have been put off
+    uint32_t lateness; // of a random order, once it has issued one: 1 plus how many in four are
+    uint64_t work;     // roughly, ops since the reporter was asked whether to go on
+    uint64_t clock;    // what %clock reads
+    uint64_t random;   // the generator's state
     bool has_ended;
     ts_ending ending;
     ts_buffer *message;
@@ -246,11 +283,16 @@ bool ts_sim_review_collectives(sim_machine *machine, sim_warp *warp, bool lenien
 bool ts_sim_review_warp_wide(sim_warp *warp, bool leniently);
 
 // blocks.c
-bool ts_sim_start_block(sim_machine *machine); // false if none is left or there is no room
+void ts_sim_choose_clusters(sim_machine *machine);
+bool ts_sim_start_cluster(sim_machine *machine); // false if none is left or there is no room
 void ts_sim_retire_blocks(sim_machine *machine);
 void ts_sim_report_block(sim_machine *machine, const sim_block *block, ts_event event);
 void ts_sim_free_blocks(sim_machine *machine);
 uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound);
+
+// stalls.c: for when no thread can move, or threads only poll.
+bool ts_sim_end_a_wait(sim_machine *machine);    // false if no wait can be ended
+void ts_sim_resolve_stall(sim_machine *machine); // which may end the launch in deadlock
 
 // orders.c
 void ts_sim_run_launch(sim_machine *machine);

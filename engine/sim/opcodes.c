@@ -1,6 +1,6 @@
 // The opcode table: every instruction that the simulator runs. The first row that matches counts,
 // so a fast row for a common form stands before the general one.
-#include "sim/decoder.h"
+#include "sim/async/forms.h"
 #include "sim/tensor/forms.h"
 
 #define SIGNED "s16|s32|s64"
@@ -20,13 +20,16 @@
 #define INTEGER_TEST ORDER "|lo|ls|hi|hs {and|or|xor} "
 #define FLOAT_TEST ORDER "|equ|neu|ltu|leu|gtu|geu|num|nan {and|or|xor} "
 
-#define WINDOWED "shared|shared::cta|local|const|param|param::entry"
+#define WINDOWED "shared|shared::cta|shared::cluster|local|const|param|param::entry"
 #define SCOPE "cta|cluster|gpu|sys"
 #define ACCESS                                                                                     \
     "{global|param::func|" WINDOWED "} {weak|volatile|relaxed|acquire|release} {mmio} {" SCOPE     \
-    "} {nc} {ca|cg|cs|lu|cv|wb|wt} {L2::64B|L2::128B|L2::256B} "                                   \
+    "} {nc} {ca|cg|cs|lu|cv|wb|wt} {L2::64B|L2::128B|L2::256B} {L2::cache_hint} "                  \
+    "{L2::evict_normal|L2::evict_first|L2::evict_last} "                                           \
     "{L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate} "
-#define ATOMIC "{global|shared|shared::cta} {relaxed|acquire|release|acq_rel} {" SCOPE "} "
+#define ATOMIC                                                                                     \
+    "{global|shared|shared::cta|shared::cluster} {L2::cache_hint} "                                \
+    "{relaxed|acquire|release|acq_rel} {" SCOPE "} "
 
 #define UNARY(name) ts_decode_unary, ts_op_##name, 0
 #define BINARY(name) ts_decode_binary, ts_op_##name, 0
@@ -69,7 +72,7 @@ static const sim_form forms[] = {
     {"cvta", WINDOWED " u64", UNARY(to_generic)},
     {"cvta", "to " WINDOWED " u32|u64", UNARY(from_generic)},
     {"isspacep", "global", ts_decode_unary, ts_op_is_in_space, TS_SPACE_GLOBAL},
-    {"isspacep", "shared|shared::cta", ts_decode_unary, ts_op_is_in_space, TS_SPACE_SHARED},
+    {"isspacep", "shared::cluster", ts_decode_unary, ts_op_is_in_space, TS_SPACE_SHARED},
     {"isspacep", "local", ts_decode_unary, ts_op_is_in_space, TS_SPACE_LOCAL},
     {"isspacep", "const", ts_decode_unary, ts_op_is_in_space, TS_SPACE_CONST},
     {"isspacep", "param|param::entry", ts_decode_unary, ts_op_is_in_space, TS_SPACE_PARAM},
@@ -185,6 +188,7 @@ static const sim_form forms[] = {
      SIM_IS_NORMAL | SIM_IS_SUBNORMAL | SIM_IS_INFINITE},
 
     // Memory
+    ASYNC_FORMS,
     {"ld", ACCESS STORED, BY(load)},
     {"ldu", "{global} " STORED, BY(load)},
     {"st", ACCESS STORED, BY(store)},
@@ -192,6 +196,8 @@ static const sim_form forms[] = {
     ATOM_AND_RED("add {noftz} {v2|v4|v8} f32|f64|" HALF "|" BFLOAT, float_add),
     ATOM_AND_RED("min " WORDS, minimum),
     ATOM_AND_RED("max " WORDS, maximum),
+    ATOM_AND_RED("min noftz v2|v4|v8 " HALF "|" BFLOAT, float_minimum),
+    ATOM_AND_RED("max noftz v2|v4|v8 " HALF "|" BFLOAT, float_maximum),
     ATOM_AND_RED("inc u32", increment),
     ATOM_AND_RED("dec u32", decrement),
     ATOM_AND_RED("and b32|b64", and),
@@ -200,8 +206,15 @@ static const sim_form forms[] = {
     {"atom", ATOMIC "exch b32|b64|b128", WITH(atomic, exchange)},
     {"atom", ATOMIC "cas " BITS "|b128", WITH(atomic, compare_and_swap)},
     {"membar", "cta|gl|sys", BY(nothing)},
-    {"fence", "{sc|acq_rel|acquire|release} " SCOPE, BY(nothing)},
+    {"fence",
+     "{mbarrier_init|sync_restrict::shared::cta|sync_restrict::shared::cluster} "
+     "{sc|acq_rel|acquire|release} " SCOPE,
+     BY(nothing)},
     {"prefetch", "{global|local} L1|L2|L2::evict_last|L2::evict_normal", BY(nothing)},
+    {"prefetch", "{const|param} tensormap", BY(nothing)},
+    {"applypriority", "{global} L2::evict_normal", BY(nothing)},
+    {"discard", "{global} L2", BY(nothing)},
+    {"createpolicy", "*", BY(policy)},
     {"prefetchu", "L1", BY(nothing)},
     {"alloca", "u32|u64", BY(alloca)},
     {"stacksave", "u32|u64", BY(save_stack)},
@@ -215,6 +228,8 @@ static const sim_form forms[] = {
     {"exit", "", BY(exit)},
     {"trap", "", BY(trap)},
     {"nanosleep", "u32", BY(sleep)},
+    {"setmaxnreg", "inc|dec sync aligned u32", BY(nothing)},
+    {"griddepcontrol", "wait|launch_dependents", BY(nothing)},
 
     // Barriers and warp operations
     BAR_AND_BARRIER("sync", SIM_BARRIER_SYNC),
@@ -239,6 +254,7 @@ static const sim_form forms[] = {
     {"redux", "sync and b32", ts_decode_collective, ts_op_and, SIM_REDUCE},
     {"redux", "sync or b32", ts_decode_collective, ts_op_or, SIM_REDUCE},
     {"redux", "sync xor b32", ts_decode_collective, ts_op_xor, SIM_REDUCE},
+    {"elect", "sync", VARIANT(collective, SIM_ELECT)},
     {"activemask", "b32", BY(active_mask)},
 };
 

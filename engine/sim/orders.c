@@ -1,16 +1,19 @@
-// Decides which lanes run next, and what to do when none can.
+// Decides which lanes run next.
 #include "sim/machine.h"
 
 enum {
     USUAL_RESIDENT_WARPS = 64, // enough to interleave, and few enough to stay in the cache
     POLLS_PER_EXTRA_BLOCK = 1 << 12,
+    POLLS_PER_ENDED_WAIT = 1 << 10,
     LONGEST_BURST_LOG = 7,
 };
 
 #define OBSERVABLE (TS_SIM_STOP_AT_ACCESSES | TS_SIM_STOP(TS_EVENT_PRINT))
 
-static const char *const order_names[] = {
-    [TS_SIM_GPU_LIKE] = "gpu-like", [TS_SIM_REVERSED] = "reversed", [TS_SIM_RANDOM] = "random"};
+static const char *const order_names[] = {[TS_SIM_GPU_LIKE] = "gpu-like",
+                                          [TS_SIM_REVERSED] = "reversed",
+                                          [TS_SIM_RANDOM] = "random",
+                                          [TS_SIM_LATE] = "late"};
 
 const char *ts_sim_order_name(ts_sim_order order)
 {
@@ -119,59 +122,6 @@ static bool run_at_random(sim_machine *machine, random_pace *pace)
     return false;
 }
 
-// Lanes whose masks disagree go on together rather than hang, as they do on a GPU when converged.
-static bool overlook_masks(sim_machine *machine)
-{
-    bool has_moved = false;
-    for (size_t i = 0; i < machine->resident.count; i++) {
-        sim_block *block = machine->resident.items[i];
-        TS_EACH_LANE (warp, block->live_warps)
-            has_moved |= ts_sim_review_collectives(machine, &block->warps[warp], true) ||
-                         ts_sim_review_warp_wide(&block->warps[warp], true);
-    }
-    return has_moved;
-}
-
-static void describe_stuck(const sim_machine *machine, sim_wait wait, const char *doing)
-{
-    const sim_warp *first_warp = NULL;
-    const sim_path *first_path = NULL;
-    uint32_t count = 0;
-    for (size_t i = 0; i < machine->resident.count; i++) {
-        const sim_block *block = machine->resident.items[i];
-        for (const sim_warp *warp = block->warps; warp < block->warps + machine->warp_count; warp++)
-            for (const sim_path *path = warp->paths; path < warp->paths + warp->path_count;
-                 path++) {
-                if (path->wait != wait)
-                    continue;
-                if (!count)
-                    first_warp = warp, first_path = path;
-                count += (uint32_t)__builtin_popcount(path->lanes);
-            }
-    }
-    if (!first_path)
-        return;
-    ts_buffer_printf(machine->message, "; %u %s %s (", count, count == 1 ? "is" : "are", doing);
-    ts_sim_describe_path(machine, first_warp, first_path);
-    ts_buffer_printf(machine->message, ")");
-}
-
-static void end_in_deadlock(sim_machine *machine)
-{
-    machine->has_ended = true;
-    machine->ending = TS_END_DEADLOCK;
-    ts_buffer_printf(machine->message, "no thread can move");
-    describe_stuck(machine, SIM_NOT_WAITING, "in a loop that nothing will end");
-    describe_stuck(machine, SIM_AT_COLLECTIVE, "waiting for lanes of the same warp");
-    describe_stuck(machine, SIM_AT_BARRIER, "waiting at a barrier");
-    if (machine->started_count < machine->block_count)
-        ts_buffer_printf(machine->message, "; the other blocks cannot start until one ends");
-    if (machine->block_count < ts_volume(machine->launch->grid)) {
-        machine->ending = TS_END_FAULT; // the kernel is not to blame
-        ts_buffer_printf(machine->message, "; they may be waiting for blocks that were skipped");
-    }
-}
-
 static size_t wanted_blocks(const sim_machine *machine)
 {
     if (machine->launch->cooperative || machine->is_directed)
@@ -190,16 +140,17 @@ void ts_sim_run_launch(sim_machine *machine)
         size_t wanted = wanted_blocks(machine);
         if (machine->polls > POLLS_PER_EXTRA_BLOCK)
             wanted = TS_MAX(wanted, machine->resident.count + 1);
-        while (machine->resident.count < wanted && ts_sim_start_block(machine))
+        while (machine->resident.count < wanted && ts_sim_start_cluster(machine))
             continue;
         if (machine->has_ended || !machine->resident.count)
             return;
         bool has_moved = machine->is_directed                       ? ts_sim_directed_step(machine)
                          : machine->options->order == TS_SIM_RANDOM ? run_at_random(machine, &pace)
                                                                     : run_round(machine);
-        if (!has_moved && !overlook_masks(machine) && !ts_sim_start_block(machine) &&
-            !machine->has_ended)
-            end_in_deadlock(machine);
+        if (!has_moved)
+            ts_sim_resolve_stall(machine);
+        else if (machine->unanswered_polls > POLLS_PER_ENDED_WAIT)
+            ts_sim_end_a_wait(machine);
         ts_sim_retire_blocks(machine);
     }
 }

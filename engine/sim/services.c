@@ -84,6 +84,21 @@ static const sim_allocation *find_heap(const sim_machine *machine)
     return allocation;
 }
 
+static bool report_heap_block(sim_turn *turn, const sim_op *op, unsigned lane, uint64_t address)
+{
+    if (!sim_reports(turn, op))
+        return true;
+    const ts_launch *launch = turn->machine->launch;
+    ts_event event = sim_event(turn, op, launch->module->sites[op->site].kind);
+    event.mask = 1U << lane;
+    event.region = ts_region_at(launch, address);
+    event.offsets.base =
+        (int64_t)(address - (event.region == TS_NONE ? 0 : launch->regions[event.region].address));
+    if (event.kind == TS_EVENT_MALLOC)
+        event.data = (const uint8_t *)sim_row_at(turn, op->in[0]);
+    return sim_report(turn->machine, &event);
+}
+
 bool ts_do_malloc(sim_turn *turn, const sim_op *op)
 {
     const sim_allocation *heap = find_heap(turn->machine);
@@ -91,9 +106,11 @@ bool ts_do_malloc(sim_turn *turn, const sim_op *op)
     TS_EACH_LANE (lane, turn->lanes) {
         uint64_t offset =
             heap ? ts_heap_take(heap->heap, heap->size, sizes->lane[lane]) : TS_HEAP_IS_FULL;
-        bool is_served = offset != TS_HEAP_IS_FULL;
-        sim_row_at(turn, op->out[0])->lane[lane] = is_served ? heap->address + offset : 0;
-        turn->machine->epoch += is_served;
+        uint64_t address = offset == TS_HEAP_IS_FULL ? 0 : heap->address + offset;
+        if (address && !report_heap_block(turn, op, lane, address))
+            return false;
+        sim_row_at(turn, op->out[0])->lane[lane] = address;
+        turn->machine->epoch += address != 0;
     }
     return true;
 }
@@ -101,9 +118,13 @@ bool ts_do_malloc(sim_turn *turn, const sim_op *op)
 bool ts_do_free(sim_turn *turn, const sim_op *op)
 {
     const sim_allocation *heap = find_heap(turn->machine);
-    TS_EACH_LANE (lane, heap ? turn->lanes : 0)
-        ts_heap_give_back(heap->heap, heap->size,
-                          sim_row_at(turn, op->in[0])->lane[lane] - heap->address);
+    TS_EACH_LANE (lane, turn->lanes) {
+        uint64_t address = sim_row_at(turn, op->in[0])->lane[lane];
+        if (address && !report_heap_block(turn, op, lane, address))
+            return false;
+        if (heap)
+            ts_heap_give_back(heap->heap, heap->size, address - heap->address);
+    }
     turn->machine->epoch++;
     return true;
 }

@@ -4,15 +4,16 @@
 
 #include "event/backend.h"
 
-#define TS_SIM_ARCH 80 // the last before instructions that the simulator lacks, such as clusters
+#define TS_SIM_ARCH 90 // the simulator is held to an H100
 
 typedef enum ts_sim_order {
     TS_SIM_GPU_LIKE, // resident warps take turns, and diverged lanes reconverge
     TS_SIM_REVERSED, // one block after another, the last first
     TS_SIM_RANDOM,   // by the seed, down to single lanes
+    TS_SIM_LATE,     // as the first, but asynchronous work waits until no thread can move
 } ts_sim_order;
 
-const char *ts_sim_order_name(ts_sim_order order); // "gpu-like", "reversed", "random"
+const char *ts_sim_order_name(ts_sim_order order); // "gpu-like", "reversed", "random", "late"
 bool ts_sim_order_named(const char *name, ts_sim_order *order);
 
 // Lanes of one warp that stand just before the same site, by the same calls, and are free to move.
@@ -20,8 +21,8 @@ typedef struct ts_sim_candidate {
     uint32_t block, warp, mask;
     uint32_t site;
     uint32_t origin; // as in ts_event
-    // LOAD, STORE, ATOMIC: the generic address of each lane in `mask`. Shared addresses are the
-    // same in every block.
+    // LOAD, STORE, ATOMIC: the generic address of each lane in `mask`. Shared addresses are
+    // those of rank 0, as in regions. A tensor copy and a wgmma have none.
     uint64_t addresses[TS_WARP_SIZE];
 } ts_sim_candidate;
 
@@ -51,7 +52,8 @@ typedef struct ts_sim_scheduler {
 // Zeroed, these are the defaults.
 typedef struct ts_sim_options {
     ts_sim_order order;
-    uint64_t seed;              // for TS_SIM_RANDOM
+    // For TS_SIM_RANDOM. For TS_SIM_LATE it is 0, or 1 plus the only instruction that is late.
+    uint64_t seed;
     ts_sim_scheduler scheduler; // used if it has a `choose`
     // In a launch that traces some blocks, the others do not run. Their results are missing.
     bool skips_untraced;

@@ -4,7 +4,7 @@
 
 #include "sim/machine.h"
 
-enum { FIRST_SHARED_ADDRESS = 1024, SHARED_GAP = 128 }; // the gap keeps each cell in its bank
+enum { FIRST_SHARED_ADDRESS = 1024, SHARED_GAP = 128, LONGEST_SWIZZLE = 1024 };
 
 typedef struct loaded_module {
     uint32_t function_count;
@@ -76,6 +76,7 @@ static bool read_bytes(ts_backend *backend, uint64_t address, void *bytes, uint6
     return from;
 }
 
+// In spite of the gaps, each cell is in the bank and the place in a swizzle that it has on a GPU.
 static void place_shared_regions(ts_launch *launch)
 {
     uint64_t end = FIRST_SHARED_ADDRESS - SHARED_GAP;
@@ -85,9 +86,9 @@ static void place_shared_regions(ts_launch *launch)
             continue;
         uint64_t declared =
             region->symbol == TS_NONE ? 1 : launch->module->symbols[region->symbol].align;
-        uint64_t alignment = TS_MIN(TS_MAX(declared, SHARED_GAP), TS_GUARD_BYTES);
-        uint64_t start =
-            ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % SHARED_GAP;
+        uint64_t period = region->size >= LONGEST_SWIZZLE ? LONGEST_SWIZZLE : SHARED_GAP;
+        uint64_t alignment = TS_MIN(TS_MAX(declared, period), TS_GUARD_BYTES);
+        uint64_t start = ts_round_up(end + SHARED_GAP, alignment) + region->shared_offset % period;
         region->address = SIM_SHARED_BASE + start;
         end = start + region->size;
     }
@@ -100,6 +101,8 @@ static bool place(ts_backend *backend, ts_launch *launch, ts_error *error)
     uint64_t warps = (ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
     uint64_t most_blocks =
         TS_MIN(SIM_MAX_RESIDENT_BLOCKS, SIM_MAX_RESIDENT_WARPS / TS_MAX(warps, 1));
+    if (ts_cluster_size(launch) > SIM_MAX_CLUSTER_BLOCKS)
+        return ts_fail(error, "a cluster can have at most %d blocks", SIM_MAX_CLUSTER_BLOCKS);
     if (launch->cooperative && ts_volume(launch->grid) > most_blocks)
         return ts_fail(error,
                        "a cooperative launch can have at most %" PRIu64 " blocks of this size",
@@ -118,8 +121,11 @@ static bool decode_once(simulator *self, const ts_launch *launch)
     return *code;
 }
 
-static void set_constants(sim_code *code, const ts_launch *launch, const uint64_t *addresses)
+static void set_constants(const sim_machine *machine, const uint64_t *addresses, uint32_t rank)
 {
+    const sim_code *code = machine->code;
+    const ts_launch *launch = machine->launch;
+    sim_row *rows = machine->constant_rows[rank];
     for (size_t i = 0; i < code->constants.count; i++) {
         sim_constant constant = code->constants.items[i];
         uint64_t address = constant.symbol == TS_NONE ? 0 : addresses[constant.symbol];
@@ -127,10 +133,10 @@ static void set_constants(sim_code *code, const ts_launch *launch, const uint64_
             uint32_t region = ts_symbol_region(launch, constant.symbol);
             address = region == TS_NONE ? SIM_SHARED_BASE : launch->regions[region].address;
         }
-        ts_sim_fill(&code->constant_rows[i], sim_own_address(address) + constant.value,
-                    SIM_ALL_LANES);
+        if (sim_space_of(address) == TS_SPACE_SHARED)
+            address = sim_in_rank(address, rank);
+        ts_sim_fill(&rows[i], sim_own_address(address) + constant.value, SIM_ALL_LANES);
     }
-    sim_row *rows = code->constant_rows;
     for (size_t i = 0; i < code->setup.count; i++) {
         const sim_op *op = &code->setup.items[i];
         op->compute(&op->mode, rows + SIM_INDEX(op->out[0]), rows + SIM_INDEX(op->in[0]),
@@ -167,17 +173,20 @@ static ts_status run(ts_backend *backend, const ts_launch *launch, const ts_repo
         .memory = &self->memory,
         .blocks_done = &backend->blocks_done,
         .warp_count = (uint32_t)((ts_volume(launch->block) + TS_WARP_SIZE - 1) / TS_WARP_SIZE),
-        .block_count = ts_volume(launch->grid),
+        .cluster_size = ts_cluster_size(launch),
         .is_directed = self->options.scheduler.choose,
         .clock = self->clock,
         .random = self->random,
         .message = &self->message,
     };
-    if (self->options.skips_untraced && launch->traced_count) {
-        machine.first_block = launch->first_traced;
-        machine.block_count = launch->traced_count;
+    for (uint32_t rank = 0; rank < machine.cluster_size; rank++) {
+        machine.constant_rows[rank] =
+            rank ? ts_sim_claim_rows(&machine, machine.code->constants.count, 0)
+                 : machine.code->constant_rows;
+        if (machine.constant_rows[rank])
+            set_constants(&machine, loaded->addresses, rank);
     }
-    set_constants(machine.code, launch, loaded->addresses);
+    ts_sim_choose_clusters(&machine);
     map_regions(&machine);
 
     ts_sim_run_launch(&machine);
@@ -185,6 +194,8 @@ static ts_status run(ts_backend *backend, const ts_launch *launch, const ts_repo
     self->clock = machine.clock;
     self->random = machine.random;
     ts_sim_free_blocks(&machine);
+    for (uint32_t rank = 1; rank < machine.cluster_size; rank++)
+        free(machine.constant_rows[rank]);
     free(machine.candidates.items);
     free(machine.region_bytes);
     free(machine.site_regions);

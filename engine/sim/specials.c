@@ -24,6 +24,24 @@ enum { PROCESSOR_COUNT = 132, WARPS_PER_PROCESSOR = 64, TICKS_PER_READING = 1024
     X(NCTAID_X, "%nctaid.x", launch->grid.x)                                                       \
     X(NCTAID_Y, "%nctaid.y", launch->grid.y)                                                       \
     X(NCTAID_Z, "%nctaid.z", launch->grid.z)                                                       \
+    X(CLUSTER_X, "%clusterid.x", ts_place_in(launch->grid, block).x / ts_cluster_shape(launch).x)  \
+    X(CLUSTER_Y, "%clusterid.y", ts_place_in(launch->grid, block).y / ts_cluster_shape(launch).y)  \
+    X(CLUSTER_Z, "%clusterid.z", ts_place_in(launch->grid, block).z / ts_cluster_shape(launch).z)  \
+    X(CLUSTERS_X, "%nclusterid.x", launch->grid.x / ts_cluster_shape(launch).x)                    \
+    X(CLUSTERS_Y, "%nclusterid.y", launch->grid.y / ts_cluster_shape(launch).y)                    \
+    X(CLUSTERS_Z, "%nclusterid.z", launch->grid.z / ts_cluster_shape(launch).z)                    \
+    X(IN_CLUSTER_X, "%cluster_ctaid.x",                                                            \
+      ts_place_in(ts_cluster_shape(launch), ts_cluster_rank(launch, block)).x)                     \
+    X(IN_CLUSTER_Y, "%cluster_ctaid.y",                                                            \
+      ts_place_in(ts_cluster_shape(launch), ts_cluster_rank(launch, block)).y)                     \
+    X(IN_CLUSTER_Z, "%cluster_ctaid.z",                                                            \
+      ts_place_in(ts_cluster_shape(launch), ts_cluster_rank(launch, block)).z)                     \
+    X(CLUSTER_SIZE_X, "%cluster_nctaid.x", ts_cluster_shape(launch).x)                             \
+    X(CLUSTER_SIZE_Y, "%cluster_nctaid.y", ts_cluster_shape(launch).y)                             \
+    X(CLUSTER_SIZE_Z, "%cluster_nctaid.z", ts_cluster_shape(launch).z)                             \
+    X(RANK, "%cluster_ctarank", ts_cluster_rank(launch, block))                                    \
+    X(RANKS, "%cluster_nctarank", ts_cluster_size(launch))                                         \
+    X(HAS_CLUSTERS, "%is_explicit_cluster", ts_volume(launch->cluster) != 0)                       \
     X(WARP, "%warpid", turn->warp->index)                                                          \
     X(WARP_COUNT, "%nwarpid", WARPS_PER_PROCESSOR)                                                 \
     X(SM, "%smid", block % PROCESSOR_COUNT)                                                        \

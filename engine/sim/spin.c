@@ -73,6 +73,7 @@ bool ts_sim_go_round(sim_turn *turn)
     bool has_polled = warp->has_polled;
     warp->has_polled = false;
     turn->machine->polls += has_polled;
+    turn->machine->unanswered_polls += has_polled;
     turn->is_over = --turn->trips_left == 0;
     if ((has_polled || ++warp->trips % TRIPS_PER_SAMPLE == 0) && fall_asleep(turn))
         return false;

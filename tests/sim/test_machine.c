@@ -87,6 +87,37 @@ static void freed_heap_blocks_are_reused_once_the_rest_is_gone(void **state)
     free(freeing);
 }
 
+static void the_heap_reports_its_blocks(void **state)
+{
+    (void)state;
+    simulated result = simulate_ptx((simulation){
+        "call (%d0), malloc, (24); call free, (%d0); call (%d1), malloc, (-1); call free, (%d1);",
+        ".extern .func (.param .b64 a) malloc(.param .b64 size); .extern .func free(.param .b64 "
+        "a);",
+        .threads = 3});
+    assert_int_equal(result.lanes[TS_EVENT_MALLOC], 3);
+    assert_int_equal(result.lanes[TS_EVENT_FREE], 3);
+}
+
+static void a_recursion_must_fit_in_the_stack_limit(void **state)
+{
+    (void)state;
+    // Each pair of calls needs 112 bytes. What does not recurse is not counted.
+    const char *functions =
+        ".func odd(.reg .b32 %n); .func even(.reg .b32 %n) { .local .b8 cells[96]; .reg .pred %p;"
+        "st.local.u8 [cells], 1; setp.eq.u32 %p, %n, 0; @!%p call odd, (%n); ret; }"
+        ".func odd(.reg .b32 %n) { sub.u32 %n, %n, 1; call even, (%n); ret; }"
+        ".func large(.reg .b32 %n) { .local .b8 cells[4096]; st.local.u8 [cells], 1;"
+        "call even, (%n); ret; }";
+    simulation request = {"call large, (9); call large, (9);", functions, .stack_limit = 1024};
+    assert_int_equal(simulate_ptx(request).ending, TS_END_FINISHED);
+    request.body = "call large, (10);";
+    assert_contains(simulate_ptx(request).message,
+                    "recursion of even needs more than a thread's 1024");
+    request.stack_limit = 2048;
+    assert_int_equal(simulate_ptx(request).ending, TS_END_FINISHED);
+}
+
 static void untraced_blocks_can_be_skipped(void **state)
 {
     (void)state;
@@ -230,6 +261,8 @@ int main(void)
         cmocka_unit_test(a_parameter_can_be_reached_through_its_address),
         cmocka_unit_test(wide_atomics_swap_both_halves_or_neither),
         cmocka_unit_test(freed_heap_blocks_are_reused_once_the_rest_is_gone),
+        cmocka_unit_test(the_heap_reports_its_blocks),
+        cmocka_unit_test(a_recursion_must_fit_in_the_stack_limit),
         cmocka_unit_test(untraced_blocks_can_be_skipped),
         cmocka_unit_test(bad_addresses_are_reported_and_skipped),
         cmocka_unit_test(faults_and_refusals_name_their_cause),

@@ -17,7 +17,8 @@ OPCODE_TABLE = Path(__file__).parents[2] / "engine" / "sim" / "opcodes.c"
 # These compute nothing; test_events.c and test_machine.c run them.
 WITHOUT_RESULT = {"bra", "brx", "call", "ret", "exit", "trap", "nanosleep", "membar", "fence",
                   "prefetch", "prefetchu", "cvta", "isspacep", "ldu", "alloca", "stacksave",
-                  "stackrestore", "activemask"}
+                  "stackrestore", "activemask", "setmaxnreg", "griddepcontrol", "discard",
+                  "applypriority", "createpolicy", "elect"}
 
 
 def simulate(forms):

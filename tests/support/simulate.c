@@ -28,15 +28,17 @@ static void launch(ts_session *session, const ts_module *module, const simulatio
 {
     ts_error error = {0};
     uint64_t address = 0;
-    ts_launch_request launch = {.module_index = ts_session_load(session, module, &error),
-                                .kernel = ts_find_kernel(module, "kernel", &error),
-                                .grid = {TS_MAX(request->blocks, 1), 1, 1},
-                                .block = {TS_MAX(request->threads, 1), 1, 1},
-                                .cooperative = request->cooperative,
-                                .parameters = (const uint8_t *)&address,
-                                .first_traced = request->first_traced,
-                                .traced_count =
-                                    request->traced_count ? request->traced_count : TS_NONE};
+    ts_launch_request launch = {
+        .module_index = ts_session_load(session, module, &error),
+        .kernel = ts_find_kernel(module, "kernel", &error),
+        .grid = {TS_MAX(request->blocks, 1), 1, 1},
+        .block = {TS_MAX(request->threads, 1), 1, 1},
+        .cluster = {request->cluster, !!request->cluster, !!request->cluster},
+        .stack_limit = request->stack_limit,
+        .cooperative = request->cooperative,
+        .parameters = (const uint8_t *)&address,
+        .first_traced = request->first_traced,
+        .traced_count = request->traced_count ? request->traced_count : TS_NONE};
     assert_succeeded(!error.message && ts_session_allocate(session, sizeof result->data, NULL, 0,
                                                            &address, &error),
                      &error);

@@ -12,8 +12,9 @@ enum { SIMULATED_CELLS = 256 };
 // %t is the thread's index in the grid. %r0 to %r7, %d0 to %d3 and %p0 to %p3 are free.
 typedef struct simulation {
     const char *body;
-    const char *declarations; // functions and variables; may be NULL
-    uint32_t blocks, threads; // 0 counts as 1
+    const char *declarations;      // functions and variables; may be NULL
+    uint32_t blocks, threads;      // 0 counts as 1
+    uint32_t cluster, stack_limit; // 0 for none
     bool cooperative;
     uint32_t first_traced, traced_count; // 0 traces all
     ts_sim_options sim;

@@ -82,11 +82,6 @@ void ts_decode_matrix(sim_decoder *decoder)
     ts_sim_emit_warp_wide(decoder, op, map_registers(decoder, details));
 }
 
-void ts_decode_warpgroup_sync(sim_decoder *decoder)
-{
-    (void)decoder;
-}
-
 void ts_decode_fp8(sim_decoder *decoder)
 {
     decoder->mode.variant =

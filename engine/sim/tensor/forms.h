@@ -5,7 +5,7 @@
 #include "ptx/matrix.h"
 #include "sim/decoder.h"
 
-sim_family ts_decode_matrix, ts_decode_warpgroup_sync, ts_decode_fp8;
+sim_family ts_decode_matrix, ts_decode_fp8;
 // convert.c. Their variant is the fp8 type's ts_element_type.
 sim_compute ts_op_floats_to_fp8, ts_op_halves_to_fp8, ts_op_fp8_to_halves;
 
@@ -17,7 +17,6 @@ sim_compute ts_op_floats_to_fp8, ts_op_halves_to_fp8, ts_op_fp8_to_halves;
     {"mma", "*", ts_decode_matrix},                                                                \
     {"wmma", "*", ts_decode_matrix},                                                               \
     {"wgmma", "mma_async *", ts_decode_matrix},                                                    \
-    {"wgmma", "fence|commit_group|wait_group sync aligned", ts_decode_warpgroup_sync},             \
     {"cvt", "rn satfinite {relu} e4m3x2|e5m2x2 f32", ts_decode_fp8, ts_op_floats_to_fp8},          \
     {"cvt", "rn satfinite {relu} e4m3x2|e5m2x2 f16x2", ts_decode_fp8, ts_op_halves_to_fp8},        \
     {"cvt", "rn {relu} f16x2 e4m3x2|e5m2x2", ts_decode_fp8, ts_op_fp8_to_halves}

@@ -1,5 +1,5 @@
 // mma, wmma.mma and wgmma.mma_async: gathers the matrices, multiplies, and hands out the result.
-#include "sim/locate.h"
+#include "sim/async/async.h"
 #include "sim/tensor/arithmetic.h"
 #include "sim/tensor/fragments.h"
 
@@ -32,6 +32,17 @@ static bool read_chunks(sim_turn *turn, uint32_t site, const uint32_t *addresses
     return true;
 }
 
+// For a wgmma that was checked and reported when it was issued.
+static void read_chunks_again(const sim_turn *turn, const uint32_t *addresses, uint32_t count,
+                              uint8_t *bytes)
+{
+    for (size_t i = 0; i < count; i++, bytes += TS_CHUNK_BYTES) {
+        uint64_t address = sim_in_rank(SIM_SHARED_BASE + addresses[i], turn->warp->block->rank);
+        memset(bytes, 0, TS_CHUNK_BYTES);
+        ts_sim_fetch(turn, 0, address, bytes, TS_CHUNK_BYTES);
+    }
+}
+
 static bool fetch(sim_turn *turn, const sim_op *op, bool is_a, uint8_t *bytes)
 {
     const ts_matrix_instruction *matrix = &((const sim_matrix_op *)op->extension->details)->matrix;
@@ -42,6 +53,10 @@ static bool fetch(sim_turn *turn, const sim_op *op, bool is_a, uint8_t *bytes)
     uint32_t addresses[TS_MAX_CHUNKS];
     uint32_t count =
         ts_descriptor_chunks(matrix, operand, descriptor, turn->warp->index, addresses);
+    if (turn->banks[SIM_SAVED]) {
+        read_chunks_again(turn, addresses, count, bytes);
+        return true;
+    }
     return read_chunks(turn, sim_access_site(op, !is_a && matrix->a.descriptor), addresses, count,
                        bytes);
 }
@@ -112,6 +127,9 @@ bool ts_do_matrix_multiply(sim_turn *turn, const sim_op *op)
     const sim_matrix_op *details = op->extension->details;
     uint8_t a[TS_MAX_CHUNKS * TS_CHUNK_BYTES], b[TS_MAX_CHUNKS * TS_CHUNK_BYTES];
     if (!fetch(turn, op, true, a) || !fetch(turn, op, false, b))
+        return false;
+    if (details->matrix.kind == TS_MATRIX_ASYNC_MULTIPLY && !turn->banks[SIM_SAVED] &&
+        ts_sim_put_off_multiply(turn, op, ts_do_matrix_multiply))
         return false;
     ts_sim_multiply_fragments(turn, op, a, b);
     ts_sim_add_work(turn->machine, (uint64_t)details->d.columns * details->a.columns);
