@@ -198,7 +198,7 @@ ts_table ts_find_copies(const ts_tiles *tiles, const flow_graph *flow)
     copy_search search = {.tiles = tiles, .flow = flow};
     for (size_t i = 0; i < flow->accesses.count; i++) {
         const flow_access *store = search.store = &flow->accesses.items[i];
-        if (!store->left || store->found)
+        if (!store->left || store->found || !flow->code)
             continue;
         TS_EACH_LANE (lane, store->mask)
             for (uint32_t element = 0; element < store->width / store->element_size; element++)
@@ -219,7 +219,7 @@ ts_table ts_find_copies(const ts_tiles *tiles, const flow_graph *flow)
 void ts_copies_free(ts_table *copies)
 {
     ts_tile_copy *copy;
-    TS_EACH_COPY (copy, *copies)
-        free(copy->cells.items);
+    TS_EACH_COPY(copy, *copies)
+    free(copy->cells.items);
     ts_table_free(copies);
 }

@@ -29,6 +29,13 @@ static void declare(ts_matrix *matrix, const ts_region *region, const ts_type *t
     set_pitch(matrix, row == type ? matrix->count : row->count);
 }
 
+ts_matrix ts_declared_matrix(const ts_region *region)
+{
+    ts_matrix matrix = {0};
+    declare(&matrix, region, region->type);
+    return matrix;
+}
+
 static void declare_tensor(void *context, uint32_t index, const ts_type *element,
                            uint64_t row_bytes)
 {
@@ -101,9 +108,9 @@ static uint64_t pitch_from_tiles(const ts_tiles *tiles, uint32_t region)
     for (uint32_t i = 0; i < tiles->sample_count; i++) {
         const ts_tile_copy *copy;
         uint32_t looked = 0;
-        TS_EACH_COPY (copy, tiles->samples[i].copies)
-            if (!pitch && copy->key.region == region && looked++ < COPIES_LOOKED_AT)
-                pitch = row_length_in(tiles, copy);
+        TS_EACH_COPY(copy, tiles->samples[i].copies)
+        if (!pitch && copy->key.region == region && looked++ < COPIES_LOOKED_AT)
+            pitch = row_length_in(tiles, copy);
     }
     return pitch;
 }
@@ -131,4 +138,20 @@ const ts_matrix *ts_matrix_of(ts_tiles *tiles, uint32_t region)
 {
     ts_tiles_survey(tiles);
     return &tiles->matrices[region];
+}
+
+static int compare_elements(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void ts_sort_elements(ts_elements *elements)
+{
+    qsort(elements->items, elements->count, sizeof *elements->items, compare_elements);
+    size_t kept = 1;
+    for (size_t i = 1; i < elements->count; i++)
+        if (elements->items[i] != elements->items[kept - 1])
+            elements->items[kept++] = elements->items[i];
+    elements->count = kept;
 }

@@ -61,17 +61,16 @@ static void find_moves(ts_tiles *tiles, uint32_t block)
     tiles->moves.count = 0;
     ts_arena_free(&tiles->moved_cells);
     ts_tiles_trim(tiles);
-    const flow_graph *flow = tiles->arrays.count ? ts_tiles_flow(tiles, block, false) : NULL;
-    if (!flow)
+    if (!tiles->arrays.count)
         return;
-    ts_table copies = ts_find_copies(tiles, flow);
+    ts_table copies = ts_find_copies(tiles, ts_tiles_flow(tiles, block, false));
     const ts_tile_copy *copy;
-    TS_EACH_COPY (copy, copies)
-        for (uint32_t i = 0; i < tiles->arrays.count; i++)
-            for (uint32_t stage = 0; tiles->arrays.items[i].region == copy->key.shared_region &&
-                                     stage < tiles->arrays.items[i].stages;
-                 stage++)
-                add_move(tiles, copy, i, stage);
+    TS_EACH_COPY(copy, copies)
+    for (uint32_t i = 0; i < tiles->arrays.count; i++)
+        for (uint32_t stage = 0; tiles->arrays.items[i].region == copy->key.shared_region &&
+                                 stage < tiles->arrays.items[i].stages;
+             stage++)
+            add_move(tiles, copy, i, stage);
     ts_copies_free(&copies);
     if (tiles->moves.count)
         qsort(tiles->moves.items, tiles->moves.count, sizeof(ts_move), compare_moves);

@@ -7,9 +7,12 @@
 // A cell as a whole run left it.
 typedef struct ts_final_cell {
     ts_run_ref run;
-    const char *buffer; // a region's name
+    uint32_t allocation;
     uint64_t offset, size;
 } ts_final_cell;
+
+// As ts_cell_named reads it.
+bool ts_final_cell_named(ts_run_ref run, const char *text, ts_final_cell *cell, ts_error *error);
 
 // The last launch that wrote it, and the cell in that launch's regions. If none did, the last
 // launch that has the buffer; TS_NONE if there is no such buffer.

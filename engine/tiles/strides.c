@@ -165,6 +165,7 @@ static bool is_argument(const ts_launch *launch, uint64_t number)
 typedef struct first_pass {
     uint32_t origin;
     const flow_access *accesses[TS_MAX_BLOCK_WARPS];
+    const flow_access *again; // the first warp's second
 } first_pass;
 
 // In a block of several rows of threads, the second row most likely works on the second row.
@@ -182,15 +183,33 @@ static uint64_t pitch_of_thread_rows(const poll *self, const first_pass *pass)
     return pitch > 1 ? pitch : 0;
 }
 
+// A loop that goes down a column steps by an argument.
+static uint64_t pitch_of_trips(const poll *self, const first_pass *pass)
+{
+    if (!pass->again || !(pass->again->mask & pass->accesses[0]->mask & 1))
+        return 0;
+    uint64_t pitch = (flow_lane_offset(pass->again, 0) - flow_lane_offset(pass->accesses[0], 0)) /
+                     self->element_size;
+    return pitch > 1 && is_argument(self->tiles->launch, pitch) ? pitch : 0;
+}
+
 static void poll_pass(poll *self, const first_pass *pass)
 {
-    for (uint32_t warp = 0; warp < TS_MAX_BLOCK_WARPS; warp++)
-        if (pass->accesses[warp])
-            touch(self, pass->accesses[warp]);
+    for (uint32_t warp = 0; warp < TS_MAX_BLOCK_WARPS; warp++) {
+        const flow_access *access = pass->accesses[warp];
+        if (access && access->stride) {
+            cast_vote(self, access->stride / self->element_size);
+            return;
+        }
+        if (access)
+            touch(self, access);
+    }
     uint64_t pitch = best_pitch(&self->touched);
     bool is_likely =
         pitch >= LEAST_UNNAMED_PITCH || (pitch && is_argument(self->tiles->launch, pitch));
-    cast_vote(self, is_likely ? pitch : pitch_of_thread_rows(self, pass));
+    if (!is_likely)
+        pitch = pitch_of_thread_rows(self, pass);
+    cast_vote(self, pitch ? pitch : pitch_of_trips(self, pass));
 }
 
 uint64_t ts_pitch_from_threads(const ts_tiles *tiles, uint32_t region, uint64_t begin, uint64_t end,
@@ -209,6 +228,8 @@ uint64_t ts_pitch_from_threads(const ts_tiles *tiles, uint32_t region, uint64_t 
                 ts_table_entry(&passes, &access->origin, sizeof(uint32_t), sizeof *pass);
             if (!pass->accesses[access->warp])
                 pass->accesses[access->warp] = access;
+            else if (!access->warp && !pass->again)
+                pass->again = access;
         }
         for (size_t k = 0; k < passes.entries.count; k++)
             poll_pass(&self, passes.entries.items[k]);

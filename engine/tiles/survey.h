@@ -3,8 +3,9 @@
 #define TILESTEP_TILES_SURVEY_H
 
 #include "base/table.h"
+#include "tiles/explain.h"
 #include "tiles/flow/flow.h"
-#include "tiles/tiles.h"
+#include "tiles/writes.h"
 
 enum { TS_SAMPLED_BLOCKS = 3 };
 
@@ -35,6 +36,7 @@ struct ts_tiles {
     ts_error obstacle;
     ts_table flows;
     size_t flow_bytes;
+    ts_write_index writes;
 
     ts_matrix *matrices;                  // per region; NULL until the survey
     ts_sample samples[TS_SAMPLED_BLOCKS]; // during the survey only
@@ -52,8 +54,8 @@ struct ts_tiles {
     ts_arena moved_cells;
 };
 
-// tiles.c. NULL if there is an obstacle. A flow lasts until ts_tiles_trim, or until that block's is
-// first asked for with taints.
+// tiles.c. If there is an obstacle, a flow has only accesses. It lasts until ts_tiles_trim, or
+// until that block's is first asked for with taints.
 const flow_graph *ts_tiles_flow(ts_tiles *tiles, uint32_t block, bool wants_taints);
 void ts_tiles_trim(ts_tiles *tiles); // lets go of the flows if they take much memory
 void ts_tiles_survey(ts_tiles *tiles);
@@ -61,6 +63,21 @@ void ts_tiles_survey(ts_tiles *tiles);
 static inline bool ts_is_shared(const ts_tiles *tiles, uint32_t region)
 {
     return tiles->launch->regions[region].space == TS_SPACE_SHARED;
+}
+
+static inline const ts_launch *ts_launch_of(ts_run_ref run, uint32_t index)
+{
+    return &ts_recording_run(run.recording, run.index)->launches[index]->launch;
+}
+
+static inline uint32_t ts_launch_count(ts_run_ref run)
+{
+    return ts_recording_run(run.recording, run.index)->launch_count;
+}
+
+static inline uint64_t ts_element_at(ts_tiles *tiles, ts_cell cell)
+{
+    return cell.offset / ts_matrix_of(tiles, cell.region)->element->size;
 }
 
 static inline const ts_type *ts_scalar_type(ts_scalar scalar)
@@ -75,6 +92,11 @@ void ts_copies_free(ts_table *copies);
     for (size_t copy##_at = 0;                                                                     \
          copy##_at < (copies).entries.count && ((copy) = (copies).entries.items[copy##_at]);       \
          copy##_at++)
+
+// matrices.c
+ts_matrix ts_declared_matrix(const ts_region *region);
+typedef TS_VECTOR(uint64_t) ts_elements;
+void ts_sort_elements(ts_elements *elements); // and drops repeats; there is at least one
 
 // The survey's steps, in their order.
 void ts_declare_matrices(ts_tiles *tiles); // matrices.c

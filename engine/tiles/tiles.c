@@ -33,6 +33,7 @@ static void free_flows(ts_tiles *tiles)
     ts_table_free(&tiles->flows);
     tiles->flows = (ts_table){0};
     tiles->flow_bytes = 0;
+    ts_write_index_free(&tiles->writes);
 }
 
 void ts_tiles_close(ts_tiles *tiles)
@@ -68,8 +69,6 @@ const char *ts_tiles_obstacle(ts_tiles *tiles)
 
 const flow_graph *ts_tiles_flow(ts_tiles *tiles, uint32_t block, bool wants_taints)
 {
-    if (ts_tiles_obstacle(tiles))
-        return NULL;
     kept_flow *kept = ts_table_entry(&tiles->flows, &block, sizeof block, sizeof *kept);
     if (kept->flow && (kept->has_taints || !wants_taints))
         return kept->flow;
@@ -77,7 +76,9 @@ const flow_graph *ts_tiles_flow(ts_tiles *tiles, uint32_t block, bool wants_tain
         tiles->flow_bytes -= ts_flow_bytes(kept->flow);
         ts_flow_free(kept->flow);
     }
-    kept->flow = ts_flow_follow(tiles->code, tiles->timeline, block, wants_taints);
+    kept->flow = ts_tiles_obstacle(tiles)
+                     ? ts_flow_of_accesses(tiles->timeline, block)
+                     : ts_flow_follow(tiles->code, tiles->timeline, block, wants_taints);
     kept->has_taints = wants_taints;
     tiles->flow_bytes += ts_flow_bytes(kept->flow);
     return kept->flow;
@@ -86,7 +87,7 @@ const flow_graph *ts_tiles_flow(ts_tiles *tiles, uint32_t block, bool wants_tain
 void ts_block_doubt(ts_tiles *tiles, uint32_t block, ts_buffer *text)
 {
     const flow_graph *flow = ts_tiles_flow(tiles, block, false);
-    if (!flow) {
+    if (ts_tiles_obstacle(tiles)) {
         ts_buffer_printf(text, "%s", ts_tiles_obstacle(tiles));
     } else if (flow->unfollowed != TS_NONE) {
         const ts_module *module = tiles->launch->module;
@@ -100,14 +101,14 @@ void ts_block_doubt(ts_tiles *tiles, uint32_t block, ts_buffer *text)
 
 void ts_tiles_trim(ts_tiles *tiles)
 {
-    if (tiles->flow_bytes > kept_flow_bytes && tiles->flows.entries.count > 1)
+    if (tiles->flow_bytes + tiles->writes.bytes > kept_flow_bytes && tiles->flows.entries.count > 1)
         free_flows(tiles);
 }
 
 // The first block may be an odd one, with a halo or a mask that the others lack.
 static void choose_samples(ts_tiles *tiles)
 {
-    uint32_t count = ts_tiles_obstacle(tiles) ? 0 : tiles->launch->traced_count;
+    uint32_t count = tiles->launch->traced_count;
     const uint32_t blocks[TS_SAMPLED_BLOCKS] = {0, count - 1, count / 2};
     size_t bytes = 0;
     for (uint32_t i = 0; i < TS_MIN(count, TS_SAMPLED_BLOCKS) && bytes < sampled_flow_bytes; i++) {

@@ -13,7 +13,7 @@ typedef struct ts_tiles ts_tiles;
 ts_tiles *ts_tiles_open(ts_run_ref run, uint32_t launch);
 void ts_tiles_close(ts_tiles *tiles); // does nothing with NULL
 const ts_launch *ts_tiles_launch(const ts_tiles *tiles);
-// Why data flow cannot be followed in this launch, or NULL. Owners and declared shapes work all the
+// Why data flow cannot be followed in this launch, or NULL. Shapes and owners work all the
 // same.
 const char *ts_tiles_obstacle(ts_tiles *tiles);
 

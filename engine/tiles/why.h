@@ -21,6 +21,7 @@ typedef struct ts_read {
     ts_cell_access store;  // that put it there; its step is 0 if the launch did not
     ts_cell_access source; // the load of the input that it is a copy of: a[17][34]
     bool is_input;         // else it was computed, a constant or never written: no `source`
+    bool is_constant;      // what was stored owes nothing to memory, as padding does
 } ts_read;
 
 // What one thread did for the value in one pass over one line.
@@ -88,5 +89,13 @@ void ts_term_text(ts_tiles *tiles, const ts_term *term, ts_buffer *text);
 // launch's. TS_NONE if the host wrote it since, or nobody did. With `launch` equal to the run's
 // launch count, the cell's region is one of `named_in`; otherwise pass `launch` for both.
 uint32_t ts_launch_that_wrote(ts_run_ref run, uint32_t launch, uint32_t named_in, ts_cell *cell);
+
+// Likewise, whatever the host has done since.
+uint32_t ts_last_writer(ts_run_ref run, uint32_t launch, uint32_t named_in, ts_cell *cell);
+
+// The global cell that "c[17]", "c[3][5]", "c[3, 5]" or "c[17].x" names, and its type. Returns the
+// latest launch with such a buffer, a traced one if there is any; or TS_NONE, with an error.
+uint32_t ts_cell_named(ts_run_ref run, const char *text, ts_cell *cell, const ts_type **type,
+                       ts_error *error);
 
 #endif

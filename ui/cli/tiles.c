@@ -171,7 +171,7 @@ static void list_run(listing *list, ts_run_ref ref, const ts_target_options *opt
     if (list->is_json) {
         ts_json_close(&list->out, ']');
         ts_json_bool(&list->out, "complete", list->is_complete);
-        cli_add_backend(&list->out, run);
+        cli_add_run(&list->out, run);
         ts_json_close(&list->out, '}');
         ts_json_print(&list->out, stdout);
     } else {
@@ -185,7 +185,7 @@ static int run_tiles(const cli_arguments *arguments, ts_error *error)
     ts_target_options options = arguments->target;
     options.command = "tiles";
     ts_run run;
-    if (!cli_record_run(arguments->operands.items[0], &options, &run, error))
+    if (!cli_record_run(arguments->operands.items[0], &options, NULL, &run, error))
         return EXIT_TROUBLE;
     listing list = {.is_json = cli_value(arguments, "json"),
                     .shows_all = cli_value(arguments, "all")};

@@ -2,12 +2,13 @@
 
 #include "base/json.h"
 
-bool cli_record_run(const char *target, const ts_target_options *options, ts_run *run,
-                    ts_error *error)
+bool cli_record_run(const char *target, const ts_target_options *options, const char *cell,
+                    ts_run *run, ts_error *error)
 {
     ts_target *opened = ts_target_open(target, options, error);
     if (!opened)
         return false;
+    (void)cell;
     ts_run_spec spec = ts_run_spec_of(opened, cli_catch_interrupt());
     spec.keeps_recording = true;
     bool ran = ts_make_run(&spec, run, error);
@@ -26,7 +27,7 @@ bool cli_tell_of_run(const ts_run *run)
     return recorded->status.ending == TS_END_FINISHED;
 }
 
-void cli_add_backend(ts_buffer *json, const ts_recorded_run *run)
+void cli_add_run(ts_buffer *json, const ts_recorded_run *run)
 {
     ts_json_text(json, "backend", run->info.backend == TS_BACKEND_GPU ? "gpu" : "sim");
 }

@@ -4,11 +4,12 @@
 
 #include "cli/command.h"
 
-// The caller closes the run's recording.
-bool cli_record_run(const char *target, const ts_target_options *options, ts_run *run,
-                    ts_error *error);
+// With a `cell`, a large run is recorded only where that is written. The caller closes the run's
+// recording.
+bool cli_record_run(const char *target, const ts_target_options *options, const char *cell,
+                    ts_run *run, ts_error *error);
 // Says what the user should know of the run, and returns whether it finished.
 bool cli_tell_of_run(const ts_run *run);
-void cli_add_backend(ts_buffer *json, const ts_recorded_run *run);
+void cli_add_run(ts_buffer *json, const ts_recorded_run *run);
 
 #endif

@@ -24,20 +24,9 @@ static void read_piece(flow_follower *self, const ts_site *site)
         flow_set(self, &self->warp->piece[word], ts_flow_add_load(self, access, word), self->lanes);
 }
 
-// An asynchronous reduction reports only what it leaves.
 static flow_ref combine(flow_follower *self, uint32_t index, uint32_t element, flow_ref offered)
 {
-    flow_access *access = &self->flow->accesses.items[index];
-    if (!access->found) {
-        uint8_t *found = ts_arena_alloc(&self->flow->arena, TS_WARP_SIZE, access->width);
-        bool written[TS_MAX_ACCESS_BYTES];
-        ts_timeline_seek(self->timeline, self->step - 1);
-        TS_EACH_LANE (lane, access->mask)
-            ts_timeline_read(self->timeline, access->region, access->block,
-                             flow_lane_offset(access, lane), access->width,
-                             found + (size_t)lane * access->width, written);
-        access->found = found;
-    }
+    const flow_access *access = &self->flow->accesses.items[index];
     const ts_type *cell = ts_innermost_element(self->flow->launch->regions[access->region].type);
     uint32_t part = cell->size > 1 ? (uint32_t)cell->size : ts_scalar_size(access->scalar);
     return ts_flow_add_update(self, ts_flow_add_load(self, index, element), offered,
@@ -91,7 +80,7 @@ void ts_flow_copy(flow_follower *self)
     self->lanes = event->mask;
     self->instruction = self->module->sites[event->origin].instruction;
     self->frame = 0;
-    if (event->kind == TS_EVENT_BAD_ACCESS || !event->data || event->region == TS_REGION_LOCAL) {
+    if (event->kind == TS_EVENT_BAD_ACCESS || event->region == TS_REGION_LOCAL) {
         if (site->copy_role != TS_COPY_EDGE)
             forget_piece(self);
     } else if (site->copy_role == TS_COPY_READ) {
@@ -109,6 +98,6 @@ void ts_flow_store_async(flow_follower *self, const sim_op *op)
     for (uint32_t i = 0; i < FLOW_MAX_ELEMENTS; i++)
         values[i] = flow_origin(self, op->in[SIM_VALUES + i]);
     uint32_t size = ts_scalar_size(self->module->sites[self->event->site].scalar);
-    if (self->event->kind == TS_EVENT_STORE && self->event->data)
+    if (self->event->kind == TS_EVENT_STORE)
         write_elements(self, values, TS_MAX(TS_MIN(size, FLOW_VALUE_BYTES), sizeof(uint32_t)));
 }

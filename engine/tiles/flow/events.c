@@ -77,8 +77,6 @@ static void begin(flow_follower *self)
     flow_graph *flow = self->flow;
     const ts_launch *launch = flow->launch;
     const sim_routine *kernel = &self->code->listing->routines[launch->kernel];
-    flow->pointers =
-        ts_arena_alloc(&flow->arena, self->module->variable_count, sizeof(flow_pointer));
     TS_PUSH(flow->nodes, (flow_node){0});
     TS_PUSH(flow->frames, (flow_frame){.function = launch->kernel,
                                        .end_row = kernel->row_count,
@@ -157,33 +155,66 @@ static void take_event(flow_follower *self, const ts_event *event)
     }
 }
 
+static void note_access(flow_follower *self, const ts_event *event)
+{
+    if (event->kind == TS_EVENT_RELEASE)
+        TS_PUSH(self->flow->releases, self->step);
+    if (!(ACCESS_KINDS >> event->kind & 1) || event->region == TS_REGION_LOCAL)
+        return;
+    self->event = event;
+    self->lanes = event->mask;
+    ts_flow_add_access(self, self->module->sites[event->site].width);
+}
+
+static flow_follower follower_of(ts_timeline *timeline, uint32_t block)
+{
+    flow_graph *flow = ts_alloc(1, sizeof *flow);
+    const ts_launch *launch = &ts_timeline_launch(timeline)->launch;
+    *flow = (flow_graph){.launch = launch, .block = block, .unfollowed = TS_NONE};
+    flow->pointers =
+        ts_arena_alloc(&flow->arena, launch->module->variable_count, sizeof(flow_pointer));
+    return (flow_follower){
+        .flow = flow, .module = launch->module, .timeline = timeline, .trips_left = FIRST_TRIPS};
+}
+
+static void take_events(flow_follower *self,
+                        void (*take)(flow_follower *self, const ts_event *event))
+{
+    ts_walk walk;
+    ts_held_event held = {0};
+    if (self->flow->block >= TS_TRACK_MARKS ||
+        !ts_timeline_walk(self->timeline, self->flow->block, 0, &walk))
+        return;
+    // A watched instruction is done when its warp is next heard of.
+    const flow_watch *watch = self->watch;
+    while ((!watch || self->warps[watch->warp].last_step <= watch->last_step) &&
+           ts_walk_next(&walk, &held)) {
+        self->step = (uint32_t)walk.step;
+        take(self, &held.event);
+    }
+    free(held.bulk.data);
+}
+
 static flow_graph *follow(flow_code *code, ts_timeline *timeline, uint32_t block, bool wants_taints,
                           flow_watch *watch)
 {
-    flow_graph *flow = ts_alloc(1, sizeof *flow);
-    *flow = (flow_graph){.launch = code->launch, .code = code, .block = block};
-    flow->unfollowed = TS_NONE;
-    flow_follower self = {.code = code,
-                          .flow = flow,
-                          .module = code->launch->module,
-                          .timeline = timeline,
-                          .wants_taints = wants_taints,
-                          .watch = watch,
-                          .trips_left = FIRST_TRIPS};
+    flow_follower self = follower_of(timeline, block);
+    self.watch = watch;
+    self.flow->code = self.code = code;
+    self.wants_taints = wants_taints;
     begin(&self);
-    ts_walk walk;
-    ts_held_event held = {0};
-    if (block < TS_TRACK_MARKS && ts_timeline_walk(timeline, block, 0, &walk)) {
-        // A watched instruction is done when its warp is next heard of.
-        while ((!watch || self.warps[watch->warp].last_step <= watch->last_step) &&
-               ts_walk_next(&walk, &held)) {
-            self.step = (uint32_t)walk.step;
-            take_event(&self, &held.event);
-        }
-    }
-    free(held.bulk.data);
+    take_events(&self, take_event);
     end(&self);
-    return flow;
+    return self.flow;
+}
+
+flow_graph *ts_flow_of_accesses(ts_timeline *timeline, uint32_t block)
+{
+    flow_warp idle = {0};
+    flow_follower self = follower_of(timeline, block);
+    self.warp = &idle;
+    take_events(&self, note_access);
+    return self.flow;
 }
 
 flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t block,

@@ -81,6 +81,7 @@ typedef struct flow_access {
     const uint8_t *found, *left; // by lane, `width` bytes each: what it read, what it wrote
     uint32_t step, origin, region, mask, phase;
     uint32_t block;  // whose shared memory it is in
+    uint32_t stride; // in bytes, if the instruction names one
     uint32_t issue;  // tells a tensor copy from the others; 0 for any other access
     uint32_t values; // of a write: the first of its elements' refs in the flow's `stored`
     uint8_t warp, width, element_size;
@@ -149,6 +150,8 @@ const flow_rule *ts_flow_rule(const flow_code *code, uint32_t rule);
 
 flow_graph *ts_flow_follow(flow_code *code, ts_timeline *timeline, uint32_t block,
                            bool wants_taints);
+// One with no code and no nodes: it says where the accesses went, and nothing of their values.
+flow_graph *ts_flow_of_accesses(ts_timeline *timeline, uint32_t block);
 void ts_flow_free(flow_graph *flow);
 size_t ts_flow_bytes(const flow_graph *flow);
 

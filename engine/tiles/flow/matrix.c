@@ -48,7 +48,7 @@ static void load_pieces(flow_follower *self, flow_pieces *pieces, uint32_t width
         TS_PUSH(*pieces, (flow_piece_group){0});
     flow_piece_group *group = &pieces->items[pieces->count - 1];
     group->mask |= self->lanes = event->mask;
-    if (event->kind != TS_EVENT_LOAD || !event->data || event->region == TS_REGION_LOCAL)
+    if (event->kind != TS_EVENT_LOAD || event->region == TS_REGION_LOCAL)
         return;
     uint32_t size = TS_MIN(width, FLOW_VALUE_BYTES), access = ts_flow_add_access(self, size);
     for (uint32_t word = 0; word < width / size; word++) {
@@ -56,8 +56,9 @@ static void load_pieces(flow_follower *self, flow_pieces *pieces, uint32_t width
         TS_EACH_LANE (lane, event->mask)
             group->words[word][lane] = loaded;
     }
+    const uint8_t *found = self->flow->accesses.items[access].found;
     TS_EACH_LANE (lane, event->mask)
-        memcpy(group->bytes + lane * width, event->data + lane * width, width);
+        memcpy(group->bytes + (size_t)lane * width, found + (size_t)lane * width, width);
 }
 
 void ts_flow_matrix_access(flow_follower *self)
@@ -69,11 +70,15 @@ void ts_flow_matrix_access(flow_follower *self)
         return;
     const ts_matrix_instruction *matrix = &details_of(op)->matrix;
     bool is_b = matrix->b.descriptor && site->part == (matrix->a.descriptor ? 2U : 1U);
+    size_t before = self->flow->accesses.count;
+    uint32_t stride = (uint32_t)flow_row(self, op->in[SIM_STRIDE])->lane[first_lane(self->lanes)];
     if (matrix->kind != TS_MATRIX_STORE)
         load_pieces(self, &warp->pieces[is_b], site->width);
     else if (self->event->kind == TS_EVENT_STORE && self->event->data &&
              self->event->region != TS_REGION_LOCAL)
         store_pieces(self, op);
+    if (matrix->is_wmma && self->flow->accesses.count > before)
+        self->flow->accesses.items[before].stride = stride * ts_element_bits(matrix->d.type) / 8;
 }
 
 // Returns FLOW_PIECE_WORDS nodes for each 32 pieces, and lays their bytes end to end.

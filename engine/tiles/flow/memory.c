@@ -5,7 +5,20 @@
 static const uint8_t *keep_lanes(flow_follower *self, const uint8_t *data, uint32_t width)
 {
     uint32_t lanes_used = TS_WARP_SIZE - (uint32_t)__builtin_clz(self->lanes);
-    return data ? ts_arena_copy(&self->flow->arena, data, (size_t)lanes_used * width) : NULL;
+    static const uint8_t unreported[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
+    return data ? ts_arena_copy(&self->flow->arena, data, (size_t)lanes_used * width) : unreported;
+}
+
+static const uint8_t *held_before(flow_follower *self, const flow_access *access)
+{
+    uint8_t *found = ts_arena_alloc(&self->flow->arena, TS_WARP_SIZE, access->width);
+    bool written[TS_MAX_ACCESS_BYTES];
+    ts_timeline_seek(self->timeline, self->step - 1);
+    TS_EACH_LANE (lane, access->mask)
+        ts_timeline_read(self->timeline, access->region, access->block,
+                         flow_lane_offset(access, lane), access->width,
+                         found + (size_t)lane * access->width, written);
+    return found;
 }
 
 uint32_t ts_flow_add_access(flow_follower *self, uint32_t element_size)
@@ -32,6 +45,10 @@ uint32_t ts_flow_add_access(flow_follower *self, uint32_t element_size)
             ts_arena_copy(&flow->arena, event->offsets.list, TS_WARP_SIZE * sizeof(int64_t));
     *(event->kind == TS_EVENT_STORE ? &access.left : &access.found) =
         keep_lanes(self, event->data, site->width);
+    // A GPU cannot report what wgmma reads, and a reduction reports only what it leaves.
+    if (flow->code && site->agent &&
+        (event->kind == TS_EVENT_LOAD ? !event->data : site->operation != NULL))
+        access.found = held_before(self, &access);
     if (event->kind == TS_EVENT_ATOMIC)
         access.left = keep_lanes(self, event->after, site->width);
     TS_PUSH(flow->accesses, access);

@@ -1,0 +1,221 @@
+// Names the line at fault where a cell used other inputs than its reference did. An input passes
+// through up to three lines, which load it, put it in shared memory and read it there, and loops
+// decide how often. What else the block loaded tells them apart.
+#include <inttypes.h>
+#include <string.h>
+
+#include "tiles/sides.h"
+#include "tiles/survey.h"
+
+enum { MISSING_LOOKED_FOR = 16 };
+
+static bool is_same_line(ts_location a, ts_location b)
+{
+    return a.line == b.line && a.source == b.source;
+}
+
+static bool has_line(const ts_module *module, uint32_t first, uint32_t last, ts_location line)
+{
+    while (first <= last && !is_same_line(module->instructions[first].location, line))
+        first++;
+    return first <= last;
+}
+
+// The head of the innermost loop that holds both lines; its line is 0 if there is none.
+static ts_location loop_round(const ts_launch *launch, ts_location one, ts_location other)
+{
+    const ts_module *module = launch->module;
+    ts_location head = {0};
+    uint32_t shortest = TS_NONE;
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
+        const ts_instruction *branch = &module->instructions[i];
+        if (strcmp(branch->opcode, "bra") != 0 || branch->operand_count != 1 ||
+            branch->operands->kind != TS_OPERAND_LABEL)
+            continue;
+        uint32_t target = branch->operands->index;
+        if (target > i || i - target >= shortest || !has_line(module, target, i, one) ||
+            !has_line(module, target, i, other))
+            continue;
+        shortest = i - target;
+        // -G tests at the top of a loop, and an optimised build at the bottom.
+        while (target < i && !module->instructions[target].location.line)
+            target++;
+        head = module->instructions[module->is_debug ? target : i].location;
+    }
+    return head;
+}
+
+static ts_blame blame_loop(const ts_use *use, ts_location with, ts_blame otherwise)
+{
+    ts_blame blame = ts_blame_term(use->tiles, use->term);
+    blame.location = loop_round(blame.launch, use->term->location, with);
+    return blame.location.line ? blame : otherwise;
+}
+
+static ts_blame blame_load(const ts_use *use)
+{
+    return ts_blame_access(use->tiles, &use->read->source);
+}
+
+static bool is_loaded(const flow_graph *flow, uint32_t region, uint64_t offset)
+{
+    for (size_t i = 0; i < flow->accesses.count; i++) {
+        const flow_access *access = &flow->accesses.items[i];
+        TS_EACH_LANE (lane, access->region == region && access->found ? access->mask : 0)
+            if (offset - flow_lane_offset(access, lane) < access->width)
+                return true;
+    }
+    return false;
+}
+
+// Whether the block that made a use loaded what is missing of that buffer, and so lost it later.
+static bool loaded_the_missing(const ts_use *use, const ts_uses *missing)
+{
+    const flow_graph *flow = ts_tiles_flow(use->tiles, use->read->source.block, false);
+    uint32_t region = use->read->source.cell.region;
+    uint64_t size = ts_matrix_of(use->tiles, region)->element->size;
+    size_t count = 0, seen = 0;
+    for (size_t i = 0; i < missing->count; i++)
+        count += !strcmp(missing->items[i].buffer, use->buffer);
+    for (size_t i = 0; i < missing->count; i++)
+        if (!strcmp(missing->items[i].buffer, use->buffer) &&
+            (seen++ % (count / MISSING_LOOKED_FOR + 1) == 0 || seen == count) &&
+            !is_loaded(flow, region, missing->items[i].element * size))
+            return false;
+    return count;
+}
+
+static const ts_use *last_use_of(const ts_uses *uses, const char *buffer)
+{
+    for (size_t i = uses->count; i--;)
+        if (!strcmp(uses->items[i].buffer, buffer))
+            return &uses->items[i];
+    return NULL;
+}
+
+// Whether each buffer that the suspect's term reads is among `uses`, and there are several.
+static bool has_all_factors(const ts_use *use, const ts_uses *uses)
+{
+    const ts_region *regions = use->tiles->launch->regions;
+    bool has_other = false;
+    for (const ts_read *read = use->term->reads; read < use->term->reads + use->term->read_count;
+         read++) {
+        const char *buffer = read->is_input ? regions[read->source.cell.region].name : use->buffer;
+        if (!ts_first_use_of(uses, buffer))
+            return false;
+        has_other |= strcmp(buffer, use->buffer) != 0;
+    }
+    return has_other;
+}
+
+// A tile is most often stored as it lies, so an odd layout is the likelier slip.
+static bool is_stored_oddly(const ts_use *use)
+{
+    const ts_cell_access *store = &use->read->store;
+    const ts_move *move;
+    return ts_moved_shared(use->tiles, store->block, store->cell.region, store->cell.offset,
+                           store->step, &move) &&
+           (move->layout == TS_LAYOUT_IRREGULAR || move->layout == TS_LAYOUT_TRANSPOSED) &&
+           move->is_to_shared;
+}
+
+static ts_blame blame_swap(const ts_side *suspect, const ts_use *used, const ts_uses *extra,
+                           const ts_uses *missing)
+{
+    const ts_use *first = suspect->uses.items;
+    if (has_all_factors(first, extra) && has_all_factors(first, missing) &&
+        extra->count == suspect->uses.count)
+        return ts_blame_access(suspect->tiles,
+                               &suspect->computation->result); // it is another cell's
+    if (!used->read->store.step || !loaded_the_missing(used, missing))
+        return blame_load(used);
+    return ts_blame_access(used->tiles,
+                           is_stored_oddly(used) ? &used->read->store : &used->read->load);
+}
+
+// The first read of padding, or of shared memory that nobody wrote.
+static const ts_read *first_empty_read(const ts_computation *computation)
+{
+    for (const ts_fold *fold = computation->folds;
+         fold < computation->folds + computation->fold_count; fold++)
+        for (const ts_term *term = fold->terms; term < fold->terms + fold->term_count; term++)
+            for (const ts_read *read = term->reads; read < term->reads + term->read_count; read++)
+                if (!read->is_input && (read->is_constant || !read->store.step))
+                    return read;
+    return NULL;
+}
+
+static ts_blame blame_shortfall(const ts_side *suspect, const ts_uses *missing,
+                                bool lacks_the_first)
+{
+    const char *buffer = missing->items->buffer;
+    const ts_use *first = ts_first_use_of(&suspect->uses, buffer),
+                 *last = last_use_of(&suspect->uses, buffer);
+    const ts_read *empty = first_empty_read(suspect->computation);
+    bool was_loaded = last && loaded_the_missing(last, missing);
+    if (empty && !was_loaded && !(last && has_all_factors(last, missing)))
+        return ts_blame_access(suspect->tiles, empty->store.step ? &empty->store : &empty->load);
+    if (!first || !last)
+        return ts_blame_access(suspect->tiles, &suspect->computation->result);
+    if (!was_loaded)
+        return blame_loop(last, last->read->source.location, blame_load(last));
+    ts_blame term = ts_blame_term(first->tiles, first->term);
+    if (lacks_the_first && missing->count >= suspect->uses.count)
+        return term; // it started afresh
+    // In a tree of sums the loop comes after the inputs have been taken.
+    const ts_computation *all = suspect->computation;
+    ts_blame blame = blame_loop(last, last->term->location, (ts_blame){0});
+    for (size_t i = all->fold_count; i-- && !blame.launch;)
+        blame = blame_loop(&(ts_use){.tiles = suspect->tiles, .term = all->folds[i].terms},
+                           all->folds[i].location, blame);
+    return blame.launch ? blame : term;
+}
+
+static ts_blame blame_surplus(const ts_use *used, const ts_uses *extra)
+{
+    bool has_padding = false;
+    for (uint32_t i = 0; i < used->term->read_count; i++)
+        has_padding |= used->term->reads[i].is_constant;
+    if (has_padding ||
+        (used->term->read_count > 1 && !has_all_factors(used, extra) && used->read->store.step))
+        return blame_load(used);
+    return blame_loop(used, used->term->location, ts_blame_access(used->tiles, &used->read->load));
+}
+
+static void add_use(const ts_use *use, ts_buffer *text)
+{
+    ts_buffer_printf(text, "%s[%" PRIu64 "]", use->buffer, use->element);
+}
+
+// The first extra input for which the reference has another in the same buffer.
+static const ts_use *first_swapped(const ts_uses *extra, const ts_uses *missing)
+{
+    for (size_t i = 0; i < TS_MIN(extra->count, MISSING_LOOKED_FOR); i++)
+        if (ts_first_use_of(missing, extra->items[i].buffer))
+            return &extra->items[i];
+    return extra->items;
+}
+
+ts_blame ts_blame_inputs(const ts_side *suspect, const ts_uses *extra, const ts_uses *missing,
+                         bool lacks_the_first, ts_buffer *text)
+{
+    if (!extra->count) {
+        ts_blame blame = blame_shortfall(suspect, missing, lacks_the_first);
+        ts_buffer_printf(text, "it never used ");
+        add_use(missing->items, text);
+        ts_buffer_printf(text, ", which the reference did; see line %" PRIu32, blame.location.line);
+        return blame;
+    }
+    const ts_use *used = first_swapped(extra, missing),
+                 *wanted = ts_first_use_of(missing, used->buffer);
+    ts_blame blame =
+        missing->count ? blame_swap(suspect, used, extra, missing) : blame_surplus(used, extra);
+    ts_buffer_printf(text, "it used ");
+    add_use(used, text);
+    ts_buffer_printf(text, " (line %" PRIu32 ")%s", blame.location.line,
+                     missing->count ? " where the reference used "
+                                    : ", which the reference did not");
+    if (missing->count)
+        add_use(wanted ? wanted : missing->items, text);
+    return blame;
+}
