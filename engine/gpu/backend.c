@@ -5,7 +5,10 @@
 
 #include "gpu/device.h"
 
-enum { OLDEST_ARCH = 70 }; // the probe needs threads that are scheduled independently
+enum {
+    OLDEST_ARCH = 70,        // the probe needs threads that are scheduled independently
+    NEWEST_PROBED_ARCH = 90, // see yields.c
+};
 
 ts_gpu *ts_gpu_enter(ts_backend *backend)
 {
@@ -142,6 +145,11 @@ static bool check_device(const ts_gpu *gpu, ts_error *error)
     if (gpu->backend.arch < OLDEST_ARCH)
         return ts_fail(error, "the %s is sm_%u, and tilestep needs sm_%d or later", gpu->name,
                        gpu->backend.arch, OLDEST_ARCH);
+    if (gpu->backend.arch > NEWEST_PROBED_ARCH && !gpu->options.uninstrumented)
+        return ts_fail(error,
+                       "the %s is sm_%u, and past sm_%d the probe cannot keep a warp's lanes "
+                       "together, so it would show divergence that the kernel does not have",
+                       gpu->name, gpu->backend.arch, NEWEST_PROBED_ARCH);
     if (gpu->options.may_begin_phase &&
         ts_gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT))
         return ts_fail(error,

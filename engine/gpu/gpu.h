@@ -28,6 +28,8 @@ typedef struct ts_gpu_options {
     // It is asked many times a second. Use TS_DETAIL_FULL, no time limit, and trace every block.
     // The kernel ends by itself if the host falls silent.
     bool (*may_begin_phase)(void *context, uint32_t block, uint32_t phase);
+    // Gets each record of the probe's log before it is decoded.
+    void (*take_record)(void *context, const uint32_t *record);
     void *context;
 } ts_gpu_options;
 

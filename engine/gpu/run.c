@@ -30,8 +30,12 @@ static unsigned drain(ts_gpu *gpu, ts_decoder *decoder)
 {
     unsigned count = 0;
     for (const uint32_t *record;
-         count < BATCH_RECORDS && !decoder->is_over && (record = ts_ring_take(&gpu->ring)); count++)
+         count < BATCH_RECORDS && !decoder->is_over && (record = ts_ring_take(&gpu->ring));
+         count++) {
+        if (gpu->options.take_record)
+            gpu->options.take_record(gpu->options.context, record);
         ts_decode(decoder, record);
+    }
     __atomic_thread_fence(__ATOMIC_RELEASE);
     gpu->page->mailbox.limit = gpu->ring.position + PROBE_RING_SLOTS;
     return count;

@@ -10,7 +10,7 @@
 
 #include "gpu/instrument.h"
 
-// The encoding is the same from sm_70 to sm_120. With any other, nothing matches or changes.
+// The encoding is the same from sm_70 to sm_90. Later GPUs' code is made anew from another form.
 typedef struct machine_instruction {
     uint64_t low, high;
 } machine_instruction;
@@ -18,7 +18,7 @@ static const uint64_t yield = 0x7946, nop = 0x7918, yield_predicate = 0xfULL << 
 
 static bool is_probe_that_never_waits(const char *section_name)
 {
-    return strstr(section_name, ".text.__tilestep_") == section_name &&
+    return strstr(section_name, ".text.") == section_name && strstr(section_name, "__tilestep_") &&
            !strstr(section_name, "__tilestep_wait_");
 }
 

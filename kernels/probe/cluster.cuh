@@ -36,7 +36,7 @@ PROBE_INLINE uint32_t blocks_after_rank_0(uint32_t rank)
     return rank % x + gridDim.x * (rank / x % y + gridDim.y * (rank / x / y));
 }
 
-static __device__ __noinline__ bool has_exited(uint32_t rank)
+static __device__ __noinline__ bool __tilestep_has_exited(uint32_t rank)
 {
     uint32_t index = block_number() - blocks_after_rank_0(own_rank()) + blocks_after_rank_0(rank) -
                      __tilestep.first_traced;
@@ -47,7 +47,7 @@ static __device__ __noinline__ bool has_exited(uint32_t rank)
 PROBE_INLINE bool owner_has_exited(uint64_t address)
 {
     return has_clusters() && rank_at(address) < __tilestep.cluster_size && is_traced() &&
-           !__isShared((void *)address) && has_exited((uint32_t)rank_at(address));
+           !__isShared((void *)address) && __tilestep_has_exited((uint32_t)rank_at(address));
 }
 
 // For the accesses that were let through just before the block said that it had exited.

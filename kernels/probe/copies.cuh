@@ -42,8 +42,9 @@ struct piece {
 };
 
 // Reads the first `size` bytes of a piece over `fill`. `site` is the READ, and the EDGE is next.
-static __device__ __noinline__ piece read_piece(uint32_t site, uint32_t flags, uint64_t address,
-                                                uint64_t base, uint32_t size, uint64_t fill)
+static __device__ __noinline__ piece __tilestep_read_piece(uint32_t site, uint32_t flags,
+                                                           uint64_t address, uint64_t base,
+                                                           uint32_t size, uint64_t fill)
 {
     if (size >= (flags & PROBE_WIDTH_BITS) || (size && !is_aligned(address, flags))) {
         lane_value value = read_if_logged(flags, address, base);
@@ -65,7 +66,7 @@ PROBE_ENTRY uint32_t __tilestep_copy(uint32_t read_site, uint32_t write_site, ui
                                      uint64_t to_base, uint32_t size)
 {
     uint32_t arrived = lanes_at(read_site);
-    piece read = read_piece(read_site, flags, from, from_base, size, 0);
+    piece read = __tilestep_read_piece(read_site, flags, from, from_base, size, 0);
     __syncwarp(arrived);
     bool fits = log_piece(write_site, flags | PROBE_WRITES, to, to_base, {read.low, read.high});
 #pragma unroll 1
@@ -90,8 +91,8 @@ struct bulk_copy {
 };
 
 // Returns whether the piece is good.
-static __device__ __noinline__ bool move_piece(const bulk_copy &copy, uint32_t index,
-                                               uint32_t flags)
+static __device__ __noinline__ bool __tilestep_move_piece(const bulk_copy &copy, uint32_t index,
+                                                          uint32_t flags)
 {
     uint64_t from = copy.from + index * TS_BOX_PIECE_BYTES,
              to = copy.to + index * TS_BOX_PIECE_BYTES;
@@ -107,8 +108,8 @@ static __device__ __noinline__ bool move_piece(const bulk_copy &copy, uint32_t i
     }
     if (!write_size)
         return true;
-    piece read = read_piece(copy.read_site, flags, from, copy.from_base, read_size,
-                            copy.map ? ts_tensor_fill(copy.map) : 0);
+    piece read = __tilestep_read_piece(copy.read_site, flags, from, copy.from_base, read_size,
+                                       copy.map ? ts_tensor_fill(copy.map) : 0);
     flags |= PROBE_WRITES;
     if (read.is_bad || write_size == TS_BOX_PIECE_BYTES)
         return !read.is_bad &&
@@ -135,7 +136,7 @@ PROBE_INLINE bool is_sound(const bulk_copy &copy, uint32_t size)
                          copy.loads_box ? copy.to_base : copy.from_base, {});
 #pragma unroll 1
     for (uint32_t i = 0; i < copy.pieces; i++)
-        if (!move_piece(copy, i, flags))
+        if (!__tilestep_move_piece(copy, i, flags))
             return false;
     return true;
 }
@@ -178,7 +179,7 @@ PROBE_ENTRY uint32_t __tilestep_bulk(uint32_t read_site, uint32_t flags, uint64_
                 copy.to = ranks ? in_rank(to, __ffs(left) - 1) : to;
 #pragma unroll 1
                 for (uint32_t i = 0; is_good && is_traced() && i < copy.pieces; i++)
-                    move_piece(copy, i, flags);
+                    __tilestep_move_piece(copy, i, flags);
                 if (mbarrier)
                     signals &= log_piece(
                         copy.write_site() + 1, sizeof(uint64_t) | PROBE_WRITES | PROBE_VALUES,

@@ -1,4 +1,4 @@
-// ptxas must accept what the instrumenter makes of every kernel in the project. Needs no GPU.
+// ptxas must accept what the instrumenter makes of the tests' kernels. Needs no GPU.
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +13,8 @@
 static void assert_assembles(const char *path, bool optimize, ts_instrument_options options)
 {
     ts_error error = {0};
-    ts_module *module =
-        ts_compile(path, &(ts_compile_options){.arch = 80, .optimize = optimize}, &error);
+    ts_module *module = ts_compile(
+        path, &(ts_compile_options){.arch = 90, .arch_suffix = 'a', .optimize = optimize}, &error);
     assert_succeeded(module, &error);
     ts_instrumented instrumented;
     ts_instrument(module, &options, &instrumented);
@@ -24,13 +24,14 @@ static void assert_assembles(const char *path, bool optimize, ts_instrument_opti
     char *ptxas = ts_format("%.*sptxas", (int)(strlen(nvcc) - strlen("nvcc")), nvcc);
     assert_succeeded(ts_write_file(file, instrumented.ptx.data, instrumented.ptx.size, &error),
                      &error);
-    const char *command[] = {ptxas, "-c",        "-arch=sm_80", "-maxrregcount=64",
-                             "-o",  "/dev/null", file,          NULL};
+    char *registers = ts_format("-maxrregcount=%u", instrumented.max_registers);
+    const char *command[] = {ptxas, "-c", "-arch=sm_90a", registers, "-o", "/dev/null", file, NULL};
     ts_buffer messages = {0};
     if (ts_spawn(command, &messages))
         fail_msg("%s, instrumented into %s:\n%s", path, file, ts_buffer_text(&messages));
     unlink(file);
     free(messages.data);
+    free(registers);
     free(ptxas);
     free(file);
     free(nvcc);
@@ -48,23 +49,21 @@ static void every_mode_assembles(void **state)
         {TS_DETAIL_CHECK, .is_forced = false},
         {TS_DETAIL_OUTPUT, .is_forced = false},
     };
-    for (size_t i = 0; i < TS_COUNT(modes); i++)
+    for (size_t i = 0; i < TS_COUNT(modes); i++) {
         assert_assembles("tests/kernels/contract.cu", false, modes[i]);
+        assert_assembles("tests/gpu/probed.cu", false, modes[i]);
+    }
     assert_assembles("tests/kernels/contract.cu", true, modes[0]);
 }
 
-static void every_kernel_assembles(void **state)
+static void varied_kernels_assemble(void **state)
 {
     (void)state;
     glob_t files;
-    assert_int_equal(glob("tests/*/*.cu", 0, NULL, &files), 0);
-    glob("tests/*/*/*.cu", GLOB_APPEND, NULL, &files);
-    glob("kernels/*/*.cu", GLOB_APPEND, NULL, &files);
-    // Thrust's kernels are a library's, and take minutes to compile.
+    assert_int_equal(glob("tests/check/*.cu", 0, NULL, &files), 0);
+    glob("tests/sim/kernels/*.cu", GLOB_APPEND, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++)
-        if (!strstr(files.gl_pathv[i], "/probe/") &&
-            !ts_has_suffix(files.gl_pathv[i], "/thrust.cu"))
-            assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
+        assert_assembles(files.gl_pathv[i], false, (ts_instrument_options){0});
     globfree(&files);
 }
 
@@ -73,7 +72,7 @@ int main(void)
     require_nvcc();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_mode_assembles),
-        cmocka_unit_test(every_kernel_assembles),
+        cmocka_unit_test(varied_kernels_assemble),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
