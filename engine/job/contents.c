@@ -224,6 +224,7 @@ bool ts_contents_make(const ts_contents_request *request, ts_arena *arena, ts_co
     take_type_prefix(&typed);
     if (!typed.element || !typed.element->size || !ts_leaf_count(typed.element))
         typed.element = ts_builtin_type(TS_TYPE_UNSIGNED, 1);
+    contents->element = typed.element;
     const char *value = typed.value;
     if (*value == '@')
         return ts_data_file_read(&typed, arena, contents, error);

@@ -8,6 +8,7 @@ typedef struct ts_contents {
     uint8_t *bytes; // NULL if they stay unwritten
     uint64_t size;
     uint32_t columns;
+    const ts_type *element; // the request's, unless the value names another
 } ts_contents;
 
 typedef struct ts_contents_request {

@@ -9,6 +9,8 @@ typedef struct runner {
     const ts_job *job;
     ts_session *session;
     uint64_t *addresses;
+    const ts_focus *focus;
+    uint32_t launches;
     bool stopped;
 } runner;
 
@@ -55,7 +57,14 @@ static void launch(runner *run, const ts_job_step *step)
     uint8_t *parameters = relocated(run, step);
     ts_launch_request request = step->launch;
     request.parameters = parameters;
-    run->stopped = ts_session_launch(run->session, &request).ending != TS_END_FINISHED;
+    const ts_focus *focus = run->focus;
+    bool is_in_focus = focus && run->launches++ == focus->launch;
+    if (focus) {
+        request.first_traced = is_in_focus ? focus->blocks.first : 0;
+        request.traced_count = is_in_focus ? focus->blocks.count : focus->count_elsewhere;
+    }
+    run->stopped = ts_session_launch(run->session, &request).ending != TS_END_FINISHED ||
+                   (is_in_focus && focus->ends_run);
     free(parameters);
 }
 
@@ -81,9 +90,9 @@ static bool run_step(runner *run, const ts_job_step *step, ts_error *error)
     return true;
 }
 
-bool ts_job_run(const ts_job *job, ts_session *session, ts_error *error)
+bool ts_job_run(const ts_job *job, const ts_focus *focus, ts_session *session, ts_error *error)
 {
-    runner run = {job, session, ts_alloc(job->buffers.count, sizeof *run.addresses), false};
+    runner run = {job, session, ts_alloc(job->buffers.count, sizeof *run.addresses), focus};
     bool succeeded = true;
     for (size_t index = 0; succeeded && !run.stopped && index < job->steps.count; index++)
         succeeded = run_step(&run, &job->steps.items[index], error);

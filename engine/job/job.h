@@ -2,6 +2,7 @@
 #ifndef TILESTEP_JOB_JOB_H
 #define TILESTEP_JOB_JOB_H
 
+#include "job/range.h"
 #include "session/session.h"
 #include "trace/recording.h"
 
@@ -87,12 +88,24 @@ ts_job *ts_job_from_spec(const ts_module *module, const ts_job_spec *spec,
 // launches to change. The recording must outlive the job.
 ts_job *ts_job_from_recording(ts_recording *recording, uint32_t run,
                               const ts_launch_settings *changes, ts_error *error);
+// Makes the launches run a kernel of `module`, which may be one of the job's own: `reference`'s
+// kernel wherever its parameters fit, or else their namesakes, or else the module's only one.
+bool ts_job_use_reference(ts_job *job, const ts_module *module, const ts_launch_settings *reference,
+                          ts_error *error);
 void ts_job_free(ts_job *job);
 bool ts_job_calls_malloc(const ts_job *job);
 
+// What one run traces, whatever the job's launches say.
+typedef struct ts_focus {
+    uint32_t launch; // or TS_NONE
+    ts_range blocks;
+    uint32_t count_elsewhere; // of the first blocks of every other launch; TS_NONE for all
+    bool ends_run;            // later launches are not made
+} ts_focus;
+
 // Stops after the first launch that does not finish, which ts_session_close reports and is no
-// failure.
-bool ts_job_run(const ts_job *job, ts_session *session, ts_error *error);
+// failure. `focus` may be NULL.
+bool ts_job_run(const ts_job *job, const ts_focus *focus, ts_session *session, ts_error *error);
 
 // "8", "8,8" or "8x8x2".
 bool ts_dim3_parse(const char *text, ts_dim3 *size, ts_error *error);

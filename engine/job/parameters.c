@@ -43,6 +43,14 @@ ts_slots ts_kernel_slots(const ts_module *module, uint32_t kernel, ts_arena *are
     return slots;
 }
 
+uint32_t ts_kernel_named(const ts_module *module, const char *name)
+{
+    ts_error unused = {0};
+    uint32_t kernel = ts_find_kernel(module, name, &unused);
+    ts_error_clear(&unused);
+    return kernel;
+}
+
 bool ts_slot_takes_buffer(const ts_slot *slot, const char *value)
 {
     if (slot->type->size != sizeof(uint64_t))

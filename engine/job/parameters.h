@@ -19,6 +19,8 @@ ts_slots ts_kernel_slots(const ts_module *module, uint32_t kernel, ts_arena *are
 bool ts_slot_takes_buffer(const ts_slot *slot, const char *value);
 const ts_type *ts_slot_element(const ts_slot *slot);
 
+uint32_t ts_kernel_named(const ts_module *module, const char *name); // or TS_NONE
+
 // The last "NAME=VALUE" of that name, or NULL.
 const char *ts_find_argument(ts_texts arguments, const char *name);
 const char *ts_argument_value(const char *argument);

@@ -26,8 +26,9 @@ typedef struct passed_spec {
     X(options.arch_suffix)                                                                         \
     X(options.optimize)                                                                            \
     X(options.compiler_flags.count)                                                                \
-    X(options.launches.first) X(options.launches.count) X(spec.on) X(spec.seed) X(spec.detail)     \
-        X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
+    X(options.launches.first)                                                                      \
+    X(options.launches.count) X(spec.on) X(spec.seed) X(spec.skips_others) X(spec.keeps_contents)  \
+        X(spec.detail) X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
 #define DESCRIPTOR_FIELDS(X)                                                                       \
     X(spec.descriptor) X(spec.echo) X(spec.progress) X(error_file) X(schedule)
 

@@ -1,5 +1,8 @@
 #include "run/live.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "run/reused_gpu.h"
 #include "run/target_kind.h"
 
@@ -29,7 +32,8 @@ static ts_backend *open_gpu(const ts_run_spec *spec, ts_error *error)
 
 static ts_backend *open_simulator(ts_live *live, const ts_run_spec *spec)
 {
-    ts_sim_options options = {.seed = spec->seed, .scheduler = spec->scheduler};
+    ts_sim_options options = {
+        .seed = spec->seed, .scheduler = spec->scheduler, .skips_untraced = spec->skips_others};
     if (spec->order)
         ts_sim_order_named(spec->order, &options.order);
     if (spec->schedule) {
@@ -52,10 +56,16 @@ bool ts_live_open(ts_live *live, const ts_run_spec *spec, ts_error *why_no_gpu)
 void ts_live_begin(ts_live *live, const ts_run_spec *spec, const ts_sink *sink)
 {
     const ts_target *target = spec->target;
-    ts_session_options options = {.title = target->title,
+    size_t length = strlen(target->title);
+    if (ts_has_suffix(target->title, TS_SKIPPED_OTHERS)) // of a recording that is run again
+        length -= strlen(TS_SKIPPED_OTHERS);
+    char *title = ts_format("%.*s%s", (int)length, target->title,
+                            spec->skips_others ? TS_SKIPPED_OTHERS : "");
+    ts_session_options options = {.title = title,
                                   .scenario = target->state->scenario_text,
                                   .variant = target->state->variant_name,
                                   .detail = spec->detail,
+                                  .keeps_contents = spec->keeps_contents,
                                   .cancel = spec->cancel,
                                   .arch = target->options.arch};
     if (ts_target_job(target)) { // otherwise the stand-in keeps the limits, and the program goes on
@@ -63,6 +73,7 @@ void ts_live_begin(ts_live *live, const ts_run_spec *spec, const ts_sink *sink)
         options.max_seconds = spec->max_seconds;
     }
     live->session = ts_session_open(live->backend, &options, sink);
+    free(title);
 }
 
 void ts_live_close(ts_live *live)

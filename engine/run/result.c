@@ -111,8 +111,9 @@ void ts_result_end(ts_result *result, const ts_status *status)
 
 typedef struct allocation_image {
     uint64_t size;
-    uint8_t *now;   // with the host's writes; NULL until it has any bytes
-    uint8_t *final; // in the result, once a launch has seen it
+    uint8_t *now, *written; // with the host's writes; NULL until it has any bytes
+    uint32_t buffer;        // in the result, once a launch has seen it; else TS_NONE
+    bool has_changed;       // since then
 } allocation_image;
 
 typedef struct playback {
@@ -120,24 +121,50 @@ typedef struct playback {
     TS_VECTOR(allocation_image) images;
 } playback;
 
+static void keep_image(ts_result *result, allocation_image *image)
+{
+    ts_final_buffer *buffer = &result->buffers.items[image->buffer];
+    if (!buffer->written)
+        buffer->written = ts_arena_alloc(&result->arena, (image->size + 7) / 8, 1);
+    if (image->has_changed) {
+        memcpy(buffer->bytes, image->now, image->size);
+        memcpy(buffer->written, image->written, (image->size + 7) / 8);
+    }
+    image->has_changed = false;
+}
+
+static void apply(allocation_image *image, const ts_transfer *transfer)
+{
+    uint64_t whole = transfer->written || transfer->offset % 8 ? 0 : transfer->size / 8 * 8;
+    memcpy(image->now + transfer->offset, transfer->bytes, whole);
+    memset(image->written + transfer->offset / 8, UINT8_MAX, whole / 8);
+    for (uint64_t i = whole, at = transfer->offset + i; i < transfer->size; i++, at++) {
+        bool is_written = !transfer->written || transfer->written[i / 8] >> i % 8 & 1;
+        image->now[at] = is_written ? transfer->bytes[i] : 0;
+        image->written[at / 8] &= (uint8_t) ~(1U << at % 8);
+        image->written[at / 8] |= (uint8_t)(is_written << at % 8);
+    }
+    image->has_changed = true;
+}
+
 static void play_transfer(void *context, const ts_transfer *transfer)
 {
     playback *play = context;
     if (transfer->kind == TS_TRANSFER_ALLOCATE && transfer->allocation == play->images.count)
-        TS_PUSH(play->images, (allocation_image){.size = transfer->size});
+        TS_PUSH(play->images, (allocation_image){.size = transfer->size, .buffer = TS_NONE});
     if (!transfer->bytes || transfer->allocation >= play->images.count)
         return;
     allocation_image *image = &play->images.items[transfer->allocation];
     if (transfer->offset > image->size || transfer->size > image->size - transfer->offset)
         return;
-    if (!image->now)
+    if (!image->now) {
         image->now = ts_alloc(image->size, 1);
-    uint8_t *part = image->now + transfer->offset;
-    for (uint64_t i = 0; i < transfer->size; i++)
-        part[i] =
-            !transfer->written || transfer->written[i / 8] >> i % 8 & 1 ? transfer->bytes[i] : 0;
-    if (transfer->kind == TS_TRANSFER_READBACK && image->final)
-        memcpy(image->final + transfer->offset, part, transfer->size);
+        image->written = ts_alloc((image->size + 7) / 8, 1);
+    }
+    apply(image, transfer);
+    bool is_last_part = transfer->offset + transfer->size == image->size;
+    if (transfer->kind == TS_TRANSFER_READBACK && image->buffer != TS_NONE && is_last_part)
+        keep_image(play->result, image);
 }
 
 static void play_launch(void *context, const ts_launch *launch)
@@ -148,9 +175,11 @@ static void play_launch(void *context, const ts_launch *launch)
         if (region->allocation >= play->images.count)
             continue;
         allocation_image *image = &play->images.items[region->allocation];
-        if (image->size == region->size && (image->final = ts_result_place(play->result, region)) &&
-            image->now)
-            memcpy(image->final, image->now, image->size);
+        if (image->size != region->size || !ts_result_place(play->result, region))
+            continue;
+        if (image->buffer == TS_NONE)
+            image->buffer = (uint32_t)play->result->buffers.count - 1;
+        keep_image(play->result, image);
     }
 }
 
@@ -169,8 +198,10 @@ ts_result *ts_result_of_run(ts_run_ref run)
                                  .launch_begin = play_launch,
                                  .event = play_event});
     ts_result_end(play.result, &ts_recording_run(run.recording, run.index)->status);
-    for (size_t i = 0; i < play.images.count; i++)
+    for (size_t i = 0; i < play.images.count; i++) {
         free(play.images.items[i].now);
+        free(play.images.items[i].written);
+    }
     free(play.images.items);
     return play.result;
 }

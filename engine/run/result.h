@@ -9,6 +9,7 @@
 typedef struct ts_final_buffer {
     ts_region region;
     uint8_t *bytes;
+    uint8_t *written; // a bit per byte, in the result of a recording; else NULL
 } ts_final_buffer;
 
 typedef TS_VECTOR(const char *) ts_lines;

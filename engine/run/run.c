@@ -24,10 +24,13 @@ ts_run_spec ts_run_spec_of(ts_target *target, const volatile sig_atomic_t *cance
         .max_events = options->detail == TS_DETAIL_FULL ? TS_DEFAULT_MAX_EVENTS : 0,
         .max_seconds = TS_DEFAULT_MAX_SECONDS,
         .blocks = options->blocks,
+        .skips_others = options->skips_others,
         .descriptor = -1,
         .echo = options->shows_progress ? STDERR_FILENO : -1,
         .progress = options->shows_progress && isatty(STDERR_FILENO) ? STDERR_FILENO : -1,
     };
+    if (spec.skips_others && !spec.blocks.count)
+        spec.blocks.count = 1;
     if (options->max_events)
         spec.max_events = options->max_events == UINT64_MAX ? 0 : options->max_events;
     if (options->max_seconds > 0)
@@ -44,10 +47,27 @@ ts_run_spec ts_simulation_of(ts_target *target, const volatile sig_atomic_t *can
     return spec;
 }
 
+ts_run_spec ts_repetition_of(const ts_run_spec *spec, ts_run_ref run, ts_error *error)
+{
+    const ts_run_info *info = &ts_recording_run(run.recording, run.index)->info;
+    ts_run_spec again = *spec;
+    again.target = ts_target_of_run(run, error);
+    again.sink = NULL;
+    again.skips_others = ts_skipped_others(info);
+    if (info->backend == TS_BACKEND_SIM) {
+        again.on = TS_ON_SIM;
+        again.order = info->order;
+        again.seed = info->seed;
+    } else if (spec->on == TS_ON_ANY && !spec->target->kind->play) { // so it ran there just now
+        again.on = TS_ON_GPU;
+    }
+    return again;
+}
+
 static bool play_stored_run(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not)
 {
     ts_target *target = spec->target;
-    return target->kind->play && spec->on == TS_ON_ANY && !spec->keeps_result &&
+    return target->kind->play && spec->on == TS_ON_ANY && !spec->keeps_result && !spec->focus &&
            !ts_asks_for_new_run(&target->options) && target->kind->play(target, sink, why_not);
 }
 
@@ -60,7 +80,7 @@ static bool run_job(ts_live *live, const ts_run_spec *spec, const ts_sink *sink,
     ts_observer observer = {.run = run, .backend = live->backend, .next = *sink, .error = error};
     ts_sink observed = spec->keeps_result ? ts_observer_sink(&observer) : *sink;
     ts_live_begin(live, spec, &observed);
-    bool ran = ts_job_run(job, live->session, error);
+    bool ran = ts_job_run(job, spec->focus, live->session, error);
     ts_session_close(live->session);
     live->session = NULL;
     return ran && !observer.lost_result;

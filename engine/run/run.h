@@ -31,9 +31,12 @@ typedef struct ts_run_spec {
     struct ts_reused_gpu *reused_gpu; // may be NULL
 
     ts_detail detail;
-    uint64_t max_events; // of a launch, or of all a whole program's; 0 for no limit
-    double max_seconds;  // of a launch; 0 for no limit
-    ts_range blocks;     // that a whole program traces
+    uint64_t max_events;   // of a launch, or of all a whole program's; 0 for no limit
+    double max_seconds;    // of a launch; 0 for no limit
+    ts_range blocks;       // that a whole program traces
+    const ts_focus *focus; // for a target that runs in this process; may be NULL
+    bool skips_others;     // the simulator runs only the traced blocks of a launch that has any
+    bool keeps_contents;   // the buffers' bytes are reported at any detail
 
     const ts_sink *sink; // may be NULL
     int descriptor;      // to write a recording to, in place of all other output; or -1
@@ -64,11 +67,22 @@ ts_run_spec ts_run_spec_of(ts_target *target, const volatile sig_atomic_t *cance
 // Likewise, but on the simulator and in its usual order.
 ts_run_spec ts_simulation_of(ts_target *target, const volatile sig_atomic_t *cancel);
 
+// The launches and inputs of a run that has its contents, on that run's back end, in its order and
+// within `spec`'s limits. The caller closes the target, which is NULL on failure.
+ts_run_spec ts_repetition_of(const ts_run_spec *spec, ts_run_ref run, ts_error *error);
+
 // It may start CUDA, after which the process must not fork. A run that began and ended badly is no
 // failure: its status says how it ended. After a failure there is nothing in `run` to free.
 bool ts_make_run(const ts_run_spec *spec, ts_run *run, ts_error *error);
 // The result of a prepared target, when nothing else is wanted, or NULL.
 ts_result *ts_make_result(ts_run_spec spec, ts_error *error);
+
+// Such a run says so in its title, and so on every screen and in every file made from it.
+#define TS_SKIPPED_OTHERS " [other blocks skipped]"
+static inline bool ts_skipped_others(const ts_run_info *info)
+{
+    return ts_has_suffix(info->title, TS_SKIPPED_OTHERS);
+}
 
 static inline bool ts_run_is_cancelled(const ts_run_spec *spec)
 {

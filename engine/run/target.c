@@ -37,6 +37,10 @@ static ts_target_options keep_options(ts_arena *arena, ts_target_options options
     options.program_arguments = keep_texts(arena, options.program_arguments);
     options.launch.kernel = keep_text(arena, options.launch.kernel);
     options.launch.arguments = keep_texts(arena, options.launch.arguments);
+    ts_expectations *expectations = &options.expectations;
+    expectations->values = keep_texts(arena, expectations->values);
+    expectations->reference = keep_text(arena, expectations->reference);
+    expectations->buffers = keep_texts(arena, expectations->buffers);
     return options;
 }
 
@@ -79,11 +83,13 @@ static bool check_options(const ts_target *target, ts_error *error)
     const ts_target_options *options = &target->options;
     ts_sim_order order;
     if (options->order && !ts_sim_order_named(options->order, &order))
-        return ts_fail(error, "the orders are gpu-like, reversed and random, not '%s'",
+        return ts_fail(error, "the orders are gpu-like, reversed, late and random, not '%s'",
                        options->order);
     if (options->on == TS_ON_GPU && (options->order || options->has_seed))
         return ts_fail(error,
                        "--seed and --order are for the simulator; a GPU takes its own order");
+    if (options->on == TS_ON_GPU && options->skips_others)
+        return ts_fail(error, "--skip-others is for the simulator; a GPU runs every block");
     if (!ts_target_is_program(target) && options->more_sources.count)
         return ts_fail(error, "'%s' is one too many: only a whole program takes more files",
                        options->more_sources.items[0]);

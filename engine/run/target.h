@@ -8,6 +8,16 @@
 
 typedef enum ts_backend_choice { TS_ON_ANY, TS_ON_GPU, TS_ON_SIM } ts_backend_choice;
 
+// What the buffers should hold at the end.
+typedef struct ts_expectations {
+    ts_texts values;          // "c=@want.npy"
+    const char *reference;    // a TARGET, a kernel's name or "FILE:KERNEL"; may be NULL
+    ts_launch_settings shape; // of a reference kernel's launch, where it differs
+    ts_texts buffers;         // to compare with the reference's; all, if there are none
+    bool has_rtol, has_atol;  // otherwise they go by the type
+    double rtol, atol;
+} ts_expectations;
+
 // Zeroed, it asks for the defaults.
 typedef struct ts_target_options {
     ts_backend_choice on;
@@ -22,7 +32,9 @@ typedef struct ts_target_options {
     ts_texts compiler_flags; // "-DN=4", "-Iinclude", "-lm"
     ts_launch_settings launch;
     ts_range blocks, launches; // to trace
-    ts_texts more_sources;     // of a whole program
+    bool skips_others;         // blocks that are not traced do not run; for the simulator
+    ts_expectations expectations;
+    ts_texts more_sources; // of a whole program
     ts_texts program_arguments;
     ts_detail detail;
     uint64_t max_events; // UINT64_MAX for no limit

@@ -10,9 +10,9 @@ static bool narrow_tracing(ts_job *job, const ts_target_options *options, ts_err
         ts_launch_request *launch = &job->steps.items[index].launch;
         if (job->steps.items[index].kind != TS_JOB_LAUNCH)
             continue;
-        if (options->blocks.count) {
+        if (options->blocks.count || options->skips_others) {
             launch->first_traced = options->blocks.first;
-            launch->traced_count = options->blocks.count;
+            launch->traced_count = TS_MAX(options->blocks.count, 1U);
         }
         if (options->launches.count &&
             launches - options->launches.first >= options->launches.count)

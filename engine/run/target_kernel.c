@@ -57,10 +57,7 @@ bool ts_open_source(ts_target *target, ts_error *error)
 
 static bool has_kernel(const ts_module *module, const char *name)
 {
-    ts_error unused = {0};
-    bool found = ts_find_kernel(module, name, &unused) != TS_NONE;
-    ts_error_clear(&unused);
-    return found;
+    return ts_kernel_named(module, name) != TS_NONE;
 }
 
 // The compiler may spell the instance otherwise, with its default arguments for one, so it goes by

@@ -26,6 +26,7 @@ struct ts_target_state {
     ts_module *module;       // if it was compiled
     const char *instance;    // the kernel that the options name, if it had to be instantiated
     ts_job *job;
+    ts_run_ref inputs; // of a reference kernel: the run whose launches it takes over
     const char *scenario_text, *variant_name; // for its runs to carry; may be NULL
 };
 

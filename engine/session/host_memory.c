@@ -138,7 +138,7 @@ bool ts_session_take_host_stores(ts_session *session, const ts_launch *launch, t
 
 void ts_session_remember_host_memory(ts_session *session, const ts_launch *launch)
 {
-    for (uint32_t i = 0; launch->detail == TS_DETAIL_FULL && i < launch->region_count; i++) {
+    for (uint32_t i = 0; session->options.keeps_contents && i < launch->region_count; i++) {
         ts_allocation *allocation = host_allocation(session, &launch->regions[i]);
         if (!allocation)
             continue;

@@ -19,6 +19,7 @@ ts_session *ts_session_open(ts_backend *backend, const ts_session_options *optio
                             .heap_bytes = TS_DEVICE_HEAP_BYTES,
                             .workspace = TS_NONE,
                             .status = {TS_END_FINISHED, ""}};
+    session->options.keeps_contents |= options->detail == TS_DETAIL_FULL;
     ts_run_info info = backend->info;
     info.device = or_empty(info.device);
     info.driver = or_empty(info.driver);

@@ -9,6 +9,7 @@
 typedef struct ts_session_options {
     const char *title, *scenario, *variant; // for ts_run_info; any may be NULL
     ts_detail detail;
+    bool keeps_contents;                 // transfers have their bytes at any detail
     uint64_t max_events;                 // per launch; 0 for no limit
     double max_seconds;                  // likewise
     const volatile sig_atomic_t *cancel; // the run ends once this is set; may be NULL

@@ -7,7 +7,7 @@
 
 static void report(const ts_session *session, ts_transfer transfer)
 {
-    if (session->options.detail != TS_DETAIL_FULL)
+    if (!session->options.keeps_contents)
         transfer.bytes = NULL;
     if (session->sink.transfer)
         session->sink.transfer(session->sink.context, &transfer);
@@ -68,7 +68,7 @@ void ts_session_report_bytes(ts_session *session, ts_transfer_kind kind, ts_allo
                              uint64_t offset, uint64_t size)
 {
     const ts_region *region = &allocation->region;
-    uint8_t *bytes = session->options.detail == TS_DETAIL_FULL ? ts_alloc(size, 1) : NULL;
+    uint8_t *bytes = session->options.keeps_contents ? ts_alloc(size, 1) : NULL;
     ts_written *written = &allocation->written;
     ts_error error = {0};
     if (!bytes || read_bytes(session, allocation, region->address + offset, bytes, size, &error))

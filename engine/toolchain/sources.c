@@ -107,8 +107,10 @@ static const char *add_source(gatherer *gatherer, const char *real)
     const char *start = ts_without_bom(ts_buffer_text(&text));
     size_t size = text.size - (size_t)(start - ts_buffer_text(&text));
     path = ts_arena_format(&gatherer->arena, "%s", path);
-    TS_PUSH(gatherer->sources,
-            (ts_source){path, ts_arena_copy(&gatherer->arena, start, size), size});
+    char *kept = ts_arena_copy(&gatherer->arena, start, size);
+    for (char *end = kept; (end = strchr(end, '\r')); end++) // alone, it ends a line for nvcc too
+        *end = end[1] == '\n' ? '\r' : '\n';
+    TS_PUSH(gatherer->sources, (ts_source){path, kept, size});
     TS_PUSH(gatherer->real_paths, ts_arena_format(&gatherer->arena, "%s", real));
     ts_error_clear(&error);
     free(text.data);

@@ -171,7 +171,7 @@ static void simulate(const ts_job *job, ts_sim_options options, story *run)
     ts_sink sink = listen(run);
     ts_backend *backend = ts_sim_open(&options);
     ts_session *session = ts_session_open(backend, &(ts_session_options){0}, &sink);
-    assert_succeeded(ts_job_run(job, session, &error), &error);
+    assert_succeeded(ts_job_run(job, NULL, session, &error), &error);
     ts_session_close(session);
     backend->close(backend);
 }

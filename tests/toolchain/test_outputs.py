@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from commands import TILESTEP
+from commands import TILESTEP, as_json, tilestep
 from terminal import wait_until
 
 LESSON = ["race-flag", "--seed", "1"]
@@ -79,6 +79,16 @@ class Outputs(unittest.TestCase):
     def test_record_says_when_it_kept_only_some_blocks(self):
         said = self.tilestep("record", "two-block-sync", "--blocks", "0", "-o", "part.tstep")
         self.assertIn("only 1 of the 2 blocks", said)
+
+    def test_skipped_blocks_do_not_run_and_every_result_says_so(self):
+        part = ["indexing:guarded", "--blocks", "1", "--skip-others"]
+        self.assertIn("--skip-others", self.tilestep("record", *part, "-o", "part.tstep"))
+        recording = str(self.folder / "part.tstep")
+        self.assertTrue(as_json("check", recording)["skipped_others"])
+        self.assertIn("other blocks skipped", tilestep("export", recording).stdout)
+        first = [tilestep("narrate", *options, "--say", "{out[1]}").stdout
+                 for options in [part, part[:-1]]]
+        self.assertNotEqual(*first)
 
     def test_endless_input_that_is_no_recording_is_refused(self):
         for command in ["dump", "check"]:

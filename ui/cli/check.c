@@ -135,6 +135,7 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
         if (!path || cli_save_witnesses(witnesses, report->finding_count, path, error))
             status = exit_status(report, settings->fail_on,
                                  options->blocks.count || options->launches.count ||
+                                     options->skips_others ||
                                      (ts_target_is_program(target) && options->launch.kernel));
         cli_free_witnesses(witnesses, report->finding_count);
     }

@@ -113,6 +113,7 @@ void check_print_json(const check_output *output, FILE *stream)
     ts_json_text(&json, "backend", report->run.backend == TS_BACKEND_GPU ? "gpu" : "sim");
     ts_json_text(&json, "device", report->run.device);
     ts_json_bool(&json, "live", output->is_live);
+    ts_json_bool(&json, "skipped_others", ts_skipped_others(&report->run));
     ts_json_number(&json, "launches", report->launch_count);
     ts_json_number(&json, "events", report->event_count);
     ts_json_open(&json, "costs", '[');

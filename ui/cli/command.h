@@ -39,6 +39,8 @@ typedef struct cli_command {
 
 // The last value given for one of the command's own options ("" for a flag), or NULL.
 const char *cli_value(const cli_arguments *arguments, const char *name);
+// Every value given for it, in order.
+ts_texts cli_values(cli_arguments *arguments, const char *name);
 // Leaves `number` as it is if the option was not given.
 bool cli_number(const cli_arguments *arguments, const char *name, uint64_t least, uint64_t most,
                 uint64_t *number, ts_error *error);

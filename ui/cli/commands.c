@@ -16,6 +16,7 @@
     X(run)                                                                                         \
     X(check)                                                                                       \
     X(tiles)                                                                                       \
+    X(why)                                                                                         \
     X(explore)                                                                                     \
     X(force)                                                                                       \
     X(narrate)                                                                                     \
@@ -82,7 +83,10 @@ static int run(const cli_command *command, const cli_arguments *arguments, ts_er
         ts_error_set(error, "usage: tilestep %s %s", command->name, command->operands);
         return EXIT_TROUBLE;
     } else {
-        return command->run(arguments, error);
+        int status = command->run(arguments, error);
+        if (arguments->target.skips_others && !error->message)
+            cli_say("--skip-others: only the traced blocks ran, so what the rest write is missing");
+        return status;
     }
     return EXIT_SUCCESS;
 }

@@ -15,6 +15,8 @@ void cli_arguments_free(cli_arguments *arguments);
 extern const cli_option cli_target_options[];
 bool cli_read_target_options(cli_arguments *arguments, ts_error *error);
 
+bool cli_size(const cli_arguments *arguments, const char *name, ts_dim3 *size, ts_error *error);
+
 void cli_print_options(const cli_option *options);
 
 // If the words start with one of nvcc's flags, notes it and returns how many they are; else 0.

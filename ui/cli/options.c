@@ -112,6 +112,18 @@ const char *cli_value(const cli_arguments *arguments, const char *name)
     return NULL;
 }
 
+ts_texts cli_values(cli_arguments *arguments, const char *name)
+{
+    const char **values = ts_arena_alloc(&arguments->arena, arguments->given.count, sizeof *values);
+    size_t count = 0;
+    for (size_t index = 0; index < arguments->given.count; index++) {
+        const cli_given *given = &arguments->given.items[index];
+        if (given->option->name && !strcmp(given->option->name, name))
+            values[count++] = given->value;
+    }
+    return (ts_texts){values, count};
+}
+
 bool cli_number(const cli_arguments *arguments, const char *name, uint64_t least, uint64_t most,
                 uint64_t *number, ts_error *error)
 {

@@ -10,7 +10,7 @@
 const cli_option cli_target_options[] = {
     {"on", 0, "gpu|sim", "default: the GPU, else a scenario's recording, else sim"},
     {"seed", 0, "N", "simulate a random order"},
-    {"order", 0, "ORDER", "simulate gpu-like (the default), reversed or random"},
+    {"order", 0, "ORDER", "simulate gpu-like (the default), reversed, late or random"},
     {"kernel", 0, "NAME", "which kernel of the file"},
     {"grid", 0, "X[,Y[,Z]]", "blocks in the grid (default 1)"},
     {"block", 0, "X[,Y[,Z]]", "threads in a block"},
@@ -25,6 +25,7 @@ const cli_option cli_target_options[] = {
     {NULL, 'L', "FOLDER", "look for a whole program's libraries there"},
     {NULL, 'l', "NAME", "link a whole program with that library"},
     {"blocks", 0, "N[-M]|all", "trace only these blocks, from 0; all of them execute"},
+    {"skip-others", 0, NULL, "simulate only the traced blocks; the results of others are missing"},
     {"launch", 0, "N[-M]|all", "trace only these launches, from 1"},
     {"max-events", 0, "N", "end a launch after N events (default 20000000; 0: never)"},
     {"timeout", 0, "SECONDS", "end a launch after this long (default 60; 0: never)"},
@@ -59,8 +60,7 @@ static bool blame(const char *option, ts_error *error)
     return ts_fail(error, "--%s: %s", option, error->message);
 }
 
-static bool read_size(const cli_arguments *arguments, const char *name, ts_dim3 *size,
-                      ts_error *error)
+bool cli_size(const cli_arguments *arguments, const char *name, ts_dim3 *size, ts_error *error)
 {
     const char *text = cli_value(arguments, name);
     return !text || ts_dim3_parse(text, size, error) || blame(name, error);
@@ -133,10 +133,13 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
     options->order = cli_value(arguments, "order");
     options->has_seed = cli_value(arguments, "seed");
     options->optimize = cli_value(arguments, "optimize");
+    options->skips_others = cli_value(arguments, "skip-others");
+    if (options->skips_others)
+        options->on = TS_ON_SIM;
     return read_machine(cli_value(arguments, "on"), &options->on, error) &&
            cli_number(arguments, "seed", 0, UINT64_MAX, &options->seed, error) &&
-           read_size(arguments, "grid", &launch->grid, error) &&
-           read_size(arguments, "block", &launch->block, error) &&
+           cli_size(arguments, "grid", &launch->grid, error) &&
+           cli_size(arguments, "block", &launch->block, error) &&
            read_arch(cli_value(arguments, "arch"), options, error) &&
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
