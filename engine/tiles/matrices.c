@@ -1,5 +1,6 @@
 // The shapes of global and constant memory: as declared, or else as the addresses suggest.
 #include <stdlib.h>
+#include <string.h>
 
 #include "event/region.h"
 #include "tiles/layout.h"
@@ -70,8 +71,8 @@ void ts_declare_matrices(ts_tiles *tiles)
 }
 
 // A tile of whole rows is one stretch of the matrix, but shared memory shows where its rows end: by
-// a jump, or by the end of a declared row.
-static uint64_t row_length_in(const ts_tiles *tiles, const ts_tile_copy *copy)
+// a jump, by the end of a declared row, or else by how it is read.
+static uint64_t row_length_in(const ts_tiles *tiles, const ts_tile_copy *copy, bool by_its_readers)
 {
     const ts_matrix *shared = &tiles->matrices[copy->key.shared_region];
     int64_t row_bytes = (int64_t)(shared->pitch * shared->element->size);
@@ -86,6 +87,11 @@ static uint64_t row_length_in(const ts_tiles *tiles, const ts_tile_copy *copy)
             length = i;
     }
     free(line.cells);
+    if (is_stretch && by_its_readers) {
+        length = ts_pitch_from_threads(tiles, copy->key.shared_region, (uint64_t)line.offsets[0],
+                                       (uint64_t)line.offsets[1], (uint64_t)line.cell_size);
+        return length && line.count % length == 0 ? length : 0;
+    }
     const uint64_t lengths[] = {
         length, shared->rows > 1 ? (uint64_t)(row_bytes / TS_MAX(line.cell_size, 1)) : 0};
     for (size_t i = 0; length && i < TS_COUNT(lengths); i++) {
@@ -101,7 +107,7 @@ static uint64_t row_length_in(const ts_tiles *tiles, const ts_tile_copy *copy)
     return 0;
 }
 
-static uint64_t pitch_from_tiles(const ts_tiles *tiles, uint32_t region)
+static uint64_t pitch_from_tiles(const ts_tiles *tiles, uint32_t region, bool by_their_readers)
 {
     enum { COPIES_LOOKED_AT = 4 };
     uint64_t pitch = 0;
@@ -110,9 +116,45 @@ static uint64_t pitch_from_tiles(const ts_tiles *tiles, uint32_t region)
         uint32_t looked = 0;
         TS_EACH_COPY(copy, tiles->samples[i].copies)
         if (!pitch && copy->key.region == region && looked++ < COPIES_LOOKED_AT)
-            pitch = row_length_in(tiles, copy);
+            pitch = row_length_in(tiles, copy, by_their_readers);
     }
     return pitch;
+}
+
+// The largest argument that divides `multiple`, and makes the whole matrix with another; or 0.
+static uint64_t pitch_from_arguments(const ts_launch *launch, uint64_t count, uint64_t multiple)
+{
+    uint64_t best = 0;
+    const ts_function *kernel = &launch->module->functions[launch->kernel];
+    for (uint32_t at = 0, word; at + sizeof word <= kernel->parameter_bytes; at += sizeof word) {
+        memcpy(&word, launch->parameters + at, sizeof word);
+        if (word > 1 && word < count && multiple % word == 0 && count % word == 0 &&
+            ts_is_argument(launch, count / word))
+            best = TS_MAX(best, word);
+    }
+    return best;
+}
+
+// Tiles of whole rows show only some multiple of the pitch, which an argument then divides.
+static uint64_t inferred_pitch(const ts_tiles *tiles, uint32_t region)
+{
+    const ts_launch *launch = tiles->launch;
+    uint64_t size = tiles->matrices[region].element->size, count = tiles->matrices[region].count;
+    const uint64_t found[] = {ts_pitch_from_phases(tiles, region, size),
+                              pitch_from_tiles(tiles, region, false),
+                              ts_pitch_from_threads(tiles, region, 0, count * size, size)};
+    uint64_t first = 0;
+    for (size_t i = 0; i < TS_COUNT(found); i++) {
+        if (found[i] && first % found[i] == 0 && ts_is_argument(launch, found[i]))
+            return found[i];
+        first = first ? first : found[i];
+    }
+    if (!first)
+        return pitch_from_tiles(tiles, region, true);
+    if (found[0] == found[2])
+        return first;
+    uint64_t named = pitch_from_arguments(launch, count, first);
+    return named ? named : first;
 }
 
 void ts_infer_pitches(ts_tiles *tiles)
@@ -123,11 +165,7 @@ void ts_infer_pitches(ts_tiles *tiles)
         bool is_shaped = matrix->rows > 1 || region->columns;
         if (ts_is_shared(tiles, i) || is_shaped || !(matrix->is_read || matrix->is_written))
             continue;
-        uint64_t size = matrix->element->size, pitch = ts_pitch_from_phases(tiles, i, size);
-        if (!pitch)
-            pitch = pitch_from_tiles(tiles, i);
-        if (!pitch)
-            pitch = ts_pitch_from_threads(tiles, i, 0, region->size, size);
+        uint64_t pitch = inferred_pitch(tiles, i);
         if (pitch)
             set_pitch(matrix, pitch);
         matrix->is_inferred = pitch;

@@ -17,7 +17,8 @@ static placed_copies copies_in(const ts_tiles *tiles, const ts_shared_array *arr
     placed_copies found = {0};
     for (uint32_t i = 0; i < tiles->sample_count; i++) {
         const ts_tile_copy *copy;
-        TS_EACH_COPY (copy, tiles->samples[i].copies) {
+        TS_EACH_COPY(copy, tiles->samples[i].copies)
+        {
             if (copy->key.shared_region != array->region || found.count == COPIES_LOOKED_AT)
                 continue;
             ts_placement placement = ts_place_cells(copy->cells.items, copy->cells.count,
@@ -62,31 +63,34 @@ static int64_t row_bytes_of(const ts_placement *tile)
     return height > 1 && height * width == (int64_t)tile->count ? width * tile->cell_size : 0;
 }
 
-// A stage is as tall as the tallest tile, if no tile lies across two and they take turns.
+// Whether tiles take turns in parts of this size. Only the first phase may fill several at once.
+static bool has_stages_of(const placed_copies *copies, int64_t stage_bytes)
+{
+    bool take_turns = false;
+    for (const placed_copy *each = copies->items; each < copies->items + copies->count; each++) {
+        const struct ts_tile_copy_key *key = &each->copy->key;
+        int64_t stage = each->placement.offsets[0] / stage_bytes;
+        if (stage != (each->placement.offsets[1] - 1) / stage_bytes &&
+            key->phase > copies->items->copy->key.phase)
+            return false;
+        for (const placed_copy *before = copies->items; before < each; before++)
+            take_turns |= key->location.line == before->copy->key.location.line &&
+                          key->region == before->copy->key.region &&
+                          stage != before->placement.offsets[0] / stage_bytes &&
+                          stage == (each->placement.offsets[1] - 1) / stage_bytes;
+    }
+    return take_turns;
+}
+
 static void find_stages(ts_shared_array *array, const placed_copies *copies)
 {
-    int64_t row_bytes = (int64_t)(array->pitch * array->element->size), height = 1;
-    for (size_t i = 0; i < copies->count; i++) {
-        const int64_t *offsets = copies->items[i].placement.offsets;
-        height = TS_MAX(height, (offsets[1] - 1) / row_bytes - offsets[0] / row_bytes + 1);
-    }
-    int64_t stages = array->rows / height, stage_bytes = height * row_bytes;
-    if (array->rows % height || stages > MOST_STAGES || height == 1)
-        return;
-    bool take_turns = false;
-    for (size_t i = 0; i < copies->count; i++) {
-        const placed_copy *each = &copies->items[i];
-        int64_t stage = each->placement.offsets[0] / stage_bytes;
-        if (stage != (each->placement.offsets[1] - 1) / stage_bytes)
-            return;
-        for (const placed_copy *before = copies->items; before < each; before++)
-            take_turns |= each->copy->key.location.line == before->copy->key.location.line &&
-                          each->copy->key.region == before->copy->key.region &&
-                          stage != before->placement.offsets[0] / stage_bytes;
-    }
-    if (take_turns) {
-        array->stages = (uint32_t)stages;
-        array->rows = (uint32_t)height;
+    for (uint32_t stages = MOST_STAGES; stages > 1 && array->stages == 1; stages--) {
+        uint32_t rows = array->rows / stages;
+        if (rows > 1 && array->rows % stages == 0 &&
+            has_stages_of(copies, (int64_t)rows * array->pitch * (int64_t)array->element->size)) {
+            array->stages = stages;
+            array->rows = rows;
+        }
     }
 }
 

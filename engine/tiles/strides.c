@@ -7,6 +7,8 @@
 enum {
     LEAST_PITCH = 4,          // a shorter stride is a struct's or a thread's own
     LEAST_UNNAMED_PITCH = 16, // between threads, unless an argument has that value
+    ARGUMENT_WEIGHT = 4,
+    TRIPS_LOOKED_AT = 8,
     PHASES_LOOKED_AT = 8,
     ACCESSES_PER_WARP = 128,
     FIRST_RUNS = 3, // from which the distances to later ones are tried as pitches
@@ -106,6 +108,17 @@ static uint64_t best_pitch(runs *all)
     return best;
 }
 
+bool ts_is_argument(const ts_launch *launch, uint64_t number)
+{
+    const ts_function *kernel = &launch->module->functions[launch->kernel];
+    for (uint32_t at = 0, word; at + sizeof word <= kernel->parameter_bytes; at += sizeof word) {
+        memcpy(&word, launch->parameters + at, sizeof word);
+        if (word == number)
+            return true;
+    }
+    return false;
+}
+
 static void cast_vote(poll *self, uint64_t pitch)
 {
     if (pitch && pitch < (self->end - self->begin) / self->element_size)
@@ -117,8 +130,10 @@ static uint64_t close_poll(poll *self)
     vote winner = {0};
     for (size_t i = 0; i < self->votes.entries.count; i++) {
         const vote *each = self->votes.entries.items[i];
-        if (each->count > winner.count)
-            winner = *each;
+        uint64_t weight =
+            each->count * (ts_is_argument(self->tiles->launch, each->pitch) ? ARGUMENT_WEIGHT : 1);
+        if (weight > winner.count)
+            winner = (vote){each->pitch, weight};
     }
     ts_table_free(&self->votes);
     free(self->touched.items);
@@ -135,7 +150,11 @@ static void poll_phases(poll *self, const flow_graph *flow, bool writes)
                 (taken[access->warp]++ < ACCESSES_PER_WARP || access->is_bulk))
                 touch(self, access);
         phases += self->touched.count != 0;
-        cast_vote(self, best_pitch(&self->touched));
+        // Two stretches of a vector are no tile, unless something else says so.
+        bool has_two = self->touched.count && merge(&self->touched) && self->touched.count == 2;
+        uint64_t pitch = best_pitch(&self->touched);
+        if (!has_two || flow->launch->block.y > 1 || ts_is_argument(flow->launch, pitch))
+            cast_vote(self, pitch);
     }
 }
 
@@ -150,22 +169,12 @@ uint64_t ts_pitch_from_phases(const ts_tiles *tiles, uint32_t region, uint64_t e
     return close_poll(&self);
 }
 
-static bool is_argument(const ts_launch *launch, uint64_t number)
-{
-    const ts_function *kernel = &launch->module->functions[launch->kernel];
-    for (uint32_t at = 0, word; at + sizeof word <= kernel->parameter_bytes; at += sizeof word) {
-        memcpy(&word, launch->parameters + at, sizeof word);
-        if (word == number)
-            return true;
-    }
-    return false;
-}
-
 // The first access that each warp makes from one place in the source.
 typedef struct first_pass {
     uint32_t origin;
     const flow_access *accesses[TS_MAX_BLOCK_WARPS];
-    const flow_access *again; // the first warp's second
+    const flow_access *again[TRIPS_LOOKED_AT]; // the first warp's next
+    uint32_t again_count;
 } first_pass;
 
 // In a block of several rows of threads, the second row most likely works on the second row.
@@ -186,11 +195,17 @@ static uint64_t pitch_of_thread_rows(const poll *self, const first_pass *pass)
 // A loop that goes down a column steps by an argument.
 static uint64_t pitch_of_trips(const poll *self, const first_pass *pass)
 {
-    if (!pass->again || !(pass->again->mask & pass->accesses[0]->mask & 1))
-        return 0;
-    uint64_t pitch = (flow_lane_offset(pass->again, 0) - flow_lane_offset(pass->accesses[0], 0)) /
-                     self->element_size;
-    return pitch > 1 && is_argument(self->tiles->launch, pitch) ? pitch : 0;
+    const flow_access *last = pass->accesses[0];
+    for (uint32_t i = 0; i < pass->again_count && pass->again[i]->mask & last->mask & 1; i++) {
+        uint64_t pitch =
+            (flow_lane_offset(pass->again[i], 0) - flow_lane_offset(last, 0)) / self->element_size;
+        if (pitch > 1 && ts_is_argument(self->tiles->launch, pitch) &&
+            (!i || pitch >= LEAST_UNNAMED_PITCH))
+            return pitch;
+        if (pitch >= LEAST_UNNAMED_PITCH)
+            break;
+    }
+    return 0;
 }
 
 static void poll_pass(poll *self, const first_pass *pass)
@@ -205,11 +220,19 @@ static void poll_pass(poll *self, const first_pass *pass)
             touch(self, access);
     }
     uint64_t pitch = best_pitch(&self->touched);
+    if (!pitch && pass->accesses[0]) { // the warps' parts may lie far apart
+        touch(self, pass->accesses[0]);
+        pitch = best_pitch(&self->touched);
+    }
     bool is_likely =
-        pitch >= LEAST_UNNAMED_PITCH || (pitch && is_argument(self->tiles->launch, pitch));
+        pitch >= LEAST_UNNAMED_PITCH || (pitch && ts_is_argument(self->tiles->launch, pitch));
     if (!is_likely)
         pitch = pitch_of_thread_rows(self, pass);
-    cast_vote(self, pitch ? pitch : pitch_of_trips(self, pass));
+    // Threads that take several rows each are that many rows apart.
+    uint64_t trip = pitch_of_trips(self, pass);
+    bool is_multiple = trip && pitch % trip == 0 && !ts_is_argument(self->tiles->launch, pitch);
+    cast_vote(self,
+              is_multiple && (!pitch || !ts_is_shared(self->tiles, self->region)) ? trip : pitch);
 }
 
 uint64_t ts_pitch_from_threads(const ts_tiles *tiles, uint32_t region, uint64_t begin, uint64_t end,
@@ -228,8 +251,8 @@ uint64_t ts_pitch_from_threads(const ts_tiles *tiles, uint32_t region, uint64_t 
                 ts_table_entry(&passes, &access->origin, sizeof(uint32_t), sizeof *pass);
             if (!pass->accesses[access->warp])
                 pass->accesses[access->warp] = access;
-            else if (!access->warp && !pass->again)
-                pass->again = access;
+            else if (!access->warp && pass->again_count < TRIPS_LOOKED_AT)
+                pass->again[pass->again_count++] = access;
         }
         for (size_t k = 0; k < passes.entries.count; k++)
             poll_pass(&self, passes.entries.items[k]);

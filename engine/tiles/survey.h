@@ -115,5 +115,6 @@ uint64_t ts_pitch_from_threads(const ts_tiles *tiles, uint32_t region, uint64_t 
                                uint64_t element_size);
 // Likewise from all that a block touches in a phase.
 uint64_t ts_pitch_from_phases(const ts_tiles *tiles, uint32_t region, uint64_t element_size);
+bool ts_is_argument(const ts_launch *launch, uint64_t number); // of the kernel, in 32 bits
 
 #endif

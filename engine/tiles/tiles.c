@@ -139,7 +139,7 @@ static void name_shared(ts_tiles *tiles, uint32_t region, uint64_t offset, ts_bu
     uint32_t found = ts_shared_array_at(tiles, region, offset);
     const ts_shared_array *array = found == TS_NONE ? NULL : &tiles->arrays.items[found];
     // A part with no name of its own is told by its place in the whole.
-    if (!array || (array->offset && !strcmp(array->name, whole->name))) {
+    if (!array || (array->size < whole->size && !strcmp(array->name, whole->name))) {
         ts_region_cell_name(whole, (int64_t)offset, 1, name);
         return;
     }

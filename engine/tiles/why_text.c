@@ -4,7 +4,7 @@
 #include "tiles/survey.h"
 #include "tiles/why.h"
 
-enum { BOXES_IN_A_FOLD = 2, READS_IN_A_TERM = 4 };
+enum { BOXES_IN_A_FOLD = 2, READS_IN_A_TERM = 4, READS_OF_MANY = 2 };
 
 typedef struct box {
     uint64_t rows[2], columns[2];
@@ -83,7 +83,8 @@ void ts_fold_text(ts_tiles *tiles, const ts_fold *fold, ts_buffer *text)
 void ts_term_text(ts_tiles *tiles, const ts_term *term, ts_buffer *text)
 {
     ts_buffer_printf(text, "%s", term->operations);
-    for (uint32_t i = 0; i < TS_MIN(term->read_count, READS_IN_A_TERM); i++) {
+    uint32_t shown = term->read_count > READS_IN_A_TERM ? READS_OF_MANY : term->read_count;
+    for (uint32_t i = 0; i < shown; i++) {
         const ts_read *read = &term->reads[i];
         ts_buffer_printf(text, "%s", i ? ", " : ": ");
         ts_shaped_name(tiles, read->load.cell.region, read->load.cell.offset, text);
@@ -96,6 +97,6 @@ void ts_term_text(ts_tiles *tiles, const ts_term *term, ts_buffer *text)
             ts_buffer_printf(text, " (never written)");
         }
     }
-    if (term->read_count > READS_IN_A_TERM)
-        ts_buffer_printf(text, " and %u more", term->read_count - READS_IN_A_TERM);
+    if (term->read_count > shown)
+        ts_buffer_printf(text, " and %u more", term->read_count - shown);
 }

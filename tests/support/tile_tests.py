@@ -29,3 +29,9 @@ def boxes(words: list[str], block: int = 0) -> list[tuple[Any, ...]]:
     keys = ("phase", "from", "to", "pitch", "rows", "columns", "layout")
     return sorted(tuple(move[key] for key in keys)
                   for move in report["moves"] if move["block"] == block)
+
+
+def inputs(words: list[str], cell: str) -> Any:
+    report = as_json("why", *words, "--cell", cell)
+    assert report["complete"], report
+    return report["inputs"]

@@ -1,6 +1,7 @@
 // `tilestep tiles`: lists what each block moved between global and shared memory.
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "cli/tiles_run.h"
@@ -106,6 +107,8 @@ static void add_shapes(listing *list)
     size_t count;
     const ts_shared_array *arrays = ts_shared_arrays(list->tiles, &count);
     for (const ts_shared_array *array = arrays; array < arrays + count; array++) {
+        if (array->size == array->element->size || !strncmp(array->name, "__", 2))
+            continue;
         ts_buffer_printf(out, "  shared %s %s", array->element->name, array->name);
         if (array->stages > 1)
             ts_buffer_printf(out, "[%" PRIu32 "]", array->stages);

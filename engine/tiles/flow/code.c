@@ -13,13 +13,14 @@ uint64_t ts_flow_shared_address(const ts_region *region)
     return SIM_SHARED_BASE + region->address % shared_window;
 }
 
-static uint64_t symbol_address(const ts_launch *launch, uint32_t symbol)
+static uint64_t symbol_address(const ts_launch *launch, uint32_t symbol, uint32_t rank)
 {
     uint32_t region = ts_symbol_region(launch, symbol);
     switch (launch->module->symbols[symbol].space) {
     case TS_SPACE_SHARED:
-        return region == TS_NONE ? SIM_SHARED_BASE
-                                 : ts_flow_shared_address(&launch->regions[region]);
+        return sim_in_rank(region == TS_NONE ? SIM_SHARED_BASE
+                                             : ts_flow_shared_address(&launch->regions[region]),
+                           rank);
     case TS_SPACE_CONST:
         return SIM_CONST_BASE + SIM_SPACE_BYTES / 2; // events tell where its loads go
     default:
@@ -71,12 +72,21 @@ flow_code *ts_flow_prepare(const ts_launch *launch, ts_error *error)
         if (code->ops[pc].site != TS_NONE)
             code->site_ops[code->ops[pc].site] = pc;
     }
+    code->rank = TS_NONE;
+    return code;
+}
 
+void ts_flow_set_constants(flow_code *code, uint32_t rank)
+{
+    const sim_code *decoded = code->decoded;
+    if (code->rank == rank)
+        return;
+    code->rank = rank;
     sim_row *rows = decoded->constant_rows;
     for (size_t i = 0; i < decoded->constants.count; i++) {
         sim_constant constant = decoded->constants.items[i];
         if (constant.symbol != TS_NONE)
-            constant.value += sim_own_address(symbol_address(launch, constant.symbol));
+            constant.value += sim_own_address(symbol_address(code->launch, constant.symbol, rank));
         ts_sim_fill(&rows[i], constant.value, SIM_ALL_LANES);
     }
     for (size_t i = 0; i < decoded->setup.count; i++) {
@@ -85,7 +95,6 @@ flow_code *ts_flow_prepare(const ts_launch *launch, ts_error *error)
                                rows + SIM_INDEX(op->in[2])};
         op->compute(&op->mode, rows + SIM_INDEX(op->out[0]), in[0], in[1], in[2], SIM_ALL_LANES);
     }
-    return code;
 }
 
 void ts_flow_code_free(flow_code *code)

@@ -92,6 +92,7 @@ static void begin(flow_follower *self)
                                   .live = (uint32_t)sim_low_bits(threads - i * TS_WARP_SIZE)};
         ts_flow_move_to(self, SIM_ALL_LANES, kernel->first);
     }
+    ts_flow_set_constants(self->code, ts_cluster_rank(launch, flow->block));
     self->banks[SIM_CONSTANT] = self->code->decoded->constant_rows;
     // A machine that has ended reports nothing, and cannot fail.
     self->machine = (sim_machine){
@@ -120,8 +121,8 @@ static void end(flow_follower *self)
 // A tensor copy lasts until its warp is heard of in any other way.
 static void count_issues(flow_follower *self, const ts_site *site)
 {
-    bool is_tensor =
-        site->agent == TS_AGENT_BULK && site->copy_role && !site->sync && site->address->count;
+    bool is_tensor = site->agent == TS_AGENT_BULK && site->copy_role && !site->sync &&
+                     ts_has_modifier(&self->module->instructions[site->instruction], "tensor");
     uint32_t *current = &self->warp->tensor_copy;
     if (is_tensor && *current != site->instruction + 1)
         self->warp->issue = ++self->issues;
@@ -190,7 +191,8 @@ static void take_events(flow_follower *self,
     while ((!watch || self->warps[watch->warp].last_step <= watch->last_step) &&
            ts_walk_next(&walk, &held)) {
         self->step = (uint32_t)walk.step;
-        take(self, &held.event);
+        if (held.event.block == self->flow->block) // else it is a peer's visit
+            take(self, &held.event);
     }
     free(held.bulk.data);
 }

@@ -47,6 +47,7 @@ struct flow_code {
     const sim_listing *listing;
     flow_op *ops;
     uint32_t *site_ops; // the op that reports at each site, or TS_NONE
+    uint32_t rank;      // in its cluster, of the block that the constants are set for
     ts_table rules;
     ts_arena arena;
 };
@@ -193,6 +194,7 @@ SIM_INLINE bool flow_is_plain_access(const sim_op *op)
 }
 
 // code.c
+void ts_flow_set_constants(flow_code *code, uint32_t rank);
 // Whether a site's events say where their lanes are. The others may come late, or not at all.
 bool ts_flow_is_waypoint(const ts_site *site);
 uint64_t ts_flow_shared_address(const ts_region *region); // as the follower's pointers hold it

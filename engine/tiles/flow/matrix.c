@@ -61,6 +61,29 @@ static void load_pieces(flow_follower *self, flow_pieces *pieces, uint32_t width
         memcpy(group->bytes + (size_t)lane * width, found + (size_t)lane * width, width);
 }
 
+// In bytes: wmma's own, or that of the eight rows of ldmatrix's first matrix if they are even,
+// or would be but for a swizzle within each.
+static uint32_t stride_of(const flow_follower *self, const sim_op *op)
+{
+    enum { ROWS = 8 };
+    const ts_matrix_instruction *matrix = &details_of(op)->matrix;
+    const ts_offsets *rows = &self->event->offsets;
+    if (matrix->is_wmma)
+        return (uint32_t)flow_row(self, op->in[SIM_STRIDE])->lane[first_lane(self->lanes)] *
+               ts_element_bits(matrix->d.type) / 8;
+    if (!matrix->address || (~self->event->mask & ((1U << ROWS) - 1)))
+        return 0;
+    int64_t first = ts_lane_offset(rows, 0), stride = ts_lane_offset(rows, 1) - first;
+    bool is_even = true;
+    for (unsigned row = 2; row < ROWS; row++)
+        is_even &= ts_lane_offset(rows, row) == first + row * stride;
+    int64_t span = ts_lane_offset(rows, ROWS - 1) - first;
+    if (!is_even && span > ROWS)
+        stride = 1LL << (64 - __builtin_clzll((uint64_t)span / ROWS));
+    bool fits = is_even || (span > stride * (ROWS - 2) && span < stride * ROWS);
+    return fits && stride > 0 ? (uint32_t)stride : 0;
+}
+
 void ts_flow_matrix_access(flow_follower *self)
 {
     flow_warp *warp = self->warp;
@@ -71,14 +94,14 @@ void ts_flow_matrix_access(flow_follower *self)
     const ts_matrix_instruction *matrix = &details_of(op)->matrix;
     bool is_b = matrix->b.descriptor && site->part == (matrix->a.descriptor ? 2U : 1U);
     size_t before = self->flow->accesses.count;
-    uint32_t stride = (uint32_t)flow_row(self, op->in[SIM_STRIDE])->lane[first_lane(self->lanes)];
+    uint32_t stride = stride_of(self, op);
     if (matrix->kind != TS_MATRIX_STORE)
         load_pieces(self, &warp->pieces[is_b], site->width);
     else if (self->event->kind == TS_EVENT_STORE && self->event->data &&
              self->event->region != TS_REGION_LOCAL)
         store_pieces(self, op);
-    if (matrix->is_wmma && self->flow->accesses.count > before)
-        self->flow->accesses.items[before].stride = stride * ts_element_bits(matrix->d.type) / 8;
+    if (self->flow->accesses.count > before)
+        self->flow->accesses.items[before].stride = stride;
 }
 
 // Returns FLOW_PIECE_WORDS nodes for each 32 pieces, and lays their bytes end to end.

@@ -162,11 +162,11 @@ static uint32_t shared_region_at(const ts_launch *launch, uint64_t address)
 static void note_pointer(flow_follower *self, flow_pointer *pointer, const sim_row *addresses)
 {
     const ts_launch *launch = self->flow->launch;
-    uint64_t address = addresses->lane[first_lane(self->lanes)];
+    uint64_t held = addresses->lane[first_lane(self->lanes)], address = sim_without_rank(held);
     uint32_t region = shared_region_at(launch, address), warp = 1U << self->warp->index;
     pointer->roams = region == TS_NONE || (pointer->count && region != pointer->region);
     TS_EACH_LANE (lane, self->lanes)
-        pointer->roams |= addresses->lane[lane] != address;
+        pointer->roams |= addresses->lane[lane] != held;
     if (pointer->roams)
         return;
     uint32_t offset = (uint32_t)(address - ts_flow_shared_address(&launch->regions[region]));
