@@ -161,7 +161,7 @@ static void blame_operation(hunt *self, ts_traced traced)
                                             : "an infinity";
     bool took_it = !is_made && node->kind != FLOW_PRODUCT &&
                    flow->frames.items[node->frame].library == TS_NONE;
-    ts_buffer_printf(&text, took_it ? " took %s from a constant or an argument" : " gave %s",
+    ts_buffer_printf(&text, took_it ? " was given %s by a constant or an argument" : " gave %s",
                      result);
     ts_not_finite cause = {node->step, flow->block, node->warp * TS_WARP_SIZE + traced.value.lane,
                            ts_flow_location(flow, node), .cell.region = TS_NONE};

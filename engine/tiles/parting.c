@@ -4,16 +4,29 @@
 #include <string.h>
 
 #include "tiles/sides.h"
-#include "tiles/survey.h"
+#include "tiles/tracer.h"
 
 enum { BOXES_SHOWN = 3, BUFFERS_SHOWN = 4 };
+
+// A factor of zero padding adds nothing, whether the other side has it or not.
+static bool multiplies_padding(const ts_term *term)
+{
+    static const uint8_t zeros[sizeof term->reads->load.value];
+    bool multiplies = strstr(term->operations, "mul") || strstr(term->operations, "fma") ||
+                      strstr(term->operations, "mad");
+    for (uint32_t i = 0; multiplies && term->read_count == 2 && i < 2; i++)
+        if (term->reads[i].is_constant && !memcmp(term->reads[i].load.value, zeros, sizeof zeros))
+            return true;
+    return false;
+}
 
 static ts_uses uses_not_in(const ts_side *side, const ts_side *other)
 {
     ts_uses found = {0};
-    for (size_t i = 0; i < side->uses.count; i++)
-        if (!ts_side_use(other, &side->uses.items[i], NULL))
-            TS_PUSH(found, side->uses.items[i]);
+    for (const ts_use *use = side->uses.items; use < side->uses.items + side->uses.count; use++)
+        if (!ts_side_use(other, use, NULL) &&
+            (!multiplies_padding(use->term) || ts_is_not_finite(&use->read->load)))
+            TS_PUSH(found, *use);
     return found;
 }
 
@@ -48,7 +61,16 @@ static void list_inputs(const char *label, const ts_uses *uses, const ts_side *r
     ts_buffer_printf(text, "%s", count ? "\n" : "");
 }
 
-// The nearest write shows the line that should have made this one too.
+static bool has_rewritten(const ts_owner *owners, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++)
+        if (owners[i].is_contested && !owners[i].is_atomic)
+            return true;
+    return false;
+}
+
+// The nearest write shows the line that should have made this one too. Its index is at fault if
+// other cells got two writes, and else what guards it.
 static ts_blame blame_unwritten(const ts_side *suspect, ts_buffer *text)
 {
     ts_tiles *tiles = suspect->tiles;
@@ -67,12 +89,16 @@ static ts_blame blame_unwritten(const ts_side *suspect, ts_buffer *text)
                                                                                   : "");
     ts_event event;
     if (nearest && ts_timeline_event(tiles->timeline, nearest->step, &event)) {
-        blame = (ts_blame){tiles->launch, tiles->launch->module->sites[event.origin].location,
-                           nearest->step, nearest->block, nearest->thread};
-        ts_buffer_printf(text,
-                         "; line %" PRIu32 " writes the nearest cell that is written, %s[%td]",
-                         blame.location.line, tiles->launch->regions[suspect->cell.region].name,
-                         nearest - owners);
+        const ts_site *store = &tiles->launch->module->sites[event.origin];
+        blame = (ts_blame){tiles->launch, store->location, nearest->step, nearest->block,
+                           nearest->thread};
+        ts_buffer_printf(text, "; line %" PRIu32 " writes %s[%td]", store->location.line,
+                         tiles->launch->regions[suspect->cell.region].name, nearest - owners);
+        ts_location guard = ts_guard_of(tiles->launch->module, store->instruction);
+        if (guard.line && !has_rewritten(owners, count)) {
+            ts_buffer_printf(text, ", if line %" PRIu32 " lets it", guard.line);
+            blame.location = guard;
+        }
     }
     ts_buffer_printf(text, "\n");
     return blame;
@@ -82,12 +108,16 @@ static ts_blame compare_inputs(const ts_side *suspect, const ts_side *reference,
 {
     ts_uses extra = uses_not_in(suspect, reference), missing = uses_not_in(reference, suspect);
     bool lacks_the_first = missing.count && missing.items->read == reference->uses.items->read;
+    // What is used again in place of something missing is as wrong as what is extra.
+    ts_uses wrong = extra.count || !missing.count ? extra : ts_uses_repeated(suspect, reference);
     ts_blame blame = extra.count || missing.count
-                         ? ts_blame_inputs(suspect, &extra, &missing, lacks_the_first, text)
+                         ? ts_blame_inputs(suspect, &wrong, &missing, lacks_the_first, text)
                          : ts_blame_arithmetic(suspect, reference, text);
     ts_buffer_printf(text, "\n");
     list_inputs("missing", &missing, reference, text);
     list_inputs("extra", &extra, reference, text);
+    if (wrong.items != extra.items)
+        free(wrong.items);
     free(extra.items);
     free(missing.items);
     return blame;

@@ -110,6 +110,21 @@ const ts_use *ts_side_use(const ts_side *side, const ts_use *like, size_t *count
     return known ? &side->uses.items[known->first] : NULL;
 }
 
+ts_uses ts_uses_repeated(const ts_side *suspect, const ts_side *reference)
+{
+    ts_uses found = {0};
+    for (const ts_use *use = suspect->uses.items; use < suspect->uses.items + suspect->uses.count;
+         use++) {
+        size_t count;
+        const ts_use *first = ts_side_use(suspect, use, NULL);
+        ts_side_use(reference, use, &count);
+        if (count == 1 && first->term != use->term &&
+            first->read->load.step != use->read->load.step)
+            TS_PUSH(found, *use);
+    }
+    return found;
+}
+
 const ts_use *ts_first_use_of(const ts_uses *uses, const char *buffer)
 {
     for (size_t i = 0; i < uses->count; i++)

@@ -34,6 +34,8 @@ void ts_side_close(ts_side *side);
 void ts_side_flatten(ts_side *side);
 // The first use of the same input, or NULL. `count`, if it is not NULL, gets how many there are.
 const ts_use *ts_side_use(const ts_side *side, const ts_use *like, size_t *count);
+// Uses of inputs that were read and used before, and that the reference uses once. Free them.
+ts_uses ts_uses_repeated(const ts_side *suspect, const ts_side *reference);
 const ts_use *ts_first_use_of(const ts_uses *uses, const char *buffer); // or NULL
 
 // Where to send the user.
@@ -55,6 +57,12 @@ static inline ts_blame ts_blame_term(ts_tiles *tiles, const ts_term *term)
     return (ts_blame){ts_tiles_launch(tiles), term->location, term->step, term->block,
                       term->thread};
 }
+
+// branches.c. Their line is 0 if there is none.
+// The head of the innermost loop that holds both lines.
+ts_location ts_loop_round(const ts_launch *launch, ts_location one, ts_location other);
+ts_location ts_guard_of(const ts_module *module,
+                        uint32_t instruction); // the last test that can skip it
 
 // wrong_inputs.c: `extra` are the suspect's uses that the reference lacks, and `missing` the other
 // way round. There is at least one. Appends a clause on where they part.

@@ -48,19 +48,6 @@ static const ts_use *first_mismatched(const ts_side *suspect, const ts_side *ref
     return found;
 }
 
-// Of inputs that the reference takes once, the first that is taken again.
-static const ts_use *first_repeated(const ts_side *suspect, const ts_side *reference)
-{
-    for (const ts_use *use = suspect->uses.items; use < suspect->uses.items + suspect->uses.count;
-         use++) {
-        size_t count;
-        ts_side_use(reference, use, &count);
-        if (count == 1 && ts_side_use(suspect, use, NULL)->term != use->term)
-            return use;
-    }
-    return NULL;
-}
-
 static bool has_word(const char *words, const char *word, size_t length)
 {
     for (; *words; words += strspn(words, " ")) {
@@ -81,7 +68,8 @@ static bool does(const ts_computation *computation, const char *word, size_t len
              (has_word(words, "fma", strlen("fma")) || has_word(words, "mad", strlen("mad")))))
             return true;
     }
-    return has_word("store fma mad atomic mma wmma wgmma", word, length);
+    // These come with a faster or steadier way to the same result.
+    return has_word("store fma mad atomic mma wmma wgmma max fmaxf sub", word, length);
 }
 
 // The first fold with an operation that the other computation never does.
@@ -116,15 +104,23 @@ ts_blame ts_blame_arithmetic(const ts_side *suspect, const ts_side *reference, t
                          use->term->location.line);
         return ts_blame_term(use->tiles, use->term);
     }
-    use = first_repeated(suspect, reference);
-    if (use) {
+    ts_uses repeated = ts_uses_repeated(suspect, reference);
+    ts_use again = repeated.count ? repeated.items[0] : (ts_use){0};
+    free(repeated.items);
+    if (again.term) {
         ts_buffer_printf(
             text, "it used %s[%" PRIu64 "] again (line %" PRIu32 "), which the reference used once",
-            use->buffer, use->element, use->term->location.line);
-        return ts_blame_term(use->tiles, use->term);
+            again.buffer, again.element, again.term->location.line);
+        return ts_blame_term(again.tiles, again.term);
     }
     const char *word;
     ts_buffer_printf(text, "it has the reference's inputs, so the arithmetic differs");
+    const ts_computation *own = suspect->computation;
+    if (own->not_finite_count) {
+        const ts_not_finite *cause = &own->not_finite[own->not_finite_count - 1];
+        return (ts_blame){ts_tiles_launch(suspect->tiles), cause->location, cause->step,
+                          cause->block, cause->thread};
+    }
     const ts_fold *fold = first_unmatched(suspect->computation, reference->computation, &word);
     if (fold) {
         ts_buffer_printf(text, ": the reference has no `%.*s` (line %" PRIu32 ")",

@@ -9,46 +9,10 @@
 
 enum { MISSING_LOOKED_FOR = 16 };
 
-static bool is_same_line(ts_location a, ts_location b)
-{
-    return a.line == b.line && a.source == b.source;
-}
-
-static bool has_line(const ts_module *module, uint32_t first, uint32_t last, ts_location line)
-{
-    while (first <= last && !is_same_line(module->instructions[first].location, line))
-        first++;
-    return first <= last;
-}
-
-// The head of the innermost loop that holds both lines; its line is 0 if there is none.
-static ts_location loop_round(const ts_launch *launch, ts_location one, ts_location other)
-{
-    const ts_module *module = launch->module;
-    ts_location head = {0};
-    uint32_t shortest = TS_NONE;
-    for (uint32_t i = 0; i < module->instruction_count; i++) {
-        const ts_instruction *branch = &module->instructions[i];
-        if (strcmp(branch->opcode, "bra") != 0 || branch->operand_count != 1 ||
-            branch->operands->kind != TS_OPERAND_LABEL)
-            continue;
-        uint32_t target = branch->operands->index;
-        if (target > i || i - target >= shortest || !has_line(module, target, i, one) ||
-            !has_line(module, target, i, other))
-            continue;
-        shortest = i - target;
-        // -G tests at the top of a loop, and an optimised build at the bottom.
-        while (target < i && !module->instructions[target].location.line)
-            target++;
-        head = module->instructions[module->is_debug ? target : i].location;
-    }
-    return head;
-}
-
 static ts_blame blame_loop(const ts_use *use, ts_location with, ts_blame otherwise)
 {
     ts_blame blame = ts_blame_term(use->tiles, use->term);
-    blame.location = loop_round(blame.launch, use->term->location, with);
+    blame.location = ts_loop_round(blame.launch, use->term->location, with);
     return blame.location.line ? blame : otherwise;
 }
 
@@ -57,15 +21,39 @@ static ts_blame blame_load(const ts_use *use)
     return ts_blame_access(use->tiles, &use->read->source);
 }
 
-static bool is_loaded(const flow_graph *flow, uint32_t region, uint64_t offset)
+// By one thread, or by any if that is TS_NONE; after `step`, and at most in the next phase if that
+// is not 0.
+static bool is_loaded(const flow_graph *flow, uint32_t thread, uint32_t region, uint64_t offset,
+                      uint64_t step)
 {
-    for (size_t i = 0; i < flow->accesses.count; i++) {
+    uint32_t last_phase = step ? ts_flow_phase(flow, step) + 1 : TS_NONE;
+    for (size_t i = ts_flow_first_access(flow, step); i < flow->accesses.count; i++) {
         const flow_access *access = &flow->accesses.items[i];
+        if (access->phase > last_phase)
+            break;
         TS_EACH_LANE (lane, access->region == region && access->found ? access->mask : 0)
-            if (offset - flow_lane_offset(access, lane) < access->width)
+            if (offset - flow_lane_offset(access, lane) < access->width &&
+                (thread == TS_NONE || thread == flow_thread(access, lane)))
                 return true;
     }
     return false;
+}
+
+// Whether a term's thread read an input from its tile, and so lost it in its registers.
+static bool was_in_registers(ts_tiles *tiles, const ts_term *term, const ts_use *wanted)
+{
+    uint32_t region = 0;
+    while (region < tiles->launch->region_count &&
+           strcmp(tiles->launch->regions[region].name, wanted->buffer) != 0)
+        region++;
+    const ts_move *move;
+    const ts_moved_cell *cell =
+        region < tiles->launch->region_count && !ts_is_shared(tiles, region)
+            ? ts_moved_element(tiles, term->block, region, wanted->element, term->step, &move)
+            : NULL;
+    return cell &&
+           is_loaded(ts_tiles_flow(tiles, term->block, false), term->thread,
+                     tiles->arrays.items[move->array].region, cell->shared_offset, cell->step);
 }
 
 // Whether the block that made a use loaded what is missing of that buffer, and so lost it later.
@@ -80,7 +68,7 @@ static bool loaded_the_missing(const ts_use *use, const ts_uses *missing)
     for (size_t i = 0; i < missing->count; i++)
         if (!strcmp(missing->items[i].buffer, use->buffer) &&
             (seen++ % (count / MISSING_LOOKED_FOR + 1) == 0 || seen == count) &&
-            !is_loaded(flow, region, missing->items[i].element * size))
+            !is_loaded(flow, TS_NONE, region, missing->items[i].element * size, 0))
             return false;
     return count;
 }
@@ -129,6 +117,9 @@ static ts_blame blame_swap(const ts_side *suspect, const ts_use *used, const ts_
                                &suspect->computation->result); // it is another cell's
     if (!used->read->store.step || !loaded_the_missing(used, missing))
         return blame_load(used);
+    const ts_use *wanted = ts_first_use_of(missing, used->buffer);
+    if (was_in_registers(used->tiles, used->term, wanted))
+        return ts_blame_term(used->tiles, used->term);
     return ts_blame_access(used->tiles,
                            is_stored_oddly(used) ? &used->read->store : &used->read->load);
 }
@@ -152,6 +143,10 @@ static ts_blame blame_shortfall(const ts_side *suspect, const ts_uses *missing,
     const ts_use *first = ts_first_use_of(&suspect->uses, buffer),
                  *last = last_use_of(&suspect->uses, buffer);
     const ts_read *empty = first_empty_read(suspect->computation);
+    const ts_computation *all = suspect->computation;
+    if (lacks_the_first && all->fold_count &&
+        was_in_registers(suspect->tiles, all->folds->terms, missing->items))
+        return ts_blame_term(suspect->tiles, all->folds->terms); // it started afresh
     bool was_loaded = last && loaded_the_missing(last, missing);
     if (empty && !was_loaded && !(last && has_all_factors(last, missing)))
         return ts_blame_access(suspect->tiles, empty->store.step ? &empty->store : &empty->load);
@@ -161,9 +156,8 @@ static ts_blame blame_shortfall(const ts_side *suspect, const ts_uses *missing,
         return blame_loop(last, last->read->source.location, blame_load(last));
     ts_blame term = ts_blame_term(first->tiles, first->term);
     if (lacks_the_first && missing->count >= suspect->uses.count)
-        return term; // it started afresh
+        return term;
     // In a tree of sums the loop comes after the inputs have been taken.
-    const ts_computation *all = suspect->computation;
     ts_blame blame = blame_loop(last, last->term->location, (ts_blame){0});
     for (size_t i = all->fold_count; i-- && !blame.launch;)
         blame = blame_loop(&(ts_use){.tiles = suspect->tiles, .term = all->folds[i].terms},
@@ -173,11 +167,12 @@ static ts_blame blame_shortfall(const ts_side *suspect, const ts_uses *missing,
 
 static ts_blame blame_surplus(const ts_use *used, const ts_uses *extra)
 {
-    bool has_padding = false;
-    for (uint32_t i = 0; i < used->term->read_count; i++)
-        has_padding |= used->term->reads[i].is_constant;
-    if (has_padding ||
-        (used->term->read_count > 1 && !has_all_factors(used, extra) && used->read->store.step))
+    // One trip too many takes from several buffers.
+    for (size_t i = 0; i < extra->count; i++)
+        if (strcmp(extra->items[i].buffer, used->buffer) != 0 &&
+            extra->items[i].tiles == used->tiles)
+            return blame_loop(used, extra->items[i].term->location, blame_load(used));
+    if (used->term->read_count > 1 && used->read->store.step)
         return blame_load(used);
     return blame_loop(used, used->term->location, ts_blame_access(used->tiles, &used->read->load));
 }

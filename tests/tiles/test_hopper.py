@@ -62,7 +62,7 @@ class Hopper(unittest.TestCase):
     def test_an_input_leads_to_the_launch_that_wrote_it(self):
         self.assertIn("--launch 4 --cell 'inverse[0]'",
                       tilestep("why", self.recordings[0], "--cell", "gap[0]").stdout)
-        self.assertEqual(inputs([self.recordings[0], "--launch", "4"], "inverse[0]"), {"out": [0]})
+        self.assertEqual(inputs([self.recordings[0]], "inverse[0]"), {"out": [0]})
 
 
 if __name__ == "__main__":
