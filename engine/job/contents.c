@@ -138,7 +138,7 @@ static double random_number(const ts_type *leaf, uint64_t seed, uint64_t index, 
 {
     bool is_real = leaf->kind == TS_TYPE_FLOAT || leaf->kind == TS_TYPE_BFLOAT;
     uint64_t bits = XXH64(&index, sizeof index, seed) >> (64 - RANDOM_FRACTION_BITS);
-    double fraction = ldexp((double)bits, -RANDOM_FRACTION_BITS);
+    double fraction = (double)bits / (1 << RANDOM_FRACTION_BITS);
     if (isnan(limit))
         limit = is_real ? 1 : leaf->kind == TS_TYPE_BOOL ? 2 : RANDOM_INTEGER_LIMIT;
     return is_real ? fraction * limit : floor(fraction * limit);

@@ -129,6 +129,20 @@ static void take_module(void *context, const ts_module *played)
     TS_PUSH(build->job->steps, (ts_job_step){.kind = TS_JOB_LOAD, .launch.module_index = index});
 }
 
+static void take_names(ts_job *job, const ts_launch *launch)
+{
+    for (const ts_region *region = launch->regions; region < launch->regions + launch->region_count;
+         region++) {
+        if (region->allocation >= job->buffers.count ||
+            ts_is_unnamed(region->name, region->allocation))
+            continue;
+        ts_job_buffer *buffer = &job->buffers.items[region->allocation];
+        if (!buffer->name || ts_is_unnamed(buffer->name, region->allocation))
+            buffer->name = region->name;
+        buffer->has_many_names |= strcmp(buffer->name, region->name) != 0;
+    }
+}
+
 static void take_launch(void *context, const ts_launch *launch)
 {
     builder *build = context;
@@ -139,6 +153,7 @@ static void take_launch(void *context, const ts_launch *launch)
                    launch->cluster, launch->dynamic_shared, launch->stack_limit,
                    launch->cooperative, NULL, launch->first_traced, launch->traced_count},
     };
+    take_names(build->job, &build->run->launches[launch->index]->launch);
     if (launch->traced_count >= ts_volume(launch->grid))
         step.launch.traced_count = TS_NONE;
     step.bytes = ts_arena_copy(&build->job->arena, launch->parameters, step.size);

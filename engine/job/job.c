@@ -30,7 +30,8 @@ static bool allocate(runner *run, uint32_t index, ts_error *error)
 {
     const ts_job_buffer *buffer = &run->job->buffers.items[index];
     if (buffer->symbol == TS_NONE)
-        return ts_session_allocate(run->session, buffer->size, buffer->name, buffer->columns,
+        return ts_session_allocate(run->session, buffer->size,
+                                   buffer->has_many_names ? NULL : buffer->name, buffer->columns,
                                    &run->addresses[index], error);
     run->addresses[index] = ts_session_symbol_address(run->session, buffer->module, buffer->symbol);
     return true;
@@ -120,6 +121,13 @@ void ts_job_free(ts_job *job)
     free(job->steps.items);
     ts_arena_free(&job->arena);
     free(job);
+}
+
+bool ts_is_unnamed(const char *name, uint32_t allocation)
+{
+    char number[sizeof "buffer4294967295"];
+    snprintf(number, sizeof number, "buffer%u", allocation);
+    return !strcmp(name, number);
 }
 
 bool ts_dim3_parse(const char *text, ts_dim3 *size, ts_error *error)

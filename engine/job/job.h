@@ -45,6 +45,7 @@ typedef struct ts_job_buffer {
     uint64_t size;
     uint32_t columns;
     uint32_t module, symbol; // for a __device__ or __constant__ variable; else `symbol` is TS_NONE
+    bool has_many_names;     // each launch names it after its parameter, and `name` is the first
 } ts_job_buffer;
 
 // Eight bytes at `at` that are to point `offset` bytes into a buffer.
@@ -106,6 +107,9 @@ typedef struct ts_focus {
 // Stops after the first launch that does not finish, which ts_session_close reports and is no
 // failure. `focus` may be NULL.
 bool ts_job_run(const ts_job *job, const ts_focus *focus, ts_session *session, ts_error *error);
+
+// Whether a whole program's buffer is no argument of that launch, and so goes by its number.
+bool ts_is_unnamed(const char *name, uint32_t allocation);
 
 // "8", "8,8" or "8x8x2".
 bool ts_dim3_parse(const char *text, ts_dim3 *size, ts_error *error);

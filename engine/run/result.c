@@ -3,6 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "job/job.h"
 #include "run/collect.h"
 
 enum { POINTER_OFFSET_BITS = 40 };
@@ -44,7 +45,7 @@ static const ts_type *kept_type(ts_arena *arena, const ts_type *type)
 
 static bool is_raw(const ts_type *type)
 {
-    return type->kind == TS_TYPE_ARRAY && type->element == ts_builtin_type(TS_TYPE_UNSIGNED, 1);
+    return ts_innermost_element(type) == ts_builtin_type(TS_TYPE_UNSIGNED, 1);
 }
 
 uint8_t *ts_result_place(ts_result *result, const ts_region *region)
@@ -61,10 +62,10 @@ uint8_t *ts_result_place(ts_result *result, const ts_region *region)
                 (ts_final_buffer){*region, ts_arena_alloc(&result->arena, region->size, 1)});
     ts_region *kept = &result->buffers.items[index].region;
     // A buffer has no name or type until a launch gets it as a parameter.
-    if (is_new || is_raw(kept->type)) {
+    if (is_new || ts_is_unnamed(kept->name, kept->allocation))
         kept->name = ts_arena_format(&result->arena, "%s", region->name);
+    if (is_new || is_raw(kept->type))
         kept->type = kept_type(&result->arena, region->type);
-    }
     return kept->size == region->size ? result->buffers.items[index].bytes : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/check_output.h"
+#include "cli/expectations.h"
 #include "cli/outputs.h"
 #include "cli/witnesses.h"
 
@@ -114,18 +115,23 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
     ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
     spec.sink = &sink;
     // A witness starts from a recording of the run, which a plain check has no need to keep.
-    spec.keeps_recording = cli_value(arguments, "witness") != NULL;
+    bool seeks_witnesses = cli_value(arguments, "witness");
+    spec.keeps_contents = ts_has_expectations(&target->options.expectations);
+    spec.keeps_recording = seeks_witnesses || spec.keeps_contents;
+    ts_comparison *comparison = NULL;
     ts_run made;
     int status = EXIT_TROUBLE;
-    if (ts_make_run(&spec, &made, error)) {
+    if (ts_make_run(&spec, &made, error) &&
+        (!spec.keeps_contents ||
+         (comparison = ts_check_results(&spec, (ts_run_ref){made.recording, 0}, checker, error)))) {
         ts_checker_accept(checker, is_accepted, (void *)settings);
         const ts_report *report = ts_checker_report(checker);
         if (*made.origin.notice)
             cli_say("%s", made.origin.notice);
         ts_witness *witnesses =
-            made.recording ? cli_find_witnesses(made.recording, report, target, false) : NULL;
+            seeks_witnesses ? cli_find_witnesses(made.recording, report, target, false) : NULL;
         check_output output = {report, made.origin.is_live, cli_value(arguments, "costs") != NULL,
-                               witnesses};
+                               witnesses, comparison};
         if (cli_value(arguments, "json"))
             check_print_json(&output, stdout);
         else
@@ -139,6 +145,7 @@ static int check_target(const cli_arguments *arguments, const check_settings *se
                                      (ts_target_is_program(target) && options->launch.kernel));
         cli_free_witnesses(witnesses, report->finding_count);
     }
+    ts_comparison_free(comparison);
     ts_recording_close(made.recording);
     ts_checker_close(checker);
     return status;
@@ -171,6 +178,7 @@ static const cli_option options[] = {
     {"costs", 0, NULL, "also list each line's bank conflicts, sectors and active lanes"},
     {"witness", 0, NULL, "for each race, look for an order that changes the result"},
     {"output", 'o', "FILE", "save the witnesses as a recording"},
+    CLI_EXPECT_OPTIONS,
     {0},
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "cli/check_output.h"
+#include "cli/expectations.h"
 
 static void add_place(ts_buffer *json, const ts_place *place)
 {
@@ -116,6 +117,8 @@ void check_print_json(const check_output *output, FILE *stream)
     ts_json_bool(&json, "skipped_others", ts_skipped_others(&report->run));
     ts_json_number(&json, "launches", report->launch_count);
     ts_json_number(&json, "events", report->event_count);
+    if (output->comparison)
+        cli_add_comparison_json(output->comparison, &json);
     ts_json_open(&json, "costs", '[');
     for (size_t i = 0; i < report->cost_count; i++)
         add_cost(&json, &report->costs[i]);

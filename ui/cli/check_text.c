@@ -5,6 +5,7 @@
 
 #include "cli/check_output.h"
 #include "cli/command.h"
+#include "cli/expectations.h"
 
 static void add_place(ts_buffer *text, const ts_place *place)
 {
@@ -188,6 +189,8 @@ void check_print_text(const check_output *output, FILE *stream)
         if (output->witnesses)
             add_witness(&text, ts_buffer_text(&output->witnesses[i].description));
     }
+    if (output->comparison)
+        cli_add_comparison_text(output->comparison, &text);
     if (output->lists_costs)
         add_costs(&text, report);
     add_summary(&text, output);

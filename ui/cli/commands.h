@@ -16,6 +16,7 @@ extern const cli_option cli_target_options[];
 bool cli_read_target_options(cli_arguments *arguments, ts_error *error);
 
 bool cli_size(const cli_arguments *arguments, const char *name, ts_dim3 *size, ts_error *error);
+bool cli_read_expectations(cli_arguments *arguments, ts_error *error);
 
 void cli_print_options(const cli_option *options);
 

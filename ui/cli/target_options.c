@@ -143,5 +143,6 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
            read_arch(cli_value(arguments, "arch"), options, error) &&
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
-           read_limits(arguments, error) && read_lists(arguments, error);
+           read_limits(arguments, error) && read_lists(arguments, error) &&
+           cli_read_expectations(arguments, error);
 }
