@@ -170,12 +170,12 @@ static bool make_command(const char *source, const ts_compile_options *options,
                        "compiling %s needs nvcc, which was not found; `tilestep doctor` says how "
                        "to get it",
                        source);
-    // Plain -arch=sm_90a would build for sm_90 as well, which lacks some instructions.
+    // Only the PTX is used, and ptxas still checks it. Machine code for a -G build of CuTe would
+    // take minutes and gigabytes.
     const char *arch =
         ts_arena_format(arena, "%u%.1s", options->arch ? options->arch : 80, &options->arch_suffix);
     TS_ADD_WORDS(command, ts_arena_format(arena, "%s", nvcc),
-                 ts_arena_format(arena, "-gencode=arch=compute_%s,code=[sm_%s,compute_%s]", arch,
-                                 arch, arch));
+                 ts_arena_format(arena, "-gencode=arch=compute_%s,code=compute_%s", arch, arch));
     // These two only allow more, and most real projects build with them.
     TS_ADD_WORDS(command, "--extended-lambda", "--expt-relaxed-constexpr");
     for (size_t i = 0; i < options->flag_count; i++)
