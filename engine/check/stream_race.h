@@ -11,7 +11,7 @@ typedef struct past_work {
     ts_place place;   // in host code
     uint32_t agent, number;
     const char *agent_name;
-    uint32_t idle_wait_line;
+    uint32_t idle_wait_line, graph_launch;
     const uint32_t *clock;
     uint32_t clock_size;
     uint64_t bytes;                       // that its spans write

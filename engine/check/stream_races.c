@@ -163,6 +163,7 @@ static past_work *keep_work(stream_check *check, const ts_work *given)
         .number = given->clock[given->agent],
         .agent_name = kept_text(check, given->agent_name),
         .idle_wait_line = given->idle_wait_line,
+        .graph_launch = given->graph_launch,
         .clock = ts_arena_copy(&check->arena, given->clock, given->clock_size * sizeof(uint32_t)),
         .clock_size = given->clock_size};
     work.place.text = kept_text(check, given->place.text);

@@ -76,7 +76,13 @@ static void explain(finding_list *list, ts_finding *finding, const stream_race *
     finding->reason =
         ts_words(list, "Nothing makes %s wait for %.*s.%s", side_words(list, later, second),
                  (int)strlen(awaited) - !is_host_code(earlier), awaited, more);
-    if (is_host_code(earlier))
+    if (later->graph_launch && later->graph_launch == earlier->graph_launch)
+        finding->remedy = ts_words(list,
+                                   "Give the graph an edge from the node of %s to that of %s: by "
+                                   "cudaGraphAddDependencies, or in a capture by an event that the "
+                                   "second stream waits for.",
+                                   first, second);
+    else if (is_host_code(earlier))
         finding->remedy = ts_words(list, "Join %s, or hand over with a lock, before %s.",
                                    earlier->agent_name, second);
     else if (is_host_code(later))

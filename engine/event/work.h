@@ -41,6 +41,7 @@ typedef struct ts_work {
     const char *agent_name; // "the default stream"
     // The line of the agent's latest wait, if that was for an event not yet recorded; else 0.
     uint32_t idle_wait_line;
+    uint32_t graph_launch; // which launch of a graph it is a node of, from 1; else 0
     const uint32_t *clock; // its own agent's entry is its own number
     uint32_t clock_size;   // later entries are 0
     const ts_extent *spans;

@@ -45,6 +45,10 @@ bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, u
 // caller reports its own stores with ts_session_note_store. Freeing it leaves the memory alone.
 bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error);
 void ts_session_note_store(ts_session *session, const void *host, uint64_t size);
+// Sets device memory aside for the session's life. It is a buffer, unwritten, from each
+// ts_session_occupy until the next ts_session_free.
+bool ts_session_reserve(ts_session *session, uint64_t size, uint64_t *address, ts_error *error);
+void ts_session_occupy(ts_session *session, uint64_t address, uint64_t size);
 bool ts_session_free(ts_session *session, uint64_t address, ts_error *error);
 // The live allocation that holds an address, until the next one is made; or NULL.
 const ts_region *ts_session_region_at(const ts_session *session, uint64_t address);

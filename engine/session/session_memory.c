@@ -26,16 +26,24 @@ size_t ts_session_count_up_to(const ts_session *session, uint64_t address)
     return low;
 }
 
+static bool check_size(uint64_t size, ts_error *error)
+{
+    return size <= TS_MAX_ALLOCATION_BYTES ||
+           ts_fail(error, "%" PRIu64 " bytes are more than the limit of %llu MiB per buffer", size,
+                   TS_MAX_ALLOCATION_BYTES / TS_MIB);
+}
+
+bool ts_session_reserve(ts_session *session, uint64_t size, uint64_t *address, ts_error *error)
+{
+    return check_size(size, error) &&
+           session->backend->allocate(session->backend, size, address, error);
+}
+
 // A region that comes with no address gets one here.
 uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_error *error)
 {
-    if (region.size > TS_MAX_ALLOCATION_BYTES) {
-        ts_error_set(error, "%" PRIu64 " bytes are more than the limit of %llu MiB per buffer",
-                     region.size, TS_MAX_ALLOCATION_BYTES / TS_MIB);
-        return TS_NONE;
-    }
-    if (!region.address &&
-        !session->backend->allocate(session->backend, region.size, &region.address, error))
+    if (region.address ? !check_size(region.size, error)
+                       : !ts_session_reserve(session, region.size, &region.address, error))
         return TS_NONE;
     region.allocation = (uint32_t)session->allocations.count;
     size_t at = ts_session_count_up_to(session, region.address);
@@ -114,6 +122,14 @@ bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, u
     return index != TS_NONE;
 }
 
+void ts_session_occupy(ts_session *session, uint64_t address, uint64_t size)
+{
+    ts_region region = {
+        .space = TS_SPACE_GLOBAL, .symbol = TS_NONE, .address = address, .size = size};
+    uint32_t index = ts_session_add_allocation(session, region, &session->message);
+    session->allocations.items[index].is_reserved = true;
+}
+
 const ts_region *ts_session_region_at(const ts_session *session, uint64_t address)
 {
     size_t count = ts_session_count_up_to(session, address);
@@ -148,7 +164,7 @@ bool ts_session_free(ts_session *session, uint64_t address, ts_error *error)
         return false;
     if (allocation->region.address != address || allocation->region.role != TS_ROLE_BUFFER)
         return ts_fail(error, "0x%" PRIx64 " is not the start of a buffer", address);
-    if (!allocation->is_shared || allocation->host.is_mapped)
+    if (allocation->is_shared ? allocation->host.is_mapped : !allocation->is_reserved)
         session->backend->release(session->backend, address);
     size_t next = ts_session_count_up_to(session, address);
     memmove(&session->live.items[next - 1], &session->live.items[next],

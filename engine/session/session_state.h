@@ -18,7 +18,7 @@ typedef struct ts_allocation {
     ts_region region;
     uint32_t module; // of a variable
     ts_written written;
-    bool is_shared;
+    bool is_shared, is_reserved;
     ts_host_memory host;
     bool is_stale; // untraced launches have run since its contents were reported
     bool is_dirty; // the running launch wrote to it

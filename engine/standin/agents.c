@@ -1,13 +1,17 @@
-// Clocks, and CUDA's rules for what waits for what.
 #include "standin/agents.h"
 
 #include <stdlib.h>
 
-static TS_VECTOR(bool) is_stream;  // by agent
-static work_clock queued;          // all work so far
-static work_clock in_blocking;     // what the legacy default stream has to follow
-static work_clock waited_for;      // by any thread
-static TS_VECTOR(uint32_t) vacant; // the indices of retired agents
+#include "standin/device.h"
+#include "standin/host_threads.h"
+#include "standin/process.h"
+
+static TS_VECTOR(bool) is_stream;           // by agent
+static work_clock queued;                   // all work so far
+static work_clock on_device[MAX_DEVICES];   // what cudaDeviceSynchronize waits for
+static work_clock in_blocking[MAX_DEVICES]; // what the legacy default stream has to follow
+static work_clock waited_for;               // by any thread
+static TS_VECTOR(uint32_t) vacant;          // the indices of retired agents
 
 static uint32_t entry(const work_clock *clock, size_t index)
 {
@@ -50,44 +54,55 @@ static uint32_t take_index(const work_clock *known)
     return (uint32_t)is_stream.count - 1;
 }
 
-agent *new_agent(const agent *creator, char *name)
+agent *new_agent(const work_clock *known, char *name)
 {
     agent *fresh = ts_alloc(1, sizeof *fresh);
-    if (creator)
-        join_clock(&fresh->clock, &creator->clock);
+    if (known)
+        join_clock(&fresh->clock, known);
     fresh->index = take_index(&fresh->clock);
     fresh->name = name;
     return fresh;
+}
+
+agent *new_stream_agent(const work_clock *known, char *name, int device)
+{
+    agent *stream = new_agent(known, name);
+    stream->is_stream = true;
+    stream->device = device;
+    return stream;
 }
 
 void retire_agent(agent *retired)
 {
     TS_PUSH(vacant, retired->index);
     free(retired->clock.items);
-    free(retired->asked.items);
     free(retired->name);
     free(retired);
 }
 
-agent *legacy_stream(void)
+agent *legacy_agent(int device)
 {
-    static agent *legacy;
-    if (!legacy) {
-        legacy = new_agent(NULL, ts_copy_text("the default stream"));
-        legacy->is_stream = true;
-    }
-    return legacy;
+    static agent *legacy[MAX_DEVICES];
+    if (!legacy[device])
+        legacy[device] =
+            new_stream_agent(NULL,
+                             device ? ts_format("the default stream of device %d", device)
+                                    : ts_copy_text("the default stream"),
+                             device);
+    return legacy[device];
 }
 
 agent *enter_stream(agent *stream)
 {
+    agent *legacy = legacy_agent(stream->device);
     join_clock(&stream->clock, &this_thread()->acting->clock);
-    if (stream == legacy_stream())
-        join_clock(&stream->clock, &in_blocking);
+    if (stream == legacy)
+        join_clock(&stream->clock, &in_blocking[stream->device]);
     if (stream->is_blocking) {
-        join_clock(&stream->clock, &legacy_stream()->clock);
-        join_clock(&in_blocking, &stream->clock);
+        join_clock(&stream->clock, &legacy->clock);
+        join_clock(&in_blocking[stream->device], &stream->clock);
     }
+    join_clock(&on_device[stream->device], &stream->clock);
     return stream;
 }
 
@@ -103,23 +118,18 @@ void add_work(agent *doer, ts_work work)
     raise_entry(&doer->clock, doer->index, number);
     raise_entry(&queued, doer->index, number);
     if (doer->is_blocking)
-        raise_entry(&in_blocking, doer->index, number);
+        raise_entry(&in_blocking[doer->device], doer->index, number);
+    if (doer->is_stream)
+        raise_entry(&on_device[doer->device], doer->index, number);
+    doer->ends_in_launch = work.kind == TS_WORK_LAUNCH;
     is_stream.items[doer->index] = doer->is_stream;
     work.agent = doer->index;
     work.agent_name = doer->name;
+    work.graph_launch = doer->graph_launch;
     work.idle_wait_line = doer->idle_wait_line;
     work.clock = doer->clock.items;
     work.clock_size = (uint32_t)doer->clock.count;
     ts_session_report_work(runtime.live.session, &work);
-}
-
-void queue_work(agent *stream, ts_work_kind kind, const ts_extent *spans, size_t span_count)
-{
-    add_work(enter_stream(stream), (ts_work){.kind = kind,
-                                             .call = call_name(),
-                                             .place = line_of_call(),
-                                             .spans = spans,
-                                             .span_count = (uint32_t)span_count});
 }
 
 void host_waits_for(const work_clock *clock)
@@ -130,12 +140,13 @@ void host_waits_for(const work_clock *clock)
 
 void host_waits_for_stream(agent *stream)
 {
-    host_waits_for(stream == legacy_stream() ? &enter_stream(stream)->clock : &stream->clock);
+    host_waits_for(stream == legacy_agent(stream->device) ? &enter_stream(stream)->clock
+                                                          : &stream->clock);
 }
 
-void host_waits_for_device(void)
+void host_waits_for_device(int device)
 {
-    host_waits_for(&queued);
+    host_waits_for(&on_device[device]);
 }
 
 static bool covers_streams(const work_clock *clock, const work_clock *other)

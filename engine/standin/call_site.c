@@ -1,4 +1,5 @@
-// Finds the line of host code that made a CUDA call or crashed, from the stack.
+#include "standin/call_site.h"
+
 #include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 
 #include "base/table.h"
 #include "run/host_lines.h"
-#include "standin/runtime.h"
+#include "standin/process.h"
 
 typedef struct known_frame {
     const void *return_address; // the key

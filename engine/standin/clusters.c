@@ -1,7 +1,11 @@
-// The clusters that a launch may have, and how many of them fit on the device.
+#include "standin/clusters.h"
+
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/call.h"
+#include "standin/modules.h"
+#include "standin/occupancy.h"
+#include "standin/properties.h"
 
 enum { PORTABLE_CLUSTER_BLOCKS = 8 };
 

@@ -1,5 +1,6 @@
 // The functions that -fsanitize=thread makes host code call: see toolchain/host_hooks.h.
-#include "standin/agents.h"
+#include "standin/host_accesses.h"
+#include "standin/host_threads.h"
 
 #define CALLER __builtin_return_address(0)
 #define ORDER __ATOMIC_SEQ_CST

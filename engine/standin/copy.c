@@ -1,37 +1,26 @@
-// Copies and memsets: flat, pitched, three-dimensional, and by symbol.
+#include "standin/copy.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "standin/agents.h"
+#include "standin/allocations.h"
+#include "standin/arrays.h"
+#include "standin/call.h"
+#include "standin/observer.h"
+#include "standin/operation.h"
+#include "standin/pools.h"
+#include "standin/process.h"
+#include "standin/variables.h"
+#include "standin/watcher.h"
 
-#define refuse_copy(...) refuse_as(TS_HOST_BAD_COPY, __VA_ARGS__)
 #define FILL_BYTES TS_MIB
-
-_Thread_local volatile sig_atomic_t is_copying;
 
 // One side of a copy: rows `pitch` bytes apart, in layers of `rows` rows.
 typedef struct side {
     char *start;
     size_t pitch, rows;
 } side;
-
-// The stream of a copy, and whether the call is the Async form.
-typedef struct timing {
-    cudaStream_t stream;
-    bool is_async;
-} timing;
-#define NOW ((timing){NULL, false})
-#define LATER(stream) ((timing){stream, true})
-
-static side flat(const void *start, size_t size)
-{
-    return (side){(char *)start, size, 1};
-}
-
-static struct cudaExtent rectangle(size_t width, size_t height)
-{
-    return (struct cudaExtent){width, height, 1};
-}
 
 static bool is_empty(struct cudaExtent extent)
 {
@@ -43,10 +32,13 @@ static char *row_start(side place, size_t row, size_t layer)
     return place.start + (layer * place.rows + row) * place.pitch;
 }
 
+// Until a copy is due, memory that a graph has yet to allocate will do.
 static cudaError_t check_side(side place, const char *role, struct cudaExtent extent,
-                              bool must_be_device)
+                              bool must_be_device, bool is_due)
 {
     const allocation *memory = allocation_at(place.start);
+    if (!memory && !is_due)
+        memory = graph_memory_at(place.start);
     if (!place.start)
         return refuse_copy(cudaErrorInvalidValue, "the %s is a null pointer", role);
     if (extent.width > place.pitch)
@@ -87,9 +79,9 @@ static void copy_row(char *to, const char *from, size_t size)
         ts_session_note_store(session, to, size);
 }
 
-static void record_call(struct cudaExtent extent, const side *from, side to)
+static void record_call(const operation *work, struct cudaExtent extent, const side *from, side to)
 {
-    char *text = ts_format("%s: %zu bytes %s%s %s %s", call_name(),
+    char *text = ts_format("%s: %zu bytes %s%s %s %s", work->call,
                            extent.width * extent.height * extent.depth, from ? "from " : "",
                            from ? memory_name(allocation_at(from->start)) : "set",
                            from ? "to" : "in", memory_name(allocation_at(to.start)));
@@ -115,79 +107,45 @@ static bool is_host_only(const allocation *memory)
     return !memory || memory->kind == MEMORY_PINNED || memory->kind == MEMORY_REGISTERED;
 }
 
+// A blocking copy between two devices stands in the default streams of both.
+static void meet_other_devices(agent *stream, const allocation *source, const allocation *target)
+{
+    const allocation *sides[] = {source, target};
+    for (size_t i = 0; i < TS_COUNT(sides); i++) {
+        if (!is_on_device(sides[i]) || sides[i]->device == stream->device)
+            continue;
+        agent *other = enter_stream(legacy_agent(sides[i]->device));
+        stream_waits_for(stream, &other->clock);
+        stream_waits_for(other, &stream->clock);
+    }
+}
+
 // As the runtime's manual has it, under "API synchronization behavior". A memset has no source.
-static void queue_copy(side to, const side *from, struct cudaExtent extent, timing when)
+static void queue_copy(const operation *work, agent *stream, side to, const side *from,
+                       struct cudaExtent extent)
 {
     const allocation *target = allocation_at(to.start);
     const allocation *source = from ? allocation_at(from->start) : target;
-    bool is_staged = !when.is_async && !source && is_on_device(target);
+    bool is_staged = work->blocks_host && !source && is_on_device(target);
     bool stays_on_device = is_on_device(source) && is_on_device(target);
-    agent *stream = stream_agent(when.stream);
+    bool stays_on_host = from && is_host_only(source) && is_host_only(target);
+    record_call(work, extent, from, to);
+    if (work->blocks_host)
+        meet_other_devices(stream, source, target);
     if (is_staged)
         host_waits_for(&enter_stream(stream)->clock);
     span_list spans = {0};
     if (from)
         add_spans(&spans, *from, extent, false);
     add_spans(&spans, to, extent, true);
-    queue_work(stream, is_staged ? TS_WORK_STAGED_COPY : TS_WORK_COPY, spans.items, spans.count);
+    report_operation(work, stream, is_staged ? TS_WORK_STAGED_COPY : TS_WORK_COPY, spans.items,
+                     spans.count);
     free(spans.items);
-    bool stays_on_host = from && is_host_only(source) && is_host_only(target);
-    if (when.is_async ? !target || stays_on_host : !is_staged && !stays_on_device)
+    if (work->blocks_host)
+        meet_other_devices(stream, source, target);
+    if (work->blocks_host ? !is_staged && !stays_on_device
+                          : !stream->graph_launch && (!target || stays_on_host))
         host_waits_for(&stream->clock);
-}
-
-static cudaError_t copy_rows(side to, side from, struct cudaExtent extent, enum cudaMemcpyKind kind,
-                             timing when)
-{
-    if (!when.is_async && reveal_device_results())
-        return runtime.sticky_error;
-    if (kind > cudaMemcpyDefault)
-        return refuse_copy(cudaErrorInvalidMemcpyDirection, "%d is no cudaMemcpyKind", kind);
-    if (is_empty(extent))
-        return cudaSuccess;
-    bool within_device = kind == cudaMemcpyDeviceToDevice;
-    cudaError_t status =
-        check_side(to, "destination", extent, within_device || kind == cudaMemcpyHostToDevice);
-    if (!status)
-        status =
-            check_side(from, "source", extent, within_device || kind == cudaMemcpyDeviceToHost);
-    if (status)
-        return status;
-    record_call(extent, &from, to);
-    queue_copy(to, &from, extent, when);
-    is_copying = true;
-    for (size_t layer = 0; layer < extent.depth; layer++)
-        for (size_t row = 0; row < extent.height; row++)
-            copy_row(row_start(to, row, layer), row_start(from, row, layer), extent.width);
-    is_copying = false;
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
-{
-    return CUDA_CALL(copy_rows(flat(to, size), flat(from, size), rectangle(size, 1), kind, NOW));
-}
-
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
-                            cudaStream_t stream)
-{
-    return STREAM_CALL(stream, copy_rows(flat(to, size), flat(from, size), rectangle(size, 1), kind,
-                                         LATER(stream)));
-}
-
-cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                         size_t width, size_t height, enum cudaMemcpyKind kind)
-{
-    return CUDA_CALL(
-        copy_rows(flat(to, to_pitch), flat(from, from_pitch), rectangle(width, height), kind, NOW));
-}
-
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                              size_t width, size_t height, enum cudaMemcpyKind kind,
-                              cudaStream_t stream)
-{
-    return STREAM_CALL(stream, copy_rows(flat(to, to_pitch), flat(from, from_pitch),
-                                         rectangle(width, height), kind, LATER(stream)));
 }
 
 static side box_side(struct cudaPitchedPtr box, struct cudaPos corner)
@@ -198,27 +156,75 @@ static side box_side(struct cudaPitchedPtr box, struct cudaPos corner)
     return place;
 }
 
-static cudaError_t copy_box(const struct cudaMemcpy3DParms *copy, timing when)
+// A copy with its arrays taken for the memory that they are, and its width in bytes.
+typedef struct plain_copy {
+    side to, from;
+    struct cudaExtent extent;
+} plain_copy;
+
+static cudaError_t take_array(cudaArray_const_t array, struct cudaPos corner,
+                              struct cudaExtent extent, side *place, size_t *width)
 {
-    if (!copy)
-        return refuse_null();
-    return copy_rows(box_side(copy->dstPtr, copy->dstPos), box_side(copy->srcPtr, copy->srcPos),
-                     copy->extent, copy->kind, when);
+    if (!array || check_array(array))
+        return array ? cudaErrorInvalidResourceHandle : cudaSuccess;
+    struct cudaExtent whole = {array->extent.width, TS_MAX(array->extent.height, 1U),
+                               TS_MAX(array->extent.depth, 1U)};
+    if (corner.x + extent.width > whole.width || corner.y + extent.height > whole.height ||
+        corner.z + extent.depth > whole.depth)
+        return refuse_copy(
+            cudaErrorInvalidValue,
+            "%zu x %zu x %zu elements from (%zu, %zu, %zu) overrun an array of %zu x %zu x %zu",
+            extent.width, extent.height, extent.depth, corner.x, corner.y, corner.z, whole.width,
+            whole.height, whole.depth);
+    size_t element = element_bytes(array->format);
+    corner.x *= element;
+    *place = box_side((struct cudaPitchedPtr){array->data, whole.width * element, 0, whole.height},
+                      corner);
+    *width = extent.width * element;
+    return cudaSuccess;
 }
 
-cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *copy)
+static cudaError_t check_copy(const struct cudaMemcpy3DParms *copy, plain_copy *plain, bool is_due)
 {
-    return CUDA_CALL(copy_box(copy, NOW));
+    enum cudaMemcpyKind kind = copy->kind;
+    *plain = (plain_copy){box_side(copy->dstPtr, copy->dstPos),
+                          box_side(copy->srcPtr, copy->srcPos), copy->extent};
+    if (kind > cudaMemcpyDefault)
+        return refuse_copy(cudaErrorInvalidMemcpyDirection, "%d is no cudaMemcpyKind", kind);
+    if (is_empty(copy->extent))
+        return cudaSuccess;
+    bool within_device = kind == cudaMemcpyDeviceToDevice;
+    cudaError_t status = THEN(
+        take_array(copy->dstArray, copy->dstPos, copy->extent, &plain->to, &plain->extent.width),
+        take_array(copy->srcArray, copy->srcPos, copy->extent, &plain->from, &plain->extent.width));
+    if (!status)
+        status = check_side(plain->to, "destination", plain->extent,
+                            within_device || kind == cudaMemcpyHostToDevice, is_due);
+    if (!status)
+        status = check_side(plain->from, "source", plain->extent,
+                            within_device || kind == cudaMemcpyDeviceToHost, is_due);
+    return status;
 }
 
-cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy, cudaStream_t stream)
+cudaError_t describe_copy(operation *work, const struct cudaMemcpy3DParms *copy)
 {
-    return STREAM_CALL(stream, copy_box(copy, LATER(stream)));
+    plain_copy plain;
+    *work = new_operation(cudaGraphNodeTypeMemcpy);
+    return THEN(check_given(copy), (work->copy = *copy, check_copy(copy, &plain, false)));
 }
 
-// `host_kind` is the direction that this call takes when its other side is the host.
-static cudaError_t copy_symbol(const void *symbol, size_t offset, const void *other, size_t size,
-                               enum cudaMemcpyKind kind, enum cudaMemcpyKind host_kind, timing when)
+cudaError_t describe_flat_copy(operation *work, void *to, const void *from, size_t size,
+                               enum cudaMemcpyKind kind)
+{
+    return describe_copy(work, &(struct cudaMemcpy3DParms){.dstPtr = {to, size, size, 1},
+                                                           .srcPtr = {(void *)from, size, size, 1},
+                                                           .extent = {size, 1, 1},
+                                                           .kind = kind});
+}
+
+cudaError_t describe_symbol_copy(operation *work, const void *symbol, const void *other,
+                                 size_t size, size_t offset, enum cudaMemcpyKind kind,
+                                 enum cudaMemcpyKind host_kind)
 {
     char *address;
     size_t symbol_size;
@@ -230,49 +236,69 @@ static cudaError_t copy_symbol(const void *symbol, size_t offset, const void *ot
                            size, offset, symbol_size);
     if (kind != host_kind && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
         return refuse_copy(cudaErrorInvalidMemcpyDirection, "its cudaMemcpyKind is the wrong way");
-    side variable = flat(address + offset, size), buffer = flat(other, size);
     return host_kind == cudaMemcpyHostToDevice
-               ? copy_rows(variable, buffer, rectangle(size, 1), kind, when)
-               : copy_rows(buffer, variable, rectangle(size, 1), kind, when);
+               ? describe_flat_copy(work, address + offset, other, size, kind)
+               : describe_flat_copy(work, (void *)other, address + offset, size, kind);
 }
 
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
-                               enum cudaMemcpyKind kind)
+cudaError_t perform_copy(const operation *work, agent *doer)
 {
-    return CUDA_CALL(copy_symbol(symbol, offset, from, size, kind, cudaMemcpyHostToDevice, NOW));
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
-                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    return STREAM_CALL(stream, copy_symbol(symbol, offset, from, size, kind, cudaMemcpyHostToDevice,
-                                           LATER(stream)));
-}
-
-cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
-                                 enum cudaMemcpyKind kind)
-{
-    return CUDA_CALL(copy_symbol(symbol, offset, to, size, kind, cudaMemcpyDeviceToHost, NOW));
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
-                                      enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    return STREAM_CALL(
-        stream, copy_symbol(symbol, offset, to, size, kind, cudaMemcpyDeviceToHost, LATER(stream)));
-}
-
-static cudaError_t fill(side to, int value, struct cudaExtent extent, timing when)
-{
-    if (is_empty(extent))
-        return cudaSuccess;
-    cudaError_t status = check_side(to, "destination", extent, true);
-    if (status)
+    plain_copy copy;
+    if (work->blocks_host && reveal_device_results())
+        return runtime.sticky_error;
+    cudaError_t status = check_copy(&work->copy, &copy, true);
+    if (status || is_empty(copy.extent))
         return status;
-    record_call(extent, NULL, to);
-    queue_copy(to, NULL, extent, when);
+    queue_copy(work, doer, copy.to, &copy.from, copy.extent);
+    is_copying = true;
+    for (size_t layer = 0; layer < copy.extent.depth; layer++)
+        for (size_t row = 0; row < copy.extent.height; row++)
+            copy_row(row_start(copy.to, row, layer), row_start(copy.from, row, layer),
+                     copy.extent.width);
+    is_copying = false;
+    return cudaSuccess;
+}
+
+static cudaError_t check_fill(const memory_fill *fill, bool is_due)
+{
+    if (is_empty(fill->extent))
+        return cudaSuccess;
+    return check_side(box_side(fill->to, (struct cudaPos){0}), "destination", fill->extent, true,
+                      is_due);
+}
+
+cudaError_t describe_fill(operation *work, memory_fill fill)
+{
+    *work = new_operation(cudaGraphNodeTypeMemset);
+    work->fill = fill;
+    return check_fill(&fill, false);
+}
+
+cudaError_t describe_memset(operation *work, const struct cudaMemsetParams *set)
+{
+    unsigned element = set ? set->elementSize : 0;
+    if (element != 1 && element != 2 && element != 4)
+        return refuse_copy(cudaErrorInvalidValue, "its elements must have 1, 2 or 4 bytes");
+    size_t width = set->width * element;
+    return describe_fill(work, (memory_fill){{set->dst, set->height > 1 ? set->pitch : width},
+                                             {width, set->height, 1},
+                                             set->value,
+                                             element});
+}
+
+cudaError_t perform_fill(const operation *work, agent *doer)
+{
+    const memory_fill *fill = &work->fill;
+    struct cudaExtent extent = fill->extent;
+    cudaError_t status = check_fill(fill, true);
+    if (status || is_empty(extent))
+        return status;
+    side to = box_side(fill->to, (struct cudaPos){0});
+    queue_copy(work, doer, to, NULL, extent);
     size_t piece = TS_MIN(extent.width, FILL_BYTES);
-    char *pattern = memset(ts_alloc(piece, 1), value, piece);
+    char *pattern = memset(ts_alloc(piece, 1), (int)fill->value, piece);
+    for (size_t at = 0; fill->element_size > 1 && at < piece; at += fill->element_size)
+        memcpy(pattern + at, &fill->value, fill->element_size);
     for (size_t layer = 0; layer < extent.depth; layer++)
         for (size_t row = 0; row < extent.height; row++)
             for (size_t done = 0; done < extent.width; done += piece)
@@ -280,38 +306,4 @@ static cudaError_t fill(side to, int value, struct cudaExtent extent, timing whe
                          TS_MIN(piece, extent.width - done));
     free(pattern);
     return cudaSuccess;
-}
-
-cudaError_t cudaMemset(void *to, int value, size_t size)
-{
-    return CUDA_CALL(fill(flat(to, size), value, rectangle(size, 1), NOW));
-}
-
-cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
-{
-    return STREAM_CALL(stream, fill(flat(to, size), value, rectangle(size, 1), LATER(stream)));
-}
-
-cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
-{
-    return CUDA_CALL(fill(flat(to, pitch), value, rectangle(width, height), NOW));
-}
-
-cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
-                              cudaStream_t stream)
-{
-    return STREAM_CALL(stream,
-                       fill(flat(to, pitch), value, rectangle(width, height), LATER(stream)));
-}
-
-cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent)
-{
-    return CUDA_CALL(fill(box_side(to, (struct cudaPos){0}), value, extent, NOW));
-}
-
-cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
-                              cudaStream_t stream)
-{
-    return STREAM_CALL(stream,
-                       fill(box_side(to, (struct cudaPos){0}), value, extent, LATER(stream)));
 }

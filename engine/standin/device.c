@@ -1,215 +1,138 @@
-// The one device: its properties, limits and settings.
-#include <stdio.h>
+#include "standin/device.h"
+
 #include <stdlib.h>
 
-#include "session/device_limits.h"
 #include "standin/agents.h"
+#include "standin/allocations.h"
+#include "standin/call.h"
+#include "standin/capture.h"
+#include "standin/modules.h"
+#include "standin/observer.h"
+#include "standin/process.h"
 
-#define SIMULATED_MEMORY_BYTES (8192 * TS_MIB)
-enum { KIB = 1024, BY_ARCH = -1 };
 enum {
+    KIB = 1024,
     MAX_STACK_BYTES = 512 * KIB,
     STACK_UNIT = 16,
     HEAP_UNIT = 64 * KIB,
     SMALLEST_HEAP = 4096 * KIB
 };
 
-// attribute, its value on the simulator, its field in cudaDeviceProp. A value of 0 says that the
-// simulator lacks the feature, as it does every attribute that is not listed.
-#define PROPERTIES(X)                                                                              \
-    X(MaxThreadsPerBlock, TS_MAX_BLOCK_THREADS, maxThreadsPerBlock)                                \
-    X(MaxBlockDimX, TS_MAX_BLOCK_THREADS, maxThreadsDim[0])                                        \
-    X(MaxBlockDimY, TS_MAX_BLOCK_THREADS, maxThreadsDim[1])                                        \
-    X(MaxBlockDimZ, 64, maxThreadsDim[2])                                                          \
-    X(MaxGridDimX, INT32_MAX, maxGridSize[0])                                                      \
-    X(MaxGridDimY, UINT16_MAX, maxGridSize[1])                                                     \
-    X(MaxGridDimZ, UINT16_MAX, maxGridSize[2])                                                     \
-    X(MaxSharedMemoryPerBlock, 48 * KIB, sharedMemPerBlock)                                        \
-    X(MaxSharedMemoryPerBlockOptin, BY_ARCH, sharedMemPerBlockOptin)                               \
-    X(MaxSharedMemoryPerMultiprocessor, BY_ARCH, sharedMemPerMultiprocessor)                       \
-    X(ReservedSharedMemoryPerBlock, 0, reservedSharedMemPerBlock)                                  \
-    X(TotalConstantMemory, 64 * KIB, totalConstMem)                                                \
-    X(WarpSize, TS_WARP_SIZE, warpSize)                                                            \
-    X(MaxPitch, INT32_MAX, memPitch)                                                               \
-    X(TextureAlignment, 512, textureAlignment)                                                     \
-    X(MaxRegistersPerBlock, 64 * KIB, regsPerBlock)                                                \
-    X(MaxRegistersPerMultiprocessor, 64 * KIB, regsPerMultiprocessor)                              \
-    X(MultiProcessorCount, 16, multiProcessorCount)                                                \
-    X(MaxThreadsPerMultiProcessor, BY_ARCH, maxThreadsPerMultiProcessor)                           \
-    X(MaxBlocksPerMultiprocessor, BY_ARCH, maxBlocksPerMultiProcessor)                             \
-    X(ComputeCapabilityMajor, BY_ARCH, major)                                                      \
-    X(ComputeCapabilityMinor, BY_ARCH, minor)                                                      \
-    X(GlobalMemoryBusWidth, 64, memoryBusWidth)                                                    \
-    X(L2CacheSize, 0, l2CacheSize)                                                                 \
-    X(Integrated, 0, integrated)                                                                   \
-    X(EccEnabled, 0, ECCEnabled)                                                                   \
-    X(PciBusId, 0, pciBusID)                                                                       \
-    X(PciDeviceId, 0, pciDeviceID)                                                                 \
-    X(PciDomainId, 0, pciDomainID)                                                                 \
-    X(ConcurrentKernels, 1, concurrentKernels)                                                     \
-    X(AsyncEngineCount, 1, asyncEngineCount)                                                       \
-    X(CanMapHostMemory, 1, canMapHostMemory)                                                       \
-    X(UnifiedAddressing, 1, unifiedAddressing)                                                     \
-    X(ManagedMemory, 1, managedMemory)                                                             \
-    X(ConcurrentManagedAccess, 1, concurrentManagedAccess)                                         \
-    X(HostRegisterSupported, 1, hostRegisterSupported)                                             \
-    X(CanUseHostPointerForRegisteredMem, 1, canUseHostPointerForRegisteredMem)                     \
-    X(MemoryPoolsSupported, 1, memoryPoolsSupported)                                               \
-    X(ClusterLaunch, BY_ARCH, clusterLaunch)                                                       \
-    X(CooperativeLaunch, 1, cooperativeLaunch)
-
-// The attributes that CUDA 13 has no field for.
-#define FORMER_PROPERTIES(X)                                                                       \
-    X(ClockRate, 1000 * 1000, clockRate)                                                           \
-    X(MemoryClockRate, 1000 * 1000, memoryClockRate)                                               \
-    X(GpuOverlap, 1, deviceOverlap)                                                                \
-    X(KernelExecTimeout, 0, kernelExecTimeoutEnabled)                                              \
-    X(ComputeMode, cudaComputeModeDefault, computeMode)
-
-#define SIMULATED(attribute, value, field) [cudaDevAttr##attribute] = (value),
-static const int simulated[cudaDevAttrMax] = {PROPERTIES(SIMULATED) FORMER_PROPERTIES(SIMULATED)};
-
-static unsigned device_flags;
-static bool has_stack_limit;
+_Thread_local int current_device;
+static bool peers[MAX_DEVICES][MAX_DEVICES];
+static unsigned chosen_flags;
 static enum cudaFuncCache cache_preference;
 static size_t limits[] = {[cudaLimitStackSize] = KIB,
                           [cudaLimitPrintfFifoSize] = TS_MIB,
-                          [cudaLimitMallocHeapSize] = TS_DEVICE_HEAP_BYTES};
+                          [cudaLimitMallocHeapSize] = TS_DEVICE_HEAP_BYTES,
+                          [cudaLimitDevRuntimePendingLaunchCount] = 2 * KIB,
+                          [cudaLimitMaxL2FetchGranularity] = 64,
+                          [cudaLimitPersistingL2CacheSize] = 0};
 
-static int attribute_of_arch(enum cudaDeviceAttr attribute, uint32_t arch)
+int device_count(void)
 {
-    const ts_device_limits *known = ts_device_limits_of(arch);
-    switch (attribute) {
-    case cudaDevAttrComputeCapabilityMajor:
-        return (int)arch / 10;
-    case cudaDevAttrComputeCapabilityMinor:
-        return (int)arch % 10;
-    case cudaDevAttrClusterLaunch:
-        return arch >= 90;
-    case cudaDevAttrMaxSharedMemoryPerBlockOptin:
-        return (int)known->block_shared;
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
-        return (int)known->processor_shared;
-    case cudaDevAttrMaxThreadsPerMultiProcessor:
-        return (int)known->processor_threads;
-    case cudaDevAttrMaxBlocksPerMultiprocessor:
-        return (int)known->processor_blocks;
-    default:
-        return simulated[attribute];
+    static int count;
+    if (count)
+        return count;
+    const char *asked = getenv("TILESTEP_DEVICES");
+    int (*count_gpus)(int *) = driver_function("cuDeviceGetCount");
+    char *end;
+    if (asked && *asked) {
+        long number = strtol(asked, &end, 10);
+        if (*end || number < 1 || number > MAX_DEVICES)
+            runtime_stop(TS_END_FAULT, "TILESTEP_DEVICES must be a number from 1 to %d",
+                         MAX_DEVICES);
+        count = (int)number;
+    } else if (!count_gpus || count_gpus(&count)) {
+        count = 1;
     }
+    count = TS_MIN(count, MAX_DEVICES);
+    return count;
 }
 
-int device_attribute(enum cudaDeviceAttr attribute)
+cudaError_t check_device(int device)
 {
-    if (attribute == cudaDevAttrPageableMemoryAccess)
-        return 0; // kernels reach only the memory that tilestep knows of
-    int of_arch = attribute_of_arch(attribute, runtime.spec.target->options.arch), value = 0;
-    if (!runtime.live.backend->attribute)
-        return of_arch;
-    runtime.live.backend->attribute(runtime.live.backend, (int)attribute, &value);
-    return attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? TS_MIN(value, of_arch) : value;
-}
-
-size_t device_memory_bytes(void)
-{
-    return runtime.live.backend->memory_bytes ? runtime.live.backend->memory_bytes
-                                              : SIMULATED_MEMORY_BYTES;
-}
-
-static cudaError_t check_device(int device)
-{
-    if (device == 0)
+    if (device >= 0 && device < device_count())
         return cudaSuccess;
-    return refuse(cudaErrorInvalidDevice, "there is no device %d, only device 0", device);
-}
-
-static struct cudaDeviceProp device_properties(void)
-{
-    const char *name = runtime.live.backend->info.device;
-    struct cudaDeviceProp properties = {.totalGlobalMem = device_memory_bytes()};
-    snprintf(properties.name, sizeof properties.name, "%s", *name ? name : "tilestep simulator");
-#define FILL(attribute, value, field) properties.field = device_attribute(cudaDevAttr##attribute);
-    PROPERTIES(FILL)
-#if CUDART_VERSION < 13000
-    FORMER_PROPERTIES(FILL)
-#endif
-    return properties;
-}
-
-// Queries still answer after a kernel has failed.
-#define QUERY(work) (call_begin(__func__), call_end(work))
-#define DEVICE_QUERY(device, work) QUERY(check_device(device) ? cudaErrorInvalidDevice : (work))
-
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
-{
-    return DEVICE_QUERY(device, ANSWER(properties, device_properties()));
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
-{
-    return DEVICE_QUERY(device, attribute && attribute < cudaDevAttrMax
-                                    ? ANSWER(value, device_attribute(attribute))
-                                    : refuse(cudaErrorInvalidValue, "there is no such attribute"));
+    return refuse(cudaErrorInvalidDevice,
+                  "there is no device %d among %d; TILESTEP_DEVICES sets how many there are",
+                  device, device_count());
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    return QUERY(ANSWER(count, 1));
+    return CUDA_QUERY(ANSWER(count, device_count()));
 }
 
 cudaError_t cudaGetDevice(int *device)
 {
-    return QUERY(ANSWER(device, 0));
+    return CUDA_QUERY(ANSWER(device, current_device));
 }
 
 cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted)
 {
-    return QUERY(wanted ? ANSWER(device, 0) : refuse_null());
+    return CUDA_QUERY(wanted ? ANSWER(device, 0) : refuse_null());
 }
 
 cudaError_t cudaSetDevice(int device)
 {
+    return DEVICE_QUERY(device, (current_device = device, cudaSuccess));
+}
+
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags)
+{
+    (void)device_flags, (void)flags;
     return DEVICE_QUERY(device, cudaSuccess);
+}
+
+bool has_peer_access(int device, int peer)
+{
+    return device == peer || peers[device][peer];
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
 {
-    return DEVICE_QUERY(device ? device : peer, ANSWER(can, 0));
+    return DEVICE_QUERY(device, THEN(check_device(peer), ANSWER(can, device != peer)));
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attribute, int device,
+                                      int peer)
+{
+    return DEVICE_QUERY(device, THEN(check_device(peer),
+                                     ANSWER(value, attribute != cudaDevP2PAttrPerformanceRank)));
+}
+
+static cudaError_t set_peer_access(int peer, bool is_enabled)
+{
+    if (peer == current_device)
+        return refuse(is_enabled ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice,
+                      "device %d is not its own peer", peer);
+    // Programs ask without knowing, and expect these two answers.
+    if (peers[current_device][peer] == is_enabled)
+        return is_enabled ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled;
+    peers[current_device][peer] = is_enabled;
+    return cudaSuccess;
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
 {
     (void)flags;
-    return QUERY(refuse(peer ? cudaErrorInvalidDevice : cudaErrorPeerAccessUnsupported,
-                        "device %d is no peer: there is only one", peer));
+    return DEVICE_QUERY(peer, set_peer_access(peer, true));
 }
 
-cudaError_t cudaRuntimeGetVersion(int *version)
+cudaError_t cudaDeviceDisablePeerAccess(int peer)
 {
-    return QUERY(ANSWER(version, CUDART_VERSION));
-}
-
-// The simulator serves whatever toolkit built the program.
-static int driver_version(void)
-{
-    char *minor;
-    long major = strtol(runtime.live.backend->info.driver, &minor, 10);
-    return *minor == '.' ? (int)(major * 1000 + strtol(minor + 1, NULL, 10) * 10) : CUDART_VERSION;
-}
-
-cudaError_t cudaDriverGetVersion(int *version)
-{
-    return QUERY(ANSWER(version, driver_version()));
+    return DEVICE_QUERY(peer, set_peer_access(peer, false));
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags)
 {
-    return CUDA_CALL((device_flags = flags, cudaSuccess));
+    return CUDA_CALL((chosen_flags = flags, cudaSuccess));
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)
 {
-    return CUDA_CALL(ANSWER(flags, device_flags | cudaDeviceMapHost));
+    return CUDA_CALL(ANSWER(flags, chosen_flags | cudaDeviceMapHost));
 }
 
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
@@ -229,9 +152,19 @@ cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig width)
     return CUDA_CALL(cudaSuccess);
 }
 
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *width)
+{
+    return CUDA_CALL(ANSWER(width, cudaSharedMemBankSizeFourByte));
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache(void)
+{
+    return CUDA_CALL(cudaSuccess);
+}
+
 static cudaError_t refuse_limit(void)
 {
-    return refuse(cudaErrorUnsupportedLimit, "tilestep has stack, printf and heap limits only");
+    return refuse(cudaErrorUnsupportedLimit, "there is no such limit");
 }
 
 static cudaError_t set_limit(enum cudaLimit limit, size_t value)
@@ -243,7 +176,6 @@ static cudaError_t set_limit(enum cudaLimit limit, size_t value)
             return refuse(cudaErrorInvalidValue, "a thread's stack has %d bytes at most",
                           MAX_STACK_BYTES);
         value = ts_round_up(value, STACK_UNIT);
-        has_stack_limit = true;
     } else if (limit == cudaLimitMallocHeapSize) {
         if (value > TS_MAX_ALLOCATION_BYTES)
             return refuse(cudaErrorMemoryAllocation,
@@ -261,7 +193,7 @@ static cudaError_t set_limit(enum cudaLimit limit, size_t value)
 
 uint32_t stack_limit(void)
 {
-    return has_stack_limit ? (uint32_t)limits[cudaLimitStackSize] : 0;
+    return (uint32_t)limits[cudaLimitStackSize];
 }
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
@@ -276,12 +208,13 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
 
 cudaError_t cudaDeviceSynchronize(void)
 {
-    return CUDA_CALL((host_waits_for_device(), reveal_device_results()));
+    return CUDA_CALL(THEN(check_device_wait(),
+                          (host_waits_for_device(current_device), reveal_device_results())));
 }
 
 static cudaError_t reset_device(void)
 {
-    host_waits_for_device();
+    host_waits_for_device(current_device);
     if (!reveal_device_results()) {
         free_all_memory();
         unload_modules();
@@ -291,7 +224,7 @@ static cudaError_t reset_device(void)
 
 cudaError_t cudaDeviceReset(void)
 {
-    return QUERY(reset_device());
+    return CUDA_QUERY(reset_device());
 }
 
 // Their names before CUDA 4, which old teaching programs still use.

@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "standin/runtime.h"
+#include "standin/call.h"
+#include "standin/process.h"
 
 static void *own_function(const char *name)
 {

@@ -1,9 +1,7 @@
-// How a CUDA call begins and ends, and the errors that it leaves behind.
-#include <fenv.h>
-#include <locale.h>
-#include <stdlib.h>
+// The names and texts of errors.
+#include <cuda_runtime_api.h>
 
-#include "standin/agents.h"
+#include "base/base.h"
 
 #define ERROR(code, text)                                                                          \
     {                                                                                              \
@@ -57,14 +55,35 @@ static const struct error_text {
     ERROR(cudaErrorNotSupported, "operation not supported"),
     ERROR(cudaErrorInvalidClusterSize,
           "a kernel launch error has occurred due to cluster misconfiguration"),
+    ERROR(cudaErrorInvalidTexture, "invalid texture reference"),
+    ERROR(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor"),
+    ERROR(cudaErrorInvalidFilterSetting, "linear filtering not supported for non-float type"),
+    ERROR(cudaErrorInvalidNormSetting, "read as normalized float not supported for data type"),
+    ERROR(cudaErrorInvalidKernelImage, "device kernel image is invalid"),
+    ERROR(cudaErrorDeviceUninitialized, "invalid device context"),
+    ERROR(cudaErrorInvalidPtx, "a PTX JIT compilation failed"),
+    ERROR(cudaErrorFileNotFound, "file not found"),
+    ERROR(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
+    ERROR(cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"),
+    ERROR(cudaErrorStreamCaptureInvalidated,
+          "operation failed due to a previous error during capture"),
+    ERROR(cudaErrorStreamCaptureMerge,
+          "operation would result in a merge of separate capture sequences"),
+    ERROR(cudaErrorStreamCaptureUnmatched, "capture was not ended in the same stream as it began"),
+    ERROR(cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"),
+    ERROR(cudaErrorStreamCaptureIsolation,
+          "dependency created on uncaptured work in another stream"),
+    ERROR(cudaErrorStreamCaptureImplicit,
+          "operation would make the legacy stream depend on a capturing blocking stream"),
+    ERROR(cudaErrorCapturedEvent,
+          "operation not permitted on an event last recorded in a capturing stream"),
+    ERROR(cudaErrorStreamCaptureWrongThread,
+          "attempt to terminate a thread-local capture sequence from another thread"),
+    ERROR(cudaErrorGraphExecUpdateFailure,
+          "the graph update was not performed because it included changes which violated "
+          "constraints specific to instantiated graph update"),
     ERROR(cudaErrorUnknown, "unknown error"),
 };
-
-static _Thread_local cudaError_t last_error;
-static const char *current_call;
-// A GPU heeds neither the host's rounding mode nor its locale, so a call puts them aside.
-static fenv_t callers_floats;
-static locale_t callers_locale;
 
 static const struct error_text *describe(cudaError_t code)
 {
@@ -84,74 +103,4 @@ const char *cudaGetErrorName(cudaError_t error)
 const char *cudaGetErrorString(cudaError_t error)
 {
     return describe(error)->text;
-}
-
-cudaError_t cudaPeekAtLastError(void)
-{
-    return last_error;
-}
-
-cudaError_t cudaGetLastError(void)
-{
-    cudaError_t error = last_error;
-    last_error = cudaSuccess;
-    return error;
-}
-
-bool call_begin(const char *name)
-{
-    runtime_start();
-    watcher_flush_streams();
-    runtime_lock();
-    static locale_t plain;
-    if (!plain)
-        plain = newlocale(LC_ALL_MASK, "C", NULL);
-    callers_locale = uselocale(plain);
-    fegetenv(&callers_floats);
-    fesetenv(FE_DFL_ENV);
-    watcher_collect();
-    flush_host_accesses();
-    current_call = name;
-    return !runtime.sticky_error;
-}
-
-cudaError_t call_end(cudaError_t status)
-{
-    if (status && status != cudaErrorNotReady)
-        last_error = status;
-    return driver_call_end(status);
-}
-
-cudaError_t driver_call_end(cudaError_t status)
-{
-    refresh_host_watch();
-    fesetenv(&callers_floats);
-    uselocale(callers_locale);
-    runtime_unlock();
-    return status;
-}
-
-const char *call_name(void)
-{
-    return current_call;
-}
-
-cudaError_t refuse_as(ts_host_kind kind, cudaError_t status, const char *format, ...)
-{
-    ts_buffer text = {0};
-    va_list arguments;
-    if (kind != TS_HOST_BAD_LAUNCH)
-        ts_buffer_printf(&text, "%s failed: ", current_call);
-    va_start(arguments, format);
-    ts_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    ts_buffer_printf(&text, " (%s)", cudaGetErrorName(status));
-    runtime_record(kind, text.data, text.size);
-    free(text.data);
-    return status;
-}
-
-cudaError_t refuse_null(void)
-{
-    return refuse(cudaErrorInvalidValue, "an argument is a null pointer");
 }

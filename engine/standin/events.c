@@ -1,18 +1,31 @@
-// Events: each holds the clock of its stream as it was when the event was last recorded.
+#include "standin/events.h"
+
 #include <stdlib.h>
 
 #include "standin/agents.h"
+#include "standin/call.h"
+#include "standin/call_site.h"
+#include "standin/capture.h"
+#include "standin/handles.h"
+#include "standin/host_threads.h"
+#include "standin/observer.h"
+#include "standin/operation.h"
+#include "standin/process.h"
+#include "standin/streams.h"
 
 struct CUevent_st {
     unsigned flags;
     double recorded_at; // 0 until it is recorded
     work_clock clock, asked;
+    capture_point captured;
 };
 
-static handle_set live_events = {.noun = "event"};
+static handle_set live_events = {"event", cudaErrorInvalidResourceHandle};
 
-#define EVENT_WORK(event, work)                                                                    \
-    (check_handle(&live_events, event) ? cudaErrorInvalidResourceHandle : (work))
+#define EVENT_WORK(event, work) THEN(check_handle(&live_events, event), work)
+// The host cannot look at an event that stands for nodes of a graph.
+#define HOST_WORK(event, work)                                                                     \
+    EVENT_WORK(event, THEN(check_not_captured(&(event)->captured, cudaErrorCapturedEvent), work))
 
 static cudaError_t create_event(cudaEvent_t *event, unsigned flags)
 {
@@ -34,6 +47,7 @@ static cudaError_t destroy_event(cudaEvent_t event)
 {
     free(event->clock.items);
     free(event->asked.items);
+    free(event->captured.after.items);
     destroy_handle(&live_events, event);
     return cudaSuccess;
 }
@@ -43,35 +57,67 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
     return CUDA_CALL(EVENT_WORK(event, destroy_event(event)));
 }
 
-static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream)
+cudaError_t describe_event(operation *work, enum cudaGraphNodeType type, cudaEvent_t event)
 {
+    *work = new_operation(type);
+    work->event = event;
+    return check_handle(&live_events, event);
+}
+
+cudaError_t perform_event(const operation *work, agent *doer)
+{
+    cudaEvent_t event = work->event;
+    if (check_handle(&live_events, event))
+        return cudaErrorInvalidResourceHandle;
+    if (work->type == cudaGraphNodeTypeWaitEvent) {
+        doer->idle_wait_line = event->recorded_at ? 0 : work->place.line;
+        stream_waits_for(doer, &event->clock);
+        return cudaSuccess;
+    }
     event->recorded_at = ts_seconds();
-    copy_clock(&event->clock, &enter_stream(stream_agent(stream))->clock);
+    event->captured.capture = 0;
+    copy_clock(&event->clock, &enter_stream(doer)->clock);
+    return cudaSuccess;
+}
+
+// In a capture an event stands for edges, unless it is flagged as external and so becomes a node.
+static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream, bool is_external)
+{
+    operation work;
+    if (is_external || !is_capturing(&stream->captured))
+        return THEN(describe_event(&work, cudaGraphNodeTypeEventRecord, event),
+                    submit(stream, &work));
+    copy_capture_point(&event->captured, &stream->captured);
     return cudaSuccess;
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
-    return STREAM_CALL(stream, EVENT_WORK(event, record_event(event, stream)));
+    return STREAM_CALL(stream,
+                       EVENT_WORK(event, record_event(event, resolve_stream(stream), false)));
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags)
 {
-    (void)flags;
-    return STREAM_CALL(stream, EVENT_WORK(event, record_event(event, stream)));
+    return STREAM_CALL(stream, EVENT_WORK(event, record_event(event, resolve_stream(stream),
+                                                              flags & cudaEventRecordExternal)));
 }
 
-static cudaError_t wait_in_stream(agent *stream, cudaEvent_t event)
+static cudaError_t wait_in_stream(cudaStream_t stream, cudaEvent_t event, bool is_external)
 {
-    stream->idle_wait_line = event->recorded_at ? 0 : line_of_call().line;
-    stream_waits_for(stream, &event->clock);
-    return cudaSuccess;
+    operation work;
+    bool is_captured = is_capturing(&stream->captured);
+    if (!is_external && (is_capturing(&event->captured) || (is_captured && event->recorded_at)))
+        return capture_wait(stream, &event->captured);
+    if (!is_external && is_captured)
+        return cudaSuccess;
+    return THEN(describe_event(&work, cudaGraphNodeTypeWaitEvent, event), submit(stream, &work));
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
 {
-    (void)flags;
-    return STREAM_CALL(stream, EVENT_WORK(event, wait_in_stream(stream_agent(stream), event)));
+    return STREAM_CALL(stream, EVENT_WORK(event, wait_in_stream(resolve_stream(stream), event,
+                                                                flags & cudaEventWaitExternal)));
 }
 
 static cudaError_t wait_on_host(cudaEvent_t event)
@@ -83,12 +129,12 @@ static cudaError_t wait_on_host(cudaEvent_t event)
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
-    return CUDA_CALL(EVENT_WORK(event, wait_on_host(event)));
+    return CUDA_CALL(HOST_WORK(event, wait_on_host(event)));
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
-    return CUDA_CALL(EVENT_WORK(event, query_work(&event->clock, &event->asked)));
+    return CUDA_CALL(HOST_WORK(event, query_work(&event->clock, &event->asked)));
 }
 
 static cudaError_t check_timed(cudaEvent_t event)

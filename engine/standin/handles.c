@@ -1,8 +1,9 @@
-// The streams or events that are alive, so that any other pointer can be refused.
+#include "standin/handles.h"
+
 #include <search.h>
 #include <stdlib.h>
 
-#include "standin/runtime.h"
+#include "standin/call.h"
 
 static int compare_handles(const void *left, const void *right)
 {
@@ -13,8 +14,7 @@ cudaError_t check_handle(const handle_set *set, const void *handle)
 {
     if (tfind(handle, &set->tree, compare_handles))
         return cudaSuccess;
-    return refuse(cudaErrorInvalidResourceHandle, "the %s was never created, or was destroyed",
-                  set->noun);
+    return refuse(set->refusal, "the %s was never created, or was destroyed", set->noun);
 }
 
 void *create_handle(handle_set *set, const void *value, size_t size)

@@ -2,12 +2,18 @@
 //
 // Each thread marks bytes in a bitmap for each instruction and allocation. The next CUDA call, or
 // the next meeting of threads, turns the bitmaps into work.
+#include "standin/host_accesses.h"
+
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/table.h"
 #include "standin/agents.h"
+#include "standin/allocations.h"
+#include "standin/call_site.h"
+#include "standin/host_threads.h"
+#include "standin/process.h"
 
 enum { CACHED_INSTRUCTIONS = 256, WORD_BITS = 64 };
 

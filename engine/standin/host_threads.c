@@ -1,4 +1,5 @@
-// The program's threads, and what they learn from each other.
+#include "standin/host_threads.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -6,6 +7,9 @@
 #include <string.h>
 
 #include "standin/agents.h"
+#include "standin/call_site.h"
+#include "standin/host_accesses.h"
+#include "standin/process.h"
 
 // Objects that share a slot order more than they should, which can hide a race but not invent one.
 enum { MEETING_SLOTS = 1021 };
@@ -117,7 +121,7 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*func
         return create(id, attributes, function, argument);
     agent *creator = this_thread()->self;
     known_thread *added = add_thread(
-        shares_agent ? creator : new_agent(creator, ts_format("host thread %u", ++count)));
+        shares_agent ? creator : new_agent(&creator->clock, ts_format("host thread %u", ++count)));
     ((known_thread *)this_thread())->lends_agent |= shares_agent;
     added->is_pooled = shares_agent;
     added->function = function;
@@ -153,8 +157,6 @@ static void forget_thread(known_thread *ended)
     companions -= !ended->is_pooled;
     if (!ended->is_pooled && !ended->lends_agent)
         retire_agent(ended->thread.self);
-    if (ended->thread.default_stream)
-        retire_agent(ended->thread.default_stream);
     free(ended->thread.accesses);
     free(ended);
 }

@@ -1,48 +1,25 @@
-// Kernel launches, by <<<>>> or by call, and the reasons for which CUDA refuses one.
+#include "standin/launch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "standin/agents.h"
+#include "standin/call.h"
+#include "standin/clusters.h"
+#include "standin/device.h"
+#include "standin/modules.h"
+#include "standin/observer.h"
+#include "standin/occupancy.h"
+#include "standin/operation.h"
+#include "standin/process.h"
+#include "standin/properties.h"
+#include "standin/tracing.h"
+#include "standin/variables.h"
 
 #define refuse_launch(...) refuse_as(TS_HOST_BAD_LAUNCH, __VA_ARGS__)
 
 // CUDA 13 passes on the driver's code for a shape that no launch can have.
 #define BAD_SHAPE (CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration)
-
-typedef struct configuration {
-    dim3 grid, block;
-    size_t shared;
-    cudaStream_t stream;
-    bool cooperative;
-    const cudaLaunchConfig_t *given; // or NULL
-} configuration;
-
-// A stack, since a kernel's argument may itself launch a kernel.
-static _Thread_local configuration pushed[TS_MAX_NESTING];
-static _Thread_local unsigned pushed_count;
-
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream)
-{
-    if (pushed_count == TS_COUNT(pushed))
-        return CUDA_CALL(refuse_launch(cudaErrorInvalidConfiguration,
-                                       "launches are nested more than %d deep", TS_MAX_NESTING));
-    pushed[pushed_count++] = (configuration){grid, block, shared, stream, false};
-    return 0;
-}
-
-cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
-                                       cudaStream_t *stream)
-{
-    if (!pushed_count)
-        return CUDA_CALL(refuse_launch(cudaErrorMissingConfiguration,
-                                       "a kernel was called with no <<<grid, block>>>"));
-    configuration top = pushed[--pushed_count];
-    *grid = top.grid;
-    *block = top.block;
-    *shared = top.shared;
-    *stream = top.stream;
-    return cudaSuccess;
-}
 
 static ts_dim3 to_size(dim3 size)
 {
@@ -64,8 +41,9 @@ static cudaError_t check_size(const char *name, const char *what, dim3 size,
     return cudaSuccess;
 }
 
-static cudaError_t check_cooperative(const kernel *launched, const configuration *shape)
+static cudaError_t check_cooperative(const kernel_launch *shape)
 {
+    const kernel *launched = shape->kernel;
     uint64_t blocks = ts_volume(to_size(shape->grid));
     int threads = (int)ts_volume(to_size(shape->block));
     int most = resident_blocks(launched, threads, shape->shared) *
@@ -77,8 +55,9 @@ static cudaError_t check_cooperative(const kernel *launched, const configuration
                          launched->function->source_name, (unsigned long long)blocks, most);
 }
 
-static cudaError_t check_launch(const kernel *launched, const configuration *shape)
+static cudaError_t check_launch(const kernel_launch *shape)
 {
+    const kernel *launched = shape->kernel;
     const char *name = launched->function->source_name;
     unsigned long long threads = ts_volume(to_size(shape->block));
     uint32_t bound = launched->function->max_threads;
@@ -101,23 +80,64 @@ static cudaError_t check_launch(const kernel *launched, const configuration *sha
                              "%s was not launched: it asks for %zu bytes of dynamic shared memory, "
                              "and may have %d unless cudaFuncSetAttribute allows more",
                              name, shape->shared, launched->dynamic_shared_allowed);
-    cudaError_t status = check_cluster(launched, cluster_of(launched, shape->given), shape->grid,
-                                       TS_HOST_BAD_LAUNCH);
+    cudaError_t status = check_cluster(launched, shape->cluster, shape->grid, TS_HOST_BAD_LAUNCH);
     if (status)
         return status;
-    return shape->cooperative ? check_cooperative(launched, shape) : cudaSuccess;
+    return shape->cooperative ? check_cooperative(shape) : cudaSuccess;
 }
 
-static uint8_t *pack_parameters(const kernel *launched, void **arguments)
+static const ts_symbol *parameter_of(const kernel *launched, uint32_t index)
 {
-    const ts_function *function = launched->function;
-    uint8_t *bytes = ts_alloc(function->parameter_bytes + 1, 1);
-    for (uint32_t i = 0; arguments && i < function->parameter_count; i++) {
-        const ts_symbol *symbol =
-            &launched->registration->module->symbols[function->parameters[i].index];
-        memcpy(bytes + symbol->offset, arguments[i], symbol->size);
+    return &launched->registration->module->symbols[launched->function->parameters[index].index];
+}
+
+void keep_parameters(kernel_launch *launch, const uint8_t *parameters)
+{
+    const ts_function *function = launch->kernel->function;
+    launch->parameters = ts_alloc(function->parameter_bytes + 1, 1);
+    launch->arguments = ts_alloc(function->parameter_count + 1, sizeof *launch->arguments);
+    if (parameters)
+        memcpy(launch->parameters, parameters, function->parameter_bytes);
+    for (uint32_t i = 0; i < function->parameter_count; i++)
+        launch->arguments[i] = launch->parameters + parameter_of(launch->kernel, i)->offset;
+}
+
+static const uint8_t *packed_parameters(void **extra)
+{
+    enum { BUFFER_POINTER = 1 }; // CU_LAUNCH_PARAM_BUFFER_POINTER
+    for (; extra && *extra; extra += 2)
+        if ((uintptr_t)*extra == BUFFER_POINTER)
+            return extra[1];
+    return NULL;
+}
+
+cudaError_t describe_launch(operation *work, const void *function, const cudaLaunchConfig_t *shape,
+                            void **arguments, void **extra)
+{
+    const kernel *launched = find_kernel(function);
+    *work = new_operation(cudaGraphNodeTypeKernel);
+    if (!launched)
+        return refuse_kernel(TS_HOST_BAD_LAUNCH);
+    kernel_launch *launch = &work->launch;
+    *launch = (kernel_launch){launched, shape->gridDim, shape->blockDim, shape->dynamicSmemBytes,
+                              cluster_of(launched, shape)};
+    for (unsigned i = 0; i < shape->numAttrs; i++) {
+        const cudaLaunchAttribute *attribute = &shape->attrs[i];
+        if (attribute->id == cudaLaunchAttributeCooperative)
+            launch->cooperative = attribute->val.cooperative;
+        if (attribute->id == cudaLaunchAttributeProgrammaticStreamSerialization)
+            launch->starts_early = attribute->val.programmaticStreamSerializationAllowed;
     }
-    return bytes;
+    const uint8_t *packed = packed_parameters(extra);
+    cudaError_t status =
+        THEN(check_launch(launch),
+             check_given(arguments || packed || !launched->function->parameter_count));
+    if (status)
+        return status;
+    keep_parameters(launch, packed);
+    for (uint32_t i = 0; arguments && i < launched->function->parameter_count; i++)
+        memcpy(launch->arguments[i], arguments[i], parameter_of(launched, i)->size);
+    return cudaSuccess;
 }
 
 static cudaError_t take_outcome(ts_status status)
@@ -132,84 +152,73 @@ static cudaError_t take_outcome(ts_status status)
     return cudaSuccess;
 }
 
-static cudaError_t run_kernel(const kernel *launched, const configuration *shape, void **arguments)
+static uint32_t index_of(const kernel *launched)
 {
-    const ts_function *function = launched->function;
-    load_module(launched->registration);
-    uint8_t *parameters = pack_parameters(launched, arguments);
-    ts_launch_request request = {
-        .module_index = launched->registration->index,
-        .kernel = (uint32_t)(function - launched->registration->module->functions),
-        .grid = to_size(shape->grid),
-        .block = to_size(shape->block),
-        .cluster = cluster_of(launched, shape->given),
-        .stack_limit = stack_limit(),
-        .dynamic_shared = (uint32_t)shape->shared,
-        .cooperative = shape->cooperative,
-        .parameters = parameters};
+    return (uint32_t)(launched->function - launched->registration->module->functions);
+}
+
+static bool waits_for_earlier_grid(const kernel *launched)
+{
+    const ts_module *module = launched->registration->module;
+    bool *reached = ts_reachable_functions(module, index_of(launched)), found = false;
+    for (uint32_t i = 0; !found && i < module->function_count; i++) {
+        ts_span body = module->functions[i].body;
+        static const char wait[] = "griddepcontrol.wait";
+        found = reached[i] && memmem(module->input.ptx + body.begin, body.end - body.begin, wait,
+                                     sizeof wait - 1);
+    }
+    free(reached);
+    return found;
+}
+
+// A kernel that may start early, and never waits, runs beside the one before it in its stream.
+static void report_launch(const operation *work, agent *doer)
+{
+    if (!work->launch.starts_early || !doer->ends_in_launch ||
+        waits_for_earlier_grid(work->launch.kernel)) {
+        report_operation(work, doer, TS_WORK_LAUNCH, NULL, 0);
+        return;
+    }
+    work_clock earlier = {0};
+    copy_clock(&earlier, &enter_stream(doer)->clock);
+    earlier.items[doer->index]--;
+    agent *early = new_stream_agent(
+        &earlier, ts_format("%s with no cudaGridDependencySynchronize", doer->name), doer->device);
+    report_operation(work, early, TS_WORK_LAUNCH, NULL, 0);
+    stream_waits_for(doer, &early->clock);
+    retire_agent(early);
+    free(earlier.items);
+}
+
+static cudaError_t run_kernel(const operation *work, agent *doer)
+{
+    const kernel_launch *launch = &work->launch;
+    const ts_function *function = launch->kernel->function;
+    uint8_t *parameters = ts_copy(launch->parameters, function->parameter_bytes);
+    ts_launch_request request = {.module_index = load_module(launch->kernel->registration),
+                                 .kernel = index_of(launch->kernel),
+                                 .grid = to_size(launch->grid),
+                                 .block = to_size(launch->block),
+                                 .cluster = launch->cluster,
+                                 .dynamic_shared = (uint32_t)launch->shared,
+                                 .stack_limit = stack_limit(),
+                                 .cooperative = launch->cooperative,
+                                 .parameters = parameters};
     choose_traced_blocks(function, &request);
     send_managed_variables(parameters, function->parameter_bytes);
-    queue_work(stream_agent(shape->stream), TS_WORK_LAUNCH, NULL, 0);
+    report_launch(work, doer);
     ts_status status = observer_status(ts_session_launch(runtime.live.session, &request));
     free(parameters);
     return take_outcome(status);
 }
 
-static cudaError_t launch(const void *function, configuration shape, void **arguments)
+cudaError_t perform_launch(const operation *work, agent *doer)
 {
-    const kernel *launched = find_kernel(function);
-    if (!launched)
-        return refuse_kernel(TS_HOST_BAD_LAUNCH);
-    cudaError_t status = check_launch(launched, &shape);
-    if (!status && launched->function->parameter_count && !arguments)
-        status = refuse_null();
-    // A kernel that is queued behind a failed one never runs.
-    return status || runtime.pending_error ? status : run_kernel(launched, &shape, arguments);
-}
-
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
-                             size_t shared, cudaStream_t stream)
-{
-    configuration shape = {grid, block, shared, stream, false};
-    return STREAM_CALL(stream, launch(function, shape, arguments));
-}
-
-cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
-                                        void **arguments, size_t shared, cudaStream_t stream)
-{
-    configuration shape = {grid, block, shared, stream, true};
-    return STREAM_CALL(stream, launch(function, shape, arguments));
-}
-
-// Of the other attributes, only clusters change what a kernel may rely on.
-static cudaError_t launch_configured(const cudaLaunchConfig_t *given, const void *function,
-                                     void **arguments)
-{
-    configuration shape = {given->gridDim, given->blockDim, given->dynamicSmemBytes,
-                           given->stream,  false,           given};
-    for (unsigned i = 0; i < given->numAttrs; i++)
-        if (given->attrs[i].id == cudaLaunchAttributeCooperative)
-            shape.cooperative = given->attrs[i].val.cooperative;
-    return launch(function, shape, arguments);
-}
-
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *given, const void *function,
-                                void **arguments)
-{
-    if (!given)
-        return CUDA_CALL(refuse_null());
-    return STREAM_CALL(given->stream, launch_configured(given, function, arguments));
-}
-
-// What <<<>>> calls from CUDA 13 on. A kernel's handle is its host function.
-cudaError_t __cudaGetKernel(const void **handle, const void *function)
-{
-    *handle = function;
-    return cudaSuccess;
-}
-
-cudaError_t __cudaLaunchKernel(const void *handle, dim3 grid, dim3 block, void **arguments,
-                               size_t shared, cudaStream_t stream)
-{
-    return cudaLaunchKernel(handle, grid, block, arguments, shared, stream);
+    if (runtime.pending_error) // a kernel that is queued behind a failed one never runs
+        return cudaSuccess;
+    int chosen = current_device;
+    current_device = work->device;
+    cudaError_t status = run_kernel(work, doer);
+    current_device = chosen;
+    return status;
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "standin/agents.h"
+#include "standin/host_accesses.h"
+#include "standin/host_threads.h"
 
 #define READS(address, size) note_host_access(address, size, false, __builtin_return_address(0))
 // The cache has a slot for each caller, and a copy needs two.

@@ -1,8 +1,15 @@
 // The device code that nvcc's generated host code registers before main, and its kernels.
+#include "standin/modules.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "base/table.h"
+#include "standin/call.h"
+#include "standin/device.h"
+#include "standin/process.h"
+#include "standin/properties.h"
+#include "standin/variables.h"
 
 // nvcc's containers, as far as they are needed: a wrapper points to a fat binary, one of whose
 // entries is PTX, which the builder leaves uncompressed.
@@ -23,15 +30,29 @@ typedef struct fat_entry {
 } fat_entry;
 
 static TS_VECTOR(registration *) registrations;
-static TS_VECTOR(kernel *) kernels;
+static ts_table kernels;
+
+registration *add_registration(const void *fat_binary)
+{
+    registration *added = ts_alloc(1, sizeof *added);
+    added->fat_binary = fat_binary;
+    for (int device = 0; device < MAX_DEVICES; device++)
+        added->index[device] = TS_NONE;
+    TS_PUSH(registrations, added);
+    return added;
+}
+
+void add_kernel(registration *owner, const char *name, const void *host_function)
+{
+    kernel *added = ts_table_entry(&kernels, &host_function, sizeof host_function, sizeof *added);
+    if (!added->name)
+        *added = (kernel){host_function, name, owner};
+}
 
 void **__cudaRegisterFatBinary(void *wrapper)
 {
     runtime_start();
-    registration fresh = {.fat_binary = ((const fat_wrapper *)wrapper)->binary, .index = TS_NONE};
-    registration *added = ts_copy(&fresh, sizeof fresh);
-    TS_PUSH(registrations, added);
-    return (void **)added;
+    return (void **)add_registration(((const fat_wrapper *)wrapper)->binary);
 }
 
 // The builder calls this for a file that was compiled with -rdc, in place of the device linker's
@@ -57,9 +78,7 @@ void __cudaRegisterFunction(void **handle, const char *host_function, char *devi
                             const char *name, ...)
 {
     (void)device_function;
-    kernel fresh = {
-        .host_function = host_function, .name = name, .registration = (registration *)handle};
-    TS_PUSH(kernels, ts_copy(&fresh, sizeof fresh));
+    add_kernel((registration *)handle, name, host_function);
 }
 
 static const fat_entry *ptx_entry(const fat_header *binary)
@@ -92,21 +111,23 @@ static void read_module(registration *owner)
     free(ptx);
 }
 
-void load_module(registration *owner)
+uint32_t load_module(registration *owner)
 {
-    if (owner->index != TS_NONE)
-        return;
+    uint32_t *index = &owner->index[current_device];
+    if (*index != TS_NONE)
+        return *index;
     ts_error error = {0};
     read_module(owner);
-    owner->index = ts_session_load(runtime.live.session, owner->module, &error);
-    require(owner->index != TS_NONE, &error);
+    *index = ts_session_load(runtime.live.session, owner->module, &error);
+    require(*index != TS_NONE, &error);
     place_variables(owner);
+    return *index;
 }
 
 void unload_modules(void)
 {
     for (size_t i = 0; i < registrations.count; i++)
-        registrations.items[i]->index = TS_NONE;
+        registrations.items[i]->index[current_device] = TS_NONE;
 }
 
 static uint32_t static_shared_bytes(const ts_module *module, uint32_t function)
@@ -139,13 +160,13 @@ static void resolve(kernel *found)
 
 kernel *find_kernel(const void *host_function)
 {
-    for (size_t i = 0; i < kernels.count; i++) {
-        kernel *found = kernels.items[i];
-        if (found->host_function != host_function)
-            continue;
-        if (!found->function)
-            resolve(found);
-        return found;
-    }
-    return NULL;
+    kernel *found = ts_table_find(&kernels, &host_function, sizeof host_function);
+    if (found && !found->function)
+        resolve(found);
+    return found;
+}
+
+cudaError_t refuse_kernel(ts_host_kind kind)
+{
+    return refuse_as(kind, cudaErrorInvalidResourceHandle, "the function is no __global__ kernel");
 }

@@ -1,10 +1,16 @@
 // Stands between the session and the recording, for what a launch means to the program itself:
 // its printf output, its faults, its progress and its limits.
+#include "standin/observer.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/allocations.h"
+#include "standin/call.h"
+#include "standin/device.h"
+#include "standin/pools.h"
+#include "standin/process.h"
 
 #define MAX_HELD_OUTPUT (8 * TS_MIB)
 #define BYTES_PER_EVENT 64
@@ -81,6 +87,24 @@ static void take_bad_access(const ts_event *event)
     current.stray_told = true;
 }
 
+static void check_peer_access(const ts_event *event)
+{
+    const ts_region *region = &current.launch->regions[event->region];
+    const allocation *memory =
+        region->space == TS_SPACE_GLOBAL ? allocation_at(as_pointer(region->address)) : NULL;
+    if (current.fault || !is_on_device(memory) ||
+        (memory->pool ? pool_is_open_to(memory->pool, current_device)
+                      : has_peer_access(current_device, memory->device)))
+        return;
+    ts_buffer place = {0};
+    add_place(event, &place);
+    current.fault =
+        refuse(cudaErrorIllegalAddress,
+               "%sa kernel on device %d touches %s, which is on device %d, with no peer access",
+               ts_buffer_text(&place), current_device, region->name, memory->device);
+    free(place.data);
+}
+
 static void add_index(const char *name, uint32_t index, ts_dim3 size, ts_buffer *text)
 {
     ts_buffer_printf(text, "%s: [%u,%u,%u]", name, index % size.x, index / size.x % size.y,
@@ -121,6 +145,8 @@ static void on_event(void *context, const ts_event *event)
     } else if (event->kind == TS_EVENT_ABORT) {
         take_abort(event);
     }
+    if (ACCESS_KINDS >> event->kind & 1 && event->region != TS_REGION_LOCAL && device_count() > 1)
+        check_peer_access(event);
     if (ts_block_is_traced(current.launch, event->block)) {
         current.is_cut = observer_budget_spent();
         recorded_events++;

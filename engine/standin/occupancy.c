@@ -1,13 +1,13 @@
 // A kernel's attributes, and how many of its blocks fit on a multiprocessor.
-#include "standin/runtime.h"
+#include "standin/occupancy.h"
+
+#include "standin/call.h"
+#include "standin/modules.h"
+#include "standin/process.h"
+#include "standin/properties.h"
 
 // What an instrumented kernel may take. The simulator answers alike, so programs size alike.
 enum { KERNEL_REGISTERS = 64 };
-
-cudaError_t refuse_kernel(ts_host_kind kind)
-{
-    return refuse_as(kind, cudaErrorInvalidResourceHandle, "the function is no __global__ kernel");
-}
 
 static int max_block_threads(const kernel *asked)
 {
@@ -122,4 +122,49 @@ cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache pref
 {
     return CUDA_CALL(
         set_attribute(function, cudaFuncAttributePreferredSharedMemoryCarveout, (int)preference));
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig width)
+{
+    return CUDA_CALL(
+        set_attribute(function, cudaFuncAttributePreferredSharedMemoryCarveout, (int)width));
+}
+
+static cudaError_t available_shared(size_t *size, const void *function, int blocks)
+{
+    const kernel *asked = find_kernel(function);
+    if (!asked)
+        return refuse_kernel(TS_HOST_FAILED_CALL);
+    int share = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / TS_MAX(blocks, 1) -
+                device_attribute(cudaDevAttrReservedSharedMemoryPerBlock) -
+                (int)asked->static_shared;
+    return ANSWER(size, (size_t)TS_MAX(TS_MIN(share, asked->dynamic_shared_allowed), 0));
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *size, const void *function,
+                                                      int blocks, int block_threads)
+{
+    (void)block_threads;
+    return CUDA_CALL(available_shared(size, function, blocks));
+}
+
+// Every kind of handle to a kernel is its host function.
+static cudaError_t check_kernel(const void *function)
+{
+    return find_kernel(function) ? cudaSuccess : refuse_kernel(TS_HOST_FAILED_CALL);
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *handle, const void *function)
+{
+    return CUDA_CALL(THEN(check_kernel(function), ANSWER(handle, (cudaFunction_t)function)));
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t *handle, const void *function)
+{
+    return CUDA_CALL(THEN(check_kernel(function), ANSWER(handle, (cudaKernel_t)function)));
+}
+
+cudaError_t cudaFuncGetName(const char **name, const void *function)
+{
+    return CUDA_CALL(THEN(check_kernel(function), ANSWER(name, find_kernel(function)->name)));
 }

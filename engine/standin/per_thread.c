@@ -1,22 +1,8 @@
-// The names that calls get under `--default-stream per-thread`, where stream 0 is the thread's own.
-#include "standin/agents.h"
+#include "standin/per_thread.h"
 
-#define FORWARD(name, suffix, parameters, arguments)                                               \
-    cudaError_t name##suffix parameters                                                            \
-    {                                                                                              \
-        default_is_per_thread = true;                                                              \
-        cudaError_t status = name arguments;                                                       \
-        default_is_per_thread = false;                                                             \
-        return status;                                                                             \
-    }
-#define PTDS(name, parameters, arguments) FORWARD(name, _ptds, parameters, arguments)
-#define PTSZ(name, parameters, arguments) FORWARD(name, _ptsz, parameters, arguments)
+#include "standin/launch.h"
 
-#define SPREAD(...) __VA_ARGS__
-// A call, and its Async form.
-#define BOTH(name, parameters, arguments)                                                          \
-    PTDS(name, parameters, arguments)                                                              \
-    PTSZ(name##Async, (SPREAD parameters, cudaStream_t stream), (SPREAD arguments, stream))
+#define PTSZ(name, parameters, arguments) PER_THREAD(name, _ptsz, parameters, arguments)
 #define LAUNCH(name)                                                                               \
     PTSZ(name,                                                                                     \
          (const void *function, dim3 grid, dim3 block, void **arguments, size_t shared,            \
@@ -24,24 +10,6 @@
          (function, grid, block, arguments, shared, stream))
 
 // clang-format off
-BOTH(cudaMemcpy, (void *to, const void *from, size_t size, enum cudaMemcpyKind kind),
-     (to, from, size, kind))
-BOTH(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                    size_t height, enum cudaMemcpyKind kind),
-     (to, to_pitch, from, from_pitch, width, height, kind))
-BOTH(cudaMemcpy3D, (const struct cudaMemcpy3DParms *copy), (copy))
-BOTH(cudaMemcpyToSymbol, (const void *symbol, const void *from, size_t size, size_t offset,
-                          enum cudaMemcpyKind kind),
-     (symbol, from, size, offset, kind))
-BOTH(cudaMemcpyFromSymbol, (void *to, const void *symbol, size_t size, size_t offset,
-                            enum cudaMemcpyKind kind),
-     (to, symbol, size, offset, kind))
-BOTH(cudaMemset, (void *to, int value, size_t size), (to, value, size))
-BOTH(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
-     (to, pitch, value, width, height))
-BOTH(cudaMemset3D, (struct cudaPitchedPtr to, int value, struct cudaExtent extent),
-     (to, value, extent))
-
 LAUNCH(cudaLaunchKernel)
 LAUNCH(cudaLaunchCooperativeKernel)
 LAUNCH(__cudaLaunchKernel)
@@ -59,13 +27,41 @@ PTSZ(cudaStreamGetFlags, (cudaStream_t stream, unsigned *flags), (stream, flags)
 PTSZ(cudaStreamGetPriority, (cudaStream_t stream, int *priority), (stream, priority))
 PTSZ(cudaStreamIsCapturing, (cudaStream_t stream, enum cudaStreamCaptureStatus *capturing),
      (stream, capturing))
+PTSZ(cudaStreamGetId, (cudaStream_t stream, unsigned long long *id), (stream, id))
+PTSZ(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from), (to, from))
+PTSZ(cudaStreamGetAttribute, (cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue *value),
+     (stream, id, value))
+PTSZ(cudaStreamSetAttribute,
+     (cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue *value),
+     (stream, id, value))
 PTSZ(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned flags),
      (stream, event, flags))
 PTSZ(cudaEventRecord, (cudaEvent_t event, cudaStream_t stream), (event, stream))
 PTSZ(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream, unsigned flags),
      (event, stream, flags))
 
+PTSZ(cudaStreamBeginCapture, (cudaStream_t stream, enum cudaStreamCaptureMode mode), (stream, mode))
+PTSZ(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t *graph), (stream, graph))
+PTSZ(cudaGraphLaunch, (cudaGraphExec_t exec, cudaStream_t stream), (exec, stream))
+PTSZ(cudaGraphUpload, (cudaGraphExec_t exec, cudaStream_t stream), (exec, stream))
+PTSZ(cudaGraphInstantiateWithParams,
+     (cudaGraphExec_t *exec, cudaGraph_t graph, cudaGraphInstantiateParams *wishes),
+     (exec, graph, wishes))
+#if CUDART_VERSION >= 13000
+PTSZ(cudaStreamGetCaptureInfo,
+     (cudaStream_t stream, enum cudaStreamCaptureStatus *status, unsigned long long *id,
+      cudaGraph_t *graph, const cudaGraphNode_t **after, const cudaGraphEdgeData **edges,
+      size_t *count),
+     (stream, status, id, graph, after, edges, count))
+PTSZ(cudaStreamUpdateCaptureDependencies,
+     (cudaStream_t stream, cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count,
+      unsigned flags),
+     (stream, after, edges, count, flags))
+#endif
+
 PTSZ(cudaMallocAsync, (void **pointer, size_t size, cudaStream_t stream), (pointer, size, stream))
+PTSZ(cudaMallocFromPoolAsync, (void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream),
+     (pointer, size, pool, stream))
 PTSZ(cudaFreeAsync, (void *pointer, cudaStream_t stream), (pointer, stream))
 PTSZ(cudaStreamAttachMemAsync, (cudaStream_t stream, void *pointer, size_t size, unsigned flags),
      (stream, pointer, size, flags))

@@ -1,4 +1,5 @@
-// The start and the end of a run in the user's process, and the lock around the stand-in.
+#include "standin/process.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -7,7 +8,13 @@
 #include <unistd.h>
 
 #include "run/process.h"
-#include "standin/agents.h"
+#include "standin/call.h"
+#include "standin/call_site.h"
+#include "standin/host_accesses.h"
+#include "standin/host_threads.h"
+#include "standin/observer.h"
+#include "standin/tracing.h"
+#include "standin/watcher.h"
 
 runtime_state runtime;
 
@@ -163,6 +170,13 @@ void runtime_stop(ts_ending ending, const char *format, ...)
     _exit(TS_PROGRAM_STOPPED);
 }
 
+void stop_at_uncovered(const char *what)
+{
+    ts_host_line place = line_of_call();
+    runtime_stop(TS_END_FAULT, "%sthe program %s, which tilestep does not cover",
+                 place.line ? ts_format("%s:%u: ", place.file, place.line) : "", what);
+}
+
 void require(bool succeeded, const ts_error *error)
 {
     if (!succeeded)
@@ -210,11 +224,19 @@ void runtime_unchecked(const char *format, ...)
     va_end(arguments);
 }
 
+// Of the GPU back end, which a build may lack.
+void *ts_cuda_function(const char *name) __attribute__((weak));
+
+void *driver_function(const char *name)
+{
+    return runtime.live.backend->info.backend == TS_BACKEND_GPU ? ts_cuda_function(name) : NULL;
+}
+
 // The builder points each CUDA call that the stand-in lacks at this.
 void tilestep_not_covered(const char *name)
 {
     call_begin(name);
-    runtime_stop(TS_END_FAULT, "the program calls %s, which tilestep does not cover", name);
+    stop_at_uncovered(ts_format("calls %s", name));
 }
 
 #ifdef __SANITIZE_ADDRESS__

@@ -1,16 +1,20 @@
-// Streams, and the host functions that they call.
+#include "standin/streams.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "standin/agents.h"
-
-struct CUstream_st {
-    unsigned flags;
-    agent *agent;
-};
+#include "standin/call.h"
+#include "standin/call_site.h"
+#include "standin/capture.h"
+#include "standin/device.h"
+#include "standin/handles.h"
+#include "standin/hints.h"
+#include "standin/host_threads.h"
+#include "standin/observer.h"
 
 _Thread_local bool default_is_per_thread;
-static handle_set live_streams = {.noun = "stream"};
+static handle_set live_streams = {"stream", cudaErrorInvalidResourceHandle};
 
 static bool is_default(cudaStream_t stream)
 {
@@ -22,25 +26,33 @@ cudaError_t check_stream(cudaStream_t stream)
     return is_default(stream) ? cudaSuccess : check_handle(&live_streams, stream);
 }
 
-static agent *new_stream(char *name, bool is_blocking)
+static cudaStream_t stream_of(agent *doer, unsigned flags)
 {
-    agent *stream = new_agent(this_thread()->acting, name);
-    stream->is_stream = true;
-    stream->is_blocking = is_blocking;
-    return stream;
+    struct CUstream_st fresh = {new_id(), flags, doer};
+    return create_handle(&live_streams, &fresh, sizeof fresh);
 }
 
-agent *stream_agent(cudaStream_t stream)
+static cudaStream_t new_stream(char *name, unsigned flags)
 {
+    agent *doer = new_stream_agent(&this_thread()->acting->clock, name, current_device);
+    doer->is_blocking = !(flags & cudaStreamNonBlocking);
+    return stream_of(doer, flags);
+}
+
+cudaStream_t resolve_stream(cudaStream_t stream)
+{
+    static cudaStream_t legacy[MAX_DEVICES];
+    static _Thread_local cudaStream_t per_thread[MAX_DEVICES];
     if (!is_default(stream))
-        return stream->agent;
-    if (stream == cudaStreamLegacy || (!stream && !default_is_per_thread))
-        return legacy_stream();
-    host_thread *thread = this_thread();
-    if (!thread->default_stream)
-        thread->default_stream =
-            new_stream(ts_format("the per-thread stream of %s", thread->self->name), true);
-    return thread->default_stream;
+        return stream;
+    bool is_legacy = stream == cudaStreamLegacy || (!stream && !default_is_per_thread);
+    cudaStream_t *kept = &(is_legacy ? legacy : per_thread)[current_device];
+    if (!*kept)
+        *kept = is_legacy
+                    ? stream_of(legacy_agent(current_device), 0)
+                    : new_stream(
+                          ts_format("the per-thread stream of %s", this_thread()->self->name), 0);
+    return *kept;
 }
 
 static cudaError_t create_stream(cudaStream_t *stream, unsigned flags)
@@ -48,14 +60,13 @@ static cudaError_t create_stream(cudaStream_t *stream, unsigned flags)
     static unsigned count;
     if (!stream)
         return refuse_null();
-    bool is_blocking = !(flags & cudaStreamNonBlocking);
     ts_buffer name = {0};
-    ts_buffer_printf(&name, "%sstream %u", is_blocking ? "" : "non-blocking ", ++count);
+    ts_buffer_printf(&name, "%sstream %u", flags & cudaStreamNonBlocking ? "non-blocking " : "",
+                     ++count);
     uint32_t line = line_of_call().line;
     if (line)
         ts_buffer_printf(&name, " (created at line %u)", line);
-    struct CUstream_st fresh = {flags, new_stream(name.data, is_blocking)};
-    *stream = create_handle(&live_streams, &fresh, sizeof fresh);
+    *stream = new_stream(name.data, flags);
     return cudaSuccess;
 }
 
@@ -92,21 +103,50 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority)
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags)
 {
-    return STREAM_CALL(stream, ANSWER(flags, is_default(stream) ? 0 : stream->flags));
+    return STREAM_CALL(stream, ANSWER(flags, resolve_stream(stream)->flags));
 }
 
 #if CUDART_VERSION >= 12080
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device)
 {
-    return STREAM_CALL(stream, ANSWER(device, 0));
+    return STREAM_CALL(stream, ANSWER(device, resolve_stream(stream)->agent->device));
 }
 #endif
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id)
+{
+    return STREAM_CALL(stream, ANSWER(id, resolve_stream(stream)->id));
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id,
+                                   cudaStreamAttrValue *value)
+{
+    return STREAM_CALL(stream, ANSWER(value, *hint_of(resolve_stream(stream)->id, id)));
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id,
+                                   const cudaStreamAttrValue *value)
+{
+    return STREAM_CALL(
+        stream,
+        THEN(check_given(value), (*hint_of(resolve_stream(stream)->id, id) = *value, cudaSuccess)));
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from)
+{
+    return STREAM_CALL(
+        to, THEN(check_stream(from),
+                 (copy_hints(resolve_stream(to)->id, resolve_stream(from)->id), cudaSuccess)));
+}
 
 static cudaError_t destroy_stream(cudaStream_t stream)
 {
     if (check_handle(&live_streams, stream))
         return cudaErrorInvalidResourceHandle;
+    leave_capture(stream);
     retire_agent(stream->agent);
+    free(stream->asked.items);
+    free(stream->captured.after.items);
     destroy_handle(&live_streams, stream);
     return cudaSuccess;
 }
@@ -116,10 +156,21 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
     return CUDA_CALL(destroy_stream(stream));
 }
 
+static cudaError_t check_waitable(cudaStream_t stream)
+{
+    return THEN(check_not_captured(&stream->captured, cudaErrorStreamCaptureUnsupported),
+                check_legacy_use(stream));
+}
+
+static cudaError_t synchronize(cudaStream_t stream)
+{
+    return THEN(check_waitable(stream),
+                (host_waits_for_stream(stream->agent), reveal_device_results()));
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    return STREAM_CALL(stream,
-                       (host_waits_for_stream(stream_agent(stream)), reveal_device_results()));
+    return STREAM_CALL(stream, synchronize(resolve_stream(stream)));
 }
 
 // The first answer is "not yet", so that a program which does not look at it gains no order by
@@ -137,59 +188,16 @@ cudaError_t query_work(const work_clock *clock, work_clock *asked)
     return reveal_device_results();
 }
 
-static cudaError_t query_stream(agent *stream)
+static cudaError_t query_stream(cudaStream_t stream)
 {
-    if (stream == legacy_stream())
-        enter_stream(stream);
-    return query_work(&stream->clock, &stream->asked);
+    if (stream->agent == legacy_agent(stream->agent->device))
+        enter_stream(stream->agent);
+    return THEN(check_waitable(stream), query_work(&stream->agent->clock, &stream->asked));
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
-    return STREAM_CALL(stream, query_stream(stream_agent(stream)));
-}
-
-// Graphs are not covered, so no stream ever captures.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status)
-{
-    return STREAM_CALL(stream, ANSWER(status, cudaStreamCaptureStatusNone));
-}
-
-static cudaError_t enter_host_function(cudaStream_t stream, bool is_given, bool *has_entered)
-{
-    if (!is_given)
-        return refuse_null();
-    agent *caller = stream_agent(stream);
-    queue_work(caller, TS_WORK_HOST_FUNCTION, NULL, 0);
-    begin_host_function(caller);
-    *has_entered = true;
-    return reveal_device_results();
-}
-
-#define LEAVE_HOST_FUNCTION() (call_begin(__func__), end_host_function(), call_end(cudaSuccess))
-
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
-                                  unsigned flags)
-{
-    (void)flags;
-    bool has_entered = false;
-    cudaError_t status = STREAM_CALL(stream, enter_host_function(stream, callback, &has_entered));
-    if (callback && status != cudaErrorInvalidResourceHandle)
-        callback(stream, status, data);
-    if (has_entered)
-        LEAVE_HOST_FUNCTION();
-    return status;
-}
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data)
-{
-    bool has_entered = false;
-    cudaError_t status = STREAM_CALL(stream, enter_host_function(stream, function, &has_entered));
-    if (function && !status)
-        function(data);
-    if (has_entered)
-        LEAVE_HOST_FUNCTION();
-    return status;
+    return STREAM_CALL(stream, query_stream(resolve_stream(stream)));
 }
 
 // As in CUDA, these do nothing unless a profiler is attached.

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "event/tensor_map.h"
-#include "standin/runtime.h"
-
-// Of the GPU back end, which a build may lack.
-void *ts_cuda_function(const char *name) __attribute__((weak));
+#include "standin/call.h"
+#include "standin/process.h"
 
 static cudaError_t encode(CUtensorMap *map, const ts_tensor_description *tensor)
 {
@@ -18,13 +16,11 @@ static cudaError_t encode(CUtensorMap *map, const ts_tensor_description *tensor)
     if (broken)
         return refuse(cudaErrorInvalidValue, "%s", broken);
     memcpy(map, &encoded, sizeof encoded);
-    if (runtime.live.backend->info.backend != TS_BACKEND_GPU)
-        return cudaSuccess;
     // The hardware also reads fields that only the driver knows.
-    __typeof__(cuTensorMapEncodeTiled) *real = ts_cuda_function("cuTensorMapEncodeTiled");
-    if (real && !real(map, tensor->data_type, tensor->rank, as_pointer(tensor->address),
-                      tensor->sizes, tensor->strides, tensor->box, tensor->steps,
-                      tensor->interleave, tensor->swizzle, tensor->l2_promotion, tensor->fill))
+    __typeof__(cuTensorMapEncodeTiled) *real = driver_function("cuTensorMapEncodeTiled");
+    if (!real || !real(map, tensor->data_type, tensor->rank, as_pointer(tensor->address),
+                       tensor->sizes, tensor->strides, tensor->box, tensor->steps,
+                       tensor->interleave, tensor->swizzle, tensor->l2_promotion, tensor->fill))
         return cudaSuccess;
     return refuse(cudaErrorInvalidValue, "the driver does not accept this tensor");
 }

@@ -1,7 +1,9 @@
-// Which blocks of which launches are traced.
+#include "standin/tracing.h"
+
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/observer.h"
+#include "standin/process.h"
 
 // For the explorer, when the user names no blocks.
 enum { DEFAULT_TRACED_THREADS = 16384, MAX_NOTICES = 8 };

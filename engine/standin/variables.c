@@ -1,16 +1,23 @@
 // __device__, __constant__ and __managed__ variables, as the host sees them.
 //
 // A managed variable has a copy on each side, and what changed is carried over around each launch.
+#include "standin/variables.h"
+
 #include <string.h>
 
-#include "standin/runtime.h"
+#include "standin/allocations.h"
+#include "standin/call.h"
+#include "standin/device.h"
+#include "standin/modules.h"
+#include "standin/process.h"
 
 typedef struct variable {
     const void *host; // what the program passes as the symbol
     const char *name;
     registration *registration;
     size_t size;
-    char *device;        // NULL while its module is not loaded, or if the compiler dropped it
+    char *addresses[MAX_DEVICES]; // NULL until its module is loaded, or if the compiler dropped it
+    int agreeing_device;
     char *copy, *agreed; // managed only: the host's copy, and the bytes when both last agreed
 } variable;
 
@@ -46,17 +53,19 @@ char __cudaInitModule(void **handle)
 static void fetch(variable *managed)
 {
     ts_error error = {0};
-    require(ts_session_read(runtime.live.session, (uintptr_t)managed->device, managed->agreed,
-                            managed->size, &error),
+    require(ts_session_read(runtime.live.session, (uintptr_t)managed->addresses[current_device],
+                            managed->agreed, managed->size, &error),
             &error);
     memcpy(managed->copy, managed->agreed, managed->size);
+    managed->agreeing_device = current_device;
 }
 
 static char *device_address(const registration *owner, const char *name)
 {
     for (uint32_t i = 0; i < owner->module->symbol_count; i++)
         if (!strcmp(owner->module->symbols[i].name, name))
-            return as_pointer(ts_session_symbol_address(runtime.live.session, owner->index, i));
+            return as_pointer(
+                ts_session_symbol_address(runtime.live.session, owner->index[current_device], i));
     return NULL;
 }
 
@@ -65,11 +74,12 @@ void place_variables(const registration *owner)
     for (variable *each = variables.items; each < variables.items + variables.count; each++) {
         if (each->registration != owner)
             continue;
-        each->device = device_address(owner, each->name);
-        if (each->device)
-            add_allocation(each->device, each->size, MEMORY_VARIABLE, 0);
-        if (each->device && each->copy) {
-            allocation_at(each->copy)->on_device = each->device;
+        char *address = each->addresses[current_device] = device_address(owner, each->name);
+        if (address)
+            add_allocation(address, each->size, MEMORY_VARIABLE, 0);
+        allocation *copy = address && each->copy ? allocation_at(each->copy) : NULL;
+        if (copy && (!copy->on_device || each->agreeing_device == current_device)) {
+            copy->on_device = address;
             fetch(each);
         }
     }
@@ -77,7 +87,8 @@ void place_variables(const registration *owner)
 
 static bool is_live_and_managed(const variable *each)
 {
-    return each->copy && each->device && each->registration->index != TS_NONE;
+    return each->copy && each->addresses[current_device] &&
+           each->registration->index[current_device] != TS_NONE;
 }
 
 static void redirect_pointers(const variable *managed, uint8_t *parameters, uint32_t size)
@@ -87,7 +98,7 @@ static void redirect_pointers(const variable *managed, uint8_t *parameters, uint
         memcpy(&word, parameters + at, sizeof word);
         if (word - (uintptr_t)managed->copy >= managed->size)
             continue;
-        word += (uintptr_t)managed->device - (uintptr_t)managed->copy;
+        word += (uintptr_t)managed->addresses[current_device] - (uintptr_t)managed->copy;
         memcpy(parameters + at, &word, sizeof word);
     }
 }
@@ -99,8 +110,10 @@ void send_managed_variables(uint8_t *parameters, uint32_t size)
         if (!is_live_and_managed(each))
             continue;
         redirect_pointers(each, parameters, size);
-        if (memcmp(each->copy, each->agreed, each->size) != 0)
-            require(ts_session_write(runtime.live.session, (uintptr_t)each->device, each->copy,
+        if (each->agreeing_device != current_device ||
+            memcmp(each->copy, each->agreed, each->size) != 0)
+            require(ts_session_write(runtime.live.session,
+                                     (uintptr_t)each->addresses[current_device], each->copy,
                                      each->size, &error),
                     &error);
     }
@@ -119,7 +132,7 @@ bool find_variable(const void *host_variable, char **address, size_t *size)
         if (each->host != host_variable)
             continue;
         load_module(each->registration);
-        *address = each->copy ? each->copy : each->device;
+        *address = each->copy ? each->copy : each->addresses[current_device];
         *size = each->size;
         return *address;
     }

@@ -1,4 +1,6 @@
 // A thread that puts the program's output into the recording, and closes it on a crash or Ctrl-C.
+#include "standin/watcher.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "standin/runtime.h"
+#include "standin/allocations.h"
+#include "standin/call.h"
+#include "standin/call_site.h"
+#include "standin/process.h"
 
 enum {
     PIECE_BYTES = 64 * 1024,
@@ -20,6 +25,8 @@ enum {
     QUOTED_LINES = 4,
 };
 #define MAX_RECORDED_OUTPUT (16 * TS_MIB)
+
+_Thread_local volatile sig_atomic_t is_copying;
 
 typedef struct stream {
     int descriptor;

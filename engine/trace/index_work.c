@@ -54,6 +54,7 @@ bool ts_index_work(ts_chunk_reader *reader)
     work->agent = ts_take_word(fields);
     work->place.line = ts_take_word(fields);
     work->idle_wait_line = ts_take_word(fields);
+    work->graph_launch = ts_take_word(fields);
     const char **texts[] = {&work->call, &work->agent_name, &work->place.file, &work->place.text};
     for (size_t i = 0; i < TS_COUNT(texts); i++)
         *texts[i] = ts_take_text(reader);

@@ -216,7 +216,8 @@ static void on_work(void *context, const ts_work *work)
     const char *texts[] = {work->call, work->agent_name, work->place.file, work->place.text};
     uint32_t done = 0;
     do {
-        ADD_NUMBERS(payload, work->kind, work->agent, work->place.line, work->idle_wait_line);
+        ADD_NUMBERS(payload, work->kind, work->agent, work->place.line, work->idle_wait_line,
+                    work->graph_launch);
         for (size_t i = 0; i < TS_COUNT(texts); i++)
             add_text(payload, texts[i]);
         ts_add_number(payload, work->clock_size);

@@ -44,10 +44,10 @@ class Running(unittest.TestCase):
         self.assertIn("cudaDeviceSynchronize", result.stderr)
 
     def test_a_call_that_is_not_covered_is_named(self):
-        result = tilestep("run", WAYS, "--", "graph")
+        result = tilestep("run", WAYS, "--", "uncovered")
         self.assertEqual((result.stdout, result.returncode), ("so far\n", STOPPED))
-        self.assertIn("cudaGraphCreate, which tilestep does not cover", result.stderr)
-        self.assertEqual(check(WAYS, "--", "graph")["status"], 2)
+        self.assertIn("cudaIpcGetMemHandle, which tilestep does not cover", result.stderr)
+        self.assertEqual(check(WAYS, "--", "uncovered")["status"], 2)
 
     @unittest.skipUnless(MACHINE == "sim", "a GPU has the instruction")
     def test_an_instruction_that_the_simulator_lacks_is_named_at_the_users_line(self):

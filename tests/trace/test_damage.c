@@ -128,7 +128,7 @@ static void other_files_are_refused_with_the_cause(void **state)
     whole.data[offsetof(ts_file_header, version)] = 1;
     ts_error error = {0};
     assert_null(ts_recording_open("tests", &error));
-    assert_contains(error.message, "cannot open tests: Is a directory");
+    assert_contains(error.message, "Is a directory");
     ts_error_clear(&error);
 }
 

@@ -91,9 +91,9 @@ int main(int count, char **arguments)
         add_up<<<1, 1>>>(first, sum);
     } else if (way == "library") {
         return cublasInit();
-    } else if (way == "graph") {
-        cudaGraph_t graph;
+    } else if (way == "uncovered") {
+        cudaIpcMemHandle_t handle;
         printf("so far\n");
-        cudaGraphCreate(&graph, 0);
+        cudaIpcGetMemHandle(&handle, NULL);
     }
 }

@@ -1,0 +1,18 @@
+// The line of host code that made a CUDA call or crashed.
+#ifndef TILESTEP_STANDIN_CALL_SITE_H
+#define TILESTEP_STANDIN_CALL_SITE_H
+
+#include "event/work.h"
+
+typedef struct host_stack {
+    void *frames[32];
+    int depth;
+} host_stack;
+
+void take_stack(host_stack *stack); // safe in a signal handler from its second call on
+// The innermost line of the user's host code. Its strings last.
+ts_host_line find_user_line(const host_stack *stack);
+ts_host_line line_of_call(void); // likewise, of the caller's own stack, if a recording needs it
+bool is_in_executable(const void *code);
+
+#endif

@@ -1,0 +1,32 @@
+// The device code that a program registers or loads, and its kernels.
+#ifndef TILESTEP_STANDIN_MODULES_H
+#define TILESTEP_STANDIN_MODULES_H
+
+#include "event/event.h"
+#include "standin/device.h"
+
+typedef struct registration {
+    const void *fat_binary;
+    ts_module *module;           // read when it is first needed
+    uint32_t index[MAX_DEVICES]; // in the session; TS_NONE until it is loaded on that device
+} registration;
+
+typedef struct kernel {
+    const void *host_function; // its handle, and its key in a table
+    const char *name;
+    registration *registration;
+    const ts_function *function; // NULL until find_kernel has been asked for it
+    uint32_t static_shared;      // bytes
+    int dynamic_shared_allowed;
+    ts_dim3 required_cluster; // by __cluster_dims__ or cudaFuncSetAttribute; else zeros
+    bool allows_large_clusters;
+} kernel;
+
+registration *add_registration(const void *fat_binary);
+void add_kernel(registration *owner, const char *name, const void *host_function);
+kernel *find_kernel(const void *host_function); // NULL if it is none
+cudaError_t refuse_kernel(ts_host_kind kind);
+uint32_t load_module(registration *owner); // on the current device; returns its index
+void unload_modules(void);                 // likewise
+
+#endif

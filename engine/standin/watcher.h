@@ -1,0 +1,18 @@
+// A thread that takes the program's output and its crashes.
+#ifndef TILESTEP_STANDIN_WATCHER_H
+#define TILESTEP_STANDIN_WATCHER_H
+
+#include <signal.h>
+
+#include "base/base.h"
+
+// Set while the thread holds the lock and follows pointers that the program gave it.
+extern _Thread_local volatile sig_atomic_t is_copying;
+
+void watcher_start(void);
+void watcher_flush_streams(void); // not under the lock: it may wait for the watcher
+void watcher_collect(void);       // under the lock: records the output so far
+// Appends the last lines of standard error, or else of standard output, if there are any.
+void watcher_quote_output(ts_buffer *text);
+
+#endif
