@@ -12,6 +12,21 @@ typedef struct ts_reporter {
     bool (*keep_going)(void *context);              // to be called at least every 50 ms
 } ts_reporter;
 
+typedef struct ts_filter_request {
+    const uint8_t *const *written; // per region, a bit for each byte; NULL if all are written
+    const ts_reporter *reporter;   // gets no events
+    ts_arena *arena;               // for the result
+} ts_filter_request;
+
+// A block that is not doubted has no finding by itself, short of notes on cost and on sums.
+typedef struct ts_filter_result {
+    ts_summary summary;
+    bool has_doubts;
+    bool needs_all_blocks; // some are in doubt because of others, which may not be
+    const bool *doubted;   // per block
+    bool *examples;        // per block: those of the first doubt at each site
+} ts_filter_result;
+
 typedef struct ts_backend ts_backend;
 
 // Addresses are generic, as a kernel's pointers hold them. Allocations are 256-byte aligned, with
@@ -43,6 +58,16 @@ struct ts_backend {
     bool (*place)(ts_backend *self, ts_launch *launch, ts_error *error);
     // The outcome's message lasts until the next call.
     ts_status (*run)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter);
+
+    // Runs a launch with no events, and checks it as far as it can by itself. It may be NULL, and
+    // TS_END_REFUSED says that it did nothing. After TS_END_FINISHED, `retrace` may run some blocks
+    // again on the memory of before, and then `end_filter` keeps or undoes the whole launch.
+    ts_status (*filter)(ts_backend *self, const ts_launch *launch, const ts_filter_request *request,
+                        ts_filter_result *result);
+    ts_status (*retrace)(ts_backend *self, const ts_launch *launch, const bool *blocks,
+                         const ts_reporter *reporter);
+    void (*end_filter)(ts_backend *self, const ts_launch *launch, bool keeps_results);
+
     void (*close)(ts_backend *self);
 };
 

@@ -2,7 +2,7 @@
 #ifndef TILESTEP_EVENT_EVENT_H
 #define TILESTEP_EVENT_EVENT_H
 
-#include "event/work.h"
+#include "event/summary.h"
 #include "ptx/module.h"
 
 // Recordings store the numbers of every enum in this file: add to the end only.
@@ -280,6 +280,8 @@ typedef struct ts_sink {
     bool (*tick)(void *context);
     void (*host)(void *context, const ts_host_event *event);
     void (*work)(void *context, const ts_work *work); // between launches
+    // Before the events of a launch that was filtered, which are then those of a few blocks.
+    void (*summary)(void *context, const ts_summary *summary);
 } ts_sink;
 
 const char *ts_event_kind_name(ts_event_kind kind); // "load", "bad-access"...

@@ -92,11 +92,9 @@ static bool read_memory(ts_backend *backend, uint64_t address, void *bytes, uint
 static void close_gpu(ts_backend *backend)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
-    for (size_t i = 0; i < gpu->modules.count; i++) {
-        if (!gpu->is_lost)
-            gpu->driver.cuModuleUnload(gpu->modules.items[i].handle);
-        ts_instrumented_free(&gpu->modules.items[i].instrumented);
-    }
+    ts_gpu_close_filter(gpu);
+    for (size_t i = 0; i < gpu->modules.count; i++)
+        ts_gpu_unload(gpu, &gpu->modules.items[i]);
     if (!gpu->is_lost && gpu->page) {
         gpu->driver.cuMemFreeHost(gpu->page);
         gpu->driver.cuMemFree(gpu->heap_state);
@@ -137,7 +135,12 @@ static void describe_device(ts_gpu *gpu)
         .attribute = attribute,
         .place = ts_gpu_place,
         .run = gpu->options.uninstrumented ? ts_gpu_run_uninstrumented : ts_gpu_run,
+        .retrace = ts_gpu_retrace,
+        .end_filter = ts_gpu_end_filter,
         .close = close_gpu};
+    const ts_gpu_options *options = &gpu->options;
+    if (!options->uninstrumented && !options->turns && !options->may_begin_phase)
+        gpu->backend.filter = ts_gpu_filter;
 }
 
 static bool check_device(const ts_gpu *gpu, ts_error *error)

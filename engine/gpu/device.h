@@ -36,9 +36,16 @@ typedef struct ts_gpu {
     CUdeviceptr tables; // of the latest launch
     uint32_t launch_count;
     size_t tables_size;
+    struct ts_filter *filter;
+    const bool *chosen_blocks; // if only some of the next launch's are to run
     bool is_lost; // a kernel faulted or cannot be stopped: only ending the process frees the GPU
     ts_error message;
 } ts_gpu;
+
+static inline const ts_gpu_module *ts_gpu_module_of(const ts_gpu *gpu, const ts_launch *launch)
+{
+    return &gpu->modules.items[launch->module_index];
+}
 
 // Host threads come and go in a whole program, so every operation begins here.
 ts_gpu *ts_gpu_enter(ts_backend *backend);
@@ -54,8 +61,27 @@ bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
 ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
                                     const ts_reporter *reporter);
-ts_status ts_gpu_fault(ts_gpu *gpu, CUresult result);
-void ts_gpu_nap(void);
+
+// The steps of those, for a module that may be a filtered kernel's.
+bool ts_gpu_assemble(ts_gpu *gpu, const ts_module *module, const char *linked,
+                     ts_gpu_module *loaded, ts_error *error);
+void ts_gpu_unload(ts_gpu *gpu, ts_gpu_module *loaded);
+bool ts_gpu_find_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                        CUfunction *kernel, ts_error *error);
+bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_launch *launch,
+                               ts_error *error);
+bool ts_gpu_start_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                         ts_dim3 grid, ts_error *error);
+// For a kernel that writes no log.
+ts_status ts_gpu_await(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_reporter *reporter);
+
+// In filter/.
+ts_status ts_gpu_filter(ts_backend *backend, const ts_launch *launch,
+                        const ts_filter_request *request, ts_filter_result *result);
+ts_status ts_gpu_retrace(ts_backend *backend, const ts_launch *launch, const bool *blocks,
+                         const ts_reporter *reporter);
+void ts_gpu_end_filter(ts_backend *backend, const ts_launch *launch, bool keeps_results);
+void ts_gpu_close_filter(ts_gpu *gpu);
 
 // The probe's tables for a forced schedule. The caller frees both.
 bool ts_plan_turns(const ts_gpu_options *options, const ts_launch *launch, ts_buffer *turns,

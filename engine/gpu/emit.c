@@ -114,3 +114,9 @@ void ts_emit_unaligned(ts_rewriter *rewriter, const char *opcode, const ts_instr
             ts_emit(rewriter, ".%s", instruction->modifiers[i]);
     emit_operands(rewriter, instruction);
 }
+
+void ts_emit_if_ok(ts_rewriter *rewriter, const ts_site *site)
+{
+    ts_emit(rewriter, "@%%ts_ok ");
+    ts_emit_unchanged(rewriter, ts_site_instruction(rewriter, site));
+}

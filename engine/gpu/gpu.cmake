@@ -14,20 +14,22 @@ else()
   set(probe_arch sm_75)
 endif()
 set(probe_folder ${PROJECT_SOURCE_DIR}/kernels/probe)
-file(GLOB probe_sources CONFIGURE_DEPENDS ${probe_folder}/*)
-add_custom_command(
-  OUTPUT probe_text.c
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -rdc=true -arch=${probe_arch} -o probe.ptx
-          -I ${PROJECT_SOURCE_DIR}/engine
-          ${probe_folder}/probe.cu
-  COMMAND ${CMAKE_COMMAND} -P ${probe_folder}/embed.cmake
-  DEPENDS ${probe_sources} event/heap.h event/tensor_map.h
-  COMMENT "Compiling the probe"
-  VERBATIM)
+file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS ${probe_folder}/*)
+foreach(source probe.cu filter/filter.cu)
+  get_filename_component(name ${source} NAME_WE)
+  add_custom_command(
+    OUTPUT ${name}_text.c
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -rdc=true -arch=${probe_arch} -o ${name}.ptx
+            -I ${PROJECT_SOURCE_DIR}/engine ${probe_folder}/${source}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -P ${probe_folder}/embed.cmake
+    DEPENDS ${probe_sources} event/filter_cell.h event/heap.h event/tensor_map.h
+    COMMENT "Compiling the ${name}"
+    VERBATIM)
+endforeach()
 
-file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.c)
+file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS gpu/*.c)
 list(FILTER gpu_sources EXCLUDE REGEX "/(absent|start_driver)\\.c$")
-target_sources(engine PRIVATE ${gpu_sources} probe_text.c)
+target_sources(engine PRIVATE ${gpu_sources} probe_text.c filter_text.c)
 target_include_directories(engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels>)
 target_compile_definitions(engine PUBLIC TILESTEP_HAS_GPU)
 target_link_libraries(engine PRIVATE CUDA::cudart_static)

@@ -6,9 +6,6 @@
 #include "gpu/rewriter.h"
 #include "probe/protocol.h"
 
-// A gap keeps an access just past one shared variable out of the next. It leaves banks unchanged.
-enum { SHARED_GAP = 128, STATIC_SHARED_LIMIT = 48 * 1024 };
-
 void ts_replace(ts_rewriter *rewriter, ts_span span)
 {
     if (rewriter->edits.count)
@@ -31,40 +28,6 @@ uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol)
     return result->slots[symbol];
 }
 
-static bool is_static_shared(const ts_symbol *symbol)
-{
-    return symbol->space == TS_SPACE_SHARED && symbol->size;
-}
-
-// Gaps would move dynamic shared memory, on whose alignment swizzles may depend.
-static bool may_swizzle_dynamic_shared(const ts_module *module)
-{
-    bool has_dynamic = false, swizzles = false;
-    for (uint32_t i = 0; i < module->symbol_count; i++)
-        has_dynamic |= module->symbols[i].space == TS_SPACE_SHARED && !module->symbols[i].size;
-    for (uint32_t i = 0; i < module->site_count; i++)
-        swizzles |=
-            module->sites[i].agent == TS_AGENT_BULK || module->sites[i].agent == TS_AGENT_WGMMA;
-    return has_dynamic && swizzles;
-}
-
-static bool has_room_for_gaps(const ts_module *module)
-{
-    bool has_room = !may_swizzle_dynamic_shared(module);
-    for (uint32_t kernel = 0; has_room && kernel < module->function_count; kernel++) {
-        if (!module->functions[kernel].is_kernel)
-            continue;
-        bool *reached = ts_reachable_symbols(module, kernel);
-        uint64_t total = 0;
-        for (uint32_t i = 0; i < module->symbol_count; i++)
-            if (reached[i] && is_static_shared(&module->symbols[i]))
-                total += module->symbols[i].size + module->symbols[i].align + SHARED_GAP;
-        has_room = total <= STATIC_SHARED_LIMIT;
-        free(reached);
-    }
-    return has_room;
-}
-
 // Drops the first `word` in `span`, and what follows it up to one of `stops`.
 static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const char *stops)
 {
@@ -79,23 +42,12 @@ static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const ch
     }
 }
 
-// A device function's shared variables move out to where its kernels can name them.
-static void rewrite_declarations(ts_rewriter *rewriter, uint32_t module_start)
+static void drop_managed(ts_rewriter *rewriter)
 {
     const ts_module *module = rewriter->module;
-    uint32_t gap = has_room_for_gaps(module) ? SHARED_GAP : 0;
-    for (uint32_t i = 0; i < module->symbol_count; i++) {
-        const ts_symbol *symbol = &module->symbols[i];
-        if (symbol->space == TS_SPACE_GLOBAL)
-            drop(rewriter, symbol->span, ".attribute(.managed)", " \t\n.");
-        if (!is_static_shared(symbol))
-            continue;
-        ts_replace(rewriter, symbol->span);
-        if (symbol->function != TS_NONE && !module->functions[symbol->function].is_kernel)
-            ts_insert_at(rewriter, module_start);
-        ts_emit(rewriter, ".shared .align %u .b8 %s[%" PRIu64 "];\n", symbol->align, symbol->name,
-                symbol->size + gap);
-    }
+    for (uint32_t i = 0; i < module->symbol_count; i++)
+        if (module->symbols[i].space == TS_SPACE_GLOBAL)
+            drop(rewriter, module->symbols[i].span, ".attribute(.managed)", " \t\n.");
 }
 
 // Only the kernel itself can tell where it sees its shared and constant variables, so before a
@@ -122,6 +74,7 @@ static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
                     symbol->space == TS_SPACE_SHARED ? "shared" : "const", symbol->name,
                     ts_slot_of(rewriter, i) * sizeof(uint64_t));
     }
+    ts_emit_shared_padding(rewriter, reached);
     free(reached);
     ts_emit(rewriter, "ret;\n");
 }
@@ -132,6 +85,12 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
     const ts_module *module = rewriter->module;
     const ts_symbol *frame = function->frame == TS_NONE ? NULL : &module->symbols[function->frame];
     ts_insert_at(rewriter, frame ? frame->span.end : function->body.begin + 1);
+    if (rewriter->options.filtered) {
+        ts_emit_filtered_entry(rewriter, function);
+        return;
+    }
+    if (function->is_kernel && rewriter->options.detail == TS_DETAIL_CHECK)
+        ts_emit(rewriter, "call __tilestep_end_unless_chosen, ();\n");
     if (function->enter_site != TS_NONE &&
         ts_site_is_on(rewriter, &module->sites[function->enter_site])) {
         if (frame)
@@ -161,6 +120,28 @@ static void rewrite_function(ts_rewriter *rewriter, uint32_t index)
     if (function->is_kernel)
         add_placement_mode(rewriter, index);
     add_entry_probes(rewriter, function);
+}
+
+static void rewrite_functions(ts_rewriter *rewriter)
+{
+    const ts_module *module = rewriter->module;
+    const ts_function *only = rewriter->options.filtered;
+    bool *kept = only ? ts_reachable_functions(module, (uint32_t)(only - module->functions)) : NULL;
+    // A kernel may have no fewer registers than the functions that it calls.
+    uint32_t *registers = &rewriter->result->max_registers;
+    *registers = TS_USUAL_REGISTERS;
+    for (uint32_t i = 0; i < module->function_count && !only; i++)
+        if (!module->functions[i].is_kernel)
+            *registers = TS_MAX(*registers, ts_registers_needed(module, &module->functions[i]));
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        if (module->functions[i].is_defined && (!only || kept[i])) {
+            rewrite_function(rewriter, i);
+        } else if (module->functions[i].is_defined) {
+            ts_replace(rewriter, module->functions[i].body);
+            ts_emit(rewriter, "{ ret; }");
+        }
+    }
+    free(kept);
 }
 
 static uint32_t first_declaration(const ts_module *module)
@@ -195,6 +176,8 @@ static void apply_edits(ts_rewriter *rewriter)
     uint32_t copied = 0;
     for (size_t i = 0; i < rewriter->edits.count; i++) {
         const ts_edit *edit = &rewriter->edits.items[i];
+        if (edit->replaced.begin < copied)
+            continue; // inside a function that was left out
         if (edit->replaced.begin > copied)
             ts_buffer_add(ptx, input->ptx + copied, edit->replaced.begin - copied);
         ts_buffer_add(ptx, rewriter->text.data + edit->text_begin,
@@ -211,18 +194,13 @@ void ts_instrument(const ts_module *module, const ts_instrument_options *options
     ts_rewriter rewriter = {.module = module, .options = *options, .result = result};
     uint32_t module_start = first_declaration(module);
     ts_insert_at(&rewriter, module_start);
-    ts_emit(&rewriter, "%s\n", ts_probe_declarations);
-    rewrite_declarations(&rewriter, module_start);
-    // A kernel may have no fewer registers than the functions that it calls.
-    result->max_registers = TS_USUAL_REGISTERS;
-    for (uint32_t i = 0; i < module->function_count; i++)
-        if (!module->functions[i].is_kernel)
-            result->max_registers =
-                TS_MAX(result->max_registers, ts_registers_needed(module, &module->functions[i]));
-    for (uint32_t i = 0; i < module->function_count; i++)
-        if (module->functions[i].is_defined)
-            rewrite_function(&rewriter, i);
+    ts_emit(&rewriter, "%s\n", options->filtered ? ts_filter_declarations : ts_probe_declarations);
+    drop_managed(&rewriter);
+    ts_rewrite_shared_variables(&rewriter, module_start);
+    rewrite_functions(&rewriter);
     apply_edits(&rewriter);
+    if (options->filtered)
+        ts_drop_debug_information(&result->ptx);
     free(rewriter.edits.items);
     free(rewriter.text.data);
 }

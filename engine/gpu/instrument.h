@@ -6,12 +6,14 @@
 
 // The probe is a module of its own, so that it is optimised even beside a -G kernel.
 extern const char ts_probe_module[], ts_probe_declarations[];
+extern const char ts_filter_module[], ts_filter_declarations[];
 
 enum { TS_USUAL_REGISTERS = 64 }; // so that a block of 1,024 threads fits
 
 typedef struct ts_instrument_options {
     ts_detail detail;
     bool is_forced, is_held;
+    const ts_function *filtered; // the one kernel to keep, with calls to the filter; or NULL
 } ts_instrument_options;
 
 typedef struct ts_instrumented {

@@ -11,12 +11,6 @@ static const ts_site *site_of_role(const ts_rewriter *rewriter, const ts_site *s
     return &module->sites[ts_copy_site(module, ts_site_instruction(rewriter, site), role)];
 }
 
-static void emit_if_ok(ts_rewriter *rewriter, const ts_site *site)
-{
-    ts_emit(rewriter, "@%%ts_ok ");
-    ts_emit_unchanged(rewriter, ts_site_instruction(rewriter, site));
-}
-
 static void emit_mbarrier_check(ts_rewriter *rewriter, const ts_site *site)
 {
     uint32_t flags = site->width | PROBE_WRITES | PROBE_VALUES;
@@ -41,10 +35,11 @@ static uint32_t emit_ends(ts_rewriter *rewriter, const ts_site *read)
     return read->width | (rewriter->options.detail == TS_DETAIL_FULL ? PROBE_VALUES : 0);
 }
 
-static void emit_thread_copy(ts_rewriter *rewriter, const ts_site *read, const ts_async_copy *copy)
+void ts_emit_source_size(ts_rewriter *rewriter, const ts_site *read)
 {
-    uint32_t flags = emit_ends(rewriter, read);
-    const ts_operand *size = copy->source_size;
+    ts_async_copy copy;
+    ts_async_copy_parts(ts_site_instruction(rewriter, read), &copy);
+    const ts_operand *size = copy.source_size;
     const ts_register *registers = rewriter->module->functions[read->function].registers;
     if (!size)
         ts_emit(rewriter, "mov.b32 %%ts_word, %u;\n", read->width);
@@ -53,12 +48,18 @@ static void emit_thread_copy(ts_rewriter *rewriter, const ts_site *read, const t
                 TS_TEXT(rewriter, size->span));
     else
         ts_emit(rewriter, "mov.b32 %%ts_word, %.*s;\n", TS_TEXT(rewriter, size->span));
+}
+
+static void emit_thread_copy(ts_rewriter *rewriter, const ts_site *read)
+{
+    uint32_t flags = emit_ends(rewriter, read);
+    ts_emit_source_size(rewriter, read);
     ts_emit(rewriter,
             "call (%%ts_token), __tilestep_copy, (%u, %u, %u, %%ts_part0, %%ts_part1, %%ts_part2, "
             "%%ts_part3, %%ts_word);\nsetp.ne.u32 %%ts_ok, %%ts_token, 0;\n",
             ts_site_number(rewriter, read),
             ts_site_number(rewriter, site_of_role(rewriter, read, TS_COPY_WRITE)), flags);
-    emit_if_ok(rewriter, read);
+    ts_emit_if_ok(rewriter, read);
 }
 
 // Stands in for a copy that is skipped, so that nobody waits for it. The bytes are in %ts_token,
@@ -105,7 +106,7 @@ static void emit_bulk_copy(ts_rewriter *rewriter, const ts_site *read, const ts_
     for (uint32_t axis = 0; axis < TS_MAX_TENSOR_RANK; axis++)
         emit_word_argument(rewriter, axis < copy->rank ? &copy->coordinates[axis] : NULL);
     ts_emit(rewriter, ");\nsetp.lt.u32 %%ts_ok, %%ts_token, %u;\n", PROBE_BAD_COPY);
-    emit_if_ok(rewriter, read);
+    ts_emit_if_ok(rewriter, read);
     if (!copy->mbarrier)
         return;
     uint32_t done = rewriter->label_count++;
@@ -126,7 +127,7 @@ static void emit_async_store(ts_rewriter *rewriter, const ts_site *write, const 
             write->width);
     emit_mbarrier_check(rewriter, site_of_role(rewriter, write, TS_COPY_SIGNAL));
     ts_emit(rewriter, "@!%%ts_ok bra $ts_%u;\nmov.pred %%ts_ok, %%ts_fits; }\n", done);
-    emit_if_ok(rewriter, write);
+    ts_emit_if_ok(rewriter, write);
     ts_emit(rewriter, "@%%ts_ok bra $ts_%u;\nmov.b32 %%ts_token, %u;\n", done, write->width);
     emit_signal(rewriter, copy);
     ts_emit(rewriter, "$ts_%u:\n", done);
@@ -137,7 +138,7 @@ void ts_emit_copy(ts_rewriter *rewriter, const ts_site *site)
     ts_async_copy copy;
     ts_async_copy_parts(ts_site_instruction(rewriter, site), &copy);
     if (copy.agent == TS_AGENT_COPY)
-        emit_thread_copy(rewriter, site, &copy);
+        emit_thread_copy(rewriter, site);
     else if (copy.agent == TS_AGENT_BULK)
         emit_bulk_copy(rewriter, site, &copy);
     else
@@ -178,7 +179,7 @@ static void emit_mbarrier(ts_rewriter *rewriter, const ts_site *first, const ts_
         }
         emit_mbarrier_check(rewriter, site);
     }
-    emit_if_ok(rewriter, first);
+    ts_emit_if_ok(rewriter, first);
 }
 
 static bool is_wait(ts_sync sync)

@@ -15,16 +15,30 @@ uint32_t ts_registers_needed(const ts_module *module, const ts_function *functio
     return (uint32_t)ts_round_up(needed, REGISTER_GRAIN);
 }
 
-// The address and the base are in their scratch registers, and the stride in bytes in %ts_word.
+void ts_emit_matrix_stride(ts_rewriter *rewriter, const ts_matrix_instruction *matrix)
+{
+    uint32_t bits = ts_element_bits(matrix->d.type);
+    if (matrix->stride)
+        ts_emit(rewriter, "mul.lo.s32 %%ts_word, %.*s, %u; shr.s32 %%ts_word, %%ts_word, 3;\n",
+                TS_TEXT(rewriter, matrix->stride->span), bits);
+    else
+        ts_emit(rewriter, "mov.b32 %%ts_word, %u;\n", matrix->line_length * bits / 8);
+}
+
+void ts_emit_matrix_shape(ts_rewriter *rewriter, const ts_matrix_instruction *matrix)
+{
+    uint32_t line_bytes = matrix->line_length * ts_element_bits(matrix->d.type) / 8;
+    ts_emit(rewriter, ", %u, %u, %%ts_word, %u, %u);\n", matrix->piece_count,
+            matrix->is_wmma ? line_bytes : 0, matrix->address_align, matrix->stride_align);
+}
+
+// The address, the base and the stride are in their scratch registers.
 static void emit_pieces(ts_rewriter *rewriter, const ts_site *site,
                         const ts_matrix_instruction *matrix, uint32_t flags)
 {
-    uint32_t line_bytes = matrix->line_length * ts_element_bits(matrix->d.type) / 8;
-    ts_emit(rewriter,
-            "call (%%ts_token), __tilestep_matrix, (%u, %u, %%ts_address, %%ts_base, %u, %u, "
-            "%%ts_word, %u, %u);\n",
-            ts_site_number(rewriter, site), flags | site->width | PROBE_PIECE, matrix->piece_count,
-            matrix->is_wmma ? line_bytes : 0, matrix->address_align, matrix->stride_align);
+    ts_emit(rewriter, "call (%%ts_token), __tilestep_matrix, (%u, %u, %%ts_address, %%ts_base",
+            ts_site_number(rewriter, site), flags | site->width | PROBE_PIECE);
+    ts_emit_matrix_shape(rewriter, matrix);
 }
 
 // One bad piece skips the whole instruction. A store is logged once its values are in memory.
@@ -32,14 +46,10 @@ static void emit_transfer(ts_rewriter *rewriter, const ts_site *site,
                           const ts_matrix_instruction *matrix)
 {
     bool stores = matrix->kind == TS_MATRIX_STORE;
-    uint32_t skip = rewriter->label_count++, bits = ts_element_bits(matrix->d.type);
+    uint32_t skip = rewriter->label_count++;
     ts_emit_address(rewriter, site);
     ts_emit_base(rewriter, site);
-    if (matrix->stride)
-        ts_emit(rewriter, "mul.lo.s32 %%ts_word, %.*s, %u; shr.s32 %%ts_word, %%ts_word, 3;\n",
-                TS_TEXT(rewriter, matrix->stride->span), bits);
-    else
-        ts_emit(rewriter, "mov.b32 %%ts_word, %u;\n", matrix->line_length * bits / 8);
+    ts_emit_matrix_stride(rewriter, matrix);
     emit_pieces(rewriter, site, matrix,
                 stores                                       ? PROBE_WRITES | PROBE_UNLOGGED
                 : rewriter->options.detail == TS_DETAIL_FULL ? PROBE_VALUES

@@ -36,7 +36,9 @@ static void emit_note(ts_rewriter *rewriter, const ts_site *site)
     const ts_module *module = rewriter->module;
     const ts_instruction *instruction = &module->instructions[site->instruction];
     uint32_t skip = site->kind == TS_EVENT_LINE ? TS_NONE : open_guard(rewriter, instruction);
-    if (site->kind == TS_EVENT_VARIABLE) {
+    if (rewriter->options.filtered) {
+        ts_emit_filtered_note(rewriter, site);
+    } else if (site->kind == TS_EVENT_VARIABLE) {
         ts_emit_bits(rewriter, &module->functions[site->function], site->source_register);
         ts_emit(rewriter, "call __tilestep_note, (%u, %u, %%ts_bits);\n",
                 ts_site_number(rewriter, site), site->width > sizeof(uint32_t) ? 2 : 1);
@@ -123,7 +125,9 @@ static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
     const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_replace(rewriter, instruction->span);
     uint32_t skip = open_guard(rewriter, instruction);
-    if (site->is_matrix) {
+    if (rewriter->options.filtered) {
+        ts_emit_filtered_operation(rewriter, site);
+    } else if (site->is_matrix) {
         ts_emit_matrix(rewriter, site);
     } else if (site->copy_role) {
         ts_emit_copy(rewriter, site);

@@ -10,12 +10,12 @@ enum { TABLE_ALIGN = 128, PORTABLE_CLUSTER_SIZE = 8 };
 
 static const char *const setting_up = "set up the launch";
 
-static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel, ts_error *error)
+bool ts_gpu_find_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                        CUfunction *kernel, ts_error *error)
 {
     if (!ts_gpu_is_usable(gpu, error))
         return false;
-    if (!TS_TRY(gpu, "find the kernel", error, cuModuleGetFunction, kernel,
-                gpu->modules.items[launch->module_index].handle,
+    if (!TS_TRY(gpu, "find the kernel", error, cuModuleGetFunction, kernel, loaded->handle,
                 launch->module->functions[launch->kernel].name))
         return false;
     if (gpu->driver.cuFuncSetAttribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -28,11 +28,11 @@ static bool find_kernel(ts_gpu *gpu, const ts_launch *launch, CUfunction *kernel
     return true;
 }
 
-static bool start_kernel(ts_gpu *gpu, const ts_launch *launch, ts_dim3 grid, bool cooperative,
-                         ts_error *error)
+bool ts_gpu_start_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                         ts_dim3 grid, ts_error *error)
 {
     CUfunction kernel;
-    if (!find_kernel(gpu, launch, &kernel, error))
+    if (!ts_gpu_find_kernel(gpu, loaded, launch, &kernel, error))
         return false;
     const ts_function *function = &launch->module->functions[launch->kernel];
     void **parameters = ts_alloc(function->parameter_count, sizeof *parameters);
@@ -41,7 +41,7 @@ static bool start_kernel(ts_gpu *gpu, const ts_launch *launch, ts_dim3 grid, boo
                                  launch->module->symbols[function->parameters[i].index].offset);
     ts_dim3 block = launch->block, cluster = launch->cluster;
     CUlaunchAttribute attributes[] = {
-        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = cooperative},
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = launch->cooperative},
         {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
          .value.clusterDim = {cluster.x, cluster.y, cluster.z}}};
     CUlaunchConfig config = {grid.x,
@@ -80,21 +80,21 @@ static bool upload_tables(ts_gpu *gpu, const ts_buffer *tables, ts_error *error)
     return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, gpu->tables, tables->data, tables->size);
 }
 
-static bool upload_control(ts_gpu *gpu, const ts_launch *launch, const probe_control *control,
+static bool upload_control(ts_gpu *gpu, const ts_gpu_module *loaded, const probe_control *control,
                            ts_error *error)
 {
-    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD,
-                  gpu->modules.items[launch->module_index].control, control, sizeof *control);
+    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, loaded->control, control, sizeof *control);
 }
 
-static bool ask_for_placements(ts_gpu *gpu, ts_launch *launch, ts_error *error)
+bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_launch *launch,
+                               ts_error *error)
 {
-    const ts_instrumented *instrumented = &gpu->modules.items[launch->module_index].instrumented;
+    const ts_instrumented *instrumented = &loaded->instrumented;
     ts_buffer table = {0};
-    add_table(&table, NULL, instrumented->slot_symbols.count * sizeof(uint64_t));
+    add_table(&table, NULL, (instrumented->slot_symbols.count + 1) * sizeof(uint64_t));
     bool placed = upload_tables(gpu, &table, error) &&
-                  upload_control(gpu, launch, &(probe_control){.placements = gpu->tables}, error) &&
-                  start_kernel(gpu, launch, ts_cluster_shape(launch), false, error) &&
+                  upload_control(gpu, loaded, &(probe_control){.placements = gpu->tables}, error) &&
+                  ts_gpu_start_kernel(gpu, loaded, launch, ts_cluster_shape(launch), error) &&
                   TS_TRY(gpu, setting_up, error, cuMemcpyDtoH, table.data, gpu->tables, table.size);
     for (uint32_t i = 0; placed && i < launch->region_count; i++) {
         ts_region *region = &launch->regions[i];
@@ -126,12 +126,13 @@ bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
     CUfunction kernel;
-    if (!find_kernel(gpu, launch, &kernel, error) ||
+    const ts_gpu_module *loaded = ts_gpu_module_of(gpu, launch);
+    if (!ts_gpu_find_kernel(gpu, loaded, launch, &kernel, error) ||
         (launch->cooperative && !check_residency(gpu, launch, kernel, error)))
         return false;
     if (gpu->options.may_begin_phase && ts_volume(launch->grid) > TS_MAX_HELD_BLOCKS)
         return ts_fail(error, "a held launch may have %u blocks at most", TS_MAX_HELD_BLOCKS);
-    return gpu->options.uninstrumented || ask_for_placements(gpu, launch, error);
+    return gpu->options.uninstrumented || ts_gpu_ask_for_placements(gpu, loaded, launch, error);
 }
 
 static probe_range range_of(const ts_region *region)
@@ -234,9 +235,10 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 
     ts_buffer tables = {0};
     add_ranges(launch, &tables, &control);
-    control.bases =
-        add_bases(&gpu->modules.items[launch->module_index].instrumented, launch, &tables);
+    control.bases = add_bases(&ts_gpu_module_of(gpu, launch)->instrumented, launch, &tables);
     control.blocks = add_table(&tables, NULL, control.traced_count * sizeof(probe_block));
+    if (gpu->chosen_blocks)
+        control.chosen = add_table(&tables, gpu->chosen_blocks, ts_volume(launch->grid));
     bool prepared = (!gpu->options.turns || add_turns(gpu, launch, &tables, &control, error)) &&
                     upload_tables(gpu, &tables, error);
     free(tables.data);
@@ -246,12 +248,13 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
     control.blocks += gpu->tables;
     control.turns += gpu->options.turns ? gpu->tables : 0;
     control.threads += gpu->tables;
+    control.chosen += gpu->chosen_blocks ? gpu->tables : 0;
     return prepared && prepare_heap(gpu, &control, error) &&
-           upload_control(gpu, launch, &control, error);
+           upload_control(gpu, ts_gpu_module_of(gpu, launch), &control, error);
 }
 
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 {
     return (gpu->options.uninstrumented || prepare_probe(gpu, launch, error)) &&
-           start_kernel(gpu, launch, launch->grid, launch->cooperative, error);
+           ts_gpu_start_kernel(gpu, ts_gpu_module_of(gpu, launch), launch, launch->grid, error);
 }

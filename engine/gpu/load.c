@@ -83,8 +83,8 @@ static CUresult add_text(ts_gpu *gpu, CUlinkState linker, const char *ptx, uintp
 }
 
 // Goes by way of machine code, which gets one correction before it is loaded.
-static CUresult load_instrumented(ts_gpu *gpu, CUjit_option *options, void **values,
-                                  unsigned option_count, ts_gpu_module *loaded)
+static CUresult load_instrumented(ts_gpu *gpu, const char *linked, CUjit_option *options,
+                                  void **values, unsigned option_count, ts_gpu_module *loaded)
 {
     const ts_driver *driver = &gpu->driver;
     CUlinkState linker;
@@ -93,7 +93,7 @@ static CUresult load_instrumented(ts_gpu *gpu, CUjit_option *options, void **val
         return result;
     void *image = NULL;
     size_t size = 0;
-    result = add_text(gpu, linker, ts_probe_module, TS_USUAL_REGISTERS);
+    result = add_text(gpu, linker, linked, TS_USUAL_REGISTERS);
     if (result == CUDA_SUCCESS)
         result = add_text(gpu, linker, loaded->instrumented.ptx.data,
                           loaded->instrumented.max_registers);
@@ -107,7 +107,8 @@ static CUresult load_instrumented(ts_gpu *gpu, CUjit_option *options, void **val
     return result;
 }
 
-static bool assemble(ts_gpu *gpu, const ts_module *module, ts_gpu_module *loaded, ts_error *error)
+bool ts_gpu_assemble(ts_gpu *gpu, const ts_module *module, const char *linked,
+                     ts_gpu_module *loaded, ts_error *error)
 {
     char log[COMPILER_LOG_BYTES] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -119,10 +120,12 @@ static bool assemble(ts_gpu *gpu, const ts_module *module, ts_gpu_module *loaded
                                                 values);
         free(text);
     } else {
-        result = load_instrumented(gpu, options, values, TS_COUNT(options), loaded);
+        result = load_instrumented(gpu, linked, options, values, TS_COUNT(options), loaded);
     }
-    if (ts_driver_check(&gpu->driver, result, "load the kernel on the GPU", error))
+    if (ts_driver_check(&gpu->driver, result, "load the kernel on the GPU", error)) {
+        gpu->driver.cuModuleGetGlobal(&loaded->control, NULL, loaded->handle, "__tilestep");
         return true;
+    }
     return ts_fail(error,
                    "%s\n%s\nThe %s is sm_%u, and its driver serves CUDA %s. If the kernel needs "
                    "more, use --on sim.",
@@ -138,13 +141,12 @@ bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
         .detail = detail, .is_forced = gpu->options.turns, .is_held = gpu->options.may_begin_phase};
     if (!gpu->options.uninstrumented)
         ts_instrument(module, &options, &loaded.instrumented);
-    if (!assemble(gpu, module, &loaded, error)) {
+    if (!ts_gpu_assemble(gpu, module, ts_probe_module, &loaded, error)) {
         ts_instrumented_free(&loaded.instrumented);
         return false;
     }
     if (may_recurse(module))
         gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES);
-    gpu->driver.cuModuleGetGlobal(&loaded.control, NULL, loaded.handle, "__tilestep");
     for (uint32_t i = 0; i < module->symbol_count; i++) {
         const ts_symbol *symbol = &module->symbols[i];
         CUdeviceptr address = 0; // stays so for a variable that the driver dropped as unused
@@ -154,4 +156,11 @@ bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
     }
     TS_PUSH(gpu->modules, loaded);
     return true;
+}
+
+void ts_gpu_unload(ts_gpu *gpu, ts_gpu_module *loaded)
+{
+    if (!gpu->is_lost && loaded->handle)
+        gpu->driver.cuModuleUnload(loaded->handle);
+    ts_instrumented_free(&loaded->instrumented);
 }

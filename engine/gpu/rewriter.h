@@ -3,11 +3,17 @@
 #define TILESTEP_GPU_REWRITER_H
 
 #include "gpu/instrument.h"
+#include "ptx/matrix.h"
 
 typedef struct ts_edit {
     ts_span replaced;
     size_t text_begin, text_end; // in the rewriter's `text`
 } ts_edit;
+
+typedef struct ts_shared_spacing {
+    uint32_t gap, unit;
+    uint32_t dynamic_align; // 0 unless it needs help
+} ts_shared_spacing;
 
 typedef struct ts_rewriter {
     const ts_module *module;
@@ -16,6 +22,7 @@ typedef struct ts_rewriter {
     TS_VECTOR(ts_edit) edits;
     ts_buffer text; // what is emitted goes to the latest edit
     uint32_t label_count;
+    ts_shared_spacing spacing;
 } ts_rewriter;
 
 // Begins an edit. Edits at one place keep their order.
@@ -68,6 +75,7 @@ void ts_emit_zero(ts_rewriter *rewriter, const ts_site *site, const ts_operand *
 void ts_emit_unchanged(ts_rewriter *rewriter, const ts_instruction *instruction);
 void ts_emit_unaligned(ts_rewriter *rewriter, const char *opcode,
                        const ts_instruction *instruction);
+void ts_emit_if_ok(ts_rewriter *rewriter, const ts_site *site); // its instruction
 
 // Each takes the place of the instruction, less its guard, given the first of its own sites.
 void ts_emit_access(ts_rewriter *rewriter, const ts_site *site);
@@ -77,6 +85,23 @@ void ts_emit_matrix(ts_rewriter *rewriter, const ts_site *site);
 
 // Checks an access and logs it if that comes first. %ts_ok says whether to make it.
 void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site);
+
+// Leave in %ts_word the bytes that a cp.async reads, and those between a matrix's lines.
+void ts_emit_source_size(ts_rewriter *rewriter, const ts_site *read);
+void ts_emit_matrix_stride(ts_rewriter *rewriter, const ts_matrix_instruction *matrix);
+// Ends a call with the arguments that give a matrix's pieces.
+void ts_emit_matrix_shape(ts_rewriter *rewriter, const ts_matrix_instruction *matrix);
+
+// In instrument_shared.c. The second goes in a kernel's placement code, given the symbols it
+// reaches.
+void ts_rewrite_shared_variables(ts_rewriter *rewriter, uint32_t module_start);
+void ts_emit_shared_padding(ts_rewriter *rewriter, const bool *reached);
+
+// In filter/instrument.c.
+void ts_emit_filtered_entry(ts_rewriter *rewriter, const ts_function *function);
+void ts_emit_filtered_note(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_filtered_operation(ts_rewriter *rewriter, const ts_site *site);
+void ts_drop_debug_information(ts_buffer *ptx);
 
 // More than TS_USUAL_REGISTERS only for a wide wgmma, whose registers cannot be spilled.
 uint32_t ts_registers_needed(const ts_module *module, const ts_function *function);

@@ -11,12 +11,12 @@ static const double asking_seconds = 0.5; // of silence, before asking if any th
 static const double deadlock_seconds = 2;
 static const double stopping_seconds = 1;
 
-void ts_gpu_nap(void)
+static void nap(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
 
-ts_status ts_gpu_fault(ts_gpu *gpu, CUresult result)
+static ts_status fault(ts_gpu *gpu, CUresult result)
 {
     const char *cause = NULL;
     gpu->driver.cuGetErrorString(result, &cause);
@@ -53,25 +53,43 @@ static void serve_held_blocks(ts_gpu *gpu, const ts_decoder *decoder)
     }
 }
 
-static void raise_flag(ts_gpu *gpu, const ts_launch *launch, size_t offset)
+static void raise_flag(ts_gpu *gpu, const ts_gpu_module *loaded, size_t offset)
 {
-    gpu->driver.cuMemcpyHtoDAsync(gpu->modules.items[launch->module_index].control + offset,
-                                  (const void *)&gpu->page->mailbox.one, sizeof(uint32_t),
-                                  gpu->side_stream);
+    gpu->driver.cuMemcpyHtoDAsync(loaded->control + offset, (const void *)&gpu->page->mailbox.one,
+                                  sizeof(uint32_t), gpu->side_stream);
 }
 
 // Threads that wait at a barrier cannot see the flag. Those end with the process.
-static void stop_kernel(ts_gpu *gpu, const ts_launch *launch)
+static void stop_kernel(ts_gpu *gpu, const ts_gpu_module *loaded)
 {
-    raise_flag(gpu, launch, offsetof(probe_control, stop));
+    raise_flag(gpu, loaded, offsetof(probe_control, stop));
     double deadline = ts_seconds() + stopping_seconds;
     CUresult result;
     while ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
            ts_seconds() < deadline)
-        ts_gpu_nap();
+        nap();
     gpu->is_lost = result != CUDA_SUCCESS;
     // Records that nobody took must not pass for those of a later launch.
     gpu->ring.position += 2 * (uint64_t)PROBE_RING_SLOTS;
+}
+
+ts_status ts_gpu_await(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_reporter *reporter)
+{
+    CUresult result;
+    for (double began = ts_seconds();
+         (result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY;) {
+        if (!reporter->keep_going(reporter->context)) {
+            if (loaded->control)
+                stop_kernel(gpu, loaded);
+            gpu->is_lost |= !loaded->control;
+            return (ts_status){TS_END_CANCELLED, ""};
+        }
+        if (ts_seconds() - began > spin_seconds)
+            nap();
+    }
+    if (result == CUDA_SUCCESS)
+        result = gpu->driver.cuStreamSynchronize(NULL);
+    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : fault(gpu, result);
 }
 
 static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
@@ -88,6 +106,11 @@ static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
                      "The GPU left the schedule: thread %u of block %u made an access in %s that "
                      "the schedule does not have.",
                      box->failed_thread, box->failed_block,
+                     module->functions[module->sites[box->failed_site].function].source_name);
+    else if (box->failure == PROBE_UNKNOWN_TENSOR_MAP && box->failed_site < module->site_count)
+        ts_error_set(&gpu->message,
+                     "A tensor copy in %s has a map that is interleaved, for im2col or of another "
+                     "rank, which is not supported.",
                      module->functions[module->sites[box->failed_site].function].source_name);
     else
         ts_error_set(&gpu->message,
@@ -110,7 +133,7 @@ static uint32_t find_deadlock(ts_gpu *gpu, const ts_decoder *decoder, silence *q
         gpu->page->mailbox.is_running = 0;
         *quiet = (silence){decoder->progress, now, false};
     } else if (!quiet->has_asked && now - quiet->since > asking_seconds) {
-        raise_flag(gpu, decoder->launch, offsetof(probe_control, is_asked));
+        raise_flag(gpu, ts_gpu_module_of(gpu, decoder->launch), offsetof(probe_control, is_asked));
         *quiet = (silence){decoder->progress, now - asking_seconds, true};
     }
     return now - quiet->since > deadlock_seconds ? ts_find_waiting_block(decoder) : TS_NONE;
@@ -146,12 +169,12 @@ static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
             return (ts_status){TS_END_DEADLOCK, gpu->message.message};
         }
         if (now - last_heard > spin_seconds)
-            ts_gpu_nap();
+            nap();
     }
     if (gpu->page->mailbox.failure)
         return probe_failure(gpu, decoder->launch);
     *has_ended = true;
-    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
+    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : fault(gpu, result);
 }
 
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
@@ -164,7 +187,7 @@ ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_repo
     bool has_ended = false;
     ts_status status = watch(gpu, &decoder, &has_ended);
     if (!has_ended)
-        stop_kernel(gpu, launch);
+        stop_kernel(gpu, ts_gpu_module_of(gpu, launch));
     ts_decoder_close(&decoder);
     return status;
 }

@@ -19,15 +19,7 @@ static ts_status launch_and_wait(ts_gpu *gpu, const ts_launch *launch, const ts_
 {
     if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
         return (ts_status){TS_END_REFUSED, gpu->message.message};
-    while (gpu->driver.cuStreamQuery(NULL) == CUDA_ERROR_NOT_READY) {
-        if (!reporter->keep_going(reporter->context)) {
-            gpu->is_lost = true;
-            return (ts_status){TS_END_CANCELLED, ""};
-        }
-        ts_gpu_nap();
-    }
-    CUresult result = gpu->driver.cuStreamSynchronize(NULL);
-    return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : ts_gpu_fault(gpu, result);
+    return ts_gpu_await(gpu, ts_gpu_module_of(gpu, launch), reporter);
 }
 
 static void report_lines(FILE *printed, uint32_t site, const ts_reporter *reporter)

@@ -108,6 +108,9 @@ static __device__ __noinline__ bool __tilestep_move_piece(const bulk_copy &copy,
     }
     if (!write_size)
         return true;
+    // An H100 stores the whole of a ragged last piece.
+    if (is_allowed(to, flags | PROBE_WRITES, copy.to_base, 0))
+        write_size = TS_BOX_PIECE_BYTES;
     piece read = __tilestep_read_piece(copy.read_site, flags, from, copy.from_base, read_size,
                                        copy.map ? ts_tensor_fill(copy.map) : 0);
     flags |= PROBE_WRITES;
@@ -165,6 +168,8 @@ PROBE_ENTRY uint32_t __tilestep_bulk(uint32_t read_site, uint32_t flags, uint64_
         if (!log_piece(copy.loads_box ? read_site : read_site + 2, map_flags, map, 0, {}))
             return PROBE_BAD_COPY;
         copy.map = (const ts_tensor_map *)map;
+        if (copy.map->is_im2col || copy.map->interleave || copy.map->last_axis + 1 != rank)
+            give_up(PROBE_UNKNOWN_TENSOR_MAP, read_site);
         copy.pieces = (uint32_t)min(ts_box_piece_count(copy.map), (uint64_t)1 << 20);
         size = copy.pieces * TS_BOX_PIECE_BYTES;
     }

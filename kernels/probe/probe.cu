@@ -28,6 +28,12 @@ PROBE_ENTRY void __tilestep_end_if_stopped()
     }
 }
 
+PROBE_ENTRY void __tilestep_end_unless_chosen()
+{
+    if (__tilestep.chosen && !((const uint8_t *)__tilestep.chosen)[block_number()])
+        end_thread();
+}
+
 // `selector` and `bounds` are shfl's operands b and c.
 PROBE_ENTRY void __tilestep_warp(uint32_t site, uint32_t members, uint32_t shuffle,
                                  uint32_t selector, uint32_t bounds)

@@ -68,6 +68,7 @@ enum probe_failure {
     PROBE_LOCK_STUCK,
     PROBE_TURN_NEVER_CAME,
     PROBE_LEFT_SCHEDULE,
+    PROBE_UNKNOWN_TENSOR_MAP,
 };
 
 typedef struct probe_range {
@@ -110,6 +111,7 @@ typedef struct probe_control {
     uint64_t bases;         // one range per variable that an access is known to derive from
     uint64_t blocks;
     uint64_t placements; // if set, the kernel only writes its variables' addresses there
+    uint64_t chosen;     // if set, a byte for each block: whether it runs
     uint64_t workspace;
     uint64_t heap, heap_size, heap_state; // the last points to a ts_heap
     uint64_t shared_window;               // the generic address of rank 0's shared address 0
