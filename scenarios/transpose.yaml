@@ -1,13 +1,12 @@
 format: 1
 title: Transpose, coalescing and banks
-summary: Three ways to turn a 32x32 matrix. All are right; they differ in what memory has to do.
+summary: Three ways to turn a 64x96 matrix. All are right; they differ in what memory has to do.
 topic: Shared memory
 position: 80
 
+grid: [3, 2]
 block: [32, 32]
-args:
-  in: iota:32x32
-  out: uninit:32x32
+args: {in: "iota:64x96", out: "uninit:96x64", rows: 64, cols: 96}
 outcomes: one
 
 variants:
@@ -15,8 +14,16 @@ variants:
     title: "Slow: columns in global memory"
     source: ../kernels/transpose/naive.cu
     findings: [uncoalesced]
-    shows: sectors("out[") == 1024 and sectors("in[") == 128
+    shows: sectors("out[") == 6144 and sectors("in[") == 768
     stops:
+      - at: {read: in, block: 1}
+        view: {pane: tiles, line: "out["}
+        say: Block (1,0) turns one 32x32 tile. A warp reads along a row of it.
+        ask: Where in out will that warp write?
+        answer: Down a column, with 64 ints from one lane's cell to the next.
+      - at: {write: out, block: 1}
+        view: {pane: tiles}
+        say: Rows lie in one piece in memory, so the cells of a column lie far apart.
       - at: {read: in}
         view: {pane: cost}
         say: >-
@@ -30,42 +37,48 @@ variants:
           Writing down a column, every lane hits a sector of its own:
           {plural(sectors("out["), "sector")}, with 4 useful bytes in each 32.
       - at: end
-        view: {pane: memory, cell: "out[0][1]"}
-        claim: &turned all(i, 32, all(j, 32, out[i][j] == in[j][i]))
+        view: {pane: tiles, block: 1, matrices: values}
+        claim: &turned all(i, 96, all(j, 64, out[i][j] == in[j][i]))
         say: In all, {sectors("in[")} sectors to read and {sectors("out[")} to write the same data.
 
   - name: tiled
     title: "Better: columns in shared memory"
     source: ../kernels/transpose/tiled.cu
     findings: [bank-conflict]
-    shows: sectors("out[") == 128 and conflicts() == 992
+    shows: sectors("out[") == 768 and conflicts() == 5952
     stops:
-      - at: {phase: 1}
-        view: {pane: memory, cell: "tile[1][0]", line: "= tile[x][y]"}
+      - at: {phase: 1, block: 1}
+        view: {pane: tiles, cell: "tile[1][0]", line: "= tile[x][y]"}
         say: Shared memory has 32 banks, and word w lives in bank w % 32. A row here is 32 words.
         ask: A warp now reads one column of the tile. How many banks does that touch?
         answer: One. Words 0, 32, 64 and so on all live in bank 0.
+      - at: {write: out, block: 1}
+        view: {pane: tiles}
+        say: A column of the tile goes to a row of out, so global memory only ever sees rows.
       - at: {read: tile}
         key: true
         view: {pane: cost}
-        claim: conflicts() == reads(tile) - 1
         say: >-
-          {plural(reads(tile), "lane wants", "lanes want")} different words of one bank, which
-          serves one at a time: {plural(conflicts() + 1, "pass", "passes")}.
+          The lanes want different words of one bank, which serves one at a time: a pass for each
+          lane.
       - &totals
         at: end
-        view: {pane: memory, cell: "out[0][1]"}
+        view: {pane: tiles, block: 1, matrices: blocks}
         claim: *turned
         say: >-
-          {sectors("out[")} sectors written, where the naive kernel needs 1024, and
+          {sectors("out[")} sectors written, where the naive kernel needs 6144, and
           {plural(conflicts(), "bank conflict")}.
 
   - name: padded
     title: "Fast: a padded tile"
     source: ../kernels/transpose/padded.cu
     findings: []
-    shows: sectors("out[") == 128
+    shows: sectors("out[") == 768
     stops:
+      - at: {phase: 1, block: 1}
+        view: {pane: tiles, cell: "tile[0][32]"}
+        claim: not written(tile[0][32])
+        say: The tile has a 33rd column, which nobody writes. It only shifts the rows after it.
       - at: {read: tile}
         key: true
         view: {pane: cost}

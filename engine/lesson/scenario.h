@@ -35,13 +35,24 @@ typedef struct ts_anchor {
     uint32_t pass;          // which occurrence, from 1, or TS_LAST_PASS; 0 if not given
 } ts_anchor;
 
+// What the tile view's matrices show. Walk-throughs store these numbers: add to the end only.
+typedef enum ts_paint {
+    TS_PAINT_TILES,
+    TS_PAINT_VALUES,
+    TS_PAINT_BLOCKS,
+    TS_PAINT_WARPS,
+    TS_PAINT_THREADS,
+    TS_PAINT_WRONG,
+    TS_PAINTS
+} ts_paint;
+
 typedef struct ts_view {
-    const char *pane;           // "source", "threads", "memory", "printf", "timeline", "findings",
-                                // "cost"
+    const char *pane;           // its name in the explorer
     const char *block, *thread; // expressions
     const char *cell;           // an expression that names a cell or an array
     const char *line;           // text that the source line to select holds
     const char *variable;       // by which to colour the threads
+    ts_paint matrices;
 } ts_view;
 
 typedef struct ts_stop {

@@ -1,16 +1,16 @@
-// A block shares 2x2 tiles of a and b.
+// A block shares 16x16 tiles of a and b.
 __global__ void matmul(int *a, int *b, int *c, int n)
 {
-    __shared__ int ta[2][2], tb[2][2];
-    int y = threadIdx.y, row = blockIdx.y * 2 + y;
-    int x = threadIdx.x, col = blockIdx.x * 2 + x;
+    __shared__ int a_tile[16][16], b_tile[16][16];
+    int y = threadIdx.y, row = blockIdx.y * 16 + y;
+    int x = threadIdx.x, col = blockIdx.x * 16 + x;
     int sum = 0;
-    for (int k = 0; k < n; k += 2) {
-        ta[y][x] = a[row * n + k + x];
-        tb[y][x] = b[(k + y) * n + col];
+    for (int k = 0; k < n; k += 16) {
+        a_tile[y][x] = a[row * n + k + x];
+        b_tile[y][x] = b[(k + y) * n + col];
         __syncthreads(); // the tiles are whole
-        sum += ta[y][0] * tb[0][x];
-        sum += ta[y][1] * tb[1][x];
+        for (int i = 0; i < 16; i++)
+            sum += a_tile[y][i] * b_tile[i][x];
         __syncthreads(); // the tiles are used up
     }
     c[row * n + col] = sum;

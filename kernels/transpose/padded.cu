@@ -1,10 +1,11 @@
 // A spare column moves each row to the next bank.
-__global__ void transpose(const int *in, int *out)
+__global__ void transpose(const int *in, int *out, int rows, int cols)
 {
     __shared__ int tile[32][33];
-    int x = threadIdx.x, y = threadIdx.y;
-    tile[y][x] = in[y * 32 + x];
+    int x = threadIdx.x, left = blockIdx.x * 32;
+    int y = threadIdx.y, top = blockIdx.y * 32;
+    tile[y][x] = in[(top + y) * cols + left + x];
     __syncthreads();
     int value = tile[x][y];
-    out[y * 32 + x] = value;
+    out[(left + y) * rows + top + x] = value;
 }

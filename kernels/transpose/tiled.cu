@@ -1,10 +1,11 @@
-// Turns the matrix in shared memory, and writes rows.
-__global__ void transpose(const int *in, int *out)
+// Turns each 32x32 tile in shared memory, and writes rows.
+__global__ void transpose(const int *in, int *out, int rows, int cols)
 {
     __shared__ int tile[32][32];
-    int x = threadIdx.x, y = threadIdx.y;
-    tile[y][x] = in[y * 32 + x];
+    int x = threadIdx.x, left = blockIdx.x * 32;
+    int y = threadIdx.y, top = blockIdx.y * 32;
+    tile[y][x] = in[(top + y) * cols + left + x];
     __syncthreads();
     int value = tile[x][y];
-    out[y * 32 + x] = value;
+    out[(left + y) * rows + top + x] = value;
 }

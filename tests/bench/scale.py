@@ -4,7 +4,8 @@
 It records matmul.cu with random inputs, opens each recording with the real binary on a
 pseudo-terminal, and times keys one by one: from writing the key to the last byte of the frame.
 The main thread's CPU time is given too, which a busy machine disturbs less. With --on gpu it
-also times `next` in cuda-gdb, in the same kernel.
+also times `next` in cuda-gdb, in the same kernel. With --recording it times only the tile view, on
+a recording of your own.
 """
 import argparse
 import random
@@ -28,6 +29,8 @@ from terminal import BareTerminal  # noqa: E402
 SMALL, LARGE, TILE = 112, 256, 16
 SCREEN = (160, 48)
 KEYS_PER_PLACE = 20
+STEPS = {"event on": ">", "event back": "<", "line on": ".", "line back": ","}
+TILE_STEPS = {**STEPS, "phase on": "]", "phase back": "["}
 IDLE_SECONDS = 1.0
 MIB = 1 << 20
 
@@ -112,9 +115,9 @@ def wait_for_first_frame(explorer: Explorer) -> int:
     return int(shown[1])
 
 
-def time_keys(explorer: Explorer, steps: int, blocks: int, count: int) -> dict[str, Timings]:
+def time_keys(explorer: Explorer, steps: int, blocks: int, count: int,
+              keys: dict[str, str]) -> dict[str, Timings]:
     chance = random.Random(1)
-    keys = {"event on": ">", "event back": "<", "line on": ".", "line back": ","}
     timings = {name: Timings() for name in [*keys, "random seek"]}
 
     def anywhere() -> str:
@@ -147,7 +150,10 @@ def measure(n: int, machine: str, folder: Path, count: int) -> Results:
     with explorer:
         steps = wait_for_first_frame(explorer)
         results.open_seconds = time.perf_counter() - start
-        results.keys = time_keys(explorer, steps, (n // TILE) ** 2, count)
+        in_tiles = time_keys(explorer, steps, (n // TILE) ** 2, count, TILE_STEPS)
+        explorer.press("m")
+        results.keys = time_keys(explorer, steps, (n // TILE) ** 2, count, STEPS)
+        results.keys |= {f"tiles, {name}": timings for name, timings in in_tiles.items()}
         results.idle_cpu_seconds = idle_cpu_seconds(explorer)
         results.peak_bytes = explorer.peak_bytes()
     return results
@@ -176,8 +182,8 @@ def percentile_99(seconds: list[float]) -> float:
 def report(small: Results, large: Results) -> None:
     def row(name: str, figure: Callable[[Results], float]) -> None:
         a, b = figure(small), figure(large)
-        print(f"{name:38}{a:10.2f}{b:10.2f}" + (f"{b / a:8.2f}" if a else ""))
-    print(f"{'':38}{f'n={SMALL}':>10}{f'n={LARGE}':>10}{'ratio':>8}")
+        print(f"{name:44}{a:10.2f}{b:10.2f}" + (f"{b / a:8.2f}" if a else ""))
+    print(f"{'':44}{f'n={SMALL}':>10}{f'n={LARGE}':>10}{'ratio':>8}")
     row("accesses, millions", lambda run: run.accesses / 1e6)
     row("recording it, s", lambda run: run.record_seconds)
     row("file, MiB", lambda run: run.file_bytes / MIB)
@@ -191,11 +197,25 @@ def report(small: Results, large: Results) -> None:
         row(f"{name}: the same in CPU time", lambda run: percentile_99(run.keys[name].cpu) * 1e3)
 
 
+def report_tile_view(path: str, count: int) -> None:
+    explorer = Explorer(path, size=SCREEN)
+    with explorer:
+        steps = wait_for_first_frame(explorer)
+        idle_cpu_seconds(explorer)
+        for name, timings in time_keys(explorer, steps, 1, count, TILE_STEPS).items():
+            print(f"{name}: 99th percentile {percentile_99(timings.wall) * 1e3:.1f} ms, "
+                  f"{percentile_99(timings.cpu) * 1e3:.1f} ms of CPU time")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--on", choices=["sim", "gpu"], default="sim")
     parser.add_argument("--keys", type=int, default=500, help="presses of each key")
+    parser.add_argument("--recording", help="of a kernel that opens in the tile view")
     options = parser.parse_args()
+    if options.recording:
+        report_tile_view(options.recording, options.keys)
+        return
     with tempfile.TemporaryDirectory() as folder:
         small, large = (measure(n, options.on, Path(folder), options.keys) for n in (SMALL, LARGE))
         report(small, large)

@@ -56,20 +56,18 @@ class AtOneSize(unittest.TestCase):
         terminal = self.open(*RELAY)
         self.select(terminal, "out[0]")
         terminal.press("w")
-        terminal.wait_for("t0 wrote out[0] = 0.5 at line 10")
-        terminal.press("w")
-        terminal.wait_for("Computed from", "box[3] = 6", "in[0] = 0")
-        terminal.press("Enter")
-        terminal.wait_for("t3 wrote box[3] = 6 at line 7")
-        terminal.press("w")
-        terminal.wait_for("t3 read in[3] = 3 at line 6. It came from the host.")
+        terminal.wait_for("out[0] = 0.5, written by b0 t0 at line 10", "in[3]")
+        terminal.press("Down", "Right", "w")
+        terminal.wait_for("in[3] came from the host.")
+        terminal.press("Down", "Enter")
+        terminal.wait_for("line 6")
 
     def test_why_crosses_launches(self):
         terminal = self.open("two-block-sync:two-launches", "--on", "sim")
         terminal.press("C-n")
         self.select(terminal, "a[4].re")
         terminal.press("w")
-        terminal.wait_for("wrote a[4].re", "launch 1/2")
+        terminal.wait_for("a[4].re = -4, written by", "launch 1/2")
 
     def test_the_first_infinity_is_one_key_away(self):
         terminal = self.open(*RELAY)

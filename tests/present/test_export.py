@@ -9,7 +9,7 @@ from shown import Cast, folder, output_of, recording, words
 from terminal import Terminal
 
 SVG = "{http://www.w3.org/2000/svg}"
-RULES = re.compile("[─━│┃┬┌┐└┘╌]")
+RULES = re.compile("[─━│┃┬┌┐└┘╌█▒░]")
 
 
 def svg_text(svg, width, height):

@@ -162,6 +162,7 @@ static void threads_lie_as_their_indices_do(void **state)
 {
     (void)state;
     explorer *app = open_lesson("matmul", (ts_target_options){0});
+    explorer_do(app, "tile-view");
     explorer_request(app, (request){.action = "focus", .text = "threads"});
     char *screen = screen_text(app, WIDTH, HEIGHT);
     assert_contains(screen, " y1 ");

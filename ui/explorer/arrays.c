@@ -8,6 +8,7 @@
 struct array_shelf {
     shape_choices choices;
     const ts_launch *launch; // that the rest is for, or NULL
+    bool has_tiles, infers_shapes;
     uint32_t revision;
     shown_arrays arrays;
     const ts_type **variable_types;
@@ -35,6 +36,17 @@ void shelf_free(array_shelf *shelf)
     free(shelf->arrays.items);
     ts_arena_free(&shelf->arena);
     free(shelf);
+}
+
+ts_tiles *tiles_of(const explorer *app)
+{
+    held_run *run = app->run;
+    if (!app->timeline || !app->launch->traced_count ||
+        (run->worker && ts_timeline_launch(app->timeline)->status.ending == TS_END_CUT_OFF))
+        return NULL;
+    if (!run->tiles)
+        run->tiles = ts_tiles_open((ts_run_ref){run->recording, run->index}, app->view.launch);
+    return run->tiles;
 }
 
 static bool applies_to(const shape_choice *choice, const ts_launch *launch, const char *within)
@@ -104,11 +116,62 @@ static shown_array part_with(shown_array whole, const char *name, const ts_type 
     return (shown_array){whole.memory, whole.region, offset, origin};
 }
 
-static void add_region(array_shelf *shelf, uint32_t region)
+// The last row of an inferred shape may be short, so the type may be larger than the array.
+static shown_array inferred_part(array_shelf *shelf, shown_array whole, ts_shared_array shape)
 {
+    const ts_type *type = ts_array_type(&shelf->arena, shape.element, shape.pitch);
+    if (shape.rows > 1 || shape.stages > 1)
+        type = ts_array_type(&shelf->arena, type, shape.rows);
+    if (shape.stages > 1)
+        type = ts_array_type(&shelf->arena, type, shape.stages);
+    shown_array part = part_with(whole, ts_arena_format(&shelf->arena, "%s", shape.name), type,
+                                 shape.offset, shape.is_inferred ? SHAPE_INFERRED : SHAPE_DECLARED);
+    part.memory.size = TS_MIN(type->size, shape.size);
+    return part;
+}
+
+// Flat shared memory is cut up in every pane, but takes a shape only in the tile view.
+static void infer_shared(array_shelf *shelf, ts_tiles *tiles, shown_array whole,
+                         shown_arrays *parts)
+{
+    const ts_type *type = whole.memory.type;
+    bool is_flat = type->kind == TS_TYPE_ARRAY && type->element->kind != TS_TYPE_ARRAY;
+    size_t count = 0;
+    const ts_shared_array *all =
+        is_flat || shelf->infers_shapes ? ts_shared_arrays(tiles, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        bool is_carved = all[i].size < whole.memory.size ||
+                         all[i].element->size != ts_innermost_element(type)->size;
+        if (all[i].region == whole.region && (is_carved || (shelf->infers_shapes && is_flat)))
+            TS_PUSH(*parts, inferred_part(shelf, whole, all[i]));
+    }
+}
+
+static void infer_global(array_shelf *shelf, ts_tiles *tiles, shown_array whole,
+                         shown_arrays *parts)
+{
+    const ts_matrix *shape = ts_matrix_of(tiles, whole.region);
+    if (!shape->is_inferred || !shape->pitch)
+        return;
+    const ts_type *type = ts_array_type(&shelf->arena, shape->element, shape->pitch);
+    if (shape->rows > 1)
+        type = ts_array_type(&shelf->arena, type, shape->rows);
+    whole.memory.type = type;
+    whole.origin = SHAPE_INFERRED;
+    TS_PUSH(*parts, whole);
+}
+
+static void add_region(const explorer *app, uint32_t region)
+{
+    array_shelf *shelf = app->shelf;
     shown_array whole = {shelf->launch->regions[region], region};
     shown_arrays parts = {0};
-    TS_PUSH(parts, whole);
+    if (shelf->has_tiles && whole.memory.space == TS_SPACE_SHARED)
+        infer_shared(shelf, tiles_of(app), whole, &parts);
+    else if (shelf->has_tiles && shelf->infers_shapes)
+        infer_global(shelf, tiles_of(app), whole, &parts);
+    if (!parts.count)
+        TS_PUSH(parts, whole);
     for (size_t i = 0; i < shelf->choices.count; i++) {
         const shape_choice *choice = &shelf->choices.items[i];
         const ts_type *type = applies_to(choice, shelf->launch, whole.memory.name)
@@ -127,9 +190,12 @@ static void add_region(array_shelf *shelf, uint32_t region)
 static array_shelf *stocked(const explorer *app)
 {
     array_shelf *shelf = app->shelf;
-    if (shelf->launch == app->launch)
+    if (shelf->launch == app->launch && shelf->has_tiles == (tiles_of(app) != NULL) &&
+        shelf->infers_shapes == shows_tiles(app))
         return shelf;
     shelf->launch = app->launch;
+    shelf->has_tiles = tiles_of(app) != NULL;
+    shelf->infers_shapes = shows_tiles(app);
     shelf->revision++;
     shelf->arrays.count = 0;
     ts_arena_free(&shelf->arena);
@@ -139,7 +205,7 @@ static array_shelf *stocked(const explorer *app)
         ts_arena_alloc(&shelf->arena, app->module->variable_count + 1, sizeof(const ts_type *));
     for (uint32_t region = 0; region < app->launch->region_count; region++)
         if (!app->launch->regions[region].is_internal)
-            add_region(shelf, region);
+            add_region(app, region);
     return shelf;
 }
 
@@ -159,14 +225,20 @@ void arrays_forget(explorer *app)
     app->shelf->arrays.count = 0;
 }
 
-shown_array array_at(const explorer *app, uint32_t region, int64_t offset)
+const shown_array *array_holding(const explorer *app, uint32_t region, uint64_t offset)
 {
     const shown_arrays *all = arrays_of(app);
     for (size_t i = 0; i < all->count; i++)
         if (all->items[i].region == region &&
-            (uint64_t)offset - all->items[i].offset < all->items[i].memory.size)
-            return all->items[i];
-    return (shown_array){app->launch->regions[region], region};
+            offset - all->items[i].offset < all->items[i].memory.size)
+            return &all->items[i];
+    return NULL;
+}
+
+shown_array array_at(const explorer *app, uint32_t region, int64_t offset)
+{
+    const shown_array *found = array_holding(app, region, (uint64_t)offset);
+    return found ? *found : (shown_array){app->launch->regions[region], region};
 }
 
 ts_leaf part_of_array(const explorer *app, uint32_t region, int64_t offset, uint64_t size,

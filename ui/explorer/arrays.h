@@ -1,8 +1,10 @@
-// The arrays that the panes show: the launch's regions, cut up and typed as the user has chosen.
+// The arrays that the panes show: the launch's regions, cut up and shaped as the user has chosen,
+// or else as the kernel's pointers and addresses suggest.
 #ifndef EXPLORER_ARRAYS_H
 #define EXPLORER_ARRAYS_H
 
 #include "explorer/state.h"
+#include "tiles/tiles.h"
 
 typedef enum shape_origin { SHAPE_DECLARED, SHAPE_INFERRED, SHAPE_CHOSEN } shape_origin;
 
@@ -28,12 +30,15 @@ typedef struct array_shelf array_shelf;
 array_shelf *shelf_new(void);
 void shelf_free(array_shelf *shelf);
 
+ts_tiles *tiles_of(const explorer *app); // NULL until the launch has ended, or if none is traced
+
 // In the order of the regions, less the internal ones. They last until the launch or a choice
 // changes, which also changes the revision.
 const shown_arrays *arrays_of(const explorer *app);
 uint32_t arrays_revision(const explorer *app);
 void arrays_forget(explorer *app);
-// The array that holds a byte; failing that, the whole region.
+const shown_array *array_holding(const explorer *app, uint32_t region, uint64_t offset); // or NULL
+// Likewise; failing that, the whole region.
 shown_array array_at(const explorer *app, uint32_t region, int64_t offset);
 // Appends a name such as "tile[3][7]" if `name` is not NULL, and returns that part of the region.
 ts_leaf part_of_array(const explorer *app, uint32_t region, int64_t offset, uint64_t size,

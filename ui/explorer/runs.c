@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "explorer/features/features.h"
+#include "tiles/tiles.h"
 
 #define PROGRESS_SECONDS 0.1 // between looks at a run that grows
 
@@ -61,6 +62,7 @@ void run_free(held_run *run)
         ts_lesson_close(run->lesson);
     if (run->timeline)
         ts_timeline_close(run->timeline);
+    ts_tiles_close(run->tiles);
     if (run->owns_recording)
         ts_recording_close(run->recording);
     if (run->target)

@@ -13,6 +13,7 @@ view_state fresh_view(void)
                         .variable.variable = TS_NONE,
                         .colour.variable = TS_NONE,
                         .stop = TS_NONE,
+                        .open_fold = TS_NONE,
                         .focus = &source_pane};
 }
 
@@ -79,7 +80,9 @@ static bool attach(explorer *app)
         return false;
     if (run->timeline && &ts_timeline_launch(run->timeline)->launch != launch) {
         ts_timeline_close(run->timeline);
+        ts_tiles_close(run->tiles);
         run->timeline = NULL;
+        run->tiles = NULL;
     }
     if (launch && !run->timeline)
         run->timeline = ts_timeline_open(run->recording, run->index, view->launch);
@@ -144,10 +147,11 @@ void explorer_show_launch(explorer *app, uint32_t run, uint32_t launch)
     view.focus = app->view.focus;
     view.side = app->view.side;
     view.hex = app->view.hex;
+    view.tile_view = app->view.tile_view;
     view.full_screen = app->view.full_screen;
     explorer_set_view(app, view);
     // Among many blocks, nearly every step would otherwise land in another one.
-    if (app->timeline && traced_blocks(app) > FEW_BLOCKS)
+    if (app->timeline && (traced_blocks(app) > FEW_BLOCKS || shows_tiles(app)))
         app->view.follow = FOLLOW_BLOCK;
 }
 
@@ -205,6 +209,13 @@ const pane *active_pane(const explorer *app)
     return app->view.overlay ? app->view.overlay : app->view.focus;
 }
 
+bool shows_tiles(const explorer *app)
+{
+    const view_state *view = &app->view;
+    return view->focus == &tiles_pane || view->overlay == &computation_pane ||
+           (view->tile_view && (view->focus == &source_pane || view->focus == &timeline_pane));
+}
+
 bool selected_cell(const explorer *app, memory_cell *cell)
 {
     if (!app->launch || app->view.region == TS_NONE)
@@ -227,7 +238,7 @@ uint32_t traced_blocks(const explorer *app)
 
 uint32_t shown_blocks(const explorer *app, uint32_t *first)
 {
-    bool few = traced_blocks(app) <= FEW_BLOCKS;
+    bool few = traced_blocks(app) <= FEW_BLOCKS && !shows_tiles(app);
     *first = few ? app->launch->first_traced : app->view.block;
     return few ? traced_blocks(app) : 1;
 }

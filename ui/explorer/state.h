@@ -13,6 +13,8 @@
 
 typedef enum follow_mode { FOLLOW_ALL, FOLLOW_BLOCK, FOLLOW_THREAD } follow_mode;
 
+enum { ZOOM_USUAL, ZOOM_IN, ZOOM_OUT, ZOOMS }; // matrices as numbers; tiles as heat
+
 // One scalar of a variable: `leaf` counts as in ts_leaf_by_index.
 typedef struct variable_part {
     uint32_t variable, leaf; // the variable is TS_NONE for none
@@ -38,6 +40,10 @@ typedef struct view_state {
     const pane *overlay; // or NULL
     uint32_t row;        // the overlay's cursor
     bool full_screen, hex, threads_zoomed_out, memory_zoomed_out;
+    bool tile_view;              // it stays while the source or the timeline has the keys
+    bool logical_order;          // shared tiles are shown as they lie in their global matrix
+    uint32_t paint, tile_zoom;   // a ts_paint, and a zoom as above
+    uint32_t open_fold, operand; // on the page of a computation; the fold may be TS_NONE
 } view_state;
 
 typedef struct held_run {
@@ -49,8 +55,9 @@ typedef struct held_run {
     const ts_target *file_target; // that opened its recording; may be NULL
     ts_worker *worker;            // while it runs
     ts_run_origin origin;
-    ts_timeline *timeline; // of the launch last shown
-    ts_lesson *lesson;     // through run_lesson
+    ts_timeline *timeline;  // of the launch last shown
+    struct ts_tiles *tiles; // likewise, through tiles_of
+    ts_lesson *lesson;      // through run_lesson
     double started;
 } held_run;
 
@@ -113,6 +120,7 @@ void explorer_tell_run_changed(explorer *app);
 
 bool has_run(explorer *app);
 const pane *active_pane(const explorer *app); // the one that has the keys
+bool shows_tiles(const explorer *app);        // so that arrays have their inferred shapes
 bool selected_cell(const explorer *app, memory_cell *cell);
 uint32_t block_threads(const explorer *app);
 uint32_t traced_blocks(const explorer *app);                   // from launch->first_traced; never 0

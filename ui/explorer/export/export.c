@@ -85,7 +85,7 @@ static bool show_pane_alone(exporter *job)
     if (!wanted || wanted->kind == PANE_DIALOG || wanted == pane_named("gallery"))
         return ts_fail(job->error,
                        "there is no pane '%s'; choose source, threads, variables, memory, printf, "
-                       "timeline, findings or cost",
+                       "timeline, tiles, findings or cost",
                        job->options->pane);
     view->full_screen = true;
     view->overlay = wanted->kind == PANE_TILED ? NULL : wanted;

@@ -12,15 +12,16 @@ typedef struct drawing {
     ts_buffer *svg;
 } drawing;
 
-// Box-drawing characters are drawn as rectangles, since a font's would not join up.
+// Box-drawing characters and shades are drawn as rectangles, since a font's would not join up.
 static const struct stroke {
     uint32_t character;
     int x, y, width, height;
 } strokes[] = {
-    {U'─', 0, 9, 9, 1}, {U'━', 0, 8, 9, 3}, {U'│', 4, 0, 1, 18}, {U'┃', 3, 2, 3, 15},
-    {U'┬', 0, 9, 9, 1}, {U'┬', 4, 9, 1, 9}, {U'┌', 4, 9, 5, 1},  {U'┌', 4, 9, 1, 9},
-    {U'┐', 0, 9, 5, 1}, {U'┐', 4, 9, 1, 9}, {U'└', 4, 9, 5, 1},  {U'└', 4, 0, 1, 9},
-    {U'┘', 0, 9, 5, 1}, {U'┘', 4, 0, 1, 9}, {U'╌', 2, 9, 5, 1},
+    {U'─', 0, 9, 9, 1},  {U'━', 0, 8, 9, 3},  {U'│', 4, 0, 1, 18}, {U'┃', 3, 2, 3, 15},
+    {U'┬', 0, 9, 9, 1},  {U'┬', 4, 9, 1, 9},  {U'┌', 4, 9, 5, 1},  {U'┌', 4, 9, 1, 9},
+    {U'┐', 0, 9, 5, 1},  {U'┐', 4, 9, 1, 9},  {U'└', 4, 9, 5, 1},  {U'└', 4, 0, 1, 9},
+    {U'█', 0, 0, 9, 18}, {U'▒', 0, 0, 9, 18}, {U'░', 0, 0, 9, 18}, {U'┘', 0, 9, 5, 1},
+    {U'┘', 4, 0, 1, 9},  {U'╌', 2, 9, 5, 1},
 };
 
 uint32_t picture_colour(appearance look, bool is_ink)
@@ -30,6 +31,20 @@ uint32_t picture_colour(appearance look, bool is_ink)
     if (colour == COLOUR_DEFAULT)
         return is_foreground ? PLAIN_INK : PLAIN_PAPER;
     return colour_rgb(colour);
+}
+
+static double ink_share(uint32_t character)
+{
+    return character == U'▒' ? 0.5 : character == U'░' ? 0.2 : 1;
+}
+
+static uint32_t blend(uint32_t ink, uint32_t paper, double share)
+{
+    uint32_t mixed = 0;
+    for (int shift = 0; shift < 24; shift += 8)
+        mixed |= (uint32_t)((ink >> shift & 0xff) * share + (paper >> shift & 0xff) * (1 - share))
+                 << shift;
+    return mixed;
 }
 
 static appearance look_at(const drawing *picture, int x, int y)
@@ -62,7 +77,8 @@ static void add_backgrounds(const drawing *picture, int y, uint32_t paper)
 static int end_of_piece(const drawing *picture, int x, int y)
 {
     const canvas_cell *first = canvas_at(picture->page, x, y);
-    bool is_rule = first->character == U'─' || first->character == U'━';
+    bool is_rule = first->character == U'─' || first->character == U'━' ||
+                   ink_share(first->character) < 1 || first->character == U'█';
     int end = x + TS_MAX(first->width, 1);
     for (; end < picture->page->width && (is_rule || first->character <= LAST_ASCII); end++) {
         const canvas_cell *cell = canvas_at(picture->page, end, y);
@@ -82,7 +98,10 @@ static bool add_strokes(const drawing *picture, int x, int end, int y)
         if (part.character != canvas_at(picture->page, x, y)->character)
             continue;
         part.width += (end - x - 1) * CELL_WIDTH;
-        add_rectangle(picture, x, y, part, picture_colour(look_at(picture, x, y), true));
+        appearance look = look_at(picture, x, y);
+        add_rectangle(picture, x, y, part,
+                      blend(picture_colour(look, true), picture_colour(look, false),
+                            ink_share(part.character)));
         found = true;
     }
     return found;

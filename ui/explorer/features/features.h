@@ -10,7 +10,7 @@ extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to
 extern const feature notes_feature, player_feature, presenting_feature, pressed_keys_feature,
     recorder_feature, snapshot_feature;
 extern const feature edit_feature, host_feature;
-extern const feature reshape_feature;
+extern const feature computation_feature, reshape_feature, tile_model_feature, tile_view_feature;
 
 extern const feature costs_feature, finding_marks_feature, findings_feature, history_feature,
     reports_feature, why_feature;

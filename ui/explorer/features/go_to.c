@@ -8,6 +8,7 @@
 #include "explorer/arrays.h"
 #include "explorer/features/features.h"
 #include "explorer/panes/panes.h"
+#include "explorer/tiles/tile_view.h"
 
 #define EXAMPLES "12 (a line), s340 (a step), t5, b2, b2 t5, or a cell such as tile[3][7]"
 
@@ -64,6 +65,22 @@ static const char *descend(const char *text, const ts_type **type, uint64_t *off
     return NULL;
 }
 
+static void show_cell(explorer *app, uint32_t region, uint64_t offset)
+{
+    if (shows_tiles(app)) {
+        point_at(app, region, offset);
+    } else {
+        explorer_select_cell(app, region, offset);
+        app->view.focus = &memory_pane;
+    }
+}
+
+// The source knows such an array by one index, whatever shape it is shown in.
+static bool is_flat_index(const shown_array *array, const char *indices)
+{
+    return array->origin != SHAPE_DECLARED && *indices == '[' && !strchr(indices + 1, '[');
+}
+
 static bool go_to_cell(explorer *app, const char *text)
 {
     size_t length = strcspn(text, "[.");
@@ -72,14 +89,17 @@ static bool go_to_cell(explorer *app, const char *text)
         const ts_region *region = &all->items[i].memory;
         if (strlen(region->name) != length || strncmp(region->name, text, length) != 0)
             continue;
-        const ts_type *type = region->type;
+        const ts_type *type = region->type, *element = ts_innermost_element(type);
+        ts_type flat = {TS_TYPE_ARRAY, .element = element,
+                        .count = region->size / TS_MAX(element->size, 1)};
         uint64_t offset = all->items[i].offset;
         const char *rest = text + length;
+        if (is_flat_index(&all->items[i], rest))
+            type = &flat;
         while (rest && *rest)
             rest = descend(rest, &type, &offset);
         if (rest) {
-            explorer_select_cell(app, all->items[i].region, offset);
-            app->view.focus = &memory_pane;
+            show_cell(app, all->items[i].region, offset);
         } else {
             explorer_say(app, ROLE_WARNING, "There is no %s: %s has type %s.", text, region->name,
                          region->type->name);

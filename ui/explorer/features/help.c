@@ -57,6 +57,8 @@ static void add_legend(flow *page)
         {{"r w a", ROLE_WRITTEN}, "the same, earlier in this phase"},
         {{"X x", ROLE_ERROR}, "a bad access, skipped"},
         {{GLYPH_PHASE_END, ROLE_WAITING}, "a barrier opens, ending a phase"},
+        {{GLYPH_LIT " " GLYPH_DONE " " GLYPH_TO_COME, ROLE_READ},
+         "a block's tiles: now, done, to come"},
     };
     add_heading(page, "What the marks mean");
     for (size_t i = 0; i < TS_COUNT(legend); i++)

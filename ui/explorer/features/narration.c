@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "explorer/features/stops.h"
+#include "explorer/panes/panes.h"
 
 enum { COUNTER_WIDTH = sizeof "10/10", TITLE_PAGE = -1 };
 
@@ -67,9 +68,12 @@ void show_stop(explorer *app, size_t index, bool answered)
     view.region = stop->region;
     view.offset = stop->offset;
     view.line = stop->line;
+    view.paint = stop->stop->view.matrices;
     view.colour = (variable_part){stop->variable, 0};
     view.focus = wanted && wanted->kind == PANE_TILED ? wanted : NULL;
     view.overlay = view.focus ? NULL : wanted;
+    view.tile_view = wanted == &tiles_pane || wanted == &computation_pane;
+    view.follow = view.tile_view ? FOLLOW_BLOCK : view.follow;
     explorer_set_view(app, view);
 }
 

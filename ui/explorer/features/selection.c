@@ -49,7 +49,8 @@ static void move_across(explorer *app, const request *asked)
 static bool has_grid_in_focus(explorer *app)
 {
     const pane *active = active_pane(app);
-    return active == &threads_pane || active == &variables_pane || active == &memory_pane;
+    return active == &threads_pane || active == &variables_pane || active == &memory_pane ||
+           active == &tiles_pane;
 }
 
 // h and l step, as the arrows do, except where there is a selection to move sideways.

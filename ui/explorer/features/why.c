@@ -1,175 +1,101 @@
-// "Why this value?": back from a cell or a variable to the write that made it, and on from there.
+// "Why this value?": the page of its computation, and the ways from there into the run.
 #include <stdlib.h>
-#include <string.h>
 
 #include "explorer/activity.h"
 #include "explorer/features/findings.h"
+#include "explorer/features/schedules.h"
 #include "explorer/panes/panes.h"
-#include "tiles/explain.h"
+#include "explorer/tiles/computation.h"
 
-// What the current thread's store or assignment was computed from.
-typedef struct input_list {
-    const ts_launch *launch;
-    uint64_t step;
-    uint32_t thread;
-    ts_thread_step *steps;
-    size_t count;
-} input_list;
+typedef TS_VECTOR(view_state) view_trail; // the pages that have been left, to go back to
 
-static const pane inputs_pane;
-
-static const input_list *current_inputs(explorer *app)
+static view_trail *trail_of(explorer *app)
 {
-    static const input_list none = {0};
-    input_list *inputs = feature_state(app, &why_feature);
-    if (!app->timeline)
-        return &none;
-    if (inputs->launch != app->launch || inputs->step != app->view.step ||
-        inputs->thread != app->view.thread) {
-        free(inputs->steps);
-        *inputs = (input_list){app->launch, app->view.step, .thread = app->view.thread};
-        inputs->steps =
-            ts_value_inputs(app->timeline, app->view.step, app->view.thread, &inputs->count);
-    }
-    return inputs;
+    return feature_state(app, &why_feature);
 }
 
-static void go_to_thread_step(explorer *app, uint32_t launch, const ts_thread_step *found)
+static void go_to_cell(explorer *app, uint32_t launch, uint64_t step, uint32_t block,
+                       uint32_t thread, ts_cell cell)
 {
-    show_thread_step(app, launch, found->step, found->block, found->thread, found->cell.region,
-                     found->cell.offset);
-    if (found->cell.region != TS_NONE)
+    show_thread_step(app, launch, step, block, thread, cell.region, cell.offset);
+    if (cell.region != TS_NONE && !shows_tiles(app))
         app->view.focus = &memory_pane;
 }
 
-// "a[3] = 7", as the timeline has it now.
-static void describe_cell(explorer *app, ts_cell cell, ts_buffer *text)
+// False, with the view as it was, if this launch has nothing to say of the selected value.
+static bool open_page(explorer *app)
 {
-    const ts_region *region = &app->launch->regions[cell.region];
-    ts_leaf leaf = ts_part_at(region->type, cell.offset, 1, NULL);
-    leaf_value value = cell_value(app, cell.region, cell.block, leaf);
-    ts_region_cell_name(region, (int64_t)leaf.offset, leaf.type->size, text);
-    ts_buffer_printf(text, " = ");
-    describe_value(app, &value, 0, text);
-}
-
-static void say_thread_step(explorer *app, const ts_thread_step *found, const char *verb,
-                            const char *more)
-{
-    ts_buffer text = {0};
-    describe_lanes(app, found->block, found->thread / TS_WARP_SIZE,
-                   1U << found->thread % TS_WARP_SIZE, &text);
-    ts_buffer_printf(&text, " %s ", verb);
-    describe_cell(app, found->cell, &text);
-    explorer_say(app, ROLE_NARRATION, "%s at line %u. %s", text.data,
-                 site_location(app, found->origin).line, more);
-    free(text.data);
-}
-
-static leaf_value value_at(ts_timeline *timeline, ts_cell cell, uint64_t step)
-{
-    uint8_t bytes[sizeof(uint64_t)] = {0};
-    bool written[sizeof bytes];
-    uint64_t now = ts_timeline_step(timeline), size = TS_MIN(cell.size, sizeof bytes);
-    ts_timeline_seek(timeline, step);
-    ts_timeline_read(timeline, cell.region, cell.block, cell.offset, size, bytes, written);
-    ts_timeline_seek(timeline, now);
-    return make_value(ts_builtin_type(TS_TYPE_UNSIGNED, size), bytes, written);
-}
-
-// An earlier launch's write counts only if the host has not replaced its value since.
-static ts_thread_step write_in_launch(explorer *app, uint32_t index, ts_cell cell, bool *goes_on)
-{
-    uint32_t allocation = app->launch->regions[cell.region].allocation;
-    leaf_value wanted = value_at(app->timeline, cell, 0);
-    const ts_launch *launch = &run_record(app->run)->launches[index]->launch;
-    ts_thread_step write = {.step = TS_NO_STEP};
-    for (cell.region = 0; cell.region < launch->region_count; cell.region++)
-        if (launch->regions[cell.region].allocation == allocation)
-            break;
-    if (cell.region == launch->region_count)
-        return write;
-    ts_timeline *timeline = ts_timeline_open(app->run->recording, app->run->index, index);
-    leaf_value left = value_at(timeline, cell, TS_NO_STEP);
-    *goes_on = !memcmp(left.bytes, wanted.bytes, wanted.type->size);
-    if (*goes_on)
-        write = ts_last_write(timeline, cell, TS_NO_STEP);
-    ts_timeline_close(timeline);
-    return write;
-}
-
-static bool go_to_write(explorer *app, ts_cell cell, uint64_t step)
-{
-    uint32_t launch = app->view.launch;
-    ts_thread_step write = ts_last_write(app->timeline, cell, step);
-    bool goes_on = app->launch->regions[cell.region].space == TS_SPACE_GLOBAL;
-    while (write.step == TS_NO_STEP && goes_on && launch)
-        write = write_in_launch(app, --launch, cell, &goes_on);
-    if (write.step == TS_NO_STEP)
+    view_state before = app->view;
+    explorer_show_overlay(app, &computation_pane);
+    const ts_computation *found = computation_of(app);
+    if (!found->result.step) {
+        app->view = before;
         return false;
-    go_to_thread_step(app, launch, &write);
-    say_thread_step(app, &write, "wrote", "Press w again for what went into that.");
+    }
+    app->view.open_fold = TS_NONE;
+    app->view.operand = 0;
+    app->view.row = found->not_finite_count > 0;
+    if (found->result.step)
+        explorer_select_thread(app, found->result.block, found->result.thread);
     return true;
 }
 
 static const char *why_no_write(explorer *app, ts_cell cell)
 {
-    if (!value_at(app->timeline, cell, 0).written)
-        return "Nobody had written it.";
+    uint8_t byte;
+    bool was_written;
+    ts_timeline_seek(app->timeline, 0);
+    ts_timeline_read(app->timeline, cell.region, cell.block, cell.offset, 1, &byte, &was_written);
+    ts_timeline_seek(app->timeline, app->view.step);
+    if (!was_written)
+        return "was never written";
     return app->launch->traced_count < ts_volume(app->launch->grid)
-               ? "It came from the host, or from a block that is not traced."
-               : "It came from the host.";
+               ? "came from the host, or from a block that is not traced"
+               : "came from the host";
 }
 
-static void follow_input(explorer *app, ts_thread_step source)
+// To what made a cell as it was before this launch. False if no kernel did.
+static bool follow_into_earlier_launch(explorer *app, ts_cell cell)
 {
-    if (go_to_write(app, source.cell, source.step - 1))
-        return;
-    go_to_thread_step(app, app->view.launch, &source);
-    say_thread_step(app, &source, "read", why_no_write(app, source.cell));
-}
-
-static void follow_inputs(explorer *app)
-{
-    const input_list *inputs = current_inputs(app);
-    if (inputs->count == 1)
-        follow_input(app, inputs->steps[0]);
-    else if (inputs->count)
-        explorer_show_overlay(app, &inputs_pane);
-    else
-        explorer_say(app, ROLE_NARRATION,
-                     "Line %u computes it from constants, indices and arguments, with no load.",
-                     current_line(app).line);
+    ts_cell there = cell;
+    view_state before = app->view;
+    uint32_t launch =
+        app->launch->regions[cell.region].space == TS_SPACE_SHARED
+            ? TS_NONE
+            : ts_launch_that_wrote(run_reference(app->run), before.launch, before.launch, &there);
+    if (launch != TS_NONE) {
+        go_to_cell(app, launch, TS_NO_STEP, 0, 0, there);
+        if (tiles_of(app) && open_page(app))
+            return true;
+        explorer_set_view(app, before);
+    }
+    ts_buffer name = {0};
+    part_of_array(app, cell.region, (int64_t)cell.offset, 1, &name);
+    explorer_say(app, ROLE_NARRATION, "%s %s.", name.data, why_no_write(app, cell));
+    free(name.data);
+    return false;
 }
 
 static void why_cell(explorer *app, ts_cell cell)
 {
-    ts_thread_step write = ts_last_write(app->timeline, cell, app->view.step);
-    if (write.step == app->view.step && write.block == app->view.block &&
-        write.thread == app->view.thread)
-        follow_inputs(app);
-    else if (!go_to_write(app, cell, app->view.step))
-        explorer_say(app, ROLE_NARRATION, "No thread has written this cell so far. %s",
-                     why_no_write(app, cell));
+    explorer_select_cell(app, cell.region, cell.offset);
+    if (!open_page(app))
+        follow_into_earlier_launch(app, cell);
 }
 
 static void why_variable(explorer *app)
 {
-    uint32_t variable = app->view.variable.variable;
-    uint64_t size = app->module->variables[variable].type->size;
-    uint8_t *bytes = ts_alloc(size, 1);
-    bool *written = ts_alloc(size, sizeof *written);
-    uint64_t step = ts_timeline_variable(app->timeline, app->view.block, app->view.thread, variable,
-                                         bytes, written);
-    free(bytes);
-    free(written);
-    if (!step) {
+    const ts_variable *variable = &app->module->variables[app->view.variable.variable];
+    uint64_t step = last_assignment(app, app->view.variable);
+    if (step)
+        show_thread_step(app, app->view.launch, step, app->view.block, app->view.thread, TS_NONE,
+                         0);
+    if (!step)
         explorer_say(app, ROLE_NARRATION, "This thread has not assigned to %s so far.",
-                     app->module->variables[variable].name);
-        return;
-    }
-    show_thread_step(app, app->view.launch, step, app->view.block, app->view.thread, TS_NONE, 0);
-    follow_inputs(app);
+                     variable->name);
+    else if (!open_page(app))
+        explorer_say(app, ROLE_NARRATION, "%s is set here, from no value in memory.",
+                     variable->name);
 }
 
 static void why(explorer *app, const request *asked)
@@ -179,7 +105,9 @@ static void why(explorer *app, const request *asked)
     ts_event event;
     bool has_cell = selected_cell(app, &cell);
     bool has_variable = app->view.variable.variable != TS_NONE;
-    if (has_variable && (!has_cell || app->view.focus == &variables_pane)) {
+    if (!tiles_of(app)) {
+        say_why_no_tiles(app);
+    } else if (has_variable && (!has_cell || app->view.focus == &variables_pane)) {
         why_variable(app);
     } else if (has_cell) {
         why_cell(app, (ts_cell){cell.region, cell.block, cell.offset, cell.size});
@@ -196,56 +124,94 @@ static void why(explorer *app, const request *asked)
     }
 }
 
-static void draw_inputs(explorer *app, area body, area caption)
+static void move(explorer *app, int across, int down)
 {
-    enum { LINE_COLUMN = 28 };
-    (void)caption;
-    const input_list *inputs = current_inputs(app);
-    ts_buffer text = {0};
-    for (size_t i = 0; i < inputs->count; i++) {
-        const ts_thread_step *source = &inputs->steps[i];
-        area row = list_row(app, body, i, inputs->count);
-        ts_buffer_clear(&text);
-        ts_timeline_seek(app->timeline, source->step - 1);
-        describe_cell(app, source->cell, &text);
-        int x = draw_text(row, 0, 0, i == app->view.row ? ROLE_STRONG : ROLE_TEXT, text.data);
-        ts_location line = site_location(app, source->origin);
-        x = draw_format(row, TS_MAX(x + 1, LINE_COLUMN), 0, ROLE_FAINT, "%3u" GLYPH_DIVIDER " ",
-                        line.line);
-        draw_source_line(app, row, x, 0, line);
-    }
-    if (inputs->count)
-        ts_timeline_seek(app->timeline, app->view.step);
-    free(text.data);
+    if (!computation_of(app))
+        return;
+    explorer_move_row(app, down, computation_rows(app));
+    computation_row row = computation_row_at(app, app->view.row);
+    int64_t last = (int64_t)operand_count(&row) - 1;
+    app->view.operand =
+        down ? 0 : (uint32_t)TS_MAX(0, TS_MIN((int64_t)app->view.operand + across, last));
 }
 
-static void move_in_inputs(explorer *app, int across, int down)
+static void move_across(explorer *app, const request *asked)
 {
-    (void)across;
-    explorer_move_row(app, down, current_inputs(app)->count);
+    move(app, asked->preset, 0);
 }
 
-static void choose_input(explorer *app)
-{
-    const input_list *inputs = current_inputs(app);
-    if (app->view.row < inputs->count)
-        follow_input(app, inputs->steps[app->view.row]);
-}
-
-static void measure_inputs(explorer *app, int *width, int *height)
-{
-    enum { LIST_WIDTH = 96 };
-    *width = LIST_WIDTH;
-    *height = (int)current_inputs(app)->count;
-}
-
-static const pane inputs_pane = {"inputs",       "Computed from", PANE_DIALOG,   draw_inputs,
-                                 move_in_inputs, choose_input,    measure_inputs};
-
-static void follow_chosen(explorer *app, const request *asked)
+static void follow_operand(explorer *app, const request *asked)
 {
     (void)asked;
-    choose_input(app);
+    view_state before = app->view;
+    computation_row row = computation_row_at(app, app->view.row);
+    operand chosen = operand_at(app, &row, app->view.operand);
+    if (chosen.cell.region == TS_NONE)
+        return;
+    if (chosen.step) {
+        go_to_cell(app, before.launch, chosen.step - 1, row.block, row.thread, chosen.cell);
+        if (open_page(app) && computation_of(app)->result.step < chosen.step) {
+            TS_PUSH(*trail_of(app), before);
+            return;
+        }
+        explorer_set_view(app, before);
+    }
+    if (follow_into_earlier_launch(app, chosen.cell))
+        TS_PUSH(*trail_of(app), before);
+}
+
+static void choose(explorer *app)
+{
+    if (!computation_of(app))
+        return;
+    view_state *view = &app->view;
+    computation_row row = computation_row_at(app, view->row);
+    ts_cell cell = {row.kind == ROW_RESULT ? view->region : TS_NONE, .offset = view->offset};
+    if (row.kind == ROW_FOLD) {
+        uint32_t fold = (uint32_t)(row.fold - computation_of(app)->folds);
+        view->open_fold = view->open_fold == fold ? TS_NONE : fold;
+        view->row = (uint32_t)row_of_fold(app, row.fold);
+    } else if (row.kind == ROW_INPUTS) {
+        follow_operand(app, NULL);
+    } else if (row.step) {
+        TS_PUSH(*trail_of(app), *view);
+        if (row.terms && view->operand < row.terms->read_count)
+            cell = row.terms->reads[view->operand].load.cell;
+        go_to_cell(app, view->launch, row.step, row.block, row.thread, cell);
+    }
+}
+
+const pane computation_pane = {"why", "Why", PANE_PAGE, draw_why_page, move, choose};
+
+static void choose_row(explorer *app, const request *asked)
+{
+    (void)asked;
+    choose(app);
+}
+
+static void go_back(explorer *app, const request *asked)
+{
+    (void)asked;
+    explorer_set_view(app, trail_of(app)->items[--trail_of(app)->count]);
+}
+
+static bool can_go_back(explorer *app)
+{
+    const view_trail *trail = trail_of(app);
+    return trail->count && trail->items[trail->count - 1].run == app->view.run &&
+           (!app->view.overlay || app->view.overlay == &computation_pane);
+}
+
+static bool has_operand(explorer *app)
+{
+    computation_row row =
+        computation_of(app) ? computation_row_at(app, app->view.row) : (computation_row){0};
+    return operand_count(&row) > 0;
+}
+
+static bool is_on_fold(explorer *app)
+{
+    return computation_of(app) && computation_row_at(app, app->view.row).kind == ROW_FOLD;
 }
 
 static void first_not_finite(explorer *app, const request *asked)
@@ -263,7 +229,7 @@ static void first_not_finite(explorer *app, const request *asked)
                      "No traced thread loads, stores or assigns a NaN or infinity.");
         return;
     }
-    go_to_thread_step(app, launch - 1, &found);
+    go_to_cell(app, launch - 1, found.step, found.block, found.thread, found.cell);
     ts_buffer text = {0};
     describe_step(app, found.step, &text);
     explorer_say(app, ROLE_WARNING, "The first NaN or infinity: %s", ts_buffer_text(&text));
@@ -275,20 +241,29 @@ static bool has_selection(explorer *app)
     return app->view.region != TS_NONE || app->view.variable.variable != TS_NONE;
 }
 
-static void close_inputs(explorer *app)
+static void close_trail(explorer *app)
 {
-    free(((input_list *)feature_state(app, &why_feature))->steps);
+    free(trail_of(app)->items);
 }
 
 static const action actions[] = {
     {"why", "w", NULL, why, .hint = "w why", .rank = 35, .when = has_selection},
-    {"why", "w", "why this value? Back to the write of a cell or variable", .run = why},
-    {"follow-input", "Enter w", NULL, follow_chosen, .hint = "enter follow",
-     .only_in = &inputs_pane},
+    {"why", "w", "why this value? All that a cell or variable was computed from", .run = why},
+    {"unfold", "Enter", NULL, choose_row, .hint = "enter terms", .rank = 11,
+     .only_in = &computation_pane, .when = is_on_fold},
+    {"go-to-term", "Enter", NULL, choose_row, .hint = "enter go there", .rank = 11,
+     .only_in = &computation_pane},
+    {"next-operand", "Right", NULL, move_across, FORWARDS, GLYPH_LEFT GLYPH_RIGHT " input",
+     .rank = 12, .only_in = &computation_pane, .when = has_operand},
+    {"previous-operand", "Left", NULL, move_across, BACKWARDS, .only_in = &computation_pane},
+    {"follow-input", "w", NULL, follow_operand, .hint = "w why that", .rank = 13,
+     .only_in = &computation_pane, .when = has_operand},
+    {"back-to-why", "Backspace C-h", "back to the computation that you came from", go_back,
+     .hint = "bksp return", .rank = 14, .when = can_go_back, .anywhere = true},
     {"first-not-finite", "i", "jump to the first NaN or infinity", .run = first_not_finite},
 };
 
-static const pane *const panes[] = {&inputs_pane, NULL};
+static const pane *const panes[] = {&computation_pane, NULL};
 
 const feature why_feature = {"Findings", FEATURE_ACTIONS(actions), .panes = panes,
-                             .state_size = sizeof(input_list), .close = close_inputs};
+                             .state_size = sizeof(view_trail), .close = close_trail};

@@ -5,7 +5,7 @@
 #include "explorer/describe.h"
 
 extern const pane source_pane, threads_pane, variables_pane, memory_pane, printf_pane,
-    timeline_pane;
+    timeline_pane, tiles_pane, computation_pane;
 
 mark thread_glyph(ts_thread thread);
 // Selects the thread that many further on, counting across blocks.

@@ -27,6 +27,17 @@
 #define GLYPH_FUTURE "╌"
 #define GLYPH_PHASE_END "┃"
 #define GLYPH_NOW "▼"
+#define GLYPH_LIT "█"
+#define GLYPH_DONE "▒"
+#define GLYPH_TO_COME "░"
+#define GLYPH_UNLIT "·"
+#define GLYPH_CURSOR "+"
+#define GLYPH_LINKED "◆"
+#define GLYPH_FROM "◀"
+#define GLYPH_TO "▶"
+#define GLYPH_INFERRED "≈"
+#define GLYPH_FOLDED "▸"
+#define GLYPH_UNFOLDED "▾"
 
 const char *heat_glyph(int level);   // a bar that grows with the level
 char ascii_twin(uint32_t character); // '?' for a character that has none

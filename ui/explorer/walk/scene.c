@@ -26,6 +26,10 @@ static const struct number_member {
     {"pan", offsetof(view_state, pan), MOST_POSITION},
     {"stop", offsetof(view_state, stop), TS_NONE},
     {"row", offsetof(view_state, row), MOST_POSITION},
+    {"paint", offsetof(view_state, paint), TS_PAINTS - 1},
+    {"tile-zoom", offsetof(view_state, tile_zoom), ZOOMS - 1},
+    {"open-fold", offsetof(view_state, open_fold), TS_NONE},
+    {"operand", offsetof(view_state, operand), TS_NONE},
 };
 
 typedef struct member {
@@ -40,6 +44,8 @@ static const member flags[] = {
     {"hex", offsetof(view_state, hex)},
     {"threads-zoomed-out", offsetof(view_state, threads_zoomed_out)},
     {"memory-zoomed-out", offsetof(view_state, memory_zoomed_out)},
+    {"tile-view", offsetof(view_state, tile_view)},
+    {"logical-order", offsetof(view_state, logical_order)},
 };
 
 #define MEMBER(type, view, offset) (*(type *)((char *)&(view) + (offset)))
@@ -115,7 +121,9 @@ static json_t *save_pane(const pane *which)
 // The gallery lists what is on this machine, which is no part of a walk-through.
 static const pane *read_pane(const json_t *view, const char *name, bool is_tiled)
 {
-    const pane *found = pane_named(text_member(view, name));
+    const char *saved = text_member(view, name);
+    // The page that says why has taken the place of a list of inputs.
+    const pane *found = pane_named(saved && strcmp(saved, "inputs") == 0 ? "why" : saved);
     bool fits = found && (found->kind == PANE_TILED) == is_tiled && found != pane_named("gallery");
     return fits ? found : NULL;
 }
