@@ -1,4 +1,5 @@
 // Buffers, formatted strings and errors.
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,4 +101,24 @@ void ts_error_clear(ts_error *error)
 {
     free(error->message);
     error->message = NULL;
+}
+
+bool ts_is_word_letter(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+const char *ts_skip_comment_or_string(const char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return at + strcspn(at, "\n");
+    if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        return end ? end + 2 : at + strlen(at);
+    }
+    if (*at != '"')
+        return at;
+    for (at++; *at && *at != '"' && *at != '\n'; at++)
+        at += at[0] == '\\' && at[1];
+    return at + (*at == '"');
 }

@@ -1,9 +1,10 @@
 // What the kernel's text says about each of its accesses.
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "check/analysis.h"
 #include "ptx/address_base.h"
+#include "ptx/async.h"
+#include "ptx/read_only.h"
 
 static bool is_float(ts_scalar scalar)
 {
@@ -104,53 +105,6 @@ static bool is_tested(const ts_module *module, const ts_site *load)
     return tested;
 }
 
-static bool is_word_letter(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
-
-// Whether a line has `const T *__restrict__ name`, which debug information does not record.
-static bool declares_read_only(const char *line, size_t length, const char *name)
-{
-    bool is_const = false, is_pointer = false, is_restricted = false;
-    unsigned brackets = 0;
-    for (size_t at = 0, size; at < length; at += TS_MAX(size, (size_t)1)) {
-        for (size = 0; at + size < length && is_word_letter(line[at + size]);)
-            size++;
-        const char *word = line + at;
-        brackets += (*word == '<') - (*word == '>' && brackets);
-        if (*word == '(' || (*word == ',' && !brackets))
-            is_const = is_pointer = is_restricted = false;
-        is_pointer |= *word == '*';
-        is_const |= !is_pointer && size == strlen("const") && !memcmp(word, "const", size);
-        if (size == strlen(name) && !memcmp(word, name, size) && is_const && is_restricted)
-            return true;
-        is_restricted |= is_pointer && (ts_text_holds(word, size, "restrict") ||
-                                        ts_text_holds(word, size, "RESTRICT"));
-    }
-    return false;
-}
-
-// An optimised build reads a const __restrict__ parameter with ld.global.nc, but a -G build does
-// not.
-static bool is_read_only(const ts_module *module, const ts_site *load)
-{
-    if (ts_has_modifier(&module->instructions[load->instruction], "nc") ||
-        !strcmp(module->instructions[load->instruction].opcode, "ldu"))
-        return true;
-    const ts_function *kernel = &module->functions[load->function];
-    for (uint32_t i = 0; load->base_symbol != TS_NONE && i < kernel->variable_count; i++) {
-        const ts_variable *variable = &module->variables[kernel->first_variable + i];
-        if (variable->kernel_parameter != load->base_symbol)
-            continue;
-        size_t length;
-        const char *line =
-            ts_source_line(&module->sources[kernel->location.source], variable->line, &length);
-        return declares_read_only(line, length, variable->name);
-    }
-    return false;
-}
-
 static strength strength_of(const ts_site *site)
 {
     if (site->kind == TS_EVENT_ATOMIC || site->memory_order > TS_MEMORY_VOLATILE)
@@ -183,9 +137,15 @@ accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event)
         .strength = strength,
         .scope =
             is_atomic || site->memory_order > TS_MEMORY_VOLATILE ? site->scope : TS_SCOPE_SYSTEM,
+        .agent = site->agent,
+        .is_signalled =
+            site->agent && ts_copy_site(module, &module->instructions[site->instruction],
+                                        TS_COPY_SIGNAL) != TS_NONE,
+        .is_matrix = site->is_matrix && !site->agent,
         .writes = !is_load,
         .is_compare_and_swap = is_atomic && site_does(site, "cas"),
         .adds_floats = adds_floats(launch, event),
         .is_tested = is_load && strength == STRENGTH_VOLATILE && is_tested(module, site),
-        .is_read_only = is_load && strength == STRENGTH_PLAIN && is_read_only(module, site)};
+        .is_read_only = is_load && !site->agent && strength == STRENGTH_PLAIN &&
+                        ts_is_read_only_load(module, site)};
 }

@@ -16,6 +16,20 @@ typedef struct waste {
     ts_cost cost;
 } waste;
 
+typedef enum wait_result {
+    WAIT_NONE,
+    WAIT_PASSED,
+    WAIT_FAILED,
+    WAIT_ON_FRESH, // for the phase before the first
+    WAIT_REPEATED, // for one that it had waited for
+} wait_result;
+
+typedef struct mbarrier_wait {
+    uint32_t origin, call_site;
+    uint32_t region, offset, parity;
+    wait_result result;
+} mbarrier_wait;
+
 // A load, store or atomic instruction as reached from one place in the user's code.
 typedef struct accessor {
     uint32_t site, origin, call; // as in ts_party
@@ -23,6 +37,9 @@ typedef struct accessor {
     uint32_t width, atomic_width; // the latter of what is indivisible
     strength strength;
     ts_scope scope;
+    ts_agent agent;
+    bool is_signalled; // of a copy whose end an mbarrier learns, not a group
+    bool is_matrix;    // a warp's load or store of a fragment
     bool writes, is_compare_and_swap;
     bool adds_floats;
     bool is_tested;        // a volatile read whose value is compared
@@ -40,6 +57,7 @@ typedef struct accessor {
     bool meets_itself;  // two threads wrote one cell through it, unordered
     bool stores_differ; // and not always the same value
     bool updates;       // a thread came to this store from a read of the same cell
+    mbarrier_wait wait; // the latest before its latest access
     ts_cost cost;       // of all its requests
     waste wastes[2];    // in global and in shared memory
 } accessor;
@@ -48,6 +66,9 @@ typedef struct accessor {
 typedef struct kernel_traits {
     bool has_chains; // fences, release, acquire or named barriers
     bool has_barriers, has_counted_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
+    bool has_async;    // copies, mbarriers, wgmma or clusters
+    bool links_blocks; // fences, release or acquire that reach beyond a cluster
+    bool has_wgmma;
     bool has_block_fence, has_wide_fence, has_strong_loads;
     // An instruction that touches memory or orders threads, but has no site; or NULL.
     const char *untraced;
@@ -63,16 +84,21 @@ typedef struct launch_check {
     footprint_cache *footprints;
     kernel_traits traits;
     uint32_t threads, warps; // per block
+    uint32_t cluster_size;
     uint32_t live_blocks;
     uint32_t shared_chunks; // a block's shared regions laid end to end
     uint32_t *first_chunks; // where each region starts there; 0 if it is not shared
     TS_VECTOR(accessor *) accessors;
-    ts_party stuck[2]; // threads that show a deadlock; a step of 0 is none
+    struct stuck_threads *stuck;
 } launch_check;
 
 typedef struct block_check {
-    uint32_t index;
+    uint32_t index, rank;
+    struct block_check *leader; // of rank 0. A cluster's blocks begin and end together.
+    uint32_t running;           // in the leader: blocks yet to end
+    bool has_ended;
     struct block_order *order;
+    struct block_async *async;
     uint32_t *calls; // per thread, the site of its latest call from the kernel; or NULL
     uint32_t live[]; // per warp: lanes that exist and have not exited
 } block_check;
@@ -80,7 +106,7 @@ typedef struct block_check {
 typedef struct observation {
     const ts_event *event;
     uint64_t step;
-    block_check *block;
+    block_check *block, *owner; // the latter of the shared memory that it touches
     // LOAD, STORE and ATOMIC:
     accessor *accessor;
     const footprint *footprint;
@@ -116,7 +142,7 @@ typedef struct run_analysis {
 
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
     ts_barrier_analysis, ts_barrier_count_analysis, ts_warp_analysis, ts_fault_analysis,
-    ts_deadlock_analysis, ts_cost_analysis;
+    ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)
 {
@@ -129,6 +155,16 @@ static inline bool ts_text_holds(const char *text, size_t length, const char *wo
         if (!memcmp(text + at, word, strlen(word)))
             return true;
     return false;
+}
+
+static inline bool acquires(const ts_site *site)
+{
+    return site->memory_order == TS_MEMORY_ACQUIRE || site->memory_order >= TS_MEMORY_ACQ_REL;
+}
+
+static inline bool releases(const ts_site *site)
+{
+    return site->memory_order >= TS_MEMORY_RELEASE;
 }
 
 // The shared memory that CUDA keeps for cooperative groups, which use it by rules of their own.

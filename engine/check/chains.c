@@ -7,7 +7,7 @@
 #define POLLED_SEVERAL UINT64_MAX
 
 // A cell through which something was handed on. One in global memory has an entry in the launch's
-// table, and one in the table of each block that wrote it.
+// table, and one in the table of each block and cluster that wrote it.
 typedef struct flag {
     uint64_t cell;
     vector_clock *released;
@@ -26,47 +26,57 @@ typedef struct flag_pair {
     flag *of_reach[REACHES];
 } flag_pair;
 
-static uint64_t cell_of(uint32_t region, int64_t offset)
+// Each block of a cluster has its own shared regions, which are far smaller than 4 GiB.
+static uint64_t cell_of(uint32_t region, int64_t offset, uint32_t owner_rank)
 {
-    return ((uint64_t)region + 1) << 40 | (uint64_t)offset;
+    return ((uint64_t)region + 1) << 40 | (uint64_t)owner_rank << 32 | (uint64_t)offset;
+}
+
+static uint64_t lane_cell(const observation *seen, uint32_t lane)
+{
+    return cell_of(seen->event->region, ts_lane_offset(&seen->event->offsets, lane),
+                   seen->is_shared ? seen->owner->rank : 0);
 }
 
 static unsigned reach_of(ts_scope scope)
 {
-    return scope >= TS_SCOPE_GPU ? REACH_GRID : REACH_BLOCK;
-}
-
-static bool acquires(const ts_site *site)
-{
-    return site->memory_order == TS_MEMORY_ACQUIRE || site->memory_order >= TS_MEMORY_ACQ_REL;
-}
-
-static bool releases(const ts_site *site)
-{
-    return site->memory_order >= TS_MEMORY_RELEASE;
+    return scope >= TS_SCOPE_GPU       ? REACH_GRID
+           : scope == TS_SCOPE_CLUSTER ? REACH_CLUSTER
+                                       : REACH_BLOCK;
 }
 
 static ts_table *home_table(const launch_check *check, const block_check *block, uint32_t region)
 {
-    bool is_shared = check->launch->regions[region].space == TS_SPACE_SHARED;
-    return is_shared ? &block->order->flags : &check->order->flags;
+    if (check->launch->regions[region].space != TS_SPACE_SHARED)
+        return &check->order->flags;
+    return check->cluster_size > 1 ? &block->leader->order->cluster_flags : &block->order->flags;
 }
 
 uint32_t ts_flag_number(const launch_check *check, const block_check *block,
                         const thread_access *write)
 {
-    if (!write->accessor || !write->accessor->writes || write->accessor->strength == STRENGTH_PLAIN)
+    if (!write->accessor || !write->accessor->writes ||
+        write->accessor->strength == STRENGTH_PLAIN || write->accessor->agent)
         return TS_NONE;
-    uint64_t cell = cell_of(write->region, write->offset);
+    uint64_t cell = cell_of(write->region, write->offset, write->owner_rank);
     const flag *home = ts_table_find(home_table(check, block, write->region), &cell, sizeof cell);
     return home ? home->number : TS_NONE;
+}
+
+static flag *copy_in(ts_table *table, const flag *home)
+{
+    flag *copy = ts_table_entry(table, &home->cell, sizeof home->cell, sizeof *copy);
+    if (copy->generation != home->generation)
+        ts_clock_clear(&copy->released);
+    copy->generation = home->generation;
+    return copy;
 }
 
 // `home` is NULL unless the cell is a flag or `create` makes it one.
 static flag_pair find_flag(launch_check *check, const observation *seen, uint32_t lane, bool create)
 {
     const ts_event *event = seen->event;
-    uint64_t cell = cell_of(event->region, ts_lane_offset(&event->offsets, lane));
+    uint64_t cell = lane_cell(seen, lane);
     ts_table *table = home_table(check, seen->block, event->region);
     flag *home = create ? ts_table_entry(table, &cell, sizeof cell, sizeof *home)
                         : ts_table_find(table, &cell, sizeof cell);
@@ -74,29 +84,33 @@ static flag_pair find_flag(launch_check *check, const observation *seen, uint32_
         return (flag_pair){0};
     if (!home->number)
         home->number = ++check->order->flag_count;
-    flag *own = ts_table_entry(&seen->block->order->flags, &cell, sizeof cell, sizeof *own);
-    if (own->generation != home->generation)
-        ts_clock_clear(&own->released);
-    own->generation = home->generation;
-    bool is_wide = !seen->is_shared && reach_of(seen->accessor->scope) == REACH_GRID;
-    return (flag_pair){home, {own, is_wide ? home : NULL}};
+    unsigned reach = reach_of(seen->accessor->scope);
+    flag_pair pair = {home, {copy_in(&seen->block->order->flags, home)}};
+    if (reach >= REACH_CLUSTER && check->cluster_size > 1)
+        pair.of_reach[REACH_CLUSTER] = copy_in(&seen->block->leader->order->cluster_flags, home);
+    if (reach == REACH_GRID && !seen->is_shared)
+        pair.of_reach[REACH_GRID] = home;
+    return pair;
 }
 
 void ts_chain_fence(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
     const ts_site *site = &check->launch->module->sites[event->site];
+    if (site_does(site, "mbarrier_init"))
+        return;
     thread_order *threads = ts_warp_order(check, seen->block, event->warp);
     unsigned widest = reach_of(site->scope);
 
     // Lanes that knew the same before the fence know the same after it, and share the result.
+    // Each has its own asynchronous work.
     thread_order before = {0};
     vector_clock *after = NULL, *snapshot = NULL;
     TS_EACH_LANE (lane, event->mask) {
         thread_order *thread = &threads[lane];
         if (lane == first_lane(event->mask) || thread->known != before.known ||
-            thread->offered[REACH_BLOCK] != before.offered[REACH_BLOCK] ||
-            thread->offered[REACH_GRID] != before.offered[REACH_GRID]) {
+            memcmp(thread->offered, before.offered, sizeof before.offered) != 0 ||
+            check->traits.has_async) {
             ts_clock_assign(&before.known, thread->known);
             memcpy(before.offered, thread->offered, sizeof before.offered);
             for (unsigned reach = 0; site->memory_order != TS_MEMORY_RELEASE && reach <= widest;
@@ -106,7 +120,7 @@ void ts_chain_fence(launch_check *check, const observation *seen)
             }
             after = thread->known;
             ts_clock_clear(&snapshot);
-            ts_add_knowledge(check, seen->block, event->warp, lane, &snapshot);
+            ts_add_knowledge(check, seen->block, event->warp, 1U << lane, 0, &snapshot);
         }
         ts_clock_assign(&thread->known, after);
         for (unsigned reach = 0; site->memory_order != TS_MEMORY_ACQUIRE && reach <= widest;
@@ -140,7 +154,7 @@ static bool left_unchanged(const observation *seen, uint32_t lane)
 // cells, as each step of a warp-synchronous reduction does, is data.
 static bool is_signal(const observation *seen, const thread_order *thread, uint32_t lane)
 {
-    uint64_t cell = cell_of(seen->event->region, ts_lane_offset(&seen->event->offsets, lane));
+    uint64_t cell = lane_cell(seen, lane);
     return seen->accessor->strength == STRENGTH_ATOMIC || thread->polled == POLLED_NOTHING ||
            thread->polled == cell;
 }
@@ -160,14 +174,12 @@ static const own_release *latest_release(launch_check *check, const observation 
 {
     const ts_event *event = seen->event;
     ts_table *table = &seen->block->order->releases;
-    uint64_t key[] = {cell_of(event->region, ts_lane_offset(&event->offsets, lane)),
-                      event->warp * TS_WARP_SIZE + lane};
+    uint64_t key[] = {lane_cell(seen, lane), event->warp * TS_WARP_SIZE + lane};
     if (!releases(site))
         return ts_table_find(table, key, sizeof key);
     own_release *own = ts_table_entry(table, key, sizeof key, sizeof *own);
     vector_clock *known = NULL;
-    ts_add_knowledge(check, seen->block, event->warp, lane, &known);
-    ts_clock_raise(&known, warp_row(check, event->block, event->warp), 1U << lane, seen->step);
+    ts_add_knowledge(check, seen->block, event->warp, 1U << lane, seen->step, &known);
     for (unsigned reach = 0; reach <= reach_of(site->scope); reach++)
         ts_clock_assign(&own->released[reach], known);
     ts_clock_clear(&known);
@@ -188,19 +200,15 @@ static void write_flag(launch_check *check, const observation *seen, const ts_si
     if (!pair.home)
         return;
     who->signals |= is_signal(seen, thread, lane);
-    for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++) {
-        vector_clock **released = &pair.of_reach[reach]->released;
-        uint32_t number = pair.home->number;
-        ts_clock_raise(released, clock_row(ROW_OF_FLAGS, number / TS_WARP_SIZE),
-                       1U << number % TS_WARP_SIZE, seen->step);
-        if (!hands_on)
+    for (unsigned reach = 0; reach < REACHES; reach++) {
+        if (!pair.of_reach[reach])
             continue;
+        vector_clock **released = &pair.of_reach[reach]->released;
+        raise_flag(check, released, pair.home->number, seen->step);
         if (own)
             ts_clock_join(released, own->released[reach]);
-        ts_clock_join(released, order->fenced[reach]);
-        ts_clock_join(released, thread->fenced[reach].known);
-        ts_clock_raise(released, warp_row(check, event->block, event->warp), 1U << lane,
-                       thread->fenced[reach].step);
+        if (hands_on)
+            ts_add_fenced(check, seen->block, event->warp, 1U << lane, reach, released);
     }
 }
 
@@ -210,16 +218,17 @@ static void read_flag(launch_check *check, const observation *seen, const ts_sit
     const ts_event *event = seen->event;
     thread_order *thread = &ts_warp_order(check, seen->block, event->warp)[lane];
     if (seen->accessor->strength == STRENGTH_VOLATILE) {
-        uint64_t cell = cell_of(event->region, ts_lane_offset(&event->offsets, lane));
+        uint64_t cell = lane_cell(seen, lane);
         bool is_only = thread->polled == POLLED_NOTHING || thread->polled == cell;
         thread->polled = is_only ? cell : POLLED_SEVERAL;
     }
     flag_pair pair = find_flag(check, seen, lane, false);
     if (seen->accessor->strength == STRENGTH_VOLATILE)
         thread->last_poll = seen->accessor;
-    for (unsigned reach = 0; reach < REACHES && pair.of_reach[reach]; reach++)
-        ts_clock_join(acquires(site) ? &thread->known : &thread->offered[reach],
-                      pair.of_reach[reach]->released);
+    for (unsigned reach = 0; reach < REACHES; reach++)
+        if (pair.of_reach[reach])
+            ts_clock_join(acquires(site) ? &thread->known : &thread->offered[reach],
+                          pair.of_reach[reach]->released);
 }
 
 // The order in which the lanes of one atomic took their turns is not known, so each of them sees

@@ -8,7 +8,6 @@
     X(LAUNCH_ERROR, "launch-error")                                                                \
     X(OUT_OF_BOUNDS, "out-of-bounds")                                                              \
     X(MISALIGNED, "misaligned")                                                                    \
-    X(ASYNC_MISUSE, "async-misuse")                                                                \
     X(DATA_RACE, "data-race")                                                                      \
     X(BARRIER_DIVERGENCE, "barrier-divergence")                                                    \
     X(WARP_SYNC, "warp-sync")                                                                      \

@@ -128,7 +128,7 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     checker->findings.launch = launch;
     const ts_run_info *run = &checker->report.run;
     bool splits_warps = run->backend == TS_BACKEND_SIM && strcmp(run->order, "gpu-like") != 0 &&
-                        strcmp(run->order, "reversed") != 0;
+                        strcmp(run->order, "reversed") != 0 && strcmp(run->order, "late") != 0;
     launch_check start = {launch,
                           splits_warps,
                           &checker->findings,

@@ -7,6 +7,7 @@
 #include "event/event.h"
 
 enum { BRANCH_BITS = 4, BRANCHES = 1 << BRANCH_BITS };
+enum { LAYERED = 32 / BRANCH_BITS + 1 }; // the level of a root whose children are layers
 
 struct vector_clock {
     uint32_t references;
@@ -70,19 +71,45 @@ static vector_clock *unshare(vector_clock **node)
     return *node = copy;
 }
 
-uint64_t ts_clock_get(const vector_clock *clock, uint32_t row, uint32_t column)
+vector_clock *ts_clock_layer(const vector_clock *clock, clock_layer layer)
 {
+    if (clock && clock->level == LAYERED)
+        return clock->children[layer];
+    return layer == LAYER_KNOWN ? (vector_clock *)clock : NULL;
+}
+
+// NULL if the row is all zeros.
+static const uint64_t *row_of(const vector_clock *clock, uint32_t row)
+{
+    clock = ts_clock_layer(clock, LAYER_KNOWN);
     if (clock && !spans(clock, row))
-        return 0;
+        return NULL;
     while (clock && clock->level)
         clock = clock->children[branch_of(clock, row)];
-    return clock ? clock->steps[column] : 0;
+    return clock ? clock->steps : NULL;
+}
+
+uint64_t ts_clock_get(const vector_clock *clock, uint32_t row, uint32_t column)
+{
+    const uint64_t *steps = row_of(clock, row);
+    return steps ? steps[column] : 0;
+}
+
+uint32_t ts_clock_reached(const vector_clock *clock, uint32_t row, uint32_t columns, uint64_t step)
+{
+    const uint64_t *steps = row_of(clock, row);
+    uint32_t reached = 0;
+    TS_EACH_LANE (column, steps ? columns : 0)
+        reached |= (uint32_t)(steps[column] >= step) << column;
+    return reached;
 }
 
 void ts_clock_raise(vector_clock **clock, uint32_t row, uint32_t columns, uint64_t step)
 {
-    if (!step)
+    if (!step || !columns)
         return;
+    if (*clock && (*clock)->level == LAYERED)
+        clock = &unshare(clock)->children[LAYER_KNOWN];
     if (!*clock)
         *clock = new_node(0);
     while (!spans(*clock, row))
@@ -148,6 +175,16 @@ void ts_clock_join(vector_clock **clock, vector_clock *other)
     vector_clock *result = joined(*clock, other);
     drop(*clock);
     *clock = result;
+}
+
+void ts_clock_join_layer(vector_clock **clock, clock_layer layer, vector_clock *other)
+{
+    if (!other)
+        return;
+    vector_clock *root = new_node(LAYERED);
+    root->children[layer] = share(other);
+    ts_clock_join(clock, root);
+    drop(root);
 }
 
 void ts_clock_assign(vector_clock **clock, vector_clock *other)

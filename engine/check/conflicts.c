@@ -1,6 +1,7 @@
 // Compares an access with the earlier ones to its bytes, lane by lane only where they overlap.
-#include "check/order.h"
+#include "check/async.h"
 #include "check/race.h"
+#include "ptx/matrix.h"
 
 // An access that races with this many instructions has told all that it can.
 enum { ENOUGH_RIVALS = 32 };
@@ -17,10 +18,27 @@ typedef struct meeting {
     uint32_t lanes_at[CHUNK_BYTES];
 } meeting;
 
-static bool are_atomic_together(const accessor *a, const accessor *b, bool same_block)
+static bool are_atomic_together(const accessor *a, const accessor *b, distance apart)
 {
     return a->strength == STRENGTH_ATOMIC && b->strength == STRENGTH_ATOMIC &&
-           cover_each_other(a, b, same_block ? SAME_BLOCK : OTHER_BLOCK);
+           cover_each_other(a, b, apart);
+}
+
+// How far apart two threads that reach this memory can be.
+static distance widest_distance(const launch_check *check, const observation *seen)
+{
+    return !seen->is_shared ? OTHER_BLOCK : check->cluster_size > 1 ? SAME_CLUSTER : SAME_BLOCK;
+}
+
+static distance distance_to(const meeting *meet, const thread_access *earlier)
+{
+    const block_check *block = meet->seen->block;
+    if (earlier->block == block->index)
+        return earlier->thread / TS_WARP_SIZE == meet->seen->event->warp ? SAME_WARP : SAME_BLOCK;
+    bool is_in_cluster =
+        meet->check->cluster_size > 1 &&
+        ts_cluster_member(meet->check->launch, earlier->block, 0) == block->leader->index;
+    return is_in_cluster ? SAME_CLUSTER : OTHER_BLOCK;
 }
 
 // Returns the race if this example is the best so far.
@@ -61,6 +79,8 @@ static bool stores_same_value(const meeting *meet, unsigned earlier_byte, uint32
     const accessor *earlier = meet->past->accessor;
     if (event->kind != TS_EVENT_STORE || earlier->kind != TS_EVENT_STORE || !event->data)
         return false;
+    if (earlier->agent != meet->seen->accessor->agent)
+        return false;
     if (earlier->stores_differ && earlier != meet->seen->accessor)
         return false; // only the latest of its values is known
     unsigned width = meet->seen->accessor->width, byte = lane_byte(meet->part->pattern, lane);
@@ -75,6 +95,44 @@ static bool uses_read_only_cache(const meeting *meet)
     return meet->past->accessor->is_read_only || meet->seen->accessor->is_read_only;
 }
 
+static bool needs_proxy_fence(const meeting *meet)
+{
+    const accessor *earlier = meet->past->accessor;
+    return uses_async_proxy(meet->seen->accessor) && earlier->writes && !uses_async_proxy(earlier);
+}
+
+static clock_layer fenced_layer(const meeting *meet)
+{
+    return meet->seen->is_shared ? LAYER_FENCED_SHARED : LAYER_FENCED_GLOBAL;
+}
+
+// Pipelines free a stage in another block by an arrival of block scope. That hands over no write,
+// but it is enough before the stage is overwritten.
+static precedence order_in_pipeline(const meeting *meet, const thread_access *earlier,
+                                    uint32_t thread)
+{
+    const observation *seen = meet->seen;
+    precedence order = ts_precedence(meet->check, earlier, seen->block, thread);
+    bool replaces = !earlier->accessor->writes || (seen->accessor->agent && seen->accessor->writes);
+    return order != ORDERED && replaces &&
+                   ts_is_in_layer(meet->check, earlier, seen->block, thread, LAYER_RAN)
+               ? ORDERED
+               : order;
+}
+
+// A warp that has not waited for its own copies shows that when it reads them itself.
+static bool meets_in_warpgroup(const meeting *meet, const thread_access *earlier)
+{
+    const observation *seen = meet->seen;
+    const accessor *a = earlier->accessor, *b = seen->accessor;
+    uint32_t warp = earlier->thread / TS_WARP_SIZE;
+    if (TS_MIN(a->agent, b->agent) != TS_AGENT_COPY ||
+        TS_MAX(a->agent, b->agent) != TS_AGENT_WGMMA || earlier->block != seen->block->index ||
+        warp / TS_WARPGROUP_WARPS != seen->event->warp / TS_WARPGROUP_WARPS)
+        return false;
+    return warp != seen->event->warp || (a->writes && ts_has_waited_for(seen->block, earlier));
+}
+
 // False if the two accesses are in good order.
 static bool find_form(const meeting *meet, const thread_access *earlier, unsigned earlier_byte,
                       uint32_t lane, race_form *form)
@@ -82,14 +140,26 @@ static bool find_form(const meeting *meet, const thread_access *earlier, unsigne
     const observation *seen = meet->seen;
     uint32_t thread = seen->event->warp * TS_WARP_SIZE + lane;
     bool same_block = earlier->block == seen->block->index;
-    precedence order = ts_precedence(meet->check, earlier, seen->block, thread);
+    // The piece of a fragment that a lane stands for belongs to other lanes.
+    if (same_block && earlier->thread == thread &&
+        (earlier->accessor->is_matrix || seen->accessor->is_matrix))
+        thread ^= 1;
+    precedence order = meet->check->traits.has_async
+                           ? order_in_pipeline(meet, earlier, thread)
+                           : ts_precedence(meet->check, earlier, seen->block, thread);
+    if (order == ORDERED && needs_proxy_fence(meet)) {
+        *form = RACE_LACKS_PROXY_FENCE;
+        return !ts_is_in_layer(meet->check, earlier, seen->block, thread, fenced_layer(meet));
+    }
     if (order == ORDERED) {
         bool is_own = same_block && earlier->thread == thread && seen->accessor->writes;
         *form = is_own ? RACE_OWN_READ_ONLY : RACE_READ_ONLY;
         return uses_read_only_cache(meet);
     }
-    if (are_atomic_together(earlier->accessor, seen->accessor, same_block))
+    if (are_atomic_together(earlier->accessor, seen->accessor, distance_to(meet, earlier)))
         *form = RACE_FLOAT_SUM;
+    else if (meets_in_warpgroup(meet, earlier))
+        *form = RACE_IN_WARPGROUP;
     else if (order == OBSERVED)
         *form = RACE_OBSERVED;
     else if (stores_same_value(meet, earlier_byte, lane))
@@ -111,9 +181,8 @@ static void meet_lane(meeting *meet, const thread_access *earlier, unsigned earl
         return;
     meet->counted[form] |= 1U << lane;
 
-    distance apart = earlier->thread / TS_WARP_SIZE == seen->event->warp ? SAME_WARP : SAME_BLOCK;
     race *found = count_race(meet->races, (race_key){earlier->accessor, seen->accessor, form},
-                             earlier->block == seen->block->index ? apart : OTHER_BLOCK);
+                             distance_to(meet, earlier));
     if (!found)
         return;
     const accessor *who = earlier->accessor;
@@ -121,28 +190,48 @@ static void meet_lane(meeting *meet, const thread_access *earlier, unsigned earl
         earlier->step, who->kind,       earlier->block,  earlier->thread, who->site,
         who->origin,   earlier->region, earlier->offset, who->width,      .call_site = who->call};
     found->parties[1] = ts_party_of(meet->check, seen, lane);
+    if (meet->check->traits.has_async && form == RACE_PLAIN)
+        found->in_pipeline = ts_explain_in_pipeline(meet->check, earlier, seen, lane);
+}
+
+// By program order or a barrier.
+static bool follows_in_block(const meeting *meet, const record *entry)
+{
+    const observation *seen = meet->seen;
+    const block_order *order = seen->block->order;
+    const accessor *earlier = meet->past->accessor, *later = seen->accessor;
+    if (entry->block != seen->block->index || earlier->agent)
+        return false;
+    if (entry->step < order->barrier_step)
+        return true;
+    if (are_atomic_together(earlier, later, SAME_BLOCK) &&
+        !(earlier->adds_floats && later->adds_floats))
+        return true;
+    if (entry->warp != seen->event->warp)
+        return false;
+    if (entry->step < order->warp_steps[entry->warp])
+        return true;
+    if (earlier->is_matrix || later->is_matrix)
+        return earlier->is_matrix && later->is_matrix;
+    return same_pattern(entry->pattern, meet->part->pattern) && earlier->width == later->width &&
+           !(entry->lanes & ~meet->part->lanes) && !seen->footprint->lanes_meet;
+}
+
+static bool is_in_layer(const meeting *meet, const record *entry, clock_layer layer)
+{
+    warp_access earlier = {entry->step, entry->block, entry->warp, entry->lanes,
+                           meet->past->accessor};
+    return ts_lanes_know(meet->check, &earlier, meet->seen->block, meet->seen->event->warp,
+                         meet->part->lanes, layer);
 }
 
 // Whether a record can be passed over without a look at its lanes.
 static bool is_plainly_ordered(const meeting *meet, const record *entry)
 {
-    const observation *seen = meet->seen;
-    const block_order *order = seen->block->order;
-    if (uses_read_only_cache(meet))
+    if (uses_read_only_cache(meet) ||
+        (needs_proxy_fence(meet) && !is_in_layer(meet, entry, fenced_layer(meet))))
         return false;
-    if (entry->block != seen->block->index)
-        return ts_block_precedes(meet->check, entry->block, entry->step, seen->block);
-    if (entry->step < order->barrier_step)
-        return true;
-    if (are_atomic_together(meet->past->accessor, seen->accessor, true) &&
-        !(meet->past->accessor->adds_floats && seen->accessor->adds_floats))
-        return true;
-    if (entry->warp != seen->event->warp)
-        return false;
-    bool are_own_cells = same_pattern(entry->pattern, meet->part->pattern) &&
-                         meet->past->accessor->width == seen->accessor->width &&
-                         !(entry->lanes & ~meet->part->lanes) && !seen->footprint->lanes_meet;
-    return are_own_cells || entry->step < order->warp_steps[entry->warp];
+    return follows_in_block(meet, entry) || is_in_layer(meet, entry, LAYER_KNOWN);
 }
 
 static void meet_record(meeting *meet, const record *entry, race_form worst)
@@ -155,8 +244,13 @@ static void meet_record(meeting *meet, const record *entry, race_form worst)
         chunk * CHUNK_BYTES - region_skew(&meet->check->launch->regions[event->region]);
     TS_EACH_LANE (other, entry->lanes) {
         unsigned byte = lane_byte(entry->pattern, other);
-        thread_access earlier = {entry->step, entry->block,  entry->warp * TS_WARP_SIZE + other,
-                                 who,         event->region, origin + byte};
+        thread_access earlier = {entry->step,
+                                 entry->block,
+                                 entry->warp * TS_WARP_SIZE + other,
+                                 who,
+                                 event->region,
+                                 origin + byte,
+                                 meet->seen->is_shared ? meet->seen->owner->rank : 0};
         TS_EACH_LANE (lane, lanes_touching(meet, byte, who->width) & ~meet->counted[worst])
             meet_lane(meet, &earlier, byte, lane);
     }
@@ -166,7 +260,8 @@ static void meet_history(meeting *meet)
 {
     const history *past = meet->past;
     memset(meet->counted, 0, sizeof meet->counted);
-    bool is_safe = are_atomic_together(past->accessor, meet->seen->accessor, meet->seen->is_shared);
+    bool is_safe = are_atomic_together(past->accessor, meet->seen->accessor,
+                                       widest_distance(meet->check, meet->seen));
     race_form worst = is_safe ? RACE_FLOAT_SUM : RACE_PLAIN; // a lane that meets it is done
     unsigned first = lowest_byte(meet->part->bytes), last = highest_byte(meet->part->bytes);
     for (const record *entry = past->records + past->count; entry-- != past->records;) {
@@ -178,11 +273,11 @@ static void meet_history(meeting *meet)
     }
 }
 
-static bool can_conflict(const accessor *a, const accessor *b, bool is_shared)
+static bool can_conflict(const accessor *a, const accessor *b, distance apart)
 {
     if (!a->writes && !b->writes)
         return false;
-    return !are_atomic_together(a, b, is_shared) || (a->adds_floats && b->adds_floats);
+    return !are_atomic_together(a, b, apart) || (a->adds_floats && b->adds_floats);
 }
 
 void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
@@ -193,7 +288,7 @@ void ts_meet_earlier(launch_check *check, ts_table *races, const history *chunk,
     unsigned rivals = 0;
     for (const history *past = chunk; past && rivals < ENOUGH_RIVALS; past = past->next) {
         if (!(past->bytes & part->bytes) ||
-            !can_conflict(past->accessor, seen->accessor, seen->is_shared))
+            !can_conflict(past->accessor, seen->accessor, widest_distance(check, seen)))
             continue;
         if (!meet.check) {
             meet.check = check;
@@ -212,7 +307,7 @@ void ts_meet_own_lanes(launch_check *check, ts_table *races, const observation *
                        const piece *part)
 {
     accessor *who = seen->accessor;
-    if (!can_conflict(who, who, true))
+    if (!can_conflict(who, who, SAME_WARP))
         return;
     const uint8_t *data = seen->event->data;
     uint8_t first_at[CHUNK_BYTES];
@@ -232,54 +327,5 @@ void ts_meet_own_lanes(launch_check *check, ts_table *races, const observation *
             found->parties[0] = ts_party_of(check, seen, *first);
             found->parties[1] = ts_party_of(check, seen, lane);
         }
-    }
-}
-
-// The step at which `lane` last touched its cell through this history, or 0.
-static uint64_t latest_own_step(const history *past, const observation *seen, const piece *part,
-                                uint32_t lane)
-{
-    for (const record *entry = past->records + past->count; entry-- != past->records;)
-        if (entry->block == seen->block->index && entry->warp == seen->event->warp &&
-            (entry->lanes >> lane & 1) &&
-            lane_byte(entry->pattern, lane) == lane_byte(part->pattern, lane))
-            return entry->step;
-    return 0;
-}
-
-// The read through which `lane` last touched its cell, or NULL if it wrote or never touched it.
-static accessor *latest_own_read(const history *chunk, const observation *seen, const piece *part,
-                                 uint32_t lane)
-{
-    accessor *latest = NULL;
-    uint64_t latest_step = 0;
-    for (const history *past = chunk; past; past = past->next) {
-        uint64_t step = past->bytes & part->bytes ? latest_own_step(past, seen, part, lane) : 0;
-        if (step > latest_step) {
-            latest = past->accessor;
-            latest_step = step;
-        }
-    }
-    return latest && !latest->writes ? latest : NULL;
-}
-
-void ts_relate_to_read(const history *chunk, const observation *seen, const piece *part)
-{
-    accessor *who = seen->accessor;
-    if (who->kind == TS_EVENT_STORE && !who->updates) {
-        accessor *read = latest_own_read(chunk, seen, part, first_lane(part->lanes));
-        who->updates = read != NULL;
-        if (read)
-            read->is_rewritten = true;
-    }
-    if (!who->is_compare_and_swap)
-        return;
-    bool has_unmarked = false;
-    for (const history *past = chunk; past; past = past->next)
-        has_unmarked |= !past->accessor->writes && !past->accessor->is_guess;
-    TS_EACH_LANE (lane, has_unmarked ? part->lanes : 0) {
-        accessor *read = latest_own_read(chunk, seen, part, lane);
-        if (read)
-            read->is_guess = true;
     }
 }

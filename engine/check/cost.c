@@ -130,6 +130,8 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     (void)state, (void)block_state;
     const ts_cost *cost = &seen->footprint->cost;
     accessor *who = seen->accessor;
+    if (who->agent > TS_AGENT_COPY)
+        return; // its lanes are ours: the hardware moves these bytes its own way
     add_cost(&who->cost, cost);
     if (!cost->conflicts && !is_scattered(cost))
         return;

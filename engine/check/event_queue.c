@@ -96,7 +96,9 @@ static void keep_payloads(event_queue *queue, ts_event *event)
 {
     batch *into = &queue->filling;
     event->offsets.list = keep_lanes(into, event->offsets.list, event->mask, sizeof(int64_t));
-    if ((KIND(STORE) | KIND(ATOMIC) | KIND(WARP)) >> event->kind & 1) {
+    if ((KIND(STORE) | KIND(ATOMIC) | KIND(WARP) | KIND(SYNC) | KIND(MALLOC) | KIND(WATCH)) >>
+            event->kind &
+        1) {
         size_t width = queue->module->sites[event->site].width;
         event->data = keep_lanes(into, event->data, event->mask, width);
         event->after = keep_lanes(into, event->after, event->mask, width);

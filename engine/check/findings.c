@@ -184,10 +184,8 @@ void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const
 {
     if (party.region != TS_NONE && !*finding->cell)
         finding->cell = ts_cell_words(list, &party);
-    if (!action) {
-        ts_event_kind kind = list->launch->module->sites[party.site].kind;
-        action = ts_words(list, "%s %s", ts_access_verb(kind), ts_cell_words(list, &party));
-    }
+    if (!action)
+        action = ts_access_words(list, &party);
     party.place = place_of(list, party.origin);
     party.call = place_of(list, party.call_site && party.place.line ? party.call_site : TS_NONE);
     party.label = ts_words(list, "%s %s", ts_thread_words(list, &party), action);
@@ -196,6 +194,20 @@ void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const
     if (at && finding->parties[0].step > party.step)
         finding->parties[at--] = finding->parties[0];
     finding->parties[at] = party;
+}
+
+void ts_add_location(finding_list *list, ts_finding *finding, uint32_t site)
+{
+    ts_place place = place_of(list, site ? site : TS_NONE);
+    for (uint32_t i = 0; i < finding->location_count; i++)
+        if (!ts_compare_places(&finding->locations[i], &place))
+            return;
+    if (!place.line)
+        return;
+    ts_place *longer = ts_arena_alloc(&list->arena, finding->location_count + 1, sizeof *longer);
+    memcpy(longer, finding->locations, finding->location_count * sizeof *longer);
+    longer[finding->location_count++] = place;
+    finding->locations = longer;
 }
 
 void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost)
@@ -246,6 +258,13 @@ static bool is_outranked(const finding_list *list, const finding_entry *entry)
            ts_table_find(&list->findings, &error, sizeof error);
 }
 
+// A copy that outlives its block mostly follows from a wrong wait, which should head their group.
+static bool is_about_exit(const finding_entry *entry)
+{
+    const ts_finding *finding = &entry->finding;
+    return finding->party_count && finding->parties[finding->party_count - 1].kind == TS_EVENT_EXIT;
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const finding_entry *a = *(finding_entry *const *)left, *b = *(finding_entry *const *)right;
@@ -253,6 +272,8 @@ static int compare_findings(const void *left, const void *right)
         return a->key.severity > b->key.severity ? -1 : 1;
     if (a->key.kind != b->key.kind)
         return a->key.kind < b->key.kind ? -1 : 1;
+    if (is_about_exit(a) != is_about_exit(b))
+        return is_about_exit(a) ? 1 : -1;
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 

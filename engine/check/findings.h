@@ -35,12 +35,16 @@ typedef enum race_family {
     FAMILY_BLOCK,  // within a block, in global memory
     FAMILY_GRID,
     FAMILY_READ_ONLY,
+    FAMILY_PROXY,
+    FAMILY_EXIT,
 } race_family;
 // Like ts_count_finding, but the calls that led to the two lines count too.
 ts_finding *ts_count_race(finding_list *list, ts_finding_kind kind, ts_severity severity,
                           race_family family, const ts_party parties[2], uint64_t count);
 // `action` completes the label: "waits here". NULL tells of the party's access.
 void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *action);
+// Names one more line that has a part in the finding. A site of 0 is none.
+void ts_add_location(finding_list *list, ts_finding *finding, uint32_t site);
 void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
 
 const char *ts_words(finding_list *list, const char *format, ...) TS_PRINTF(2);
@@ -49,6 +53,7 @@ const char *ts_thread_words(finding_list *list, const ts_party *party); // "bloc
 const char *ts_cell_words(finding_list *list, const ts_party *party);   // "tile[3][7]"
 const char *ts_lanes_words(finding_list *list, uint32_t mask);          // "lanes 0-3, 8"
 const char *ts_access_verb(ts_event_kind kind);                         // "reads"
+const char *ts_access_words(finding_list *list, const ts_party *party); // "reads tile[3][7]"
 
 void ts_findings_accept(finding_list *list, ts_finding_test *accepts, void *context);
 // Fills in the report's findings and costs, which the list owns.

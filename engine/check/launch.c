@@ -4,14 +4,16 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include "ptx/async.h"
+
 // Each sees an event before the next one does. The order comes last, so that an access is judged
 // by what its thread knew before it. The race detector may use up an event's footprint.
 static const analysis *const analyses[] = {
-    &ts_cost_analysis,  &ts_initialization_analysis, &ts_warp_analysis,
-    &ts_race_analysis,  &ts_barrier_analysis,        &ts_barrier_count_analysis,
-    &ts_fault_analysis, &ts_deadlock_analysis,       &ts_order_analysis,
+    &ts_cost_analysis,    &ts_initialization_analysis, &ts_warp_analysis,  &ts_race_analysis,
+    &ts_barrier_analysis, &ts_barrier_count_analysis,  &ts_fault_analysis, &ts_deadlock_analysis,
+    &ts_async_analysis,   &ts_order_analysis,
 };
-enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1 };
+enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 1 };
 
 struct launch_runner {
     launch_check check;
@@ -52,7 +54,9 @@ ts_party ts_party_of(const launch_check *check, const observation *seen, uint32_
         seen->step,  event->kind,   event->block,     event->warp * TS_WARP_SIZE + lane,
         event->site, event->origin, .region = TS_NONE};
     party.call_site = ts_call_to(check, seen->block, party.thread, event->origin);
-    if ((ACCESS_KINDS | KIND(BAD_ACCESS)) >> event->kind & 1) {
+    bool is_at_mbarrier = event->kind == TS_EVENT_SYNC &&
+                          ts_is_mbarrier_step(check->launch->module->sites[event->site].sync);
+    if (is_at_mbarrier || (ACCESS_KINDS | KIND(BAD_ACCESS)) >> event->kind & 1) {
         party.region = event->region;
         party.offset = ts_lane_offset(&event->offsets, lane);
         party.size = check->launch->module->sites[event->site].width;
@@ -81,6 +85,7 @@ launch_runner *ts_runner_open(const launch_check *start, follower_list followers
     *check = *start;
     check->threads = (uint32_t)TS_MIN(ts_volume(launch->block), TS_MAX_BLOCK_THREADS);
     check->warps = (check->threads + TS_WARP_SIZE - 1) / TS_WARP_SIZE;
+    check->cluster_size = ts_cluster_size(launch);
     lay_out_shared(runner);
     if (launch->detail != TS_DETAIL_OUTPUT)
         runner->block_count = TS_MIN(launch->traced_count, TS_MAX_TRACED_BLOCKS);
@@ -114,6 +119,7 @@ static block_check *begin_block(launch_runner *runner, uint32_t index)
     block_check *block = ts_alloc(1, runner->block_size);
     block->index = index;
     block->order = block_state(runner, block, ORDER);
+    block->async = block_state(runner, block, ASYNC);
     for (uint32_t warp = 0; warp < check->warps; warp++) {
         uint32_t lanes = TS_MIN(check->threads - warp * TS_WARP_SIZE, TS_WARP_SIZE);
         block->live[warp] = (uint32_t)((1ULL << lanes) - 1);
@@ -122,16 +128,66 @@ static block_check *begin_block(launch_runner *runner, uint32_t index)
     return block;
 }
 
-static void end_block(launch_runner *runner, block_check **block, const ts_status *cut_short)
+// NULL if the block is not traced.
+static block_check **slot_of(const launch_runner *runner, uint32_t block)
 {
-    for (unsigned i = 0; i < ANALYSES; i++)
-        if (analyses[i]->end_block)
-            analyses[i]->end_block(&runner->check, block_state(runner, *block, i), *block,
-                                   cut_short);
-    runner->check.live_blocks--;
-    free((*block)->calls);
-    free(*block);
-    *block = NULL;
+    uint32_t index = block - runner->check.launch->first_traced;
+    return index < runner->block_count ? &runner->blocks[index] : NULL;
+}
+
+static block_check **member_slot(const launch_runner *runner, uint32_t block, uint32_t rank)
+{
+    const launch_check *check = &runner->check;
+    return slot_of(runner,
+                   check->cluster_size > 1 ? ts_cluster_member(check->launch, block, rank) : block);
+}
+
+// It does nothing unless the whole cluster is traced.
+static void begin_cluster(launch_runner *runner, uint32_t block)
+{
+    const launch_check *check = &runner->check;
+    for (uint32_t rank = 0; rank < check->cluster_size; rank++)
+        if (!member_slot(runner, block, rank))
+            return;
+    for (uint32_t rank = 0; rank < check->cluster_size; rank++) {
+        block_check **slot = member_slot(runner, block, rank);
+        *slot =
+            begin_block(runner, check->launch->first_traced + (uint32_t)(slot - runner->blocks));
+        (*slot)->rank = rank;
+        (*slot)->leader = *member_slot(runner, block, 0);
+        (*slot)->leader->running++;
+    }
+}
+
+static void end_cluster(launch_runner *runner, uint32_t index, const ts_status *status)
+{
+    for (uint32_t rank = 0; rank < runner->check.cluster_size; rank++) {
+        block_check **slot = member_slot(runner, index, rank), *block = *slot;
+        for (unsigned i = 0; i < ANALYSES; i++)
+            if (analyses[i]->end_block)
+                analyses[i]->end_block(&runner->check, block_state(runner, block, i), block,
+                                       block->has_ended ? NULL : status);
+        runner->check.live_blocks--;
+        free(block->calls);
+        free(block);
+        *slot = NULL;
+    }
+}
+
+// NULL if the event is not of a block that is checked.
+static block_check *block_of(launch_runner *runner, uint32_t index)
+{
+    block_check **slot = slot_of(runner, index);
+    if (slot && !*slot)
+        begin_cluster(runner, index);
+    return slot ? *slot : NULL;
+}
+
+// An analysis that keeps the state of memory gets that of the block that owns it.
+static block_check *block_for(const observation *seen, const analysis *which)
+{
+    bool follows_memory = which == &ts_race_analysis || which == &ts_initialization_analysis;
+    return follows_memory ? seen->owner : seen->block;
 }
 
 static accessor *accessor_of(launch_runner *runner, const observation *seen)
@@ -171,16 +227,13 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
 {
     launch_check *check = &runner->check;
     observation seen = {.event = event, .step = ++runner->step};
-    uint32_t index = event->block - check->launch->first_traced;
-    if (index >= runner->block_count) {
+    seen.block = block_of(runner, event->block);
+    seen.owner = event->peer ? block_of(runner, ts_owning_block(event)) : seen.block;
+    if (!seen.block || !seen.owner || seen.owner->leader != seen.block->leader) {
         if (event->kind == TS_EVENT_BAD_ACCESS || event->kind == TS_EVENT_ABORT)
             ts_fault_analysis.observe(check, NULL, NULL, &seen);
         return;
     }
-    block_check **block = &runner->blocks[index];
-    if (!*block)
-        *block = begin_block(runner, event->block);
-    seen.block = *block;
     if (ACCESS_KINDS >> event->kind & 1 && !locate(runner, &seen))
         return;
     if (event->kind == TS_EVENT_EXIT)
@@ -193,16 +246,20 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
             each->analysis->observe(each->state, check, &seen);
     }
     TS_EACH_LANE (i, runner->observers[event->kind])
-        analyses[i]->observe(check, runner->states[i], block_state(runner, seen.block, i), &seen);
-    if (event->kind == TS_EVENT_BLOCK_END)
-        end_block(runner, block, NULL);
+        analyses[i]->observe(check, runner->states[i],
+                             block_state(runner, block_for(&seen, analyses[i]), i), &seen);
+    if (event->kind != TS_EVENT_BLOCK_END || seen.block->has_ended)
+        return;
+    seen.block->has_ended = true;
+    if (!--seen.block->leader->running)
+        end_cluster(runner, event->block, NULL);
 }
 
 uint64_t ts_runner_close(launch_runner *runner, const ts_status *status)
 {
     for (uint32_t i = 0; i < runner->block_count; i++)
         if (runner->blocks[i])
-            end_block(runner, &runner->blocks[i], status);
+            end_cluster(runner, runner->blocks[i]->index, status);
     for (unsigned i = 0; i < ANALYSES; i++)
         if (analyses[i]->end)
             analyses[i]->end(&runner->check, runner->states[i], status);

@@ -12,80 +12,87 @@ thread_order *ts_warp_order(const launch_check *check, block_check *block, uint3
     return &order->threads[warp * TS_WARP_SIZE];
 }
 
-static bool knows_block(const launch_check *check, const vector_clock *clock, uint32_t block,
-                        uint64_t step)
+// Lanes that have waited up to the same step are raised together.
+static void add_done(const launch_check *check, const thread_order *threads, uint32_t block,
+                     uint32_t warp, uint32_t lanes, vector_clock **clock)
 {
-    uint32_t index = block - check->launch->first_traced;
-    return ts_clock_get(clock, clock_row(ROW_OF_BLOCKS, index / TS_WARP_SIZE),
-                        index % TS_WARP_SIZE) >= step;
-}
-
-static bool knows(const launch_check *check, const vector_clock *clock,
-                  const thread_access *earlier)
-{
-    if (!clock)
-        return false;
-    uint32_t row = warp_row(check, earlier->block, earlier->thread / TS_WARP_SIZE);
-    return knows_block(check, clock, earlier->block, earlier->step) ||
-           ts_clock_get(clock, row, earlier->thread % TS_WARP_SIZE) >= earlier->step;
-}
-
-static bool knows_flag(const vector_clock *clock, uint32_t flag, uint64_t step)
-{
-    return flag != TS_NONE && ts_clock_get(clock, clock_row(ROW_OF_FLAGS, flag / TS_WARP_SIZE),
-                                           flag % TS_WARP_SIZE) >= step;
-}
-
-bool ts_block_precedes(const launch_check *check, uint32_t other, uint64_t step,
-                       const block_check *block)
-{
-    return block->order->known && knows_block(check, block->order->known, other, step);
-}
-
-precedence ts_precedence(const launch_check *check, const thread_access *earlier,
-                         const block_check *block, uint32_t thread)
-{
-    const block_order *order = block->order;
-    uint32_t warp = thread / TS_WARP_SIZE;
-    if (earlier->block == block->index &&
-        (earlier->thread == thread || earlier->step < order->barrier_step ||
-         (earlier->thread / TS_WARP_SIZE == warp && earlier->step < order->warp_steps[warp])))
-        return ORDERED;
-    if (!order->threads)
-        return UNORDERED;
-
-    const thread_order *own = &order->threads[thread];
-    if (knows(check, own->known, earlier) || knows(check, order->known, earlier))
-        return ORDERED;
-    uint32_t flag = ts_flag_number(check, block, earlier);
-    if (knows_flag(own->known, flag, earlier->step) ||
-        knows_flag(order->known, flag, earlier->step))
-        return ORDERED;
-    bool is_offered = false, is_observed = false;
-    for (unsigned reach = 0; reach < REACHES; reach++) {
-        is_offered |= knows(check, own->offered[reach], earlier) ||
-                      knows(check, order->offered[reach], earlier);
-        is_observed |= knows_flag(own->offered[reach], flag, earlier->step) ||
-                       knows_flag(order->offered[reach], flag, earlier->step);
+    for (unsigned kind = 0; check->traits.has_async && kind < DONE_KINDS; kind++) {
+        for (uint32_t left = lanes, alike; left; left &= ~alike) {
+            uint64_t step = threads[first_lane(left)].done[kind];
+            alike = 0;
+            TS_EACH_LANE (lane, left)
+                alike |= (uint32_t)(threads[lane].done[kind] == step) << lane;
+            ts_clock_raise(clock, warp_row(check, ROW_OF_COPIES + kind, block, warp), alike, step);
+        }
     }
-    // A write precedes all that follows a read of it. A volatile one may be data under a lock.
-    if (is_observed && earlier->accessor->strength == STRENGTH_ATOMIC)
-        return ORDERED;
-    return is_offered ? ORDERED_BUT_FOR_FENCE : is_observed ? OBSERVED : UNORDERED;
 }
 
-void ts_add_knowledge(const launch_check *check, block_check *block, uint32_t warp, uint32_t lane,
-                      vector_clock **clock)
+void ts_add_knowledge(const launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
+                      uint64_t step, vector_clock **clock)
 {
     const block_order *order = block->order;
+    const thread_order *threads = ts_warp_order(check, block, warp);
     uint32_t index = block->index - check->launch->first_traced;
-    ts_clock_join(clock, order->known);
-    ts_clock_join(clock, ts_warp_order(check, block, warp)[lane].known);
-    ts_clock_raise(clock, clock_row(ROW_OF_BLOCKS, index / TS_WARP_SIZE),
+    uint32_t row = warp_row(check, ROW_OF_THREADS, block->index, warp);
+    vector_clock *previous = order->known;
+    ts_clock_join(clock, previous);
+    TS_EACH_LANE (lane, lanes)
+        if (threads[lane].known != previous)
+            ts_clock_join(clock, previous = threads[lane].known);
+    add_done(check, threads, block->index, warp, lanes, clock);
+    ts_clock_raise(clock, clock_row(check, ROW_OF_BLOCKS, index / TS_WARP_SIZE),
                    1U << index % TS_WARP_SIZE, order->barrier_step);
     if (order->warp_steps[warp] > order->barrier_step)
-        ts_clock_raise(clock, warp_row(check, block->index, warp), UINT32_MAX,
-                       order->warp_steps[warp]);
+        ts_clock_raise(clock, row, UINT32_MAX, order->warp_steps[warp]);
+    ts_clock_raise(clock, row, lanes, step);
+}
+
+void ts_add_fenced(const launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
+                   unsigned reach, vector_clock **clock)
+{
+    const thread_order *threads = ts_warp_order(check, block, warp);
+    ts_clock_join(clock, block->order->fenced[reach]);
+    TS_EACH_LANE (lane, lanes) {
+        const fence_point *fenced = &threads[lane].fenced[reach];
+        ts_clock_join(clock, fenced->known);
+        ts_clock_raise(clock, warp_row(check, ROW_OF_THREADS, block->index, warp), 1U << lane,
+                       fenced->step);
+    }
+}
+
+void ts_add_loosely(vector_clock **clock, const vector_clock *known)
+{
+    for (clock_layer layer = 0; layer < LAYERS; layer++)
+        ts_clock_join_layer(clock, layer == LAYER_KNOWN ? LAYER_RAN : layer,
+                            ts_clock_layer(known, layer));
+}
+
+// Lanes that had the same clock share the result. `reach` is REACHES for what they know.
+static void join_lanes(thread_order *threads, uint32_t lanes, unsigned reach, vector_clock *clock)
+{
+    vector_clock *before = NULL, *after = clock;
+    TS_EACH_LANE (lane, clock ? lanes : 0) {
+        vector_clock **own =
+            reach == REACHES ? &threads[lane].known : &threads[lane].offered[reach];
+        if (*own == before) {
+            ts_clock_assign(own, after);
+            continue;
+        }
+        ts_clock_assign(&before, *own);
+        ts_clock_join(own, clock);
+        after = *own;
+    }
+    ts_clock_clear(&before);
+}
+
+void ts_acquire(thread_order *threads, uint32_t lanes, vector_clock *clock)
+{
+    join_lanes(threads, lanes, REACHES, clock);
+}
+
+void ts_offer(thread_order *threads, uint32_t lanes, unsigned reach, vector_clock *clock)
+{
+    join_lanes(threads, lanes, reach, clock);
 }
 
 static void clear_thread(thread_order *thread)
@@ -100,9 +107,11 @@ static void clear_thread(thread_order *thread)
 
 // Threads that meet share their fences and the flags they read: it is usual for all of them to
 // fence and for one to write the flag, or for one to read the flag and all to fence.
-static void pool_lanes(const thread_order *threads, uint32_t lanes, uint32_t row,
+static void pool_lanes(const launch_check *check, block_check *block, uint32_t warp, uint32_t lanes,
                        thread_order *pool)
 {
+    const thread_order *threads = ts_warp_order(check, block, warp);
+    uint32_t row = warp_row(check, ROW_OF_THREADS, block->index, warp);
     static const thread_order nobody = {0};
     const thread_order *previous = &nobody;
     TS_EACH_LANE (lane, lanes) {
@@ -119,6 +128,7 @@ static void pool_lanes(const thread_order *threads, uint32_t lanes, uint32_t row
         }
         previous = thread;
     }
+    add_done(check, threads, block->index, warp, lanes, &pool->known);
 }
 
 // The pool has all that the lanes had.
@@ -146,10 +156,10 @@ void ts_order_lanes(launch_check *check, block_check *block, uint32_t warp, uint
         return;
 
     thread_order *threads = ts_warp_order(check, block, warp), pool = {0};
-    uint32_t row = warp_row(check, block->index, warp);
-    pool_lanes(threads, lanes, row, &pool);
+    pool_lanes(check, block, warp, lanes, &pool);
     if (!is_whole)
-        ts_clock_raise(&pool.known, row, lanes, step);
+        ts_clock_raise(&pool.known, warp_row(check, ROW_OF_THREADS, block->index, warp), lanes,
+                       step);
     share_pool(threads, lanes, &pool);
     clear_thread(&pool);
 }
@@ -164,7 +174,7 @@ static void order_block(launch_check *check, block_check *block, uint64_t step)
     thread_order pool = {0};
     for (uint32_t warp = 0; warp < check->warps; warp++) {
         thread_order *threads = ts_warp_order(check, block, warp);
-        pool_lanes(threads, UINT32_MAX, warp_row(check, block->index, warp), &pool);
+        pool_lanes(check, block, warp, UINT32_MAX, &pool);
         for (unsigned lane = 0; lane < TS_WARP_SIZE; lane++)
             clear_thread(&threads[lane]);
     }
@@ -180,9 +190,9 @@ static void order_block(launch_check *check, block_check *block, uint64_t step)
 static void bring_lanes(launch_check *check, block_check *block, counted_barrier *barrier,
                         uint32_t warp, uint32_t lanes, uint64_t step)
 {
-    uint32_t row = warp_row(check, block->index, warp);
+    uint32_t row = warp_row(check, ROW_OF_THREADS, block->index, warp);
     lanes |= ~block->live[warp];
-    pool_lanes(ts_warp_order(check, block, warp), lanes, row, &barrier->pool);
+    pool_lanes(check, block, warp, lanes, &barrier->pool);
     ts_clock_raise(&barrier->pool.known, row, lanes, step);
 }
 
@@ -251,7 +261,8 @@ static uint32_t begin(launch_check *check, void *state)
     check->order = state;
     uint32_t chains =
         ACCESS_KINDS | KIND(FENCE) | (check->traits.has_counted_barriers ? KIND(ARRIVE) : 0);
-    return KIND(RELEASE) | (check->traits.has_chains ? chains : 0);
+    return KIND(RELEASE) | (check->traits.has_chains ? chains : 0) |
+           (check->traits.has_async ? KIND(BLOCK_END) : 0);
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
@@ -264,7 +275,9 @@ static void observe(launch_check *check, void *state, void *block_state, const o
         arrive(check, seen);
     else if (event->kind == TS_EVENT_RELEASE)
         release(check, seen);
-    else if (seen->accessor && seen->accessor->strength != STRENGTH_PLAIN)
+    else if (event->kind == TS_EVENT_BLOCK_END)
+        order_block(check, seen->block, seen->step);
+    else if (seen->accessor && seen->accessor->strength != STRENGTH_PLAIN && !seen->accessor->agent)
         ts_chain_access(check, seen);
 }
 
@@ -283,6 +296,7 @@ static void end_block(launch_check *check, void *block_state, block_check *block
         ts_clock_clear(&order->fenced[reach]);
     }
     ts_flags_free(&order->flags);
+    ts_flags_free(&order->cluster_flags);
     ts_releases_free(&order->releases);
     free(order->threads);
     free(order->counted_barriers);

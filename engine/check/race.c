@@ -2,11 +2,12 @@
 //
 // A barrier orders all that came before it in shared memory, which is then forgotten. Most phases
 // only read it, so such reads are merely listed, and entered in the chunks only if a write comes.
+// Neither holds where copies and other blocks work on past a barrier.
 #include "check/race.h"
 
 #include <stdlib.h>
 
-#include "check/order.h"
+#include "check/async.h"
 
 // Reads held back, in all blocks together; and in one block, however many there are.
 enum { HELD_READS = 1 << 20, HELD_READS_PER_BLOCK = 512 };
@@ -32,6 +33,7 @@ typedef struct block_memory {
     TS_VECTOR(held_read) held;
     history **chunks;
     chunk_list used;
+    uint32_t *sources; // per thread: the place that its latest cp.async read
 } block_memory;
 
 typedef struct launch_memory {
@@ -84,7 +86,7 @@ static void enter_held_reads(launch_check *check, block_memory *memory, block_ch
                           .mask = read->mask,
                           .region = read->region,
                           .offsets = {read->base, read->inner, read->outer, read->split, NULL}};
-        observation seen = {&event, read->step, block, read->accessor, .is_shared = true};
+        observation seen = {&event, read->step, block, block, read->accessor, .is_shared = true};
         const footprint *print =
             ts_footprint(check->footprints, check->launch, &event, &seen.chunk);
         seen.chunk += check->first_chunks[read->region];
@@ -127,7 +129,7 @@ static void check_pieces(launch_check *check, launch_memory *launch, history **c
     const footprint *print = seen->footprint;
     for (const piece *part = print->pieces; part < print->pieces + print->piece_count; part++) {
         history **chunk = use_chunk(chunks, seen->chunk + part->chunk, used);
-        if (*chunk && seen->accessor->writes)
+        if (*chunk && seen->accessor->writes && !seen->accessor->agent)
             ts_relate_to_read(*chunk, seen, part);
         ts_meet_earlier(check, &launch->races, *chunk, seen, part);
         if (print->lanes_meet && seen->accessor->writes)
@@ -178,20 +180,94 @@ static void end_phase(block_memory *memory)
     memory->written = memory->held_extent = (extent){0};
 }
 
+// Whoever gets a block of the heap comes after all who used it before it was freed.
+static void forget_block(launch_check *check, launch_memory *launch, const ts_event *event)
+{
+    if (event->region >= check->launch->region_count || !launch->regions[event->region] ||
+        !event->data)
+        return;
+    const ts_region *heap = &check->launch->regions[event->region];
+    TS_EACH_LANE (lane, event->mask) {
+        uint64_t size, at = (uint64_t)ts_lane_offset(&event->offsets, lane);
+        memcpy(&size, event->data + lane * sizeof size, sizeof size);
+        if (at > heap->size || size > heap->size - at)
+            continue;
+        at += region_skew(heap);
+        for (uint64_t end = at + size, count; at < end; at += count) {
+            count = TS_MIN(CHUNK_BYTES - at % CHUNK_BYTES, end - at);
+            ts_shadow_forget(launch->regions[event->region][at / CHUNK_BYTES],
+                             byte_range(at % CHUNK_BYTES, (unsigned)count));
+        }
+    }
+}
+
+static void access_memory(launch_check *check, launch_memory *launch, block_memory *memory,
+                          const observation *seen)
+{
+    if (seen->is_shared && check->traits.has_async)
+        check_pieces(check, launch, shared_chunks(check, memory), &memory->used, seen);
+    else if (seen->is_shared)
+        access_shared(check, launch, memory, seen);
+    else
+        access_global(check, launch, seen);
+}
+
+// A copy's values are not reported. Two cp.asyncs from one place store the same, so that place
+// stands in for them.
+static const uint8_t *values_of_copy(const launch_check *check, block_memory *memory,
+                                     const observation *seen, uint8_t *values)
+{
+    const ts_event *event = seen->event;
+    if (seen->accessor->agent != TS_AGENT_COPY)
+        return NULL;
+    if (!memory->sources)
+        memory->sources = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *memory->sources);
+    uint32_t *sources = &memory->sources[event->warp * TS_WARP_SIZE];
+    size_t width = seen->accessor->width;
+    TS_EACH_LANE (lane, event->mask) {
+        uint64_t place =
+            (uint64_t)event->region << 32 ^ (uint64_t)ts_lane_offset(&event->offsets, lane);
+        for (size_t at = 0; seen->accessor->writes && at < width; at += sizeof(uint32_t))
+            memcpy(values + lane * width + at, &sources[lane], sizeof(uint32_t));
+        sources[lane] = seen->accessor->writes ? 0 : (uint32_t)((place + 1) * GOLDEN_RATIO >> 32);
+    }
+    return values;
+}
+
+static void access_in_pipeline(launch_check *check, launch_memory *launch, block_memory *memory,
+                               const observation *seen)
+{
+    seen->accessor->wait = ts_warp_async(check, seen->block, seen->event->warp)->wait;
+    if (!seen->accessor->agent) {
+        access_memory(check, launch, memory, seen);
+        return;
+    }
+    uint8_t values[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
+    ts_event event = *seen->event;
+    event.data = values_of_copy(check, memory, seen, values);
+    observation copy = *seen;
+    copy.event = &event;
+    access_memory(check, launch, memory, &copy);
+}
+
 static uint32_t begin(launch_check *check, void *state)
 {
     launch_memory *launch = state;
     launch->regions = ts_alloc(check->launch->region_count, sizeof *launch->regions);
-    return check->traits.has_untraced_ordering ? 0 : ACCESS_KINDS | KIND(RELEASE);
+    if (check->traits.has_untraced_ordering)
+        return 0;
+    return ACCESS_KINDS | KIND(MALLOC) | (check->traits.has_async ? 0 : KIND(RELEASE));
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
-    if (seen->is_shared)
-        access_shared(check, state, block_state, seen);
+    if (seen->accessor && check->traits.has_async)
+        access_in_pipeline(check, state, block_state, seen);
     else if (seen->accessor)
-        access_global(check, state, seen);
-    else if (ts_releases_whole_block(seen))
+        access_memory(check, state, block_state, seen);
+    else if (seen->event->kind == TS_EVENT_MALLOC)
+        forget_block(check, state, seen->event);
+    else if (seen->event->kind == TS_EVENT_RELEASE && ts_releases_whole_block(seen))
         end_phase(block_state);
 }
 
@@ -204,6 +280,7 @@ static void end_block(launch_check *check, void *block_state, block_check *block
     free(memory->held.items);
     free(memory->used.items);
     free(memory->chunks);
+    free(memory->sources);
 }
 
 static void end(launch_check *check, void *state, const ts_status *status)

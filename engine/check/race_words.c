@@ -1,10 +1,6 @@
 // Says why nothing orders a pair of accesses, and what helps with a race of that shape.
 #include "check/race.h"
 
-typedef struct explanation {
-    const char *reason, *remedy; // no reason: it does not apply
-} explanation;
-
 // A race, with all that its explanation may draw on.
 typedef struct subject {
     const launch_check *check;
@@ -34,6 +30,9 @@ static const char *distance_words(const subject *race)
     if (race->found->apart == SAME_BLOCK)
         return "They are in different warps of one block, with no __syncthreads() between the "
                "accesses.";
+    if (race->found->apart == SAME_CLUSTER)
+        return "They are in different blocks of one cluster, with no cluster barrier between the "
+               "accesses. __syncthreads() spans only one block.";
     if (traits->has_block_fence && !traits->has_wide_fence)
         return "They are in different blocks, and a fence of block scope orders nothing for "
                "another block.";
@@ -57,9 +56,23 @@ static explanation explain_read_only(const subject *race)
         return (explanation){0};
     return (explanation){
         "__ldg() and const __restrict__ promise that nothing writes the data during the launch. "
-        "The "
-        "read may be moved past a barrier, or served by a cache that no write reaches.",
+        "The read may be moved past a barrier, or served by a cache that no write reaches.",
         "Use a plain pointer for data that the kernel writes, or write to a second buffer."};
+}
+
+static explanation explain_proxy(const subject *race)
+{
+    if (race->found->key.form != RACE_LACKS_PROXY_FENCE)
+        return (explanation){0};
+    return (explanation){
+        "Bulk copies and wgmma go through the async proxy, where a barrier alone does not make "
+        "ordinary writes visible.",
+        "Let every writer run fence.proxy.async after its writes and before the barrier."};
+}
+
+static explanation explain_pipeline(const subject *race)
+{
+    return race->found->in_pipeline;
 }
 
 static explanation explain_atomics(const subject *race)
@@ -84,7 +97,12 @@ static explanation explain_acquire(const subject *race)
 {
     if (race->found->key.form != RACE_LACKS_READERS_FENCE)
         return (explanation){0};
-    if (race->found->apart == OTHER_BLOCK && race->check->traits.has_block_fence)
+    if (race->found->apart == SAME_CLUSTER && race->b->wait.result)
+        return (explanation){"An mbarrier hands the data over from another block, but the wait is "
+                             ".relaxed or has block scope, which is the default.",
+                             "Wait with .acquire.cluster.", race->b->wait.origin,
+                             race->b->wait.call_site};
+    if (race->found->apart >= SAME_CLUSTER && race->check->traits.has_block_fence)
         return (explanation){"A flag or a lock hands the data over, but the thread that reads it "
                              "has no fence of device scope after that, and one of block scope "
                              "orders nothing for another block.",
@@ -191,7 +209,7 @@ static explanation explain_update(const subject *race)
     const accessor *other = is_lossy(race->a) ? race->b : race->a;
     if (is_one_line(race->check, race->found) || other->is_rewritten)
         return (explanation){unordered_words(race), remedy};
-    if (race->found->apart == OTHER_BLOCK)
+    if (race->found->apart >= SAME_CLUSTER)
         remedy = "Update the cell with an atomic such as atomicAdd(), and use the result only in a "
                  "later launch.";
     else
@@ -226,8 +244,13 @@ static const char *general_remedy(const subject *race)
     if (race->a == race->b)
         return "One write wins, and which is undefined. Let one thread write each cell, or "
                "combine the values with an atomic.";
+    if (apart == SAME_CLUSTER)
+        return "Put a cluster.sync() between the two accesses.";
     if (apart == OTHER_BLOCK)
         return remedy_between_blocks(race);
+    if (apart == SAME_WARP && (race->a->is_matrix || race->b->is_matrix))
+        return "A lane's part of a fragment is not the part that it addresses. Put a __syncwarp() "
+               "between the two accesses.";
     bool replaces_tile = !race->a->writes && race->check->traits.has_barriers &&
                          !is_one_line(race->check, race->found);
     if (apart == SAME_WARP && !replaces_tile)
@@ -250,8 +273,8 @@ void ts_explain_race(launch_check *check, const ts_table *races, const race *fou
 {
     // The most particular first.
     static explanation (*const explainers[])(const subject *) = {
-        explain_read_only, explain_atomics,    explain_library, explain_acquire,
-        explain_lock,      explain_wide_store, explain_update,  explain_any};
+        explain_read_only, explain_proxy, explain_pipeline,   explain_atomics, explain_library,
+        explain_acquire,   explain_lock,  explain_wide_store, explain_update,  explain_any};
     subject race = {check,
                     races,
                     found,
@@ -263,6 +286,8 @@ void ts_explain_race(launch_check *check, const ts_table *races, const race *fou
         words = explainers[i](&race);
     finding->reason = words.reason;
     finding->remedy = words.remedy;
+    ts_add_location(check->findings, finding, words.wait);
+    ts_add_location(check->findings, finding, words.wait_call);
 }
 
 void ts_explain_note(const race *found, ts_finding *finding)
@@ -272,6 +297,14 @@ void ts_explain_note(const race *found, ts_finding *finding)
         finding->reason = "No update is lost, but floating-point addition is not associative, so "
                           "the last digits can change from run to run.";
         finding->remedy = "For the same bits every run, add in a fixed order, as a tree does.";
+    } else if (found->key.form == RACE_IN_WARPGROUP) {
+        finding->reason = "Each thread has waited only for its own copies. That works as long as "
+                          "a warpgroup starts a wgmma together, which PTX does not promise.";
+        finding->remedy = "After the wait run fence.proxy.async and then __syncthreads().";
+    } else if (found->key.form == RACE_LACKS_PROXY_FENCE) {
+        finding->reason = "The later access goes through the async proxy, so PTX asks for a proxy "
+                          "fence, but NVIDIA's own code leaves it out in this case.";
+        finding->remedy = "Run fence.proxy.async once the write is done, before the barrier.";
     } else if (a->is_guess || b->is_guess) {
         finding->reason = "The read is only a guess, which its thread's compare-and-swap checks.";
     } else if (found->key.form == RACE_SAME_VALUE) {

@@ -81,8 +81,8 @@ static void drop_superseded(const launch_check *check, history *past, const obse
     for (record *entry = past->records; entry < past->records + past->count; entry++) {
         TS_EACH_LANE (lane, entry->lanes) {
             uint32_t heir = lane_at[lane_byte(entry->pattern, lane)];
-            thread_access earlier = {
-                entry->step, entry->block, entry->warp * TS_WARP_SIZE + lane, NULL, 0, 0};
+            thread_access earlier = {entry->step, entry->block, entry->warp * TS_WARP_SIZE + lane,
+                                     .accessor = past->accessor->agent ? past->accessor : NULL};
             if (heir < TS_WARP_SIZE &&
                 ts_precedence(check, &earlier, seen->block, first_thread + heir) == ORDERED)
                 entry->lanes &= ~(1U << lane);
@@ -140,15 +140,31 @@ static void keep_witnesses(const launch_check *check, history *past, bool is_sha
     past->settled = thin.settled;
 }
 
+// Where nothing orders two clusters, any thread is unordered with one of two that touched a cell.
+static void settle_between_clusters(const launch_check *check, history *past)
+{
+    uint32_t first_cluster = ts_cluster_member(check->launch, past->records[0].block, 0);
+    byte_set touched[2] = {0}; // by that cluster, and by any other
+    for (const record *entry = past->records; entry < past->records + past->count; entry++) {
+        bool is_other = ts_cluster_member(check->launch, entry->block, 0) != first_cluster;
+        TS_EACH_LANE (lane, entry->lanes)
+            touched[is_other] |= byte_range(lane_byte(entry->pattern, lane), past->accessor->width);
+    }
+    past->settled = touched[0] & touched[1];
+}
+
 static void thin_out(const launch_check *check, history *past, const observation *seen,
                      const piece *current)
 {
-    if (!check->traits.has_chains) {
+    const kernel_traits *traits = &check->traits;
+    if (!traits->has_chains && !traits->has_async) {
         keep_witnesses(check, past, seen->is_shared);
     } else {
         drop_repeats(past);
         if (current)
             drop_superseded(check, past, seen, current);
+        if (!seen->is_shared && !traits->links_blocks && !traits->has_compare_and_swap)
+            settle_between_clusters(check, past);
     }
     close_ranks(past);
 }
@@ -203,7 +219,7 @@ void ts_shadow_add(const launch_check *check, history **chunk, const observation
                    const piece *part, bool is_current)
 {
     const ts_event *event = seen->event;
-    if (check->traits.has_chains && event->kind == TS_EVENT_STORE &&
+    if (check->traits.has_chains && !check->traits.has_async && event->kind == TS_EVENT_STORE &&
         seen->accessor->strength == STRENGTH_PLAIN)
         drop_overwritten(check, *chunk, seen, part);
     history **link = chunk;
@@ -233,6 +249,20 @@ void ts_shadow_add(const launch_check *check, history **chunk, const observation
     }
     past->records[past->count++] = entry;
     past->bytes |= part->bytes;
+}
+
+void ts_shadow_forget(history *chunk, byte_set bytes)
+{
+    for (history *past = chunk; past; past = past->next) {
+        if (!(past->bytes & bytes))
+            continue;
+        for (record *entry = past->records; entry < past->records + past->count; entry++)
+            TS_EACH_LANE (lane, entry->lanes)
+                if (bytes >> lane_byte(entry->pattern, lane) & 1)
+                    entry->lanes &= ~(1U << lane);
+        close_ranks(past);
+        past->settled &= ~bytes;
+    }
 }
 
 void ts_shadow_clear(history **chunk)

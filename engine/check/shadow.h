@@ -37,6 +37,8 @@ static inline bool same_pattern(lane_pattern a, lane_pattern b)
 // threads may have learnt more since.
 void ts_shadow_add(const launch_check *check, history **chunk, const observation *seen,
                    const piece *part, bool is_current);
+// Drops the accesses that begin in these bytes.
+void ts_shadow_forget(history *chunk, byte_set bytes);
 void ts_shadow_clear(history **chunk);
 
 #endif

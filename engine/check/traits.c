@@ -5,10 +5,14 @@
 
 static void add_site_traits(kernel_traits *traits, const ts_site *site)
 {
-    bool is_fence = site->kind == TS_EVENT_FENCE;
+    bool is_fence = site->kind == TS_EVENT_FENCE && !site_does(site, "mbarrier_init");
     bool is_access = ACCESS_KINDS >> site->kind & 1;
     traits->has_chains |= is_fence || (is_access && site->memory_order >= TS_MEMORY_ACQUIRE) ||
                           (site->kind == TS_EVENT_ARRIVE && site->barrier_threads);
+    traits->has_async |= site->agent || site->kind == TS_EVENT_SYNC;
+    traits->has_wgmma |= site->agent == TS_AGENT_WGMMA;
+    traits->links_blocks |= site->scope >= TS_SCOPE_GPU &&
+                            (is_fence || (is_access && site->memory_order >= TS_MEMORY_ACQUIRE));
     traits->has_barriers |= site->kind == TS_EVENT_ARRIVE;
     traits->has_counted_barriers |= site->kind == TS_EVENT_ARRIVE && site->barrier_threads;
     traits->has_warp_operations |= site->kind == TS_EVENT_WARP;
@@ -18,6 +22,15 @@ static void add_site_traits(kernel_traits *traits, const ts_site *site)
     traits->has_wide_fence |= is_fence && site->scope >= TS_SCOPE_GPU;
     traits->has_strong_loads |=
         site->kind == TS_EVENT_LOAD && site->memory_order != TS_MEMORY_PLAIN;
+}
+
+static bool has_own_site(const ts_module *module, const ts_instruction *instruction)
+{
+    const ts_site *sites = &module->sites[instruction->first_site];
+    for (uint32_t i = 0; i < instruction->site_count; i++)
+        if (sites[i].kind != TS_EVENT_LINE && sites[i].kind != TS_EVENT_VARIABLE)
+            return true;
+    return false;
 }
 
 static void add_instruction_traits(kernel_traits *traits, const ts_instruction *instruction)
@@ -34,6 +47,9 @@ static void add_instruction_traits(kernel_traits *traits, const ts_instruction *
         if (*instruction->name != *prefix ||
             strncmp(instruction->name, prefix, strlen(prefix)) != 0)
             continue;
+        if (ts_has_modifier(instruction, "prefetch") ||
+            ts_has_modifier(instruction, "pending_count"))
+            continue;
         traits->untraced = instruction->name;
         traits->has_untraced_ordering |= untraced[i].orders;
     }
@@ -43,12 +59,13 @@ kernel_traits ts_kernel_traits(const ts_launch *launch)
 {
     const ts_module *module = launch->module;
     bool *reachable = ts_reachable_functions(module, launch->kernel);
-    kernel_traits traits = {0};
+    kernel_traits traits = {.has_async = ts_cluster_size(launch) > 1};
     for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
         if (reachable[site->function])
             add_site_traits(&traits, site);
     for (uint32_t i = 0; i < module->instruction_count; i++)
-        if (reachable[module->instructions[i].function])
+        if (reachable[module->instructions[i].function] &&
+            !has_own_site(module, &module->instructions[i]))
             add_instruction_traits(&traits, &module->instructions[i]);
     free(reachable);
     return traits;

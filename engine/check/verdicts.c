@@ -42,11 +42,26 @@ static bool is_guess_against(const accessor *read, const accessor *write, distan
            cover_each_other(read, write, apart);
 }
 
-static bool is_error(const race *found)
+// cuda::memcpy_async chooses a bulk copy by itself, and promises that it acts as a plain one.
+static bool is_memcpy_async(const launch_check *check, const accessor *who)
+{
+    ts_location location = accessor_location(check, who);
+    if (!location.line)
+        return false;
+    size_t length;
+    const char *line =
+        ts_source_line(&check->launch->module->sources[location.source], location.line, &length);
+    return ts_text_holds(line, length, "memcpy_async");
+}
+
+static bool is_error(const launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
     if (is_guess_against(a, b, found->apart) || is_guess_against(b, a, found->apart))
         return false;
+    if (found->key.form == RACE_LACKS_PROXY_FENCE)
+        return !is_memcpy_async(check, b) &&
+               (a->agent != TS_AGENT_COPY || b->agent != TS_AGENT_WGMMA);
     // Only a plain access can be served from a stale cache line.
     if (found->key.form == RACE_LACKS_READERS_FENCE)
         return b->strength == STRENGTH_PLAIN;
@@ -74,18 +89,29 @@ static race_family family_of(const launch_check *check, const race *found)
 {
     if (found->key.form == RACE_READ_ONLY)
         return FAMILY_READ_ONLY;
-    if (found->apart == OTHER_BLOCK)
+    if (found->key.form == RACE_LACKS_PROXY_FENCE)
+        return FAMILY_PROXY;
+    if (found->apart >= SAME_CLUSTER)
         return FAMILY_GRID;
     bool is_shared = check->launch->regions[found->parties[0].region].space == TS_SPACE_SHARED;
     return is_shared ? FAMILY_SHARED : FAMILY_BLOCK;
+}
+
+static const char *fault_words(race_form form)
+{
+    if (form == RACE_READ_ONLY || form == RACE_OWN_READ_ONLY)
+        return "though the read takes it to be constant";
+    return form == RACE_LACKS_PROXY_FENCE ? "with no proxy fence between them"
+                                          : "in no fixed order";
 }
 
 static void report_race(launch_check *check, const ts_table *races, const race *found)
 {
     if (is_librarys_business(check, found) || is_flag_traffic(found))
         return;
-    ts_severity severity = is_error(found) ? TS_SEVERITY_ERROR : TS_SEVERITY_NOTE;
-    ts_finding_kind kind = is_error(found) ? TS_FINDING_DATA_RACE : TS_FINDING_BENIGN_RACE;
+    ts_severity severity = is_error(check, found) ? TS_SEVERITY_ERROR : TS_SEVERITY_NOTE;
+    ts_finding_kind kind =
+        severity == TS_SEVERITY_ERROR ? TS_FINDING_DATA_RACE : TS_FINDING_BENIGN_RACE;
     if (found->key.form == RACE_FLOAT_SUM)
         kind = TS_FINDING_ORDER_DEPENDENT_SUM;
 
@@ -96,10 +122,8 @@ static void report_race(launch_check *check, const ts_table *races, const race *
         return;
     ts_add_party(list, finding, found->parties[0], NULL);
     ts_add_party(list, finding, found->parties[1], NULL);
-    bool is_ordered = found->key.form == RACE_READ_ONLY || found->key.form == RACE_OWN_READ_ONLY;
-    finding->message =
-        ts_words(list, "%s and %s, %s", finding->parties[0].label, finding->parties[1].label,
-                 is_ordered ? "though the read takes it to be constant" : "in no fixed order");
+    finding->message = ts_words(list, "%s and %s, %s", finding->parties[0].label,
+                                finding->parties[1].label, fault_words(found->key.form));
     if (severity == TS_SEVERITY_ERROR)
         ts_explain_race(check, races, found, finding);
     else

@@ -55,6 +55,17 @@ static void report_absent(launch_check *check, const gathering *group, uint32_t 
         ts_count_finding(list, TS_FINDING_WARP_SYNC, severity, group->party.origin, TS_NONE, 1);
     if (!finding)
         return;
+    const ts_site *site = site_of(check, group->party.site);
+    if (site->is_matrix) {
+        ts_add_party(list, finding, group->party, ts_words(list, "runs %s", site->operation));
+        finding->message =
+            ts_words(list, "%s, which needs %s too, but %s", finding->parties[0].label,
+                     ts_lanes_words(list, absent), instead);
+        finding->reason = "All 32 lanes of a warp must run the same matrix instruction.";
+        finding->remedy = "Branch only on what the whole warp agrees on, and pad the tile in place "
+                          "of leaving lanes out.";
+        return;
+    }
     ts_add_party(list, finding, group->party, ts_words(list, "gives mask 0x%08x", group->members));
     finding->message = ts_words(list, "%s, which names %s, but %s", finding->parties[0].label,
                                 ts_lanes_words(list, absent), instead);
@@ -105,6 +116,23 @@ static void check_sources(launch_check *check, const gathering *group)
                       "that have no data.";
 }
 
+static void check_width(launch_check *check, const observation *seen)
+{
+    uint32_t width = TS_WARP_SIZE - seen->event->segment_mask;
+    if (!(width & (width - 1)))
+        return;
+    finding_list *list = check->findings;
+    ts_finding *finding = ts_count_finding(list, TS_FINDING_WARP_SYNC, TS_SEVERITY_ERROR,
+                                           seen->event->origin, TS_NONE, 1);
+    if (!finding)
+        return;
+    ts_add_party(list, finding, ts_party_of(check, seen, first_lane(seen->event->mask)),
+                 ts_words(list, "shuffles with a width of %d", (int32_t)width));
+    finding->message = finding->parties[0].label;
+    finding->reason = "The result is undefined unless the width is 1, 2, 4, 8, 16 or 32.";
+    finding->remedy = "Shuffle across the whole warp, and compute the source lane yourself.";
+}
+
 // Lanes that returned early may be named, but not ones that branched round the operation and
 // worked on after it.
 static uint32_t lanes_gone_round(const warp_state *warp, const gathering *group)
@@ -132,7 +160,10 @@ static void complete_gatherings(launch_check *check, warp_state *warp, const obs
         if (group->members & live & ~group->arrived)
             continue;
         const ts_site *site = site_of(check, group->party.site);
-        if (is_shuffle(site))
+        if (site->is_matrix && group->arrived != UINT32_MAX)
+            report_absent(check, group, ~group->arrived, TS_SEVERITY_ERROR,
+                          "they have exited or do not exist");
+        else if (is_shuffle(site))
             check_sources(check, group);
         else if (site_does(site, "sync"))
             ts_order_lanes(check, seen->block, seen->event->warp, group->arrived, seen->step);
@@ -146,10 +177,14 @@ static void complete_gatherings(launch_check *check, warp_state *warp, const obs
 static gathering *gathering_for(launch_check *check, warp_state *warp, const observation *seen,
                                 uint32_t lane, uint32_t members)
 {
-    const char *operation = site_of(check, seen->event->site)->operation;
+    const ts_site *site = site_of(check, seen->event->site);
     for (size_t i = 0; i < warp->gatherings.count; i++) {
         gathering *group = &warp->gatherings.items[i];
-        if (group->members == members && site_does(site_of(check, group->party.site), operation))
+        bool is_alike = site->is_matrix
+                            ? group->party.site == seen->event->site &&
+                                  group->party.origin == seen->event->origin
+                            : site_does(site_of(check, group->party.site), site->operation);
+        if (group->members == members && is_alike)
             return group;
     }
     TS_PUSH(warp->gatherings, (gathering){ts_party_of(check, seen, lane), .members = members});
@@ -160,6 +195,8 @@ static void gather(launch_check *check, warp_state *warp, const observation *see
 {
     const ts_event *event = seen->event;
     bool shuffles = is_shuffle(site_of(check, event->site));
+    if (shuffles)
+        check_width(check, seen);
     gathering *group = NULL;
     TS_EACH_LANE (lane, event->data ? event->mask : 0) {
         uint32_t members;

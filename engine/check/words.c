@@ -87,3 +87,14 @@ const char *ts_access_verb(ts_event_kind kind)
         return "atomically updates";
     return kind == TS_EVENT_LOAD ? "reads" : "writes";
 }
+
+const char *ts_access_words(finding_list *list, const ts_party *party)
+{
+    const ts_site *site = &list->launch->module->sites[party->site];
+    bool reads = site->kind == TS_EVENT_LOAD;
+    const char *verb = site->agent == TS_AGENT_WGMMA ? "starts a wgmma that reads"
+                       : !site->agent                ? ts_access_verb(site->kind)
+                       : reads                       ? "starts a copy from"
+                                                     : "starts a copy to";
+    return ts_words(list, "%s %s", verb, ts_cell_words(list, party));
+}

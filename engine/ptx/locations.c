@@ -51,4 +51,6 @@ void ts_resolve_locations(ts_ptx_reading *reading)
             function->location = location;
         }
     }
+    if (!own_source)
+        ts_place_asm_lines(module);
 }

@@ -1,13 +1,7 @@
 #include "ptx/read_only.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-static bool is_word_letter(char letter)
-{
-    return isalnum((unsigned char)letter) || letter == '_';
-}
 
 // Projects hide __restrict__ behind macros of their own.
 static bool says_restrict(const char *word, size_t size)
@@ -24,7 +18,7 @@ static bool declares_read_only(const char *line, size_t length, const char *name
     bool is_const = false, is_pointer = false, is_restricted = false;
     unsigned brackets = 0;
     for (size_t at = 0, size; at < length; at += TS_MAX(size, (size_t)1)) {
-        for (size = 0; at + size < length && is_word_letter(line[at + size]);)
+        for (size = 0; at + size < length && ts_is_word_letter(line[at + size]);)
             size++;
         const char *word = line + at;
         brackets += (*word == '<') - (*word == '>' && brackets);

@@ -9,7 +9,8 @@ from typing import Any
 from commands import tilestep
 
 COST_KINDS = {"bank-conflict", "uncoalesced"}
-HEADING = re.compile(r"^// check: [^\n]*\n__global__ void (\w+).*?^}", re.MULTILINE | re.DOTALL)
+HEADING = re.compile(r"^// check: [^\n]*\n__global__ void (?:__cluster_dims__\(\d+\) )?(\w+)"
+                     r".*?^}[^\n]*", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
@@ -32,7 +33,7 @@ def kernels(path: str) -> list[Kernel]:
         kinds = re.sub(r'".*?"|at-most-\d+', "", expected).split()
         most = re.search(r"at-most-(\d+)", expected)
         start = source.rfind("\n// check:", 0, match.start() - 1)
-        start = source.index("\n}", start) + 1 if start >= 0 else 0
+        start = source.index("\n", source.index("\n}", start) + 1) + 1 if start >= 0 else 0
         first = source.count("\n", 0, start) + 1
         found.append(Kernel(
             match[1], [path, "--kernel", match[1], *shlex.split(launch)],
