@@ -14,6 +14,20 @@ static const ts_tensor_format formats[] = {
     TS_TENSOR_F32_FTZ, TS_TENSOR_F32, TS_TENSOR_F32_FTZ,
 };
 
+void ts_tensor_set_stride(ts_tensor_map *map, uint32_t axis, uint64_t bytes)
+{
+    const uint64_t pieces = bytes / TS_BOX_PIECE_BYTES;
+    const uint32_t shift = 4 * (axis - 1);
+    map->stride_low[axis - 1] = (uint32_t)pieces;
+    map->stride_high = (map->stride_high & ~(15U << shift)) | (uint32_t)(pieces >> 32 & 15)
+                                                                  << shift;
+}
+
+void ts_tensor_set_step(ts_tensor_map *map, uint32_t axis, uint32_t step)
+{
+    map->steps = (uint16_t)((map->steps & ~(7U << 3 * axis)) | ((step - 1) & 7) << 3 * axis);
+}
+
 static const char *encode_axis(const ts_tensor_description *tensor, uint32_t axis,
                                ts_tensor_map *map)
 {
@@ -25,14 +39,13 @@ static const char *encode_axis(const ts_tensor_description *tensor, uint32_t axi
         return "each of elementStrides must be from 1 to 8";
     map->last_index[axis] = (uint32_t)(tensor->sizes[axis] - 1);
     map->last_in_box[axis] = (uint8_t)(tensor->box[axis] - 1);
-    map->steps |= (tensor->steps[axis] - 1) << 3 * axis;
+    ts_tensor_set_step(map, axis, tensor->steps[axis]);
     if (!axis)
         return NULL;
     uint64_t stride = tensor->strides[axis - 1];
     if (stride % TS_BOX_PIECE_BYTES || stride >> STRIDE_BITS)
         return "each of globalStrides must be a multiple of 16 below 2^40";
-    map->stride_low[axis - 1] = (uint32_t)(stride / TS_BOX_PIECE_BYTES);
-    map->stride_high |= (uint32_t)(stride / TS_BOX_PIECE_BYTES >> 32) << 4 * (axis - 1);
+    ts_tensor_set_stride(map, axis, stride);
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 
 #include "event/anywhere.h"
 
-enum { TS_MAX_TENSOR_RANK = 5, TS_BOX_PIECE_BYTES = 16 };
+enum { TS_MAX_TENSOR_RANK = 5, TS_BOX_PIECE_BYTES = 16, TS_TENSOR_MAP_ALIGNMENT = 64 };
 
 // As tensormap.replace numbers them.
 typedef enum ts_tensor_format {
@@ -120,6 +120,9 @@ TS_ANYWHERE ts_box_piece ts_box_piece_at(const ts_tensor_map *map, const int32_t
     ts_box_piece piece = {global, plain ^ turn, size};
     return piece;
 }
+
+void ts_tensor_set_stride(ts_tensor_map *map, uint32_t axis, uint64_t bytes); // from axis 1 on
+void ts_tensor_set_step(ts_tensor_map *map, uint32_t axis, uint32_t step);
 
 // The arguments of cuTensorMapEncodeTiled, with its enums as numbers.
 typedef struct ts_tensor_description {

@@ -9,7 +9,8 @@ sim_compute ts_op_add, ts_op_subtract, ts_op_add_saturated, ts_op_subtract_satur
     ts_op_absolute, ts_op_minimum, ts_op_maximum, ts_op_multiply_add, ts_op_multiply_add_wide,
     ts_op_multiply_add_high, ts_op_multiply_add_24, ts_op_divide, ts_op_remainder,
     ts_op_add_difference, ts_op_dot_bytes, ts_op_dot_halves, ts_op_compare, ts_op_add_with_carry,
-    ts_op_carry, ts_op_increment, ts_op_decrement, ts_op_compare_and_swap, ts_op_exchange;
+    ts_op_carry, ts_op_increment, ts_op_decrement, ts_op_compare_and_swap, ts_op_exchange,
+    ts_op_packed, ts_op_pack_saturated;
 
 // bits.c
 sim_compute ts_op_move, ts_op_select, ts_op_and, ts_op_or, ts_op_xor, ts_op_not, ts_op_is_zero,

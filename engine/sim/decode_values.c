@@ -38,6 +38,15 @@ void ts_decode_ternary(sim_decoder *decoder)
     decode_plain(decoder, 3);
 }
 
+void ts_decode_packed(sim_decoder *decoder)
+{
+    const sim_mode named = decoder->mode;
+    decoder->mode = ts_sim_mode(ts_has_modifier(decoder->instruction, "s16x2") ? TS_S16 : TS_U16);
+    decoder->mode.flags = named.flags;
+    decoder->mode.variant = named.variant;
+    decode_plain(decoder, 2);
+}
+
 // From one integer type to another: a single extension, unless the sign changes on the way to a
 // type that a register may be wider than.
 void ts_decode_resize(sim_decoder *decoder)

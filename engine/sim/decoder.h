@@ -106,7 +106,8 @@ void ts_sim_simplify(sim_decoder *decoder, uint32_t first, uint32_t fixed_rows);
 
 // decode_values.c
 sim_family ts_decode_unary, ts_decode_binary, ts_decode_ternary, ts_decode_move, ts_decode_resize,
-    ts_decode_setp, ts_decode_set, ts_decode_slct, ts_decode_bfi, ts_decode_lop3, ts_decode_carry;
+    ts_decode_setp, ts_decode_set, ts_decode_slct, ts_decode_bfi, ts_decode_lop3, ts_decode_carry,
+    ts_decode_packed;
 // decode_memory.c
 ts_space ts_sim_named_space(const ts_instruction *instruction); // the first that it names
 sim_family ts_decode_load, ts_decode_store, ts_decode_atomic, ts_decode_alloca,

@@ -86,10 +86,38 @@ static uint64_t carry(const sim_mode *mode, uint64_t a, uint64_t b, uint64_t car
     return (uint64_t)(((__uint128_t)(a & mode->mask) + (b & mode->mask) + carried) >> mode->bits);
 }
 
+// The type is that of one part of the 32 bits.
+static uint64_t packed(const sim_mode *mode, uint64_t a, uint64_t b)
+{
+    uint64_t whole = 0;
+    for (uint32_t at = 0; at < 32; at += mode->bits) {
+        int64_t x = (int64_t)sim_extend(mode, a >> at), y = (int64_t)sim_extend(mode, b >> at);
+        int64_t part = mode->variant == SIM_LESS      ? TS_MIN(x, y)
+                       : mode->variant == SIM_GREATER ? TS_MAX(x, y)
+                                                      : x + y;
+        whole |= (mode->flags & SIM_RELU && part < 0 ? 0 : (uint64_t)part & mode->mask) << at;
+    }
+    return whole;
+}
+
+// The variant is the bits of a part, plus 1 if it is signed.
+static uint64_t pack_saturated(const sim_mode *mode, uint64_t a, uint64_t b, uint64_t rest)
+{
+    const uint32_t is_signed = mode->variant & 1, bits = mode->variant - is_signed;
+    const int32_t most = (int32_t)sim_low_bits(bits - is_signed), least = is_signed ? -most - 1 : 0;
+    const int32_t parts[] = {(int32_t)a, (int32_t)b};
+    for (size_t i = 0; i < TS_COUNT(parts); i++)
+        rest =
+            rest << bits | ((uint32_t)TS_MIN(TS_MAX(parts[i], least), most) & sim_low_bits(bits));
+    return rest;
+}
+
 SIM_VECTOR(add, a + b)
 SIM_VECTOR(subtract, a - b)
 SIM_VECTOR(negate, -a)
 SIM_VECTOR(absolute, (a & mode->sign) ? -a : a)
+SIM_SCALAR(packed, packed(mode, a, b))
+SIM_SCALAR(pack_saturated, pack_saturated(mode, a, b, c))
 SIM_VECTOR(minimum, is_less(mode, a, b) ? a : b)
 SIM_VECTOR(maximum, is_less(mode, a, b) ? b : a)
 SIM_VECTOR(compare, compare(mode, a, b))

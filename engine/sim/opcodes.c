@@ -44,6 +44,12 @@
     {                                                                                              \
         "red", ATOMIC modifiers, WITH(atomic, name)                                                \
     }
+#define PACKING(family, bits, rest)                                                                \
+    {"cvt", "pack sat u" #bits " s32" rest, ts_decode_##family, ts_op_pack_saturated, bits},       \
+    {                                                                                              \
+        "cvt", "pack sat s" #bits " s32" rest, ts_decode_##family, ts_op_pack_saturated,           \
+            (bits) + 1                                                                             \
+    }
 #define BAR_AND_BARRIER(modifiers, variant)                                                        \
     {"bar", "{cta} " modifiers, VARIANT(barrier, variant)},                                        \
     {                                                                                              \
@@ -67,6 +73,10 @@ static const sim_form forms[] = {
     {"cvt", "rn|rz {relu} {satfinite} f16|bf16 f32", UNARY(convert_float)},
     {"cvt", "rn|rz {relu} {satfinite} f16x2|bf16x2 f32", BINARY(convert_pair)},
     {"cvt", "rna|rn|rz {relu} {satfinite} tf32 f32", UNARY(to_tf32)},
+    PACKING(binary, 16, ""),
+    PACKING(ternary, 8, " b32"),
+    PACKING(ternary, 4, " b32"),
+    PACKING(ternary, 2, " b32"),
     TENSOR_FORMS,
     {"cvta", "{to} global u64", UNARY(move)},
     {"cvta", WINDOWED " u64", UNARY(to_generic)},
@@ -96,6 +106,11 @@ static const sim_form forms[] = {
     {"abs", SIGNED, UNARY(absolute)},
     {"min", INTEGER, BINARY(minimum)},
     {"max", INTEGER, BINARY(maximum)},
+    {"min", "relu s32", ts_decode_binary, ts_op_packed, SIM_LESS},
+    {"max", "relu s32", ts_decode_binary, ts_op_packed, SIM_GREATER},
+    {"add", "s16x2|u16x2", WITH(packed, packed)},
+    {"min", "{relu} s16x2|u16x2", ts_decode_packed, ts_op_packed, SIM_LESS},
+    {"max", "{relu} s16x2|u16x2", ts_decode_packed, ts_op_packed, SIM_GREATER},
     {"sad", INTEGER, TERNARY(add_difference)},
     {"dp4a", "s32|u32 s32|u32", TERNARY(dot_bytes)},
     {"dp2a", "lo|hi s32|u32 s32|u32", TERNARY(dot_halves)},

@@ -4,7 +4,7 @@
 #include "event/tensor_map.h"
 #include "sim/async/async.h"
 
-enum { PIECE = TS_BULK_PIECE_BYTES, MAP_ALIGNMENT = 64, BOX_ALIGNMENT = 128 };
+enum { PIECE = TS_BULK_PIECE_BYTES, BOX_ALIGNMENT = 128 };
 
 typedef struct bulk_copy {
     sim_turn *turn; // of the one lane
@@ -28,7 +28,7 @@ static bool read_tensor_map(bulk_copy *copy, const sim_op *op)
     const uint64_t address = copy->is_store ? copy->destination : copy->source;
     const ts_space space = sim_space_of(address);
     ts_tensor_map *map = &copy->map;
-    if (space == TS_SPACE_LOCAL || space == TS_SPACE_SHARED || address % MAP_ALIGNMENT ||
+    if (space == TS_SPACE_LOCAL || space == TS_SPACE_SHARED || address % TS_TENSOR_MAP_ALIGNMENT ||
         ts_sim_fetch(turn, lane, address, map, sizeof *map) != sizeof *map)
         return ts_sim_fail(turn, TS_END_FAULT,
                            "a tensor map must be a __grid_constant__ parameter, or lie in constant "

@@ -5,7 +5,8 @@
 
 #include "sim/decoder.h"
 
-sim_family ts_decode_copy, ts_decode_sync, ts_decode_is_own_shared;
+sim_family ts_decode_copy, ts_decode_sync, ts_decode_is_own_shared, ts_decode_replace,
+    ts_decode_map_copy;
 sim_compute ts_op_pending_count, ts_op_map_to_rank, ts_op_rank_of, ts_op_is_in_rank;
 
 // clang-format off
@@ -21,6 +22,8 @@ sim_compute ts_op_pending_count, ts_op_map_to_rank, ts_op_rank_of, ts_op_is_in_r
     {"fence", "proxy *", ts_decode_sync},                                                          \
     {"membar", "proxy *", ts_decode_sync},                                                         \
     {"barrier", "cluster arrive|wait {release|relaxed|acquire} {aligned}", ts_decode_sync},        \
+    {"tensormap", "replace tile b1024 *", ts_decode_replace},                                      \
+    {"tensormap", "cp_fenceproxy global shared::cta *", ts_decode_map_copy},                       \
     {"mapa", "{shared::cluster} u32|u64", ts_decode_binary, ts_op_map_to_rank},                    \
     {"getctarank", "{shared::cluster} u32|u64", ts_decode_unary, ts_op_rank_of},                   \
     {"isspacep", "shared|shared::cta", ts_decode_is_own_shared, ts_op_is_in_rank}
