@@ -1,7 +1,13 @@
 // Schedules from recordings, and a scheduler that repeats one.
 #include "run/follow.h"
 
+#include <stdlib.h>
+
+enum { REMEMBERED_WARPS = 4096 };
+
 typedef struct extraction {
+    const ts_module *module;
+    size_t *open_copies; // per warp: 1 plus its latest turn, while that is a copy's
     ts_schedule schedule;
     ts_grain grain;
     uint32_t launch, last_launch;
@@ -11,35 +17,56 @@ typedef struct extraction {
 static void begin_launch(void *context, const ts_launch *launch)
 {
     extraction *taking = context;
+    taking->module = launch->module;
     taking->launch = launch->index;
     taking->step = 0;
 }
 
-static bool is_turn(const ts_event *event, ts_grain grain)
+static bool is_turn(const ts_event *event, const ts_site *site, ts_grain grain)
 {
-    if (event->site == TS_NONE || event->region == TS_REGION_LOCAL)
+    if (event->region == TS_REGION_LOCAL || (site->is_matrix && site->part))
         return false;
+    if (site->copy_role)
+        return grain != TS_GRAIN_FORCED;
     return grain == TS_GRAIN_EVENTS || ts_is_observable(event->kind) ||
-           (grain == TS_GRAIN_OBSERVABLE && event->kind == TS_EVENT_BAD_ACCESS);
+           (grain == TS_GRAIN_OBSERVABLE && event->kind == TS_EVENT_BAD_ACCESS &&
+            ts_is_observable(site->kind));
 }
 
+// All the events of one copy are one turn, at its first site.
 static void take_event(void *context, const ts_event *event)
 {
     extraction *taking = context;
     taking->step++;
     bool is_wanted = taking->launch < taking->last_launch ||
                      (taking->launch == taking->last_launch && taking->step <= taking->last_step);
-    if (is_wanted && is_turn(event, taking->grain))
-        TS_PUSH(taking->schedule,
-                (ts_turn){taking->launch, event->site, event->block, event->warp, event->mask});
+    if (!is_wanted || event->site == TS_NONE)
+        return;
+    const ts_site *site = &taking->module->sites[event->site];
+    size_t *open =
+        &taking->open_copies[(event->block * TS_MAX_BLOCK_WARPS + event->warp) % REMEMBERED_WARPS];
+    ts_turn *latest = *open ? &taking->schedule.items[*open - 1] : NULL;
+    ts_turn turn = {taking->launch, event->site - (site->copy_role ? site->part : 0), event->block,
+                    event->warp, event->mask};
+    if (latest && latest->site == turn.site && latest->block == turn.block) {
+        latest->mask |= turn.mask;
+        return;
+    }
+    *open = 0;
+    if (!is_turn(event, site, taking->grain))
+        return;
+    TS_PUSH(taking->schedule, turn);
+    *open = site->copy_role ? taking->schedule.count : 0;
 }
 
 ts_schedule ts_schedule_of_run(ts_run_ref run, ts_grain grain, uint32_t launch, uint64_t step)
 {
     extraction taking = {.grain = grain, .last_launch = launch, .last_step = step};
+    taking.open_copies = ts_alloc(REMEMBERED_WARPS, sizeof *taking.open_copies);
     ts_recording_play(
         run.recording, run.index,
         &(ts_sink){.context = &taking, .launch_begin = begin_launch, .event = take_event});
+    free(taking.open_copies);
     return taking.schedule;
 }
 

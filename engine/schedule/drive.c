@@ -1,11 +1,12 @@
 // Takes over a run at a step, and moves the threads that the user chose.
 #include <stdlib.h>
 
+#include "ptx/async.h"
 #include "schedule/schedule.h"
 
 enum { MAX_MOVE_EVENTS = 1 << 18 }; // ends the move of a thread that waits in a counting loop
 
-#define EVERY_STOP (TS_SIM_STOP(TS_EVENT_BAD_ACCESS) - 1)
+#define EVERY_STOP ((TS_SIM_STOP(TS_EVENT_BAD_ACCESS) - 1) | TS_SIM_STOP(TS_EVENT_SYNC))
 
 typedef struct driver {
     const ts_drive *drive;
@@ -17,11 +18,14 @@ typedef struct driver {
     ts_drive_report *report;
 } driver;
 
-static bool ends_advance(ts_advance_unit unit, ts_event_kind kind)
+static bool ends_advance(ts_advance_unit unit, const ts_site *site)
 {
     if (unit == TS_ADVANCE_ACCESS)
-        return ts_is_observable(kind);
-    return kind == (unit == TS_ADVANCE_LINE ? TS_EVENT_LINE : TS_EVENT_ARRIVE);
+        return ts_is_observable(site->kind) || site->is_matrix || ts_is_mbarrier_step(site->sync);
+    if (unit == TS_ADVANCE_LINE)
+        return site->kind == TS_EVENT_LINE;
+    return site->kind == TS_EVENT_ARRIVE || site->sync == TS_SYNC_WAIT ||
+           site->sync == TS_SYNC_CLUSTER_ARRIVE;
 }
 
 // After an access a thread still takes what it read into its variable, so that this can be seen.
@@ -54,7 +58,7 @@ static bool choose_advance(driver *driving, const ts_launch *launch,
     }
     if (!best || driving->events++ == MAX_MOVE_EVENTS)
         return false;
-    if (ends_advance(driving->drive->advance.unit, ts_candidate_site(launch, best)->kind)) {
+    if (ends_advance(driving->drive->advance.unit, ts_candidate_site(launch, best))) {
         driving->moving[best->warp] &= ~choice->mask;
         driving->arrived[best->warp] |= choice->mask;
     }

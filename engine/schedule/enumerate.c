@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "schedule/causes.h"
+#include "schedule/happens_before.h"
 
 enum {
     MAX_THREADS = 1024,
@@ -37,8 +37,8 @@ typedef struct search {
     size_t branch;      // the point at which it leaves the previous one
     size_t launch_base; // the depth at which the launch began
     ts_schedule schedule;
-    ts_causes *causes;
-    ts_access_numbers rivals, leaders;
+    ts_clocks *clocks;
+    ts_access_numbers races_with, initials;
     uint64_t work, races;
     bool is_redundant;
     const char *why_incomplete;
@@ -85,23 +85,23 @@ static choice_point new_point(const search *state, const ts_launch *launch,
     return point;
 }
 
-// Makes sure that a schedule will be tried in which the latest access overtakes its rival.
-static void plan_reversal(search *state, uint32_t rival)
+// Makes sure that a schedule will be tried in which the latest access overtakes an earlier one.
+static void add_backtrack_point(search *state, uint32_t earlier)
 {
-    choice_point *point = &state->points.items[state->launch_base + rival];
-    uint32_t leader = TS_NONE;
-    ts_causes_leaders(state->causes, rival, &state->leaders);
-    for (size_t i = 0; i < state->leaders.count; i++) {
-        uint32_t thread = state->leaders.items[i];
+    choice_point *point = &state->points.items[state->launch_base + earlier];
+    uint32_t initial = TS_NONE;
+    ts_clocks_initials(state->clocks, earlier, &state->initials);
+    for (size_t i = 0; i < state->initials.count; i++) {
+        uint32_t thread = state->initials.items[i];
         if (has(&point->wanted, thread) || has(&point->asleep, thread))
             return;
         if (has(&point->ready, thread))
-            leader = thread;
+            initial = thread;
     }
-    if (leader == TS_NONE)
+    if (initial == TS_NONE)
         point->wanted = point->ready; // it waited for something that the clocks do not know of
     else
-        add(&point->wanted, leader);
+        add(&point->wanted, initial);
 }
 
 static bool find_thread(const ts_launch *launch, const ts_sim_candidate *candidates, uint32_t count,
@@ -140,10 +140,10 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
         state->why_incomplete = "the same choices did not give the same run";
         return false;
     }
-    ts_causes_add(state->causes, &point->taken, &state->rivals);
-    for (size_t i = 0; state->depth >= state->branch && i < state->rivals.count; i++)
-        plan_reversal(state, state->rivals.items[i]);
-    state->races += state->rivals.count;
+    ts_clocks_add(state->clocks, &point->taken, &state->races_with);
+    for (size_t i = 0; state->depth >= state->branch && i < state->races_with.count; i++)
+        add_backtrack_point(state, state->races_with.items[i]);
+    state->races += state->races_with.count;
     state->depth++;
     TS_PUSH(state->schedule, ts_turn_of(launch, candidates, *choice));
     return true;
@@ -153,12 +153,12 @@ static void begin_launch(void *context, const ts_launch *launch)
 {
     search *state = context;
     state->launch_base = state->depth;
-    ts_causes_begin(state->causes, launch);
+    ts_clocks_begin(state->clocks, launch);
 }
 
 static void observe(void *context, const ts_event *event)
 {
-    ts_causes_observe(((search *)context)->causes, event);
+    ts_clocks_observe(((search *)context)->clocks, event);
 }
 
 static bool next_branch(search *state)
@@ -190,12 +190,20 @@ static const char *obstacle_in_launch(const ts_job *job, const ts_launch_request
     if ((double)ts_volume(launch->grid) * (double)ts_volume(launch->block) > MAX_THREADS)
         return "there are too many threads";
     const ts_module *module = job->modules.items[launch->module_index];
+    if (ts_volume(launch->cluster) > 1 || module->functions[launch->kernel].cluster[0])
+        return "the kernel runs in clusters";
     bool *reached = ts_reachable_functions(module, launch->kernel), senses = false;
     for (uint32_t i = 0; i < module->instruction_count; i++)
         senses |=
             reached[module->instructions[i].function] && senses_timing(&module->instructions[i]);
+    const char *found = senses ? "the kernel reads a clock or asks which lanes are active" : NULL;
+    for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
+        if (reached[site->function] && (site->kind == TS_EVENT_SYNC || site->agent))
+            found = "the kernel has asynchronous work";
+        else if (reached[site->function] && site->is_matrix && site->part && !found)
+            found = "the kernel loads or stores matrix fragments";
     free(reached);
-    return senses ? "the kernel reads a clock or asks which lanes are active" : NULL;
+    return found;
 }
 
 static const char *obstacle(const ts_job *job)
@@ -231,7 +239,7 @@ static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration 
 
 void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
 {
-    search state = {.causes = ts_causes_open(),
+    search state = {.clocks = ts_clocks_open(),
                     .why_incomplete = obstacle(ts_target_job(spec->target))};
     for (uint32_t tried = 1; !state.why_incomplete; tried++) {
         run_schedule(spec, &state, enumeration);
@@ -243,9 +251,9 @@ void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
             state.why_incomplete = "it was cancelled";
     }
     enumeration->why_incomplete = state.why_incomplete;
-    ts_causes_close(state.causes);
+    ts_clocks_close(state.clocks);
     free(state.points.items);
     free(state.schedule.items);
-    free(state.rivals.items);
-    free(state.leaders.items);
+    free(state.races_with.items);
+    free(state.initials.items);
 }

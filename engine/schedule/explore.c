@@ -18,7 +18,7 @@ typedef struct print_order_key {
     uint64_t digest, print_order, is_gpu;
 } print_order_key;
 
-typedef struct explorer {
+typedef struct explore_state {
     ts_run_spec spec;
     ts_explore_options options;
     ts_exploration *found;
@@ -30,10 +30,10 @@ typedef struct explorer {
     ts_names searched; // the digests that the systematic search gave
     ts_arena keys;
     ts_error error;
-} explorer;
+} explore_state;
 
 // Returns the number that the key has, which is `number` if it is new.
-static uint32_t number_of(explorer *state, ts_names *names, const void *key, size_t size,
+static uint32_t number_of(explore_state *state, ts_names *names, const void *key, size_t size,
                           size_t number)
 {
     uint32_t known = ts_names_get(names, key, size);
@@ -43,7 +43,7 @@ static uint32_t number_of(explorer *state, ts_names *names, const void *key, siz
     return (uint32_t)number;
 }
 
-static void keep_or_free(explorer *state, ts_outcome_group *group, ts_result *result)
+static void keep_or_free(explore_state *state, ts_outcome_group *group, ts_result *result)
 {
     if (group->result || state->kept_bytes > KEPT_RESULT_BYTES) {
         ts_result_free(result);
@@ -56,7 +56,7 @@ static void keep_or_free(explorer *state, ts_outcome_group *group, ts_result *re
 }
 
 // Takes over the result.
-static ts_outcome_group *tally(explorer *state, ts_result *result, run_source source)
+static ts_outcome_group *tally(explore_state *state, ts_result *result, run_source source)
 {
     ts_exploration *found = state->found;
     uint32_t number = number_of(state, &state->outcome_numbers, &result->digest,
@@ -81,7 +81,7 @@ static ts_outcome_group *tally(explorer *state, ts_result *result, run_source so
 
 static void take_searched(void *context, ts_result *result, const ts_schedule *schedule)
 {
-    explorer *state = context;
+    explore_state *state = context;
     pthread_mutex_lock(&state->lock);
     ts_outcome_group *group = tally(state, result, FROM_SEARCH);
     if (!group->has_seed && !group->schedule.items)
@@ -90,14 +90,14 @@ static void take_searched(void *context, ts_result *result, const ts_schedule *s
     pthread_mutex_unlock(&state->lock);
 }
 
-static bool may_start(const explorer *state, uint64_t run)
+static bool may_start(const explore_state *state, uint64_t run)
 {
     return run < state->options.runs && !state->error.message &&
            !ts_run_is_cancelled(&state->spec) &&
            (!run || !state->deadline || ts_seconds() < state->deadline);
 }
 
-static void take_seeded(explorer *state, ts_result *result, uint64_t seed)
+static void take_seeded(explore_state *state, ts_result *result, uint64_t seed)
 {
     ts_ending ending = result->status.ending;
     if (ending == TS_END_REFUSED) // in any order
@@ -120,7 +120,7 @@ static ts_run_spec seeded(ts_run_spec spec, uint64_t seed)
 
 static void *run_seeds(void *context)
 {
-    explorer *state = context;
+    explore_state *state = context;
     pthread_mutex_lock(&state->lock);
     while (may_start(state, state->next_run)) {
         ts_run_spec spec = seeded(state->spec, state->options.first_seed + state->next_run++);
@@ -138,12 +138,12 @@ static void *run_seeds(void *context)
     return NULL;
 }
 
-static void start_clock(explorer *state, bool is_timed)
+static void start_clock(explore_state *state, bool is_timed)
 {
     state->deadline = is_timed ? ts_seconds() + TS_DEFAULT_EXPLORED_SECONDS : 0;
 }
 
-static void simulate(explorer *state)
+static void simulate(explore_state *state)
 {
     ts_exploration *found = state->found;
     pthread_t *others = ts_alloc(found->threads, sizeof *others);
@@ -176,7 +176,7 @@ static void simulate(explorer *state)
 }
 
 // A launch that does not finish leaves the GPU unusable, so it is the last.
-static void repeat_on_gpu(explorer *state, const ts_run_spec *on_gpu)
+static void repeat_on_gpu(explore_state *state, const ts_run_spec *on_gpu)
 {
     state->found->device = ts_copy_text(ts_reused_gpu_device(on_gpu->reused_gpu));
     ts_ending ending = TS_END_FINISHED;
@@ -236,7 +236,7 @@ bool ts_explore(ts_target *target, const ts_explore_options *options, ts_explora
     on_gpu.gpu.uninstrumented = true;
     if (options->on_gpu && !(on_gpu.reused_gpu = ts_reused_gpu_open(&on_gpu, error)))
         return false;
-    explorer state = {spec, *options, exploration, .lock = PTHREAD_MUTEX_INITIALIZER};
+    explore_state state = {spec, *options, exploration, .lock = PTHREAD_MUTEX_INITIALIZER};
     state.options.runs = options->runs ? options->runs : TS_DEFAULT_EXPLORED_RUNS;
     double started = ts_seconds();
     start_clock(&state, !options->runs);

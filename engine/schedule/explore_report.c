@@ -30,9 +30,9 @@ static void add_differences(ts_buffer *json, const ts_result *result, const ts_r
 }
 
 // What an outcome is held against: the first, or for the first the one that is least like it.
-static const ts_result *foil_for(const ts_exploration *exploration, size_t index)
+static const ts_result *baseline_for(const ts_exploration *exploration, size_t index)
 {
-    const ts_result *first = exploration->outcomes.items[0].result, *foil = first;
+    const ts_result *first = exploration->outcomes.items[0].result, *baseline = first;
     uint64_t most = 0;
     for (size_t i = 1; first && !index && i < exploration->outcomes.count; i++) {
         const ts_result *other = exploration->outcomes.items[i].result;
@@ -41,18 +41,18 @@ static const ts_result *foil_for(const ts_exploration *exploration, size_t index
         ts_differences found = ts_result_differences(first, other, 0);
         if (found.cell_count + found.lines[0].count > most) {
             most = found.cell_count + found.lines[0].count;
-            foil = other;
+            baseline = other;
         }
         ts_differences_free(&found);
     }
-    return foil;
+    return baseline;
 }
 
 static void add_outcome(ts_buffer *json, const ts_exploration *exploration, size_t index,
                         bool of_gpu)
 {
     const ts_outcome_group *group = &exploration->outcomes.items[index];
-    const ts_result *other = foil_for(exploration, index);
+    const ts_result *other = baseline_for(exploration, index);
     ts_json_open(json, NULL, '{');
     ts_json_number(json, "count", of_gpu ? group->gpu_count : group->count);
     if (group->has_seed)
@@ -146,7 +146,7 @@ void ts_exploration_describe(const ts_exploration *exploration, ts_buffer *text)
 void ts_outcome_describe(const ts_exploration *exploration, size_t index, ts_buffer *text)
 {
     const ts_result *result = exploration->outcomes.items[index].result;
-    const ts_result *other = foil_for(exploration, index);
+    const ts_result *other = baseline_for(exploration, index);
     if (!result || !other || result->status.ending) {
         ts_buffer_printf(text, "%s", result && other ? result->status.message : "(not kept)");
         return;

@@ -1,87 +1,88 @@
-// Holds a racer at its access until the other one stands at its own, moving as few others as it
-// can.
+// Holds a racing thread at its access until the other one stands at its own, moving as few others
+// as it can.
 #include "schedule/flip.h"
 
 #include <stdlib.h>
 
-enum { PATIENCE = 1 << 12 }; // turns in a row for one warp, in case it waits in a counting loop
+enum { MAX_STREAK = 1 << 12 }; // turns in a row for one warp, in case it waits in a counting loop
 
-typedef struct flipper {
-    const ts_flip_plan *plan;
+typedef struct flip_scheduler {
+    const ts_flip_request *request;
     ts_flip *flip;
     ts_follower follower;
-    uint32_t gone; // racers that have made their access, once they have met
+    uint32_t gone; // threads that have made their access, once they have met
     ts_turn last;
     uint32_t streak;
-    ts_sim_choice poised[2]; // the lanes held for each racer; no mask if it is not there
-} flipper;
+    ts_sim_choice held[2]; // the lanes held for each side; no mask if it is not there
+} flip_scheduler;
 
-static uint32_t lane_bit(const ts_racer *racer)
+static uint32_t lane_bit(const ts_racing_access *access)
 {
-    return 1U << racer->thread % TS_WARP_SIZE;
+    return 1U << access->thread % TS_WARP_SIZE;
 }
 
-static bool shares_warp(const ts_sim_candidate *candidate, const ts_racer *racer)
+static bool shares_warp(const ts_sim_candidate *candidate, const ts_racing_access *access)
 {
-    return candidate->block == racer->block && candidate->warp == racer->thread / TS_WARP_SIZE;
+    return candidate->block == access->block && candidate->warp == access->thread / TS_WARP_SIZE;
 }
 
-static bool is_poised(const ts_launch *launch, const ts_sim_candidate *candidate,
-                      const ts_racer *racer)
+static bool stands_at_access(const ts_launch *launch, const ts_sim_candidate *candidate,
+                             const ts_racing_access *access)
 {
-    return shares_warp(candidate, racer) && candidate->mask & lane_bit(racer) &&
-           candidate->site == racer->site && racer->region < launch->region_count &&
-           candidate->addresses[racer->thread % TS_WARP_SIZE] ==
-               launch->regions[racer->region].address + (uint64_t)racer->offset;
+    return shares_warp(candidate, access) && candidate->mask & lane_bit(access) &&
+           candidate->site == access->site && access->region < launch->region_count &&
+           candidate->addresses[access->thread % TS_WARP_SIZE] ==
+               launch->regions[access->region].address + (uint64_t)access->offset;
 }
 
-static void find_racers(flipper *state, const ts_launch *launch, const ts_sim_candidate *candidates,
-                        uint32_t count)
+static void find_racing_threads(flip_scheduler *state, const ts_launch *launch,
+                                const ts_sim_candidate *candidates, uint32_t count)
 {
-    const ts_racer *racers = state->plan->racers;
+    const ts_racing_access *sides = state->request->sides;
     for (int which = 0; which < 2; which++) {
-        state->poised[which] = (ts_sim_choice){0};
+        state->held[which] = (ts_sim_choice){0};
         for (uint32_t i = 0; i < count; i++) {
-            if (!is_poised(launch, &candidates[i], &racers[which]))
+            if (!stands_at_access(launch, &candidates[i], &sides[which]))
                 continue;
             bool is_alone =
-                state->plan->holds_one_lane || shares_warp(&candidates[i], &racers[!which]);
-            state->poised[which] =
-                (ts_sim_choice){i, is_alone ? lane_bit(&racers[which]) : candidates[i].mask};
+                state->request->holds_one_lane || shares_warp(&candidates[i], &sides[!which]);
+            state->held[which] =
+                (ts_sim_choice){i, is_alone ? lane_bit(&sides[which]) : candidates[i].mask};
         }
     }
 }
 
-// Lower is sooner: a racer on its way, then what it may wait for, then the rest.
-static unsigned urgency(const flipper *state, const ts_sim_candidate *candidate, uint32_t lanes)
+// Lower is sooner: a racing thread on its way, then what it may wait for, then the rest.
+static unsigned priority(const flip_scheduler *state, const ts_sim_candidate *candidate,
+                         uint32_t lanes)
 {
-    enum { RACER, SAME_WARP, SAME_BLOCK, UNRELATED, OVERSTAYED };
+    enum { RACING, SAME_WARP, SAME_BLOCK, UNRELATED, OVERSTAYED };
     bool is_last = candidate->block == state->last.block && candidate->warp == state->last.warp &&
                    lanes & state->last.mask;
     unsigned rank = UNRELATED;
     for (int which = 0; which < 2; which++) {
-        const ts_racer *racer = &state->plan->racers[which];
-        if (state->poised[which].mask || candidate->block != racer->block)
+        const ts_racing_access *access = &state->request->sides[which];
+        if (state->held[which].mask || candidate->block != access->block)
             continue;
-        unsigned own = !shares_warp(candidate, racer) ? SAME_BLOCK
-                       : lanes & lane_bit(racer)      ? RACER
-                                                      : SAME_WARP;
+        unsigned own = !shares_warp(candidate, access) ? SAME_BLOCK
+                       : lanes & lane_bit(access)      ? RACING
+                                                       : SAME_WARP;
         rank = TS_MIN(rank, own);
     }
-    if (is_last && state->streak >= PATIENCE)
+    if (is_last && state->streak >= MAX_STREAK)
         rank = OVERSTAYED;
     return 2 * rank + !is_last;
 }
 
-static bool choose_free(const flipper *state, const ts_sim_candidate *candidates, uint32_t count,
-                        ts_sim_choice *choice)
+static bool choose_free(const flip_scheduler *state, const ts_sim_candidate *candidates,
+                        uint32_t count, ts_sim_choice *choice)
 {
     unsigned best = UINT32_MAX;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t lanes = candidates[i].mask;
         for (int which = 0; which < 2; which++)
-            lanes &= state->poised[which].candidate == i ? ~state->poised[which].mask : ~0U;
-        unsigned rank = lanes ? urgency(state, &candidates[i], lanes) : UINT32_MAX;
+            lanes &= state->held[which].candidate == i ? ~state->held[which].mask : ~0U;
+        unsigned rank = lanes ? priority(state, &candidates[i], lanes) : UINT32_MAX;
         if (rank < best) {
             best = rank;
             *choice = (ts_sim_choice){i, lanes};
@@ -90,22 +91,22 @@ static bool choose_free(const flipper *state, const ts_sim_candidate *candidates
     return best != UINT32_MAX;
 }
 
-static bool steer(flipper *state, const ts_launch *launch, const ts_sim_candidate *candidates,
-                  uint32_t count, ts_sim_choice *choice)
+static bool steer(flip_scheduler *state, const ts_launch *launch,
+                  const ts_sim_candidate *candidates, uint32_t count, ts_sim_choice *choice)
 {
     if (state->gone == 2)
         return false;
-    find_racers(state, launch, candidates, count);
-    bool both = state->poised[0].mask && state->poised[1].mask;
-    if (!state->gone && (!both || state->plan->others_first) &&
+    find_racing_threads(state, launch, candidates, count);
+    bool both = state->held[0].mask && state->held[1].mask;
+    if (!state->gone && (!both || state->request->others_first) &&
         choose_free(state, candidates, count, choice))
         return true;
     if (both || state->gone) {
-        *choice = state->poised[state->gone++];
+        *choice = state->held[state->gone++];
         state->flip->met = state->gone == 2 && choice->mask;
     } else {
         // Nobody else can move, so this is not the time round at which the two meet.
-        *choice = state->poised[!state->poised[0].mask];
+        *choice = state->held[!state->held[0].mask];
     }
     return choice->mask;
 }
@@ -113,9 +114,10 @@ static bool steer(flipper *state, const ts_launch *launch, const ts_sim_candidat
 static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
                    uint32_t count, ts_sim_choice *choice)
 {
-    flipper *state = context;
+    flip_scheduler *state = context;
     if (!ts_follow(&state->follower, launch, candidates, count, choice) &&
-        (launch->index != state->plan->launch || !steer(state, launch, candidates, count, choice)))
+        (launch->index != state->request->launch ||
+         !steer(state, launch, candidates, count, choice)))
         return false;
     ts_turn turn = ts_turn_of(launch, candidates, *choice);
     bool goes_on = turn.block == state->last.block && turn.warp == state->last.warp &&
@@ -126,12 +128,12 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     return true;
 }
 
-ts_flip ts_try_flip(const ts_run_spec *spec, const ts_flip_plan *plan, ts_error *error)
+ts_flip ts_try_flip(const ts_run_spec *spec, const ts_flip_request *request, ts_error *error)
 {
     ts_flip flip = {0};
-    flipper state = {.plan = plan, .flip = &flip};
-    if (plan->past)
-        state.follower = (ts_follower){plan->past->items, plan->past->count};
+    flip_scheduler state = {.request = request, .flip = &flip};
+    if (request->past)
+        state.follower = (ts_follower){request->past->items, request->past->count};
     ts_run_spec flipped = *spec;
     flipped.scheduler = (ts_sim_scheduler){&state, TS_OBSERVABLE_STOPS, choose};
     flipped.detail = TS_DETAIL_OUTPUT;

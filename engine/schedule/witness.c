@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "schedule/racers.h"
+#include "schedule/delay.h"
+#include "schedule/racing_pairs.h"
 
-enum { LISTED_DIFFERENCES = 3, FEWEST_SWITCHES = 1 };
+enum { FEWEST_SWITCHES = 1 };
 
 typedef struct witness_search {
     ts_run_spec spec;
@@ -45,24 +46,24 @@ static bool may_go_on(const witness_search *state)
            ts_seconds() < state->deadline;
 }
 
-// Returns whether the racers met, in a run that was not stopped from outside.
-static bool try_order(witness_search *state, const ts_flip_plan *plan, ts_flip *flip)
+// Returns whether the threads met, in a run that was not stopped from outside.
+static bool try_order(witness_search *state, const ts_flip_request *request, ts_flip *flip)
 {
-    *flip = ts_try_flip(&state->spec, plan, state->error);
+    *flip = ts_try_flip(&state->spec, request, state->error);
     state->witness->tried++;
     state->has_failed |= !flip->result;
     return flip->result && flip->met && flip->result->status.ending != TS_END_CANCELLED &&
            flip->result->status.ending != TS_END_TIME_OUT;
 }
 
-static void try_plan(witness_search *state, const ts_racing_pair *pair, ts_flip_plan plan)
+static void try_request(witness_search *state, const ts_racing_pair *pair, ts_flip_request request)
 {
     ts_witness *witness = state->witness;
     ts_flip flipped = {0}, unflipped = {0};
-    ts_flip_plan twin = plan;
-    plan.racers[0] = twin.racers[1] = pair->later;
-    plan.racers[1] = twin.racers[0] = pair->earlier;
-    if (may_go_on(state) && try_order(state, &plan, &flipped) &&
+    ts_flip_request twin = request;
+    request.sides[0] = twin.sides[1] = pair->later;
+    request.sides[1] = twin.sides[0] = pair->earlier;
+    if (may_go_on(state) && try_order(state, &request, &flipped) &&
         flipped.result->digest != state->usual->digest &&
         (!state->best.result || count_switches(&flipped.schedule) < witness->switches) &&
         try_order(state, &twin, &unflipped) && flipped.result->digest != unflipped.result->digest) {
@@ -86,20 +87,21 @@ static void try_pair(witness_search *state, const ts_racing_pair *pair, bool fol
     for (int others_first = 0; others_first < 2; others_first++)
         for (int one_lane = 0; one_lane < 2; one_lane++)
             if (!state->best.result || !others_first)
-                try_plan(state, pair,
-                         (ts_flip_plan){launch, .past = &past, one_lane, others_first});
+                try_request(state, pair,
+                            (ts_flip_request){launch, .past = &past, one_lane, others_first});
     free(past.items);
 }
 
-static void describe_racer(const ts_launch *launch, const ts_racer *racer, ts_buffer *text)
+static void describe_access(const ts_launch *launch, const ts_racing_access *access,
+                            ts_buffer *text)
 {
-    const ts_site *site = &launch->module->sites[racer->site];
-    ts_buffer_printf(text, "block %u thread %u %s ", racer->block, racer->thread,
+    const ts_site *site = &launch->module->sites[access->site];
+    ts_buffer_printf(text, "block %u thread %u %s ", access->block, access->thread,
                      site->kind == TS_EVENT_LOAD    ? "reads"
                      : site->kind == TS_EVENT_STORE ? "writes"
                                                     : "updates");
-    ts_region_cell_name(&launch->regions[racer->region], racer->offset, site->width, text);
-    ts_buffer_printf(text, " (line %u)", launch->module->sites[racer->origin].location.line);
+    ts_region_cell_name(&launch->regions[access->region], access->offset, site->width, text);
+    ts_buffer_printf(text, " (line %u)", launch->module->sites[access->origin].location.line);
 }
 
 static void describe(const witness_search *state, ts_buffer *text)
@@ -114,11 +116,11 @@ static void describe(const witness_search *state, ts_buffer *text)
     }
     ts_buffer_printf(text, "Witness, with %u switch%s: ", witness->switches,
                      witness->switches == 1 ? "" : "es");
-    describe_racer(state->launch, &state->best_pair.later, text);
+    describe_access(state->launch, &state->best_pair.later, text);
     ts_buffer_printf(text, " before ");
-    describe_racer(state->launch, &state->best_pair.earlier, text);
+    describe_access(state->launch, &state->best_pair.earlier, text);
     ts_buffer_printf(text, ". Then:\n");
-    ts_result_contrast(state->best.result, state->usual, LISTED_DIFFERENCES, text);
+    ts_result_contrast(state->best.result, state->usual, TS_WITNESS_DIFFERENCES, text);
 }
 
 static void search(witness_search *state, const ts_finding *finding)
@@ -167,12 +169,11 @@ static bool record(const witness_search *state)
     return recorded;
 }
 
-static bool record_program(const witness_search *state, ts_target *program)
+// `spec` says how to repeat the witness's order.
+static bool record_program(const witness_search *state, ts_run_spec spec)
 {
     ts_witness *witness = state->witness;
-    ts_run_spec spec = ts_simulation_of(program, state->spec.cancel);
-    spec.order = TS_ORDER_WITNESS;
-    spec.schedule = &state->best.schedule;
+    ts_recording_close(witness->recording);
     spec.detail = TS_DETAIL_FULL;
     spec.keeps_recording = true;
     ts_run run;
@@ -211,13 +212,21 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     state.spec = ts_simulation_of(launches, cancel);
     state.spec.max_seconds = TS_WITNESS_SECONDS;
     state.usual = ts_result_of_run(run);
-    search(&state, finding);
-    describe(&state, &witness->description);
-    bool succeeded = !state.has_failed && (!state.best.result || record(&state));
-    if (succeeded && state.best.result && origin && ts_target_is_program(origin)) {
-        ts_recording_close(witness->recording);
-        succeeded = record_program(&state, origin);
+    ts_run_spec again = ts_simulation_of(origin ? origin : launches, cancel);
+    bool succeeded;
+    if (ts_needs_delay(state.launch, finding)) {
+        succeeded = ts_find_delay(&state.spec, state.launch, finding, state.usual, witness, error);
+        again.order = ts_sim_order_name(TS_SIM_LATE);
+        again.seed = witness->recording ? ts_recording_run(witness->recording, 0)->info.seed : 0;
+    } else {
+        search(&state, finding);
+        describe(&state, &witness->description);
+        succeeded = !state.has_failed && (!state.best.result || record(&state));
+        again.order = TS_ORDER_WITNESS;
+        again.schedule = &state.best.schedule;
     }
+    if (succeeded && witness->recording && origin && ts_target_is_program(origin))
+        succeeded = record_program(&state, again);
     ts_flip_free(&state.best);
     ts_result_free(state.usual);
     ts_target_close(launches);

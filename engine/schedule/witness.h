@@ -5,7 +5,8 @@
 #include "check/check.h"
 #include "schedule/schedule.h"
 
-#define TS_WITNESS_SECONDS 20.0 // of searching, for one finding
+#define TS_WITNESS_SECONDS 20.0  // of searching, for one finding
+#define TS_WITNESS_DIFFERENCES 3 // that its description lists
 
 typedef struct ts_witness {
     uint32_t tried;          // orders

@@ -95,7 +95,7 @@ static bool start_block(sim_machine *machine, sim_block *block)
         warp->block = block;
         warp->index = i;
         warp->live = (uint32_t)sim_low_bits(ts_volume(launch->block) - (uint64_t)i * TS_WARP_SIZE);
-        warp->is_stalled = warp->has_polled = false;
+        warp->is_stalled = warp->may_pass_late_access = warp->has_polled = false;
         warp->yielded = warp->excused = warp->trips = warp->patience_used = 0;
         warp->failed_polls.lanes = warp->failed_polls.timed_out = 0;
         warp->cluster_arrived = warp->cluster_passed = warp->wgmma_groups = 0;

@@ -124,9 +124,22 @@ static uint32_t meeting_point(const sim_turn *turn)
     return nearest;
 }
 
+static bool is_held_back(sim_turn *turn, const sim_op *op)
+{
+    if (!turn->warp->may_pass_late_access && !turn->machine->module->sites[op->site].agent)
+        turn->path->wait = SIM_AT_LATE_ACCESS;
+    else if (!(op->stop & turn->stops))
+        turn->warp->may_pass_late_access = false;
+    return turn->path->wait;
+}
+
 // Returns false where the turn ends before the op.
 static bool pass_site(sim_turn *turn, const sim_op *op)
 {
+    if (op->instruction + 1 == turn->late_instruction && is_held_back(turn, op))
+        return false;
+    if (op->stop == TS_SIM_STOP(TS_EVENT_WARP) && turn->late_instruction)
+        return true;
     uint32_t later_stops = turn->watched & ~(op->stop & turn->repeatable);
     if (!(op->stop & turn->stops) && turn->stops == later_stops)
         return true;

@@ -30,6 +30,7 @@ typedef enum sim_wait {
     SIM_AT_MBARRIER,
     SIM_AT_GROUP,
     SIM_AT_CLUSTER_BARRIER,
+    SIM_AT_LATE_ACCESS,
 } sim_wait;
 
 // Lanes that stand at the same op in the same frame.
@@ -91,8 +92,9 @@ typedef struct sim_warp {
     uint32_t cluster_arrived; // lanes, at the cluster barrier's current phase
     uint32_t cluster_passed;  // lanes whose phase is complete, until they have waited
 
-    bool is_stalled; // it sits out the next round
-    bool has_polled; // since it last went round a loop
+    bool may_pass_late_access; // once
+    bool is_stalled;           // it sits out the next round
+    bool has_polled;           // since it last went round a loop
     uint32_t trips, patience_used;
     uint64_t sampled_epoch;
     sim_spin_mark marks[TS_WARP_SIZE];
@@ -174,7 +176,8 @@ struct sim_turn {
     // Once it has passed a site of a kind in `watched` it stops at those, less the same kind if
     // that is in `repeatable`.
     uint32_t watched, repeatable;
-    uint32_t stopped_at; // the one of `stops` that ended it, if any
+    uint32_t stopped_at;       // the one of `stops` that ended it, if any
+    uint32_t late_instruction; // 1 plus the one at which it waits for all others to stand still
     uint32_t trips_left;
     bool is_over;
 };

@@ -45,6 +45,10 @@ static bool take_turn(sim_machine *machine, sim_warp *warp)
         return false;
     sim_turn turn = ts_sim_begin_turn(machine, warp);
     turn.watched = OBSERVABLE;
+    if (machine->options->order == TS_SIM_LATE && machine->options->seed) {
+        turn.late_instruction = (uint32_t)machine->options->seed;
+        turn.watched |= TS_SIM_STOP(TS_EVENT_WARP); // which is how a matrix's accesses begin
+    }
     turn.repeatable = TS_SIM_STOP(TS_EVENT_LOAD) | TS_SIM_STOP(TS_EVENT_STORE);
     do
         ts_sim_run_path(&turn, path);
@@ -95,7 +99,7 @@ static bool run_burst(sim_machine *machine, sim_warp *warp, uint64_t length)
     uint32_t lanes = random_lanes(machine, ready);
     for (uint64_t turns = 1 + ts_sim_random_below(machine, 2 * length - 1); turns; turns--) {
         sim_turn turn = ts_sim_begin_turn(machine, warp);
-        turn.watched = OBSERVABLE;
+        turn.watched = OBSERVABLE | TS_SIM_STOP(TS_EVENT_SYNC);
         while (!turn.is_over) {
             sim_path *path = ts_sim_earliest_path(machine, warp, lanes);
             if (!path || machine->has_ended)

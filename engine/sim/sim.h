@@ -52,7 +52,8 @@ typedef struct ts_sim_scheduler {
 // Zeroed, these are the defaults.
 typedef struct ts_sim_options {
     ts_sim_order order;
-    // For TS_SIM_RANDOM. For TS_SIM_LATE it is 0, or 1 plus the only instruction that is late.
+    // For TS_SIM_RANDOM. For TS_SIM_LATE it is 0, or 1 plus the only instruction that is late,
+    // which may also be an access of the threads' own.
     uint64_t seed;
     ts_sim_scheduler scheduler; // used if it has a `choose`
     // In a launch that traces some blocks, the others do not run. Their results are missing.

@@ -72,7 +72,8 @@ bool ts_sim_go_round(sim_turn *turn)
     sim_warp *warp = turn->warp;
     bool has_polled = warp->has_polled;
     warp->has_polled = false;
-    turn->machine->polls += has_polled;
+    bool needs_only_its_cluster = warp->failed_polls.lanes && !warp->failed_polls.reads_flags;
+    turn->machine->polls += has_polled && !needs_only_its_cluster;
     turn->machine->unanswered_polls += has_polled;
     turn->is_over = --turn->trips_left == 0;
     if ((has_polled || ++warp->trips % TRIPS_PER_SAMPLE == 0) && fall_asleep(turn))

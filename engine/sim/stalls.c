@@ -46,13 +46,25 @@ static bool time_out(sim_machine *machine, const stuck_paths *paths)
     return machine->time_outs > before;
 }
 
+// Always the same warp's, if it can be, so that this one gets far ahead.
+static bool allow_late_access(const stuck_paths *paths)
+{
+    for (const stuck_path *stuck = paths->items; stuck < paths->items + paths->count; stuck++) {
+        if (stuck->wait == SIM_AT_LATE_ACCESS) {
+            stuck->path->wait = SIM_NOT_WAITING;
+            return stuck->warp->may_pass_late_access = true;
+        }
+    }
+    return false;
+}
+
 bool ts_sim_end_a_wait(sim_machine *machine)
 {
     machine->unanswered_polls = 0;
     if (ts_sim_do_late_work(machine))
         return true;
     stuck_paths paths = list_paths(machine);
-    bool has_ended = time_out(machine, &paths);
+    bool has_ended = allow_late_access(&paths) || time_out(machine, &paths);
     free(paths.items);
     return has_ended;
 }
@@ -153,7 +165,7 @@ void ts_sim_resolve_stall(sim_machine *machine)
     // No other cluster can reach an mbarrier.
     bool needs_more_blocks =
         has_wait(&paths, SIM_NOT_WAITING) || !has_wait(&paths, SIM_AT_MBARRIER);
-    if (!time_out(machine, &paths) && !ignore_member_masks(machine) &&
+    if (!allow_late_access(&paths) && !time_out(machine, &paths) && !ignore_member_masks(machine) &&
         !(needs_more_blocks && ts_sim_start_cluster(machine)) && !machine->has_ended)
         end_in_deadlock(machine, &paths, needs_more_blocks);
     free(paths.items);

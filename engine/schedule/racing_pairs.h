@@ -1,12 +1,12 @@
 // The pairs of accesses that a race finding stands for.
-#ifndef TILESTEP_SCHEDULE_RACERS_H
-#define TILESTEP_SCHEDULE_RACERS_H
+#ifndef TILESTEP_SCHEDULE_RACING_PAIRS_H
+#define TILESTEP_SCHEDULE_RACING_PAIRS_H
 
 #include "check/check.h"
 #include "schedule/flip.h"
 
 typedef struct ts_racing_pair {
-    ts_racer earlier, later;
+    ts_racing_access earlier, later;
 } ts_racing_pair;
 
 typedef TS_VECTOR(ts_racing_pair) ts_racing_pairs;

@@ -1,6 +1,6 @@
 // Which accesses of one execution had to come before which, kept as vector clocks.
-#ifndef TILESTEP_SCHEDULE_CAUSES_H
-#define TILESTEP_SCHEDULE_CAUSES_H
+#ifndef TILESTEP_SCHEDULE_HAPPENS_BEFORE_H
+#define TILESTEP_SCHEDULE_HAPPENS_BEFORE_H
 
 #include "run/follow.h"
 
@@ -18,20 +18,20 @@ bool ts_accesses_conflict(const ts_access *a, const ts_access *b);
 uint64_t ts_numbered_threads(const ts_launch *launch);
 uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp);
 
-typedef struct ts_causes ts_causes;
+typedef struct ts_clocks ts_clocks;
 typedef TS_VECTOR(uint32_t) ts_access_numbers;
 
-ts_causes *ts_causes_open(void);
-void ts_causes_close(ts_causes *causes);
+ts_clocks *ts_clocks_open(void);
+void ts_clocks_close(ts_clocks *clocks);
 // Forgets everything, since all of one launch comes before all of the next.
-void ts_causes_begin(ts_causes *causes, const ts_launch *launch);
+void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch);
 // Barriers and warp operations order accesses. Missing one costs time, never a schedule.
-void ts_causes_observe(ts_causes *causes, const ts_event *event);
-// Accesses are numbered from 0 as they are added. `rivals` gets the earlier ones that conflict with
-// this one and come before it for no other reason.
-void ts_causes_add(ts_causes *causes, const ts_access *access, ts_access_numbers *rivals);
-// The threads that could move in `rival`'s place in an execution where the latest access
+void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
+// Accesses are numbered from 0 as they are added. `races_with` gets the earlier ones that conflict
+// with this one and come before it for no other reason.
+void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with);
+// The threads that could move in `earlier`'s place in an execution where the latest access
 // overtakes it.
-void ts_causes_leaders(const ts_causes *causes, uint32_t rival, ts_access_numbers *threads);
+void ts_clocks_initials(const ts_clocks *clocks, uint32_t earlier, ts_access_numbers *threads);
 
 #endif

@@ -1,0 +1,220 @@
+// Vector clocks over one launch's accesses, for the systematic search.
+#include "schedule/happens_before.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUCKETS = 1 << 10 };
+
+typedef struct past_access {
+    ts_access access;
+    uint32_t older; // the one before it in its bucket, or TS_NONE
+} past_access;
+
+typedef struct waiter {
+    uint32_t barrier; // at which the thread waits, or TS_NONE
+    uint32_t members; // of the warp operation at which it waits, or 0
+} waiter;
+
+// A clock has, for each thread, one more than the number of its latest access that is known to
+// come before.
+struct ts_clocks {
+    const ts_launch *launch;
+    uint32_t threads;
+    uint32_t *thread_clocks, *joined;
+    waiter *waiters;
+    TS_VECTOR(past_access) past;
+    uint32_t *past_clocks;
+    size_t past_clock_capacity;
+    uint32_t newest[BUCKETS];
+};
+
+static uint32_t numbers_per_block(const ts_launch *launch)
+{
+    return (uint32_t)ts_volume(launch->block);
+}
+
+uint64_t ts_numbered_threads(const ts_launch *launch)
+{
+    return ts_volume(launch->grid) * numbers_per_block(launch);
+}
+
+uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp)
+{
+    return block * numbers_per_block(launch) + warp * TS_WARP_SIZE;
+}
+
+ts_access ts_access_of(const ts_launch *launch, const ts_sim_candidate *candidate, unsigned lane)
+{
+    const ts_site *site = ts_candidate_site(launch, candidate);
+    uint64_t address = candidate->addresses[lane];
+    uint32_t region = ts_region_at(launch, address);
+    bool is_shared = region != TS_NONE && launch->regions[region].space == TS_SPACE_SHARED;
+    return (ts_access){.thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane,
+                       .owner = is_shared ? candidate->block : TS_NONE,
+                       .address = address,
+                       .size = region == TS_NONE ? 0 : site->width, // a bad access is skipped
+                       .writes = site->kind != TS_EVENT_LOAD};
+}
+
+bool ts_accesses_conflict(const ts_access *a, const ts_access *b)
+{
+    return (a->writes || b->writes) && a->owner == b->owner &&
+           TS_MAX(a->address, b->address) < TS_MIN(a->address + a->size, b->address + b->size);
+}
+
+ts_clocks *ts_clocks_open(void)
+{
+    return ts_alloc(1, sizeof(ts_clocks));
+}
+
+static void free_threads(ts_clocks *clocks)
+{
+    free(clocks->thread_clocks);
+    free(clocks->joined);
+    free(clocks->waiters);
+}
+
+void ts_clocks_close(ts_clocks *clocks)
+{
+    free_threads(clocks);
+    free(clocks->past.items);
+    free(clocks->past_clocks);
+    free(clocks);
+}
+
+void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch)
+{
+    size_t threads = ts_numbered_threads(launch);
+    free_threads(clocks);
+    clocks->launch = launch;
+    clocks->threads = (uint32_t)threads;
+    clocks->thread_clocks = ts_alloc(threads * threads, sizeof(uint32_t));
+    clocks->joined = ts_alloc(threads, sizeof(uint32_t));
+    clocks->waiters = ts_alloc(threads, sizeof(waiter));
+    for (size_t i = 0; i < threads; i++)
+        clocks->waiters[i].barrier = TS_NONE;
+    clocks->past.count = 0;
+    memset(clocks->newest, UINT8_MAX, sizeof clocks->newest);
+}
+
+static uint32_t *thread_clock(const ts_clocks *clocks, uint32_t thread)
+{
+    return clocks->thread_clocks + (size_t)thread * clocks->threads;
+}
+
+static uint32_t *past_clock(const ts_clocks *clocks, uint32_t number)
+{
+    return clocks->past_clocks + (size_t)number * clocks->threads;
+}
+
+static void join(const ts_clocks *clocks, uint32_t *clock, const uint32_t *other)
+{
+    for (uint32_t i = 0; i < clocks->threads; i++)
+        clock[i] = TS_MAX(clock[i], other[i]);
+}
+
+// Those among `count` threads that wait for the same thing learn all that any of them knows.
+static void meet(ts_clocks *clocks, uint32_t first, uint32_t count, waiter awaited)
+{
+    size_t size = clocks->threads * sizeof(uint32_t);
+    memset(clocks->joined, 0, size);
+    for (uint32_t thread = first; thread < first + count; thread++)
+        if (memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) == 0)
+            join(clocks, clocks->joined, thread_clock(clocks, thread));
+    for (uint32_t thread = first; thread < first + count; thread++) {
+        if (memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) != 0)
+            continue;
+        memcpy(thread_clock(clocks, thread), clocks->joined, size);
+        clocks->waiters[thread] = (waiter){TS_NONE, 0};
+    }
+}
+
+static void observe_warp_operation(ts_clocks *clocks, const ts_event *event)
+{
+    uint32_t first = ts_first_thread(clocks->launch, event->block, event->warp);
+    uint32_t lanes =
+        TS_MIN(TS_WARP_SIZE, numbers_per_block(clocks->launch) - event->warp * TS_WARP_SIZE);
+    TS_EACH_LANE (lane, event->mask) {
+        waiter *own = &clocks->waiters[first + lane];
+        *own = (waiter){.barrier = TS_NONE};
+        memcpy(&own->members, event->data + lane * sizeof own->members, sizeof own->members);
+        bool all_are_here = own->members;
+        TS_EACH_LANE (member, own->members)
+            all_are_here &=
+                member >= lanes || clocks->waiters[first + member].members == own->members;
+        if (all_are_here)
+            meet(clocks, first, lanes, *own);
+    }
+}
+
+void ts_clocks_observe(ts_clocks *clocks, const ts_event *event)
+{
+    const ts_launch *launch = clocks->launch;
+    if (event->kind == TS_EVENT_WARP)
+        observe_warp_operation(clocks, event);
+    if (event->kind == TS_EVENT_RELEASE && !event->barrier_threads)
+        meet(clocks, ts_first_thread(launch, event->block, 0), numbers_per_block(launch),
+             (waiter){event->barrier, 0});
+    if (event->kind != TS_EVENT_ARRIVE || event->barrier_threads ||
+        strcmp(launch->module->sites[event->site].operation, "arrive") == 0)
+        return;
+    TS_EACH_LANE (lane, event->mask)
+        clocks->waiters[ts_first_thread(launch, event->block, event->warp) + lane] =
+            (waiter){event->barrier, 0};
+}
+
+static bool covers(const ts_access *outer, const ts_access *inner)
+{
+    return outer->address <= inner->address &&
+           inner->address + inner->size <= outer->address + outer->size;
+}
+
+void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with)
+{
+    uint32_t *clock = thread_clock(clocks, access->thread);
+    // An access that is carried out is aligned, so it stays inside one such stretch.
+    uint32_t *newest = &clocks->newest[access->address / TS_MAX_ACCESS_BYTES % BUCKETS];
+    races_with->count = 0;
+    for (uint32_t number = *newest; number != TS_NONE; number = clocks->past.items[number].older) {
+        const ts_access *earlier = &clocks->past.items[number].access;
+        if (!ts_accesses_conflict(earlier, access))
+            continue;
+        if (clock[earlier->thread] <= number) {
+            TS_PUSH(*races_with, number);
+            join(clocks, clock, past_clock(clocks, number));
+        }
+        if (earlier->writes && covers(earlier, access))
+            break; // any older conflict also comes before that one
+    }
+    uint32_t number = (uint32_t)clocks->past.count;
+    clock[access->thread] = number + 1;
+    clocks->waiters[access->thread] = (waiter){TS_NONE, 0};
+    TS_PUSH(clocks->past, (past_access){*access, *newest});
+    *newest = number;
+    clocks->past_clocks = ts_grow(clocks->past_clocks, &clocks->past_clock_capacity,
+                                  clocks->past.count * clocks->threads, sizeof *clock);
+    memcpy(past_clock(clocks, number), clock, clocks->threads * sizeof *clock);
+}
+
+// Of the accesses since the earlier one that do not depend on it, those that depend on none of the
+// others.
+void ts_clocks_initials(const ts_clocks *clocks, uint32_t earlier, ts_access_numbers *threads)
+{
+    uint32_t earlier_thread = clocks->past.items[earlier].access.thread;
+    uint32_t *first_kept = memset(clocks->joined, UINT8_MAX, clocks->threads * sizeof(uint32_t));
+    threads->count = 0;
+    for (uint32_t number = earlier + 1; number < clocks->past.count; number++) {
+        const uint32_t *clock = past_clock(clocks, number);
+        uint32_t thread = clocks->past.items[number].access.thread;
+        bool is_latest = number + 1 == clocks->past.count;
+        if (first_kept[thread] != TS_NONE || (clock[earlier_thread] > earlier && !is_latest))
+            continue;
+        bool is_initial = true;
+        for (uint32_t other = 0; is_initial && other < clocks->threads; other++)
+            is_initial = clock[other] <= first_kept[other];
+        if (is_initial)
+            TS_PUSH(*threads, thread);
+        first_kept[thread] = number;
+    }
+}
