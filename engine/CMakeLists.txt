@@ -1,5 +1,5 @@
 pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd libxxhash jansson yaml-0.1
-                  libdw zlib)
+                  libdw libelf zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/engine/(gpu|standin)/")

@@ -53,10 +53,15 @@ static inline void add(ts_buffer *json, const void *bytes, size_t size)
     json->data[json->size += size] = '\0';
 }
 
+size_t ts_utf8_length(const void *text, size_t size)
+{
+    return *(const uint8_t *)text <= DELETE ? 1 : sequence_length(text, size);
+}
+
 // Returns how many bytes it took.
 static size_t add_character(ts_buffer *json, const uint8_t *next, size_t size)
 {
-    size_t length = *next <= DELETE ? 1 : sequence_length(next, size);
+    size_t length = ts_utf8_length(next, size);
     if (!length)
         ts_buffer_printf(json, "\\ufffd");
     else if (*next == '"' || *next == '\\' || *next == '\n')

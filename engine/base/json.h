@@ -24,6 +24,9 @@ void ts_json_next(ts_buffer *json, const char *name);
 // Makes the next value a member whose name may be any text. Write that value with a NULL name.
 void ts_json_key(ts_buffer *json, const char *text);
 
+// The bytes of the first character, or 0 if they are not UTF-8.
+size_t ts_utf8_length(const void *text, size_t size);
+
 // Prints a document indented for people to read, and ends the line.
 void ts_json_print(const ts_buffer *json, FILE *stream);
 

@@ -22,6 +22,9 @@ static const struct {
     [TS_OUTPUT_SVG] = {"picture of a screen", "<svg xmlns=\"http://www.w3.org/2000/svg\" width="},
     [TS_OUTPUT_ASCIICAST] = {"asciicast", "{\"version\":"},
     [TS_OUTPUT_PAGE] = {"exported page", TS_PAGE_START},
+    [TS_OUTPUT_SARIF] = {"SARIF report of tilestep's", TS_SARIF_START},
+    [TS_OUTPUT_JUNIT] = {"JUnit report of tilestep's", TS_JUNIT_START},
+    [TS_OUTPUT_EXTENDED] = {"", ""},
     [TS_OUTPUT_SCREEN] = {"text of a screen", NULL},
 };
 

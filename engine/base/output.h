@@ -5,15 +5,22 @@
 #include "base/base.h"
 
 #define TS_PAGE_START "<!DOCTYPE html>\n<!-- Exported by tilestep. -->\n"
+#define TS_SARIF_START                                                                             \
+    "{\"version\": \"2.1.0\", \"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\""
+#define TS_JUNIT_START                                                                             \
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tilestep\">\n"
 
 typedef enum ts_output_kind {
     TS_OUTPUT_RECORDING,
     TS_OUTPUT_SVG,
     TS_OUTPUT_ASCIICAST,
     TS_OUTPUT_PAGE,
-    TS_OUTPUT_SCREEN, // as text
-    TS_OUTPUT_NEW,    // it replaces nothing
-    TS_OUTPUT_CACHED, // it replaces anything
+    TS_OUTPUT_SARIF,
+    TS_OUTPUT_JUNIT,
+    TS_OUTPUT_EXTENDED, // it starts with all that it replaces
+    TS_OUTPUT_SCREEN,   // as text
+    TS_OUTPUT_NEW,      // it replaces nothing
+    TS_OUTPUT_CACHED,   // it replaces anything
 } ts_output_kind;
 
 typedef struct ts_output {

@@ -37,6 +37,7 @@ typedef struct unit {
     const ts_ptx_reading *reading;
     ts_cursor cursor;
     uint64_t offset, version;
+    uint64_t files_before; // in linked PTX, where its line table's offset stands for that
     TS_VECTOR(abbreviation) abbreviations;
 } unit;
 
@@ -157,6 +158,10 @@ static bool read_attribute(unit *unit, uint64_t form, ts_attribute *attribute)
         attribute->block = ts_take_bytes(cursor, attribute->number);
     } else if (form == DW_FORM_ref4) {
         attribute->number += unit->offset;
+    } else if (attribute->name == DW_AT_stmt_list) {
+        unit->files_before = attribute->number;
+    } else if (attribute->name == DW_AT_decl_file) {
+        attribute->number += unit->files_before;
     } else if (form == DW_FORM_strp) {
         const ts_buffer *strings = &unit->reading->sections[TS_DEBUG_STR];
         attribute->text = (const char *)ts_section_cursor(strings, attribute->number).next;

@@ -33,6 +33,7 @@ enum {
     DW_AT_name = 0x03,
     DW_AT_byte_size = 0x0b,
     DW_AT_bit_size = 0x0d,
+    DW_AT_stmt_list = 0x10,
     DW_AT_low_pc = 0x11,
     DW_AT_high_pc = 0x12,
     DW_AT_const_value = 0x1c,

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/paths.h"
+#include "run/descendants.h"
 #include "run/process.h"
 #include "run/target_kind.h"
 
@@ -24,11 +26,17 @@ typedef struct passed_spec {
 #define NUMBER_FIELDS(X)                                                                           \
     X(options.arch)                                                                                \
     X(options.arch_suffix)                                                                         \
+    X(options.stop_after)                                                                          \
+    X(spec.command_process)                                                                        \
     X(options.optimize)                                                                            \
     X(options.compiler_flags.count)                                                                \
     X(options.launches.first)                                                                      \
-    X(options.launches.count) X(spec.on) X(spec.seed) X(spec.skips_others) X(spec.keeps_contents)  \
-        X(spec.detail) X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
+    X(options.launches.count)                                                                      \
+    X(spec.on)                                                                                     \
+    X(spec.seed)                                                                                   \
+    X(spec.skips_others)                                                                           \
+    X(spec.keeps_contents) X(spec.detail) X(spec.max_events) X(spec.blocks.first)                  \
+        X(spec.blocks.count)
 #define DESCRIPTOR_FIELDS(X)                                                                       \
     X(spec.descriptor) X(spec.echo) X(spec.progress) X(error_file) X(schedule)
 
@@ -54,6 +62,17 @@ static bool write_schedule(const ts_schedule *schedule, int *descriptor, ts_erro
             ts_fail(error, "cannot pass on the schedule: %s", strerror(errno)));
 }
 
+// A command has no source. A name in the working folder stands for one, since files are named from
+// there, and the command's processes may be anywhere.
+static char *source_of(const ts_target *target)
+{
+    char *real = realpath(target->source ? target->source : ".", NULL);
+    char *source = target->source ? ts_copy_text(real ? real : target->source)
+                                  : ts_format("%s/%s", real ? real : ".", target->title);
+    free(real);
+    return source;
+}
+
 bool ts_pass_on_spec(const ts_run_spec *spec, int error_file, ts_error *error)
 {
     const ts_target *target = spec->target;
@@ -70,9 +89,12 @@ bool ts_pass_on_spec(const ts_run_spec *spec, int error_file, ts_error *error)
     DESCRIPTOR_FIELDS(PUT)
     NUMBER_FIELDS(PUT)
     ts_json_close(&numbers, '}');
-    char *source = realpath(target->source, NULL);
+    char *source = source_of(target);
     put_text(NUMBERS, numbers.data);
-    put_text(TEXT("SOURCE"), source ? source : target->source);
+    put_text(TEXT("SOURCE"), source);
+    put_text(TEXT("FOLDER"), spec->process_folder);
+    put_text(TEXT("NAMES"), spec->process_names);
+    put_text(TEXT("COMMAND"), spec->command_process ? "1" : NULL);
     put_text(TEXT("ORDER"), spec->order);
     put_text(TEXT("KERNEL"), given.options.launch.kernel);
     for (size_t i = 0; i < given.options.compiler_flags.count; i++) {
@@ -85,14 +107,10 @@ bool ts_pass_on_spec(const ts_run_spec *spec, int error_file, ts_error *error)
     return true;
 }
 
-// The program's own children are to see neither the variable nor the descriptors.
 static const char *take_text(const char *variable, ts_arena *arena)
 {
     const char *text = getenv(variable);
-    if (text)
-        text = ts_arena_format(arena, "%s", text);
-    unsetenv(variable);
-    return text;
+    return text ? ts_arena_format(arena, "%s", text) : NULL;
 }
 
 static const ts_schedule *read_schedule(int descriptor, ts_arena *arena, ts_error *error)
@@ -109,6 +127,32 @@ static const ts_schedule *read_schedule(int descriptor, ts_arena *arena, ts_erro
     return ts_arena_copy(arena, &schedule, sizeof schedule);
 }
 
+bool ts_is_in_command(void)
+{
+    return getenv(TEXT("COMMAND"));
+}
+
+static bool join_command(ts_run_spec *spec, int *error_file, ts_error *error)
+{
+    ts_target *target = spec->target;
+    if (getpid() != spec->command_process) {
+        char *program = realpath("/proc/self/exe", NULL);
+        target->title = ts_arena_format(&target->state->arena, "%s" TS_CHILD_PROCESS "%ld)",
+                                        program ? ts_file_name(program) : "", (long)getpid());
+        free(program);
+    }
+    if (!spec->process_folder)
+        return true;
+    ts_error unnamed = {0};
+    char *name = ts_expand_process_name(spec->process_names ? spec->process_names : "", &unnamed);
+    bool joined = ts_open_process_files(spec->process_folder, name ? name : "", &spec->descriptor,
+                                        error_file, error) &&
+                  (name || ts_fail(error, "%s: %s", target->title, unnamed.message));
+    ts_error_clear(&unnamed);
+    free(name);
+    return joined;
+}
+
 bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
 {
     ts_arena arena = {0};
@@ -118,9 +162,11 @@ bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
     if (!numbers)
         return ts_fail(error, "this program is to be started by tilestep");
     passed_spec given = {.spec.order = take_text(TEXT("ORDER"), &arena),
+                         .spec.process_folder = take_text(TEXT("FOLDER"), &arena),
+                         .spec.process_names = take_text(TEXT("NAMES"), &arena),
                          .options.launch.kernel = take_text(TEXT("KERNEL"), &arena)};
 #define TAKE(field) given.field = json_integer_value(json_object_get(numbers, #field));
-#define HIDE(field) fcntl(given.field, F_SETFD, FD_CLOEXEC);
+#define HIDE(field) fcntl(given.spec.command_process ? -1 : given.field, F_SETFD, FD_CLOEXEC);
     NUMBER_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(HIDE)
@@ -137,6 +183,10 @@ bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
     target->kind = &ts_program_kind;
     target->source = target->path;
     ts_arena_adopt(&target->state->arena, &arena);
-    return given.schedule < 0 ||
+    if (!spec->command_process)
+        unsetenv(NUMBERS); // the program's own children lack the descriptors
+    else if (!join_command(spec, error_file, error))
+        return false;
+    return given.schedule < 0 || (spec->command_process && spec->command_process != getpid()) ||
            (spec->schedule = read_schedule(given.schedule, &target->state->arena, error));
 }

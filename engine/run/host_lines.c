@@ -6,7 +6,7 @@
 
 struct ts_host_lines {
     Dwfl *session;
-    Dwfl_Module *executable;
+    Dwfl_Module *file;
 };
 
 // libdw's own search would go on to the network.
@@ -18,12 +18,12 @@ static int find_no_other_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-ts_host_lines *ts_host_lines_open(void)
+ts_host_lines *ts_host_lines_open(const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_other_file};
     ts_host_lines *lines = ts_alloc(1, sizeof *lines);
     lines->session = dwfl_begin(&callbacks);
-    lines->executable = dwfl_report_elf(lines->session, "program", "/proc/self/exe", -1, 0, true);
+    lines->file = dwfl_report_elf(lines->session, "program", path, -1, 0, true);
     dwfl_report_end(lines->session, NULL, NULL);
     return lines;
 }
@@ -31,8 +31,8 @@ ts_host_lines *ts_host_lines_open(void)
 ts_code_place ts_host_lines_find(ts_host_lines *lines, uint64_t address)
 {
     int line = 0;
-    const char *function = dwfl_module_addrname(lines->executable, address);
-    Dwfl_Line *entry = dwfl_module_getsrc(lines->executable, address);
+    const char *function = dwfl_module_addrname(lines->file, address);
+    Dwfl_Line *entry = dwfl_module_getsrc(lines->file, address);
     const char *path = dwfl_lineinfo(entry, NULL, &line, NULL, NULL, NULL);
     return (ts_code_place){function ? function : "", line > 0 ? path : NULL, (uint32_t)line};
 }

@@ -1,4 +1,4 @@
-// Source lines of the running executable's own code, from its debug information.
+// Source lines of an executable's or a shared library's code, from its debug information.
 #ifndef TILESTEP_RUN_HOST_LINES_H
 #define TILESTEP_RUN_HOST_LINES_H
 
@@ -13,8 +13,8 @@ typedef struct ts_code_place {
 } ts_code_place;
 
 // The table lasts as long as the process. Without debug information it knows no line.
-ts_host_lines *ts_host_lines_open(void);
-// `address` is as in the executable's file.
+ts_host_lines *ts_host_lines_open(const char *path);
+// `address` is as in the file.
 ts_code_place ts_host_lines_find(ts_host_lines *lines, uint64_t address);
 
 #endif

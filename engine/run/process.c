@@ -12,8 +12,6 @@
 #include <sys/prctl.h>
 #endif
 
-#include "run/target_kind.h"
-
 enum { POLL_MILLISECONDS = 5, NOT_STARTED = 127, MESSAGE_BYTES = 512 };
 
 // Input from a file gets a position of its own, so that the next run reads it all again.
@@ -25,32 +23,41 @@ static void reopen_input(void)
         dup2(own, STDIN_FILENO);
 }
 
+void ts_prepare_child(void)
+{
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+    reopen_input();
+}
+
+void ts_execute(const char *executable, const char *name, const ts_run_spec *spec, ts_error *error)
+{
+    ts_texts given = spec->target->options.program_arguments;
+    const char **arguments = ts_alloc(given.count + 2, sizeof *arguments);
+    arguments[0] = name;
+    for (size_t i = 0; i < given.count; i++)
+        arguments[i + 1] = given.items[i];
+    execv(executable, (char *const *)arguments);
+    ts_error_set(error, "cannot start %s: %s", executable, strerror(errno));
+    free(arguments);
+}
+
 // Returns only if it fails.
 static void become_program(const char *executable, const ts_run_spec *spec, int error_file,
                            ts_error *error)
 {
     // The program is named as if it had been built beside its source.
     const char *source = spec->target->source, *extension = strrchr(source, '.');
-    ts_texts given = spec->target->options.program_arguments;
-    char **arguments = ts_alloc(given.count + 2, sizeof *arguments);
-    arguments[0] = ts_copy(source, extension ? (size_t)(extension - source) : strlen(source));
-    for (size_t i = 0; i < given.count; i++)
-        arguments[i + 1] = (char *)given.items[i];
-    if (ts_pass_on_spec(spec, error_file, error)) {
-        if (spec->descriptor >= 0)
-            reopen_input();
-        execv(executable, arguments);
-        ts_error_set(error, "cannot start %s: %s", executable, strerror(errno));
-    }
-    free(arguments[0]);
-    free(arguments);
+    char *name = ts_copy(source, extension ? (size_t)(extension - source) : strlen(source));
+    if (ts_pass_on_spec(spec, error_file, error))
+        ts_execute(executable, name, spec, error);
+    free(name);
 }
 
 static _Noreturn void run_as_child(const char *executable, const ts_run_spec *spec, int error_file)
 {
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
+    ts_prepare_child();
     ts_error error = {0};
     become_program(executable, spec, error_file, &error);
     ts_write_all(error_file, error.message, strlen(error.message));
@@ -87,16 +94,13 @@ static bool record_child(const char *executable, const ts_run_spec *spec, ts_err
     return child > 0 && !*message;
 }
 
-bool ts_run_process(const ts_run_spec *spec, int descriptor, ts_error *error)
+bool ts_run_process(const char *executable, const ts_run_spec *spec, int descriptor,
+                    ts_error *error)
 {
     ts_run_spec inherited = *spec;
     inherited.descriptor = descriptor;
-    char *executable = spec->target->kind->build(spec->target, error);
-    bool ran = false;
-    if (executable && spec->replaces_process)
-        become_program(executable, &inherited, -1, error);
-    else if (executable)
-        ran = record_child(executable, &inherited, error);
-    free(executable);
-    return ran;
+    if (!spec->replaces_process)
+        return record_child(executable, &inherited, error);
+    become_program(executable, &inherited, -1, error);
+    return false;
 }

@@ -6,7 +6,6 @@
 
 #include "run/live.h"
 #include "run/observer.h"
-#include "run/process.h"
 #include "run/target_kind.h"
 
 ts_run_spec ts_run_spec_of(ts_target *target, const volatile sig_atomic_t *cancel)
@@ -64,11 +63,19 @@ ts_run_spec ts_repetition_of(const ts_run_spec *spec, ts_run_ref run, ts_error *
     return again;
 }
 
+bool ts_holds_processes(const ts_recording *recording)
+{
+    for (uint32_t i = 0; i < ts_recording_run_count(recording); i++)
+        if (ts_is_of_child_process(&ts_recording_run(recording, i)->info))
+            return true;
+    return false;
+}
+
 static bool play_stored_run(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not)
 {
     ts_target *target = spec->target;
     return target->kind->play && spec->on == TS_ON_ANY && !spec->keeps_result && !spec->focus &&
-           !ts_asks_for_new_run(&target->options) && target->kind->play(target, sink, why_not);
+           !ts_asks_for_new_run(&target->options) && target->kind->play(spec, sink, why_not);
 }
 
 static bool run_job(ts_live *live, const ts_run_spec *spec, const ts_sink *sink, ts_run *run,
@@ -122,7 +129,7 @@ static bool record(const ts_run_spec *spec, int descriptor, ts_run *run, ts_erro
 {
     if (needs_process(spec->target)) {
         run->origin.is_live = true;
-        return ts_run_process(spec, descriptor, error);
+        return spec->target->kind->run_process(spec, descriptor, error);
     }
     ts_writer *writer = ts_writer_open(descriptor);
     ts_sink sink = ts_writer_sink(writer);
@@ -142,8 +149,9 @@ static bool run_through_recording(const ts_run_spec *spec, ts_run *run, ts_error
     ts_recording *recording = ts_recording_follow(descriptor);
     if (ran && !ts_recording_run_count(recording))
         ran = ts_fail(error, "%s ended before it recorded anything", spec->target->title);
-    if (ran && spec->sink)
-        ts_recording_play(recording, 0, spec->sink);
+    for (uint32_t i = 0; ran && spec->sink && i < ts_recording_run_count(recording); i++)
+        if (!i || spec->takes_all_processes)
+            ts_recording_play(recording, i, spec->sink);
     if (ran && spec->keeps_result && !run->result)
         run->result = ts_result_of_run((ts_run_ref){recording, 0});
     if (ran && (spec->keeps_recording || spec->keeps_result)) // a result borrows its types

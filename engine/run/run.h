@@ -2,6 +2,8 @@
 #ifndef TILESTEP_RUN_RUN_H
 #define TILESTEP_RUN_RUN_H
 
+#include <string.h>
+
 #include "gpu/gpu.h"
 #include "run/result.h"
 #include "run/target.h"
@@ -47,6 +49,15 @@ typedef struct ts_run_spec {
     int progress; // a terminal on which to show how far a long launch is; or -1
     // It takes this process's place and streams, and is not recorded. Only failure returns.
     bool replaces_process;
+
+    // For a command, whose every process makes a run:
+    bool takes_all_processes; // the sink does, one after another; otherwise it gets the first
+    // With these two each run is saved apart, under the name that its process makes of the pattern.
+    const char *process_names;
+    bool (*save_process)(const char *name, ts_recording *recording, ts_error *error);
+    // Within those processes: the first one's id, and where recordings go, which may be NULL.
+    int command_process;
+    const char *process_folder;
 } ts_run_spec;
 
 // What the user should know about where a run came from.
@@ -83,6 +94,19 @@ static inline bool ts_skipped_others(const ts_run_info *info)
 {
     return ts_has_suffix(info->title, TS_SKIPPED_OTHERS);
 }
+
+// The title of a run that a command's child made has this, then the process's id and ")".
+#define TS_CHILD_PROCESS " (process "
+static inline bool ts_is_of_child_process(const ts_run_info *info)
+{
+    return strstr(info->title, TS_CHILD_PROCESS);
+}
+// Whether the runs are those of one command's processes, as opposed to alternatives.
+bool ts_holds_processes(const ts_recording *recording);
+
+#define TS_NOTHING_TRACED                                                                          \
+    "nothing was traced: --kernel, --launch and --blocks match none of the program's %u launches " \
+    "of %s"
 
 static inline bool ts_run_is_cancelled(const ts_run_spec *spec)
 {

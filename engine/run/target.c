@@ -3,15 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/descendants.h"
 #include "run/target_kind.h"
 #include "sim/sim.h"
 
 // The first that claims a name gets it.
 static const ts_target_kind *const kinds[] = {
-    &ts_program_kind,
-    &ts_kernel_kind,
-    &ts_lesson_kind,
-    &ts_recording_kind,
+    &ts_program_kind, &ts_kernel_kind, &ts_lesson_kind, &ts_executable_kind, &ts_recording_kind,
 };
 
 static const char *keep_text(ts_arena *arena, const char *text)
@@ -93,6 +91,9 @@ static bool check_options(const ts_target *target, ts_error *error)
     if (!ts_target_is_program(target) && options->more_sources.count)
         return ts_fail(error, "'%s' is one too many: only a whole program takes more files",
                        options->more_sources.items[0]);
+    if (!ts_target_is_program(target) && options->stop_after)
+        return ts_fail(error,
+                       "--stop-after is for a whole program; here --launch chooses launches");
     if (!ts_target_is_program(target) && options->program_arguments.count)
         return ts_fail(error,
                        "only a whole program takes arguments after --; a kernel takes --arg");
@@ -136,7 +137,12 @@ ts_target *ts_target_with(const ts_target *target, const ts_target_options *opti
 
 bool ts_target_is_program(const ts_target *target)
 {
-    return target->kind->build;
+    return target->kind->run_process;
+}
+
+bool ts_target_is_command(const ts_target *target)
+{
+    return target->kind->run_process == ts_run_command;
 }
 
 bool ts_target_is_recording(const ts_target *target)

@@ -32,6 +32,7 @@ typedef struct ts_target_options {
     ts_texts compiler_flags; // "-DN=4", "-Iinclude", "-lm"
     ts_launch_settings launch;
     ts_range blocks, launches; // to trace
+    uint32_t stop_after;       // a whole program ends after this many traced launches; or 0
     bool skips_others;         // blocks that are not traced do not run; for the simulator
     ts_expectations expectations;
     ts_texts more_sources; // of a whole program
@@ -48,7 +49,7 @@ typedef struct ts_target {
     const struct ts_target_kind *kind;
     const char *title;     // "race-flag:counter", "matmul.cu"
     const char *path;      // the file named; for a scenario, its YAML file
-    const char *source;    // the .cu or .ptx file; NULL for a recording
+    const char *source;    // the .cu or .ptx file; NULL for a recording or an executable
     ts_scenario *scenario; // NULL unless it is a lesson; a recording's comes from ts_lesson_open
     const ts_variant *variant;
     ts_target_options options; // a deep copy
@@ -75,6 +76,7 @@ const ts_job *ts_target_job(const ts_target *target); // NULL until it is prepar
 void ts_settle_arch(ts_target_options *options);
 ts_compile_options ts_target_compile_options(const ts_target *program);
 bool ts_target_is_program(const ts_target *target); // it runs as a process of its own
+bool ts_target_is_command(const ts_target *target); // one that came built, whose children count too
 bool ts_target_is_recording(const ts_target *target);
 
 // Whether a lesson has a recording of its present kernel, launches and inputs; if not, the error

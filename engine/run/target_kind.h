@@ -2,21 +2,22 @@
 #ifndef TILESTEP_RUN_TARGET_KIND_H
 #define TILESTEP_RUN_TARGET_KIND_H
 
-#include "run/target.h"
+#include "run/run.h"
 
-// A kind has `make_job` if its launches run in this process, and `build` if it is a process of its
-// own. Any other function but `claims` may be NULL.
+// A kind has `make_job` if its launches run in this process, and `run_process` if it is a process
+// of its own. Any other function but `claims` may be NULL.
 typedef struct ts_target_kind {
     bool (*claims)(const ts_target *target); // by its path and its options
     bool (*open)(ts_target *target, ts_error *error);
     ts_job *(*make_job)(ts_target *target, ts_error *error);
-    char *(*build)(const ts_target *target, ts_error *error); // the caller frees the path
-    bool (*avoids_gpu)(void);                                 // unless the user asks for one
+    bool (*run_process)(const ts_run_spec *spec, int descriptor, ts_error *error);
+    bool (*avoids_gpu)(void); // unless the user asks for one
     // Plays a stored run in place of a simulated one. If it has none, it may say why.
-    bool (*play)(ts_target *target, const ts_sink *sink, ts_error *why_not);
+    bool (*play)(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not);
 } ts_target_kind;
 
-extern const ts_target_kind ts_program_kind, ts_kernel_kind, ts_lesson_kind, ts_recording_kind;
+extern const ts_target_kind ts_program_kind, ts_kernel_kind, ts_lesson_kind, ts_executable_kind,
+    ts_recording_kind;
 
 struct ts_target_state {
     ts_arena arena;

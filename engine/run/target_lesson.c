@@ -83,8 +83,9 @@ static bool lacks_nvcc(void)
 }
 
 // The narration is today's, whatever it was when the kernel was recorded.
-static bool play(ts_target *target, const ts_sink *sink, ts_error *why_not)
+static bool play(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not)
 {
+    ts_target *target = spec->target;
     if (!ts_target_has_current_recording(target, why_not)) {
         if (!target->state->recording) // a lesson need not have one
             ts_error_clear(why_not);

@@ -90,10 +90,14 @@ static bool always(void)
     return true;
 }
 
-static bool play(ts_target *target, const ts_sink *sink, ts_error *why_not)
+static bool play(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not)
 {
     (void)why_not;
-    ts_recording_play(target->state->recording, target->options.run, sink);
+    ts_recording *recording = spec->target->state->recording;
+    bool plays_all = spec->takes_all_processes && ts_holds_processes(recording);
+    for (uint32_t run = 0; run < ts_recording_run_count(recording); run++)
+        if (plays_all || run == spec->target->options.run)
+            ts_recording_play(recording, run, sink);
     return true;
 }
 

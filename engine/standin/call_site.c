@@ -1,5 +1,6 @@
 #include "standin/call_site.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <stdlib.h>
@@ -17,28 +18,37 @@ typedef struct known_frame {
 
 static ts_table known_frames;
 
-// The executable is the first object listed.
-static int to_file_address(struct dl_phdr_info *object, size_t size, void *context)
-{
-    uintptr_t *address = context, within = *address - object->dlpi_addr;
-    (void)size;
-    *address = 0;
-    for (int i = 0; i < object->dlpi_phnum; i++)
-        if (within - object->dlpi_phdr[i].p_vaddr < object->dlpi_phdr[i].p_memsz)
-            *address = within;
-    return 1;
-}
+// An executable or a library of this process.
+typedef struct loaded_file {
+    uintptr_t base; // the key
+    ts_host_lines *lines;
+} loaded_file;
 
-static uintptr_t file_address(const void *code)
+static ts_table loaded_files;
+
+static const struct link_map *file_with(const void *code)
 {
-    uintptr_t address = (uintptr_t)code;
-    dl_iterate_phdr(to_file_address, &address);
-    return address;
+    Dl_info unused;
+    void *file = NULL;
+    return dladdr1(code, &unused, &file, RTLD_DL_LINKMAP) ? file : NULL;
 }
 
 bool is_in_executable(const void *code)
 {
-    return file_address(code);
+    const struct link_map *file = file_with(code);
+    return file && !*file->l_name;
+}
+
+// NULL for tilestep's own code.
+static ts_host_lines *lines_of(const struct link_map *file)
+{
+    if (!file || file == file_with((void *)lines_of) || file == file_with((void *)ts_alloc))
+        return NULL;
+    loaded_file *known =
+        ts_table_entry(&loaded_files, &file->l_addr, sizeof file->l_addr, sizeof *known);
+    if (!known->lines)
+        known->lines = ts_host_lines_open(*file->l_name ? file->l_name : "/proc/self/exe");
+    return known->lines;
 }
 
 static const char *read_line(const char *path, uint32_t line)
@@ -57,13 +67,12 @@ static const char *read_line(const char *path, uint32_t line)
 
 static void look_up(known_frame *frame)
 {
-    static ts_host_lines *lines;
-    uintptr_t address = file_address((const char *)frame->return_address - 1);
-    if (!address)
-        return;
+    const char *call = (const char *)frame->return_address - 1;
+    const struct link_map *loaded = file_with(call);
+    ts_host_lines *lines = lines_of(loaded);
     if (!lines)
-        lines = ts_host_lines_open();
-    ts_code_place found = ts_host_lines_find(lines, address);
+        return;
+    ts_code_place found = ts_host_lines_find(lines, (uintptr_t)call - loaded->l_addr);
     frame->is_launch_stub = strstr(found.function, "__device_stub");
     const char *file = found.path && !frame->is_launch_stub
                            ? ts_source_name(runtime.spec.target->source, found.path)

@@ -220,5 +220,6 @@ cudaError_t perform_launch(const operation *work, agent *doer)
     current_device = work->device;
     cudaError_t status = run_kernel(work, doer);
     current_device = chosen;
+    stop_if_enough_launches();
     return status;
 }

@@ -1,33 +1,26 @@
 // The device code that nvcc's generated host code registers before main, and its kernels.
 #include "standin/modules.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/table.h"
+#include "run/descendants.h"
 #include "standin/call.h"
 #include "standin/device.h"
 #include "standin/process.h"
 #include "standin/properties.h"
 #include "standin/variables.h"
+#include "toolchain/fat_binary.h"
 
-// nvcc's containers, as far as they are needed: a wrapper points to a fat binary, one of whose
-// entries is PTX, which the builder leaves uncompressed.
-enum { PTX_ENTRY = 1 };
+// What nvcc's generated code registers. After a device link it also lists what was linked.
+enum { LINKED_VERSION = 2 };
 typedef struct fat_wrapper {
     uint32_t magic, version;
-    const char *binary;
+    const void *binary;
+    const void *const *linked; // up to a NULL
 } fat_wrapper;
-typedef struct fat_header {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t size;
-} fat_header;
-typedef struct fat_entry {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t size;
-} fat_entry;
 
 static TS_VECTOR(registration *) registrations;
 static ts_table kernels;
@@ -51,8 +44,11 @@ void add_kernel(registration *owner, const char *name, const void *host_function
 
 void **__cudaRegisterFatBinary(void *wrapper)
 {
-    runtime_start();
-    return (void **)add_registration(((const fat_wrapper *)wrapper)->binary);
+    const fat_wrapper *given = wrapper;
+    runtime_load();
+    registration *added = add_registration(given->binary);
+    added->linked = given->version == LINKED_VERSION ? given->linked : NULL;
+    return (void **)added;
 }
 
 // The builder calls this for a file that was compiled with -rdc, in place of the device linker's
@@ -81,27 +77,44 @@ void __cudaRegisterFunction(void **handle, const char *host_function, char *devi
     add_kernel((registration *)handle, name, host_function);
 }
 
-static const fat_entry *ptx_entry(const fat_header *binary)
+static _Noreturn void stop_for_lack_of_ptx(const registration *owner)
 {
-    const char *next = (const char *)binary + binary->header_size, *end = next + binary->size;
-    while (next < end) {
-        const fat_entry *entry = (const fat_entry *)next;
-        if (entry->kind == PTX_ENTRY)
-            return entry;
-        next += entry->header_size + entry->size;
+    Dl_info file = {.dli_fname = "the program"};
+    ts_buffer command = {0};
+    dladdr(owner->fat_binary, &file);
+    ts_add_rebuild_command(file.dli_fname, &command);
+    runtime_stop(
+        TS_END_FAULT,
+        "%s has kernels with no PTX, so tilestep cannot see into them. Rebuild it:\n    %s",
+        file.dli_fname, command.data);
+}
+
+static char *ptx_of(const registration *owner)
+{
+    TS_VECTOR(char *) units = {0};
+    const void *alone[] = {owner->fat_binary, NULL};
+    for (const void *const *binary = owner->linked ? owner->linked : alone; *binary; binary++) {
+        char *unit = ts_fat_binary_ptx(*binary, runtime.spec.target->options.arch);
+        if (!unit)
+            stop_for_lack_of_ptx(owner);
+        TS_PUSH(units, unit);
     }
-    runtime_stop(TS_END_FAULT, "part of the program was compiled without PTX");
+    char *ptx = units.count == 1 ? ts_copy_text(units.items[0])
+                                 : ts_link_ptx((const char *const *)units.items, units.count);
+    for (size_t i = 0; i < units.count; i++)
+        free(units.items[i]);
+    free(units.items);
+    return ptx;
 }
 
 static void read_module(registration *owner)
 {
     if (owner->module)
         return;
-    const fat_entry *entry = ptx_entry(owner->fat_binary);
+    char *code = ptx_of(owner);
     // The fat binary drops comments, and with them the line that names the toolkit.
-    char *ptx = ts_format("// Cuda compilation tools, V%d.%d\n%.*s", CUDART_VERSION / 1000,
-                          CUDART_VERSION % 1000 / 10, (int)entry->size,
-                          (const char *)entry + entry->header_size);
+    char *ptx = ts_format("// Cuda compilation tools, V%d.%d\n%s", CUDART_VERSION / 1000,
+                          CUDART_VERSION % 1000 / 10, code);
     ts_error error = {0};
     const ts_target *program = runtime.spec.target;
     ts_compile_options built = ts_target_compile_options(program);
@@ -109,6 +122,7 @@ static void read_module(registration *owner)
                                          runtime.spec.detail != TS_DETAIL_OUTPUT, &error);
     require(owner->module, &error);
     free(ptx);
+    free(code);
 }
 
 uint32_t load_module(registration *owner)

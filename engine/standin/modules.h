@@ -7,6 +7,7 @@
 
 typedef struct registration {
     const void *fat_binary;
+    const void *const *linked;   // the binaries of a device link, up to a NULL; else NULL
     ts_module *module;           // read when it is first needed
     uint32_t index[MAX_DEVICES]; // in the session; TS_NONE until it is loaded on that device
 } registration;

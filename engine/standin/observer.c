@@ -11,6 +11,7 @@
 #include "standin/device.h"
 #include "standin/pools.h"
 #include "standin/process.h"
+#include "standin/watcher.h"
 
 #define MAX_HELD_OUTPUT (8 * TS_MIB)
 #define BYTES_PER_EVENT 64
@@ -41,8 +42,8 @@ static void release_output(ts_buffer *held, FILE *stream)
         return;
     if (runtime.spec.descriptor < 0)
         fwrite(held->data, 1, held->size, stream);
-    else if (runtime.spec.echo >= 0)
-        ts_write_all(runtime.spec.echo, held->data, held->size);
+    else
+        watcher_echo(fileno(stream), held->data, held->size);
     ts_buffer_clear(held);
 }
 

@@ -18,7 +18,7 @@
 
 runtime_state runtime;
 
-static pthread_once_t started = PTHREAD_ONCE_INIT;
+static pthread_once_t started = PTHREAD_ONCE_INIT, ends_at_exit = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int complaints;
 static ts_writer *writer;
@@ -36,6 +36,11 @@ static _Noreturn void complain(const ts_error *error)
     _exit(TS_PROGRAM_STOPPED);
 }
 
+static bool is_child_of_command(void)
+{
+    return runtime.spec.command_process && runtime.spec.command_process != owner;
+}
+
 // A program that gives up, or launches nothing, has left undone what the user wanted checked.
 static void finish_with_status(int status)
 {
@@ -45,7 +50,7 @@ static void finish_with_status(int status)
         ts_buffer_printf(&why, "the program ended with status %d %s.", status,
                          runtime.launches ? "and may have left work undone"
                                           : "before it launched a kernel");
-    else if (!runtime.launches)
+    else if (!runtime.launches && !is_child_of_command()) // which may only look for a GPU
         ts_buffer_printf(&why, "the program launched no kernel.");
     if (why.size)
         watcher_quote_output(&why);
@@ -70,7 +75,7 @@ static void finish_at_exit(int status, void *unused)
     warn_of_lost_output();
     finish_with_status(status);
     ts_error error = {0};
-    if (!check_anything_traced(&error))
+    if (!runtime.spec.command_process && !check_anything_traced(&error))
         complain(&error);
     runtime_unlock();
 }
@@ -91,6 +96,12 @@ static void leave_run_to_parent(void)
     is_running = false;
 }
 
+// Before the program's static objects are built, so that the run ends after their destructors.
+static void end_run_at_exit(void)
+{
+    on_exit(finish_at_exit, NULL);
+}
+
 static void start(void)
 {
     ts_error error = {0};
@@ -100,8 +111,7 @@ static void start(void)
         complain(&error);
     ts_error_clear(&error);
     begin_run();
-    // Registered before the program's static objects are built, so it runs after their destructors.
-    on_exit(finish_at_exit, NULL);
+    pthread_once(&ends_at_exit, end_run_at_exit);
     if (writer)
         watcher_start();
     pthread_atfork(NULL, NULL, leave_run_to_parent);
@@ -112,6 +122,14 @@ static void start(void)
 void runtime_start(void)
 {
     pthread_once(&started, start);
+}
+
+// A process of a command may fork or choose its GPU first, or never use CUDA at all.
+void runtime_load(void)
+{
+    pthread_once(&ends_at_exit, end_run_at_exit);
+    if (!ts_is_in_command())
+        runtime_start();
 }
 
 void runtime_lock(void)
@@ -152,6 +170,17 @@ void runtime_finish(const ts_status *status)
     ts_error error = {0};
     if (writer && !ts_writer_close(writer, &error))
         complain(&error);
+    watcher_stop();
+}
+
+void runtime_end_early(const char *why)
+{
+    reveal_device_results();
+    fflush(NULL);
+    if (!writer)
+        fprintf(stderr, "tilestep: %s\n", why);
+    runtime_finish(&(ts_status){TS_END_FINISHED, why});
+    _exit(EXIT_SUCCESS);
 }
 
 void runtime_stop(ts_ending ending, const char *format, ...)

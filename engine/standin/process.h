@@ -22,6 +22,7 @@ typedef struct runtime_state {
 } runtime_state;
 extern runtime_state runtime;
 
+void runtime_load(void); // when device code is registered
 void runtime_start(void);
 void runtime_lock(void);
 bool runtime_try_lock(void);
@@ -30,6 +31,8 @@ void runtime_unlock(void);
 bool can_enter_runtime(void);
 // Closes the recording. `status` replaces the session's own if it is not NULL.
 void runtime_finish(const ts_status *status);
+// Ends the process as the user asked. The run has finished, and its status says why.
+_Noreturn void runtime_end_early(const char *why);
 // Ends the process, since tilestep cannot go on.
 _Noreturn void runtime_stop(ts_ending ending, const char *format, ...) TS_PRINTF(2);
 _Noreturn void stop_at_uncovered(const char *what);  // "calls cudaIpcGetMemHandle"

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "job/kernel_choice.h"
 #include "standin/observer.h"
 #include "standin/process.h"
 
 // For the explorer, when the user names no blocks.
 enum { DEFAULT_TRACED_THREADS = 16384, MAX_NOTICES = 8 };
 
-static uint32_t matching_launches;
+static uint32_t matching_launches, chosen_launches;
 static bool any_traced;
 static ts_names launched;
 static ts_buffer launched_names; // until something is traced
@@ -21,19 +22,10 @@ static void note_name(const char *name)
     ts_buffer_printf(&launched_names, "%s%.60s", launched_names.size ? ", " : "", name);
 }
 
-static bool is_chosen_kernel(const ts_function *function)
-{
-    const char *name = runtime.spec.target->options.launch.kernel;
-    if (!name || !strcmp(name, function->name) || !strcmp(name, function->source_name))
-        return true;
-    size_t length = strlen(name);
-    return !strncmp(name, function->source_name, length) && function->source_name[length] == '<';
-}
-
 static bool is_chosen(const ts_function *function)
 {
     ts_range launches = runtime.spec.target->options.launches;
-    if (!is_chosen_kernel(function))
+    if (!ts_kernel_is_chosen(runtime.spec.target->options.launch.kernel, function))
         return false;
     uint32_t number = matching_launches++;
     return !launches.count ||
@@ -59,7 +51,10 @@ void choose_traced_blocks(const ts_function *function, ts_launch_request *reques
     ts_range blocks = runtime.spec.blocks;
     request->first_traced = request->traced_count = 0;
     note_name(function->source_name);
-    if (runtime.spec.detail == TS_DETAIL_OUTPUT || !is_chosen(function))
+    if (!is_chosen(function))
+        return;
+    chosen_launches++;
+    if (runtime.spec.detail == TS_DETAIL_OUTPUT)
         return;
     if (observer_budget_spent()) {
         if (!budget_told)
@@ -75,12 +70,17 @@ void choose_traced_blocks(const ts_function *function, ts_launch_request *reques
     }
 }
 
+void stop_if_enough_launches(void)
+{
+    uint32_t enough = runtime.spec.target->options.stop_after;
+    if (enough && chosen_launches >= enough && !runtime.pending_error)
+        runtime_end_early(
+            ts_format("The program was stopped after launch %u (--stop-after).", runtime.launches));
+}
+
 bool check_anything_traced(ts_error *error)
 {
     if (!runtime.launches || any_traced || runtime.spec.detail == TS_DETAIL_OUTPUT)
         return true;
-    return ts_fail(error,
-                   "nothing was traced: --kernel, --launch and --blocks match none of the "
-                   "program's %u launches of %s",
-                   runtime.launches, launched_names.data);
+    return ts_fail(error, TS_NOTHING_TRACED, runtime.launches, launched_names.data);
 }

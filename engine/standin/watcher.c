@@ -32,6 +32,7 @@ typedef struct stream {
     int descriptor;
     ts_host_kind kind;
     int reading_end;
+    int original;    // where it led before
     ts_buffer taken; // from the pipe, but not yet recorded
     ts_buffer tail;  // its last QUOTED_BYTES
 } stream;
@@ -56,6 +57,14 @@ static void keep_tail(ts_buffer *tail, const char *piece, size_t size)
     }
 }
 
+void watcher_echo(int descriptor, const char *bytes, size_t size)
+{
+    int to = runtime.spec.command_process ? streams[descriptor == STDERR_FILENO].original
+                                          : runtime.spec.echo;
+    if (to >= 0)
+        ts_write_all(to, bytes, size);
+}
+
 static void empty_pipe(stream *from)
 {
     static char piece[PIECE_BYTES];
@@ -64,8 +73,7 @@ static void empty_pipe(stream *from)
         size = read(from->reading_end, piece, sizeof piece);
         if (size <= 0)
             return;
-        if (runtime.spec.echo >= 0)
-            ts_write_all(runtime.spec.echo, piece, (size_t)size);
+        watcher_echo(from->descriptor, piece, (size_t)size);
         if (output_bytes < MAX_RECORDED_OUTPUT)
             ts_buffer_add(&from->taken, piece, (size_t)size);
         keep_tail(&from->tail, piece, (size_t)size);
@@ -214,8 +222,15 @@ static void divert(stream *diverted)
         runtime_stop(TS_END_FAULT, "cannot take the program's output: %s", strerror(errno));
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     diverted->reading_end = ends[0];
+    diverted->original = fcntl(diverted->descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     // The writing end stays open, so that the pipe never reads as ended.
     dup2(ends[1], diverted->descriptor);
+}
+
+void watcher_stop(void)
+{
+    for (size_t i = 0; is_watching && runtime.spec.command_process && i < TS_COUNT(streams); i++)
+        dup2(streams[i].original, streams[i].descriptor);
 }
 
 void watcher_start(void)
@@ -223,6 +238,7 @@ void watcher_start(void)
     pthread_t thread;
     for (size_t i = 0; i < TS_COUNT(streams); i++)
         divert(&streams[i]);
+    fflush(stdout);
     setvbuf(stdout, NULL, _IOLBF, 0); // as on a terminal, so that a crash loses no whole line
     watched_process = getpid();
     is_watching = true;

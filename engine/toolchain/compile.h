@@ -30,7 +30,8 @@ bool ts_build_has_main(const char *path, const ts_compile_options *options);
 char *ts_executable_build(const char *const *paths, size_t path_count,
                           const ts_compile_options *options, ts_error *error);
 // Makes a module of PTX that was found in such a program, whose first file is `source`. With
-// `wants_types`, an optimised build borrows them from a -G build.
+// `wants_types`, an optimised build borrows them from a -G build. For a program that came built,
+// `source` is its name, in the folder from which files are to be named.
 ts_module *ts_executable_module(const char *source, const ts_compile_options *options,
                                 const char *ptx, bool wants_types, ts_error *error);
 

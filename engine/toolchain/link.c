@@ -11,6 +11,7 @@
 #include "toolchain/build.h"
 #include "toolchain/cache.h"
 #include "toolchain/host_hooks.h"
+#include "toolchain/stub_library.h"
 
 typedef struct linker {
     const char *nvcc, *cache;
@@ -132,6 +133,42 @@ static const char *build_runtime(const linker *linker)
     }
     free(key.data);
     free(command.items);
+    return library;
+}
+
+static const char *build_stubs(const linker *linker, const char *runtime, const char *name,
+                               const char *standin)
+{
+    ts_argv command = link_command(linker);
+    ts_buffer source = {0}, key = {0};
+    ts_stub_library_source(runtime, &source);
+    ts_buffer_add(&key, source.data, source.size);
+    // NVIDIA's runtime gives its symbols its own name for a version.
+    TS_ADD_WORDS(&command, "--shared", "-Xcompiler=-fPIC",
+                 ts_arena_format(linker->arena, "-Xlinker=-soname=%s,--default-symver", name),
+                 "-Xlinker", ts_arena_format(linker->arena, "\"--auxiliary=%s\"", standin));
+    const char *library = product_path(linker, &command, &key, ".so");
+    const char *file = ts_arena_format(linker->arena, "%s.%ld.c", library, (long)getpid());
+    TS_PUSH(command, file);
+    bool is_there =
+        ts_cache_use(library) || (ts_write_file(file, source.data, source.size, linker->error) &&
+                                  make(linker, &command, library));
+    unlink(file);
+    free(source.data);
+    free(key.data);
+    free(command.items);
+    return is_there ? library : NULL;
+}
+
+char *ts_stub_library_build(const char *runtime, const char *name, ts_error *error)
+{
+    ts_arena arena = {0};
+    linker linker = {.arena = &arena, .error = error};
+    linker.nvcc = keep(&linker, ts_find_nvcc());
+    linker.cache = keep(&linker, ts_cache_folder());
+    const char *standin = ts_make_folders(linker.cache, error) ? build_runtime(&linker) : NULL;
+    char *library = standin ? ts_copy_text(build_stubs(&linker, runtime, name, standin)) : NULL;
+    ts_arena_free(&arena);
     return library;
 }
 

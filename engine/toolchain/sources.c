@@ -11,6 +11,7 @@ typedef struct gatherer {
     ts_arena arena;
     char *here, *main_file; // real paths
     bool is_ptx_file;       // so the names in it are not the compiler's word
+    bool is_built;          // the main file is only a name in the folder where tilestep started
     TS_VECTOR(ts_source) sources;
     TS_VECTOR(const char *) real_paths; // of the sources
 } gatherer;
@@ -68,9 +69,28 @@ static bool looks_like_source(const char *path)
            strspn(extension + 1, "chupx") == strlen(extension + 1);
 }
 
-// From the working folder, so that an editor can open it; else from the main file's.
-static const char *relative_path(const gatherer *gatherer, const char *real)
+// A build's folder lies beside or within its sources. Beyond that a path would tell too much.
+static const char *path_from_build_folder(gatherer *gatherer, const char *real)
 {
+    static const char ups[] = "../../../";
+    const char *folder = gatherer->main_file, *start = ups + strlen(ups);
+    for (size_t length = (size_t)(ts_file_name(folder) - folder); length > 1;) {
+        if (!strncmp(real, folder, length))
+            return ts_arena_format(&gatherer->arena, "%s%s", start, real + length);
+        if (start == ups)
+            break;
+        start -= strlen("../");
+        while (--length && folder[length - 1] != '/')
+            continue;
+    }
+    return ts_file_name(real);
+}
+
+// From the working folder, so that an editor can open it; else from the main file's.
+static const char *relative_path(gatherer *gatherer, const char *real)
+{
+    if (gatherer->is_built)
+        return path_from_build_folder(gatherer, real);
     size_t here = gatherer->here ? strlen(gatherer->here) : 0;
     size_t main_folder = (size_t)(ts_file_name(gatherer->main_file) - gatherer->main_file);
     if (here && !strncmp(real, gatherer->here, here) && real[here] == '/')
@@ -81,12 +101,15 @@ static const char *relative_path(const gatherer *gatherer, const char *real)
 
 char *ts_source_name(const char *source, const char *path)
 {
-    gatherer places = {.here = realpath(".", NULL), .main_file = ts_copy_text(source)};
+    gatherer places = {.here = realpath(".", NULL),
+                       .main_file = ts_copy_text(source),
+                       .is_built = ts_language_of(source) == TS_NO_LANGUAGE};
     char *real = ts_is_library_file(path) ? NULL : real_path_of(path);
     char *name = real ? ts_copy_text(relative_path(&places, real)) : NULL;
     free(real);
     free(places.here);
     free(places.main_file);
+    ts_arena_free(&places.arena);
     return name;
 }
 
@@ -228,18 +251,21 @@ static const char *toolkit_version(const char *ptx, ts_arena *arena)
 ts_module *ts_module_from_ptx(const char *source, const char *ptx, const char *debug_ptx,
                               ts_error *error)
 {
+    bool is_built = ts_language_of(source) == TS_NO_LANGUAGE;
     gatherer gatherer = {.here = realpath(".", NULL),
-                         .main_file = realpath(source, NULL),
+                         .main_file =
+                             is_built ? ts_format("%s.ptx", source) : realpath(source, NULL),
+                         .is_built = is_built,
                          .is_ptx_file = ts_has_suffix(source, ".ptx")};
     if (!gatherer.main_file)
         gatherer.main_file = ts_copy_text(source);
-    if (!gatherer.is_ptx_file)
+    if (!gatherer.is_ptx_file && !is_built)
         add_source(&gatherer, gatherer.main_file);
     ts_buffer text = {0}, debug_text = {0};
     rewrite_paths(&gatherer, ptx, &text);
     if (debug_ptx)
         rewrite_paths(&gatherer, debug_ptx, &debug_text);
-    if (gatherer.is_ptx_file && !gatherer.sources.count)
+    if (!gatherer.sources.count)
         TS_PUSH(gatherer.sources,
                 (ts_source){relative_path(&gatherer, gatherer.main_file), text.data, text.size});
     ts_module_input input = {.ptx = text.data,

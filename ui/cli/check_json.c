@@ -50,8 +50,11 @@ static void add_witness(ts_buffer *json, const ts_witness *witness)
     ts_json_close(json, '}');
 }
 
-static void add_finding(ts_buffer *json, const ts_finding *finding, const ts_witness *witness)
+static void add_finding(ts_buffer *json, const check_output *output, size_t index)
 {
+    const ts_finding *finding = &output->report->findings[index];
+    const ts_witness *witness = output->witnesses ? &output->witnesses[index] : NULL;
+    const ts_finders *finders = &output->merged->finders[index];
     ts_json_open(json, NULL, '{');
     ts_json_text(json, "kind", ts_finding_kind_name(finding->kind));
     ts_json_text(json, "severity", ts_severity_name(finding->severity));
@@ -67,6 +70,10 @@ static void add_finding(ts_buffer *json, const ts_finding *finding, const ts_wit
     ts_json_text(json, "remedy", finding->remedy);
     ts_json_number(json, "count", finding->count);
     add_example(json, finding);
+    ts_json_open(json, "processes", '[');
+    for (size_t i = 0; i < finders->count; i++)
+        ts_json_number(json, NULL, finders->items[i]);
+    ts_json_close(json, ']');
     if (witness && witness->description.size)
         add_witness(json, witness);
     ts_json_close(json, '}');
@@ -79,8 +86,7 @@ static void add_findings(ts_buffer *json, const char *name, const check_output *
     ts_json_open(json, name, '[');
     for (size_t i = 0; i < report->finding_count; i++)
         if (report->findings[i].accepted == accepted)
-            add_finding(json, &report->findings[i],
-                        output->witnesses ? &output->witnesses[i] : NULL);
+            add_finding(json, output, i);
     ts_json_close(json, ']');
 }
 
@@ -102,6 +108,34 @@ static void add_cost(ts_buffer *json, const ts_line_cost *line)
     ts_json_close(json, '}');
 }
 
+static void add_processes(ts_buffer *json, const ts_merged_report *merged)
+{
+    ts_json_open(json, "processes", '[');
+    for (size_t i = 0; i < merged->process_count; i++) {
+        ts_json_open(json, NULL, '{');
+        ts_json_text(json, "title", merged->processes[i].title);
+        ts_json_number(json, "launches", merged->processes[i].launch_count);
+        ts_json_bool(json, "complete", merged->processes[i].complete);
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+}
+
+static void add_suppressions(ts_buffer *json, const suppressions *all)
+{
+    ts_json_open(json, "suppressions", '[');
+    for (const suppression *each = all->known.items; each < all->known.items + all->known.count;
+         each++) {
+        if (!each->origin.line)
+            continue;
+        ts_json_open(json, NULL, '{');
+        add_place(json, &each->origin);
+        ts_json_number(json, "hidden", each->hidden);
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+}
+
 void check_print_json(const check_output *output, FILE *stream)
 {
     const ts_report *report = output->report;
@@ -117,6 +151,8 @@ void check_print_json(const check_output *output, FILE *stream)
     ts_json_bool(&json, "skipped_others", ts_skipped_others(&report->run));
     ts_json_number(&json, "launches", report->launch_count);
     ts_json_number(&json, "events", report->event_count);
+    add_processes(&json, output->merged);
+    add_suppressions(&json, output->suppressions);
     if (output->comparison)
         cli_add_comparison_json(output->comparison, &json);
     ts_json_open(&json, "costs", '[');

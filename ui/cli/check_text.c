@@ -92,8 +92,22 @@ static void add_witness(ts_buffer *text, const char *description)
     }
 }
 
-static void add_finding(ts_buffer *text, const ts_finding *finding, uint32_t launch_count)
+static void add_finders(ts_buffer *text, const ts_merged_report *merged, const ts_finders *finders)
 {
+    enum { MOST_NAMED = 4 };
+    ts_buffer_printf(text, "%6s:", "in");
+    for (size_t i = 0; i < TS_MIN(finders->count, MOST_NAMED); i++)
+        ts_buffer_printf(text, "%s %s", i ? "," : "", merged->processes[finders->items[i]].title);
+    if (finders->count > MOST_NAMED)
+        ts_buffer_printf(text, " and %zu more", finders->count - MOST_NAMED);
+    ts_buffer_printf(text, "\n");
+}
+
+void check_add_finding_text(const check_output *output, size_t index, ts_buffer *text)
+{
+    const ts_finding *finding = &output->report->findings[index];
+    const ts_finders *finders = &output->merged->finders[index];
+    uint32_t launch_count = output->merged->processes[finders->items[0]].launch_count;
     add_place(text, &finding->locations[0]);
     ts_buffer_printf(text, "%s: %s [%s]\n", ts_severity_name(finding->severity), finding->message,
                      ts_finding_kind_name(finding->kind));
@@ -115,6 +129,8 @@ static void add_finding(ts_buffer *text, const ts_finding *finding, uint32_t lau
             ts_buffer_printf(text, " (launch %u)", finding->launch + 1);
         ts_buffer_printf(text, "\n");
     }
+    if (output->merged->process_count > 1 || ts_is_of_child_process(&output->report->run))
+        add_finders(text, output->merged, finders);
     ts_buffer_printf(text, "\n");
 }
 
@@ -143,6 +159,21 @@ static void add_costs(ts_buffer *text, const ts_report *report)
     ts_buffer_printf(text, "\n");
 }
 
+static void add_suppressions(ts_buffer *text, const suppressions *all)
+{
+    for (const suppression *each = all->known.items; each < all->known.items + all->known.count;
+         each++) {
+        if (!each->origin.line)
+            continue;
+        add_place(text, &each->origin);
+        if (each->hidden)
+            ts_buffer_printf(text, "this suppression hid what was seen %" PRIu64 " time%s\n",
+                             each->hidden, each->hidden == 1 ? "" : "s");
+        else
+            ts_buffer_printf(text, "this suppression hid nothing\n");
+    }
+}
+
 static void add_summary(ts_buffer *text, const check_output *output)
 {
     const ts_report *report = output->report;
@@ -164,8 +195,14 @@ static void add_summary(ts_buffer *text, const check_output *output)
     }
     if (accepted)
         ts_buffer_printf(text, ", %zu accepted", accepted);
-    ts_buffer_printf(text, " in %u launch%s (", report->launch_count,
+    ts_buffer_printf(text, " in %u launch%s ", report->launch_count,
                      report->launch_count == 1 ? "" : "es");
+    size_t launchers = 0;
+    for (size_t i = 0; i < output->merged->process_count; i++)
+        launchers += output->merged->processes[i].launch_count != 0;
+    if (launchers > 1)
+        ts_buffer_printf(text, "of %zu processes ", launchers);
+    ts_buffer_printf(text, "(");
     const ts_run_info *run = &report->run;
     if (run->backend == TS_BACKEND_GPU)
         ts_buffer_printf(text, "%s, %s)\n", run->device, output->is_live ? "live" : "recording");
@@ -185,7 +222,7 @@ void check_print_text(const check_output *output, FILE *stream)
     ts_buffer text = {0};
     for (size_t i = 0; i < report->finding_count; i++) {
         if (!report->findings[i].accepted)
-            add_finding(&text, &report->findings[i], report->launch_count);
+            check_add_finding_text(output, i, &text);
         if (output->witnesses)
             add_witness(&text, ts_buffer_text(&output->witnesses[i].description));
     }
@@ -193,6 +230,7 @@ void check_print_text(const check_output *output, FILE *stream)
         cli_add_comparison_text(output->comparison, &text);
     if (output->lists_costs)
         add_costs(&text, report);
+    add_suppressions(&text, output->suppressions);
     add_summary(&text, output);
     cli_put_text(ts_buffer_text(&text), stream);
     free(text.data);

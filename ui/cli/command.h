@@ -10,7 +10,7 @@ typedef struct cli_option {
     const char *name;  // "fail-on"; may be NULL if there is a letter
     char letter;       // or 0
     const char *value; // "SEVERITY"; NULL if it takes none
-    const char *help;
+    const char *help;  // NULL for one that only tilestep gives
 } cli_option;
 
 typedef struct cli_given {
@@ -32,6 +32,7 @@ typedef struct cli_command {
     const char *details;       // paragraphs for its --help; may be NULL
     const cli_option *options; // its own, ended by a zeroed one; may be NULL
     bool runs_target;          // it takes --on, --grid, --arg and the rest, and more sources
+    bool takes_command;        // all from its first operand on are operands, which end with NULL
     uint32_t min_operands, max_operands;
     // Returns the exit status. A message left in `error` is printed.
     int (*run)(const cli_arguments *arguments, ts_error *error);

@@ -13,6 +13,7 @@
     X(replay)                                                                                      \
     X(dump)                                                                                        \
     X(export)                                                                                      \
+    X(build)                                                                                       \
     X(run)                                                                                         \
     X(check)                                                                                       \
     X(tiles)                                                                                       \

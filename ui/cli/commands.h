@@ -15,6 +15,7 @@ void cli_arguments_free(cli_arguments *arguments);
 extern const cli_option cli_target_options[];
 bool cli_read_target_options(cli_arguments *arguments, ts_error *error);
 
+bool cli_read_arch(const char *text, ts_target_options *options, ts_error *error);
 bool cli_size(const cli_arguments *arguments, const char *name, ts_dim3 *size, ts_error *error);
 bool cli_read_expectations(cli_arguments *arguments, ts_error *error);
 

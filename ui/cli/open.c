@@ -65,8 +65,9 @@ const cli_command open_command = {
     .operands = "[TARGET]",
     .summary = "the gallery; or run TARGET and explore it",
     .details = "TARGET is a scenario (race-flag, race-flag:counter), a scenario's .yaml file, a\n"
-               ".cu file with or without main, a .ptx file, or a .tstep recording (- for\n"
-               "standard input). A folder of scenarios opens as a gallery.\n\n"
+               ".cu file with or without main, a .ptx file, an executable or a command (see\n"
+               "'tilestep build'), or a .tstep recording (- for standard input). A folder of\n"
+               "scenarios opens as a gallery.\n\n"
                "    tilestep race-flag\n"
                "    tilestep program.cu -- ARGUMENTS\n"
                "    tilestep add.cu --block 32 --arg a=iota:32 --arg b=zeros:32 --arg n=32",

@@ -14,7 +14,7 @@ typedef struct option_table {
     TS_VECTOR(const cli_option *) rows;
     TS_VECTOR(struct option) long_options;
     ts_buffer letters;
-    bool takes_nvcc_flags;
+    bool takes_nvcc_flags, takes_command;
 } option_table;
 
 static void add_options(option_table *table, const cli_option *options)
@@ -51,7 +51,7 @@ static int next_code(const option_table *table, int count, char **words, cli_arg
 static bool read_words(const option_table *table, int count, char **words, cli_arguments *arguments,
                        ts_error *error)
 {
-    const char **operands = ts_arena_alloc(&arguments->arena, (size_t)count, sizeof *operands);
+    const char **operands = ts_arena_alloc(&arguments->arena, (size_t)count + 1, sizeof *operands);
     arguments->operands.items = operands;
     opterr = 0;
     for (int code, word; (code = next_code(table, count, words, arguments, &word)) != -1;) {
@@ -65,6 +65,8 @@ static bool read_words(const option_table *table, int count, char **words, cli_a
         else
             return ts_fail(error, "there is no option %s here; see --help", words[word]);
     }
+    while (table->takes_command && optind < count)
+        operands[arguments->operands.count++] = words[optind++];
     // With no operand before it, "--" only shields one that starts with a dash.
     if (optind < count && !arguments->operands.count)
         operands[arguments->operands.count++] = words[optind++];
@@ -77,8 +79,10 @@ bool cli_parse(const cli_command *command, int count, char **words, cli_argument
                ts_error *error)
 {
     static const cli_option universal[] = {{"help", 'h', NULL, ""}, {"version", 0, NULL, ""}, {0}};
-    option_table table = {.takes_nvcc_flags = command->runs_target};
-    ts_buffer_printf(&table.letters, "-:"); // operands come in their place, and errors are ours
+    option_table table = {.takes_nvcc_flags = command->runs_target,
+                          .takes_command = command->takes_command};
+    // Operands come in their place, or end the options; and errors are ours.
+    ts_buffer_printf(&table.letters, command->takes_command ? "+:" : "-:");
     add_options(&table, command->options);
     add_options(&table, command->runs_target ? cli_target_options : NULL);
     add_options(&table, universal);
@@ -142,6 +146,8 @@ bool cli_number(const cli_arguments *arguments, const char *name, uint64_t least
 void cli_print_options(const cli_option *options)
 {
     for (const cli_option *row = options; row && (row->name || row->letter); row++) {
+        if (!row->help)
+            continue;
         int used = printf("  ");
         if (row->letter)
             used += printf("-%c%s", row->letter, row->name ? ", " : "");

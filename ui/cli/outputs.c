@@ -17,7 +17,8 @@ static bool is_named_by(const struct stat *output, const cli_given *given)
     const char *name = given->option->name, *file = strstr(given->value, "=@");
     if (name && (!strcmp(name, "output") || !strcmp(name, "record")))
         return false;
-    bool takes_file = name && (!strcmp(name, "schedule") || !strcmp(name, "reference"));
+    bool takes_file = name && (!strcmp(name, "suppressions") || !strcmp(name, "schedule") ||
+                               !strcmp(name, "reference"));
     return (takes_file && is_same_file(output, given->value)) ||
            (file && is_same_file(output, file + strlen("=@")));
 }

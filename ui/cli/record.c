@@ -4,13 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "cli/outputs.h"
+#include "run/descendants.h"
 
-static uint64_t event_count(const ts_recorded_run *run)
+static uint64_t event_count(const ts_recording *made)
 {
     uint64_t events = 0;
-    for (uint32_t index = 0; index < run->launch_count; index++)
-        events += run->launches[index]->event_count;
+    for (uint32_t each = 0; each < ts_recording_run_count(made); each++) {
+        const ts_recorded_run *run = ts_recording_run(made, each);
+        for (uint32_t index = 0; index < run->launch_count; index++)
+            events += run->launches[index]->event_count;
+    }
     return events;
 }
 
@@ -47,14 +52,25 @@ static bool ended_alike(const char *path, ts_ending ending)
     return alike;
 }
 
-static bool keep(ts_output *output, const ts_recorded_run *run, bool is_live, ts_error *error)
+// Of a command's runs, the first that did not finish speaks for all.
+static const ts_recorded_run *telling_run(const ts_recording *made)
 {
+    uint32_t runs = ts_recording_run_count(made);
+    for (uint32_t index = 0; index < runs; index++)
+        if (ts_recording_run(made, index)->status.ending != TS_END_FINISHED)
+            return ts_recording_run(made, index);
+    return runs ? ts_recording_run(made, 0) : NULL;
+}
+
+static bool keep(ts_output *output, const ts_recording *made, bool is_live, ts_error *error)
+{
+    const ts_recorded_run *run = telling_run(made);
     const char *path = output->name;
     ts_ending ending = run ? run->status.ending : TS_END_CANCELLED;
     if (run && ending != TS_END_FINISHED)
         cli_say("the run did not finish (%s): %s", ts_ending_name(ending), run->status.message);
     bool is_lesser = was_cut_short(ending) && output->replaces && !ended_alike(path, ending);
-    if (!run || (!event_count(run) && (is_lesser || ending == TS_END_CANCELLED))) {
+    if (!run || (!event_count(made) && (is_lesser || ending == TS_END_CANCELLED))) {
         ts_error_set(error, "nothing was recorded, so %s %s", path,
                      output->replaces ? "is as it was" : "was not written");
         ts_output_discard(output);
@@ -62,10 +78,11 @@ static bool keep(ts_output *output, const ts_recorded_run *run, bool is_live, ts
     }
     if (!cli_keep_recording(output, is_lesser, error))
         return false;
-    cli_say("%s has %" PRIu64 " events from %s%s", path, event_count(run),
+    cli_say("%s has %" PRIu64 " events from %s%s", path, event_count(made),
             is_live ? "" : "a recording made on ",
             run->info.backend == TS_BACKEND_GPU ? run->info.device : "the simulator");
-    report_untraced(run);
+    for (uint32_t each = 0; each < ts_recording_run_count(made); each++)
+        report_untraced(ts_recording_run(made, each));
     return true;
 }
 
@@ -96,10 +113,46 @@ static bool save(ts_target *target, const char *path, ts_error *error)
     if (!output.path)
         return ts_output_commit(&output, error);
     ts_recording *made = ts_recording_follow(dup(output.descriptor));
-    bool kept = keep(&output, ts_recording_run_count(made) ? ts_recording_run(made, 0) : NULL,
-                     run.origin.is_live, error);
+    bool kept = keep(&output, made, run.origin.is_live, error);
     ts_recording_close(made);
     return kept;
+}
+
+static bool save_process(const char *path, ts_recording *recording, ts_error *error)
+{
+    ts_output output;
+    if (!ts_output_open(&output, path, TS_OUTPUT_RECORDING, error))
+        return false;
+    ts_writer *writer = ts_writer_open(output.descriptor);
+    ts_writer_copy_run(writer, recording, 0);
+    if (ts_writer_close(writer, error))
+        return keep(&output, recording, true, error);
+    ts_output_discard(&output);
+    return false;
+}
+
+static bool save_apart(ts_target *target, const char *pattern, ts_error *error)
+{
+    ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
+    spec.process_names = pattern;
+    spec.save_process = save_process;
+    spec.descriptor = ts_unlinked_file(error); // which gets no run
+    bool saved = spec.descriptor >= 0 && ts_make_run(&spec, &(ts_run){0}, error);
+    if (spec.descriptor >= 0)
+        close(spec.descriptor);
+    return saved;
+}
+
+static bool save_as(const cli_arguments *arguments, ts_target *target, const char *pattern,
+                    ts_error *error)
+{
+    if (ts_target_is_command(target) && ts_names_process(pattern))
+        return save_apart(target, pattern, error);
+    char *path = ts_expand_process_name(pattern, error);
+    bool saved = path && cli_check_output(arguments, path, TS_OUTPUT_RECORDING, error) &&
+                 save(target, path, error);
+    free(path);
+    return saved;
 }
 
 static int run_record(const cli_arguments *arguments, ts_error *error)
@@ -109,19 +162,19 @@ static int run_record(const cli_arguments *arguments, ts_error *error)
         ts_error_set(error, "record needs -o FILE, or -o - for standard output");
         return EXIT_TROUBLE;
     }
-    if (!cli_check_output(arguments, path, TS_OUTPUT_RECORDING, error))
+    if (!ts_names_process(path) && !cli_check_output(arguments, path, TS_OUTPUT_RECORDING, error))
         return EXIT_TROUBLE;
     ts_target_options options = arguments->target;
     options.shows_progress = true;
     options.command = "record -o run.tstep";
     ts_target *target = ts_target_open(arguments->operands.items[0], &options, error);
-    bool saved = target && save(target, path, error);
+    bool saved = target && save_as(arguments, target, path, error);
     ts_target_close(target);
     return saved ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
 static const cli_option options[] = {
-    {"output", 'o', "FILE", "where to save it; - for standard output"},
+    {"output", 'o', "FILE", "where to save it, or -; %p is the process's id, %q{NAME} a variable"},
     {0},
 };
 

@@ -23,15 +23,15 @@ static int run(const cli_arguments *arguments, ts_error *error)
     if (ts_target_is_program(target))
         become_program(target, error);
     else
-        ts_error_set(error,
-                     "run takes a .cu file that has a main, and no --arg, --grid or --block");
+        ts_error_set(error, "run takes an executable or a .cu file that has a main, and no --arg, "
+                            "--grid or --block");
     ts_target_close(target);
     return EXIT_TROUBLE;
 }
 
 const cli_command run_command = {
     .name = "run",
-    .operands = "PROGRAM.cu [SOURCE...] [-- ARGS]",
+    .operands = "PROGRAM [SOURCE...] [-- ARGS]",
     .summary = "run a whole program, with its own output and exit status",
     .details = "It runs on the GPU if there is one, and otherwise on the simulator. The status is "
                "125 if\ntilestep had to stop the program.",

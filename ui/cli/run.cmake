@@ -2,3 +2,6 @@
 if(TARGET tilestep)
   add_dependencies(tilestep runtime_engine)
 endif()
+if(TARGET audit)
+  add_dependencies(tilestep audit)
+endif()

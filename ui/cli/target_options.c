@@ -11,7 +11,7 @@ const cli_option cli_target_options[] = {
     {"on", 0, "gpu|sim", "default: the GPU, else a scenario's recording, else sim"},
     {"seed", 0, "N", "simulate a random order"},
     {"order", 0, "ORDER", "simulate gpu-like (the default), reversed, late or random"},
-    {"kernel", 0, "NAME", "which kernel of the file"},
+    {"kernel", 0, "NAME", "which kernel of the file; of a program, a list: 'gemm_*,!gemm_naive'"},
     {"grid", 0, "X[,Y[,Z]]", "blocks in the grid (default 1)"},
     {"block", 0, "X[,Y[,Z]]", "threads in a block"},
     {"shared", 0, "BYTES", "dynamic shared memory"},
@@ -27,6 +27,7 @@ const cli_option cli_target_options[] = {
     {"blocks", 0, "N[-M]|all", "trace only these blocks, from 0; all of them execute"},
     {"skip-others", 0, NULL, "simulate only the traced blocks; the results of others are missing"},
     {"launch", 0, "N[-M]|all", "trace only these launches, from 1"},
+    {"stop-after", 0, "N", "end a whole program after N traced launches"},
     {"max-events", 0, "N", "end a launch after N events (default 20000000; 0: never)"},
     {"timeout", 0, "SECONDS", "end a launch after this long (default 60; 0: never)"},
     {0},
@@ -84,7 +85,7 @@ static bool read_machine(const char *text, ts_backend_choice *machine, ts_error 
            ts_fail(error, "--on takes gpu or sim, not '%s'", text);
 }
 
-static bool read_arch(const char *text, ts_target_options *options, ts_error *error)
+bool cli_read_arch(const char *text, ts_target_options *options, ts_error *error)
 {
     if (!text || !strcmp(text, "native"))
         return true;
@@ -123,9 +124,11 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
 {
     ts_target_options *options = &arguments->target;
     ts_launch_settings *launch = &options->launch;
-    uint64_t shared = 0;
-    if (!cli_number(arguments, "shared", 0, UINT32_MAX, &shared, error))
+    uint64_t shared = 0, stop_after = 0;
+    if (!cli_number(arguments, "shared", 0, UINT32_MAX, &shared, error) ||
+        !cli_number(arguments, "stop-after", 1, UINT32_MAX, &stop_after, error))
         return false;
+    options->stop_after = (uint32_t)stop_after;
     launch->shared = (uint32_t)shared;
     launch->has_shared = cli_value(arguments, "shared");
     launch->cooperative = cli_value(arguments, "cooperative");
@@ -140,7 +143,7 @@ bool cli_read_target_options(cli_arguments *arguments, ts_error *error)
            cli_number(arguments, "seed", 0, UINT64_MAX, &options->seed, error) &&
            cli_size(arguments, "grid", &launch->grid, error) &&
            cli_size(arguments, "block", &launch->block, error) &&
-           read_arch(cli_value(arguments, "arch"), options, error) &&
+           cli_read_arch(cli_value(arguments, "arch"), options, error) &&
            read_range(arguments, "blocks", &options->blocks, error) &&
            read_range(arguments, "launch", &options->launches, error) &&
            read_limits(arguments, error) && read_lists(arguments, error) &&

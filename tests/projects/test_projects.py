@@ -1,0 +1,209 @@
+"""A project with build files of its own: `tilestep build`, executables and child processes."""
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+import commands
+
+SAMPLE = Path(__file__).parent / "sample"
+MACHINE = os.environ.get("TILESTEP_TEST_ON", "sim")
+# A sanitized tilestep brings that runtime into programs that were linked without it.
+ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+RACE = [("src/app.cu", 25), ("src/app.cu", 28)]
+
+
+def places(finding):
+    return sorted((place["file"], place["line"]) for place in finding["locations"])
+
+
+def errors(report):
+    return [found for found in report["findings"] if found["severity"] == "error"]
+
+
+class Project(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.folder = Path(shutil.copytree(SAMPLE, Path(scratch.name) / "my project"))
+
+    @classmethod
+    def call(cls, *words, inside="."):
+        return subprocess.run(words, cwd=cls.folder / inside, env=ENVIRONMENT, errors="replace",
+                              capture_output=True, stdin=subprocess.DEVNULL, check=False)
+
+    @classmethod
+    def build(cls, *words):
+        done = cls.call(commands.TILESTEP, "build", *words)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def tilestep(self, command, *words, inside="."):
+        return self.call(commands.TILESTEP, command, "--on", MACHINE, *words, inside=inside)
+
+    def check(self, status, *words, inside="."):
+        done = self.tilestep("check", "--json", *words, inside=inside)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return json.loads(done.stdout)
+
+
+class Make(Project):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.build("make")
+
+    def test_device_code_is_linked_across_files(self):
+        self.assertEqual(self.tilestep("run", "./app", "--", "right").stdout, "first 227\n")
+        self.assertTrue(self.check(0, "./app", "--", "right")["complete"])
+
+    def test_each_file_keeps_its_variables(self):
+        self.tilestep("record", "./app", "-o", "linked.tstep", "--", "right")
+        dump = self.call(commands.TILESTEP, "dump", "linked.tstep").stdout
+        for name in ('"index"', '"result"', '"doubled"'):
+            self.assertIn(name, dump)
+
+    def test_it_still_runs_alone(self):
+        self.assertIn(self.call("./app", "right").stdout, ("first 227\n", "no GPU 0\n"))
+
+    def test_a_build_with_nothing_to_do_says_so(self):
+        self.assertIn("add -B", self.build("make").stderr)
+
+    def test_findings_of_processes_merge(self):
+        report = self.check(1, "make", "--", "test")
+        (race,) = errors(report)
+        self.assertEqual((places(race), race["processes"]), (RACE, [1, 2]))
+        self.assertEqual([each["launches"] for each in report["processes"]], [2, 2, 2])
+
+    def test_a_fork_before_the_first_call_is_followed(self):
+        self.assertEqual(self.check(0, "./app", "--", "fork")["launches"], 4)
+
+    def test_a_command_that_checks_nothing_is_not_clean(self):
+        done = self.tilestep("check", "./app", "--", "quiet")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("made no call to the CUDA runtime", done.stderr)
+
+    def test_a_command_that_fails_is_not_clean(self):
+        report = self.check(2, "sh", "--", "-c", "./app right; echo broken >&2; exit 3")
+        self.assertRegex(report["shortfall"], r"(?s)sh ended with status 3.*broken")
+
+    def test_a_child_keeps_its_own_streams(self):
+        self.check(0, "sh", "--", "-c", "./app right > printed")
+        self.assertEqual((self.folder / "printed").read_text(), "first 227\n")
+
+    def test_kernels_and_launches_are_chosen(self):
+        for status, words in ((0, ["--kernel", "f*"]), (1, ["--kernel", "none,rev*"]),
+                              (0, ["--kernel", "!reverse"]), (1, ["--kernel", "reverse<false>"]),
+                              (0, ["--launch", "1"]), (1, ["--launch", "2"])):
+            with self.subTest(words):
+                self.check(status, "./app", *words, "--", "racy")
+        done = self.tilestep("check", "./app", "--kernel", "x*", "--", "racy")
+        self.assertIn("2 launches of fill, reverse<false>", done.stderr)
+
+    def test_stop_after(self):
+        report = self.check(0, "./app", "--stop-after", "1", "--", "racy")
+        self.assertEqual((report["launches"], report["complete"]), (1, False))
+        self.tilestep("record", "./app", "--stop-after", "1", "-o", "part.tstep", "--", "racy")
+        self.assertEqual(self.call(commands.TILESTEP, "check", "part.tstep").returncode, 2)
+
+    def test_a_recording_holds_every_process(self):
+        self.tilestep("record", "make", "-o", "all.tstep", "--", "test")
+        report = json.loads(self.call(commands.TILESTEP, "check", "all.tstep", "--json").stdout)
+        self.assertEqual((report["launches"], places(errors(report)[0])), (6, RACE))
+
+    @unittest.skipUnless(commands.is_installed("mpirun.mpich"), "MPICH is not installed")
+    def test_ranks_name_their_recordings(self):
+        mpirun = ["mpirun.mpich", "-n", "2"]
+        self.tilestep("record", "-o", "a%q{PMI_RANK}.tstep", "--", *mpirun, "./app", "racy")
+        self.call(*mpirun, commands.TILESTEP, "record", "-o", "b%q{PMI_RANK}.%p.tstep", "./app",
+                  "--", "racy")
+        for pattern in ("a[01].tstep", "b[01].[0-9]*.tstep"):
+            names = sorted(path.name for path in self.folder.glob(pattern))
+            report = json.loads(self.call(commands.TILESTEP, "check", "--json", *names).stdout)
+            self.assertEqual([found["processes"] for found in errors(report)], [[0, 1]])
+
+    def test_a_name_that_cannot_be_made_is_refused(self):
+        for name, words in (("%q{NOT_SET}.tstep", "NOT_SET is not set"),
+                            ("%q{LD_SAME}.tstep", "add %p")):
+            done = self.tilestep("record", "-o", name, "--", "env", "LD_SAME=x", "make", "test")
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(words, done.stderr)
+
+    def test_sarif_and_junit(self):
+        for _ in range(2):
+            self.check(1, "./app", "--sarif", "out.sarif", "--junit", "out.xml", "--", "racy")
+        (run,) = json.loads((self.folder / "out.sarif").read_text())["runs"]
+        result = run["results"][0]
+        where = [each["physicalLocation"] for each in result["locations"] + result["relatedLocations"]]
+        self.assertEqual((result["ruleId"], result["level"]), ("data-race", "error"))
+        self.assertEqual(sorted((each["artifactLocation"]["uri"], each["region"]["startLine"])
+                                for each in where), RACE)
+        (suite,) = ElementTree.parse(self.folder / "out.xml").getroot()
+        self.assertEqual((suite.get("failures"), suite.get("errors")), ("1", "0"))
+        self.assertIn("reverse<false>", suite.find("testcase/failure").text)
+
+    def test_a_check_that_cannot_run_leaves_a_failing_report(self):
+        done = self.tilestep("check", "sh", "--junit", "-", "--", "-c", r"printf '\033<\377'; exit 1")
+        self.assertEqual(ElementTree.fromstring(done.stdout)[0].get("errors"), "1")
+
+    def test_reports_replace_nothing_else(self):
+        for option in ("--sarif", "--junit", "--write-suppressions"):
+            self.assertEqual(self.tilestep("check", "./app", option, "Makefile").returncode, 2)
+        self.assertEqual((self.folder / "Makefile").read_text(), (SAMPLE / "Makefile").read_text())
+
+    def test_suppressions_are_added_and_counted(self):
+        known = self.folder / "known.yaml"
+        own = "\ufeff# Ours\r\n- {kind: deadlock, file: '*.cuh'}"
+        known.write_bytes(own.encode())
+        self.check(1, "./app", "--write-suppressions", known.name, "--", "racy")
+        self.assertTrue(known.read_bytes().startswith(own.encode()))
+        report = self.check(0, "./app", "--suppressions", known.name, "--", "racy")
+        self.assertEqual([each["hidden"] for each in report["suppressions"]],
+                         [0, report["accepted"][0]["count"]])
+        known.write_text(known.read_text().replace('"reverse"', "other"))
+        self.check(1, "./app", "--suppressions", known.name, "--", "racy")
+
+
+class CMake(Project):
+    def test_ctest_with_a_library_that_is_opened(self):
+        self.build("cmake", "-B", "out")
+        self.build("cmake", "--build", "out")
+        report = self.check(1, "ctest", inside="out")
+        self.assertTrue(report["complete"], report["shortfall"])
+        self.assertEqual([places(found) for found in errors(report)],
+                         [[("../src/plugin.cu", 4)], [("../src/plugin.cu", 10)]])
+
+
+class PlainBuilds(Project):
+    def compile(self, name, *flags):
+        (self.folder / "main.c").write_text(
+            "void plug(int *); int cudaMalloc(void *, long);\n"
+            "int main(void) { int *cells; cudaMalloc(&cells, 256); plug(cells); }\n")
+        done = self.call("nvcc", *flags, "-o", name, "main.c", "src/plugin.cu")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_a_static_runtime_gets_the_command_to_rebuild(self):
+        self.compile("static")
+        for words in (["./static"], ["sh", "--", "-c", "./static; true"]):
+            done = self.tilestep("check", *words)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("tilestep build make -B -C .", done.stderr)
+
+    def test_code_with_no_ptx_gets_it_too(self):
+        self.compile("sass", "-cudart=shared", "-gencode=arch=compute_90,code=sm_90")
+        self.assertIn("tilestep build make -B", self.check(2, "./sass")["shortfall"])
+
+    def test_ptx_with_no_debug_information_is_checked(self):
+        self.compile("bare", "-cudart=shared", "-compress-mode=speed")
+        found = errors(self.check(1, "./bare"))[0]
+        self.assertEqual((found["kind"], found["locations"][0]["file"]), ("out-of-bounds", "bare.ptx"))
+
+
+if __name__ == "__main__":
+    commands.require("nvcc", "make", "cmake")
+    unittest.main()
