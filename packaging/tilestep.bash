@@ -13,9 +13,9 @@ _tilestep() {
 
     case $previous in
     --on) words='gpu sim' ;;
-    --order) words='gpu-like reversed random' ;;
+    --order) words='gpu-like reversed late random' ;;
     --fail-on) words='note warning error' ;;
-    -o | -I | -L | --record) ;;
+    -o | -I | -L | --record | --sarif | --junit | --*suppressions) ;;
     *)
         if [[ $current == -* ]]; then
             words=$("$program" ${command:+"$command"} --help | sed -n '/^Options:/,$p' |

@@ -8,9 +8,9 @@ commands=($($program --help | sed -n 's/^  tilestep \([a-z][a-z]*\).*/\1/p'))
 
 case $words[CURRENT-1] in
 --on) compadd gpu sim ;;
---order) compadd gpu-like reversed random ;;
+--order) compadd gpu-like reversed late random ;;
 --fail-on) compadd note warning error ;;
--o | -I | -L | --record) _files ;;
+-o | -I | -L | --record | --sarif | --junit | --*suppressions) _files ;;
 *)
     if [[ $PREFIX == -* ]]; then
         candidates=($($program $command --help | sed -n '/^Options:/,$p' | grep -o -- ' --[a-z-]*'))

@@ -52,10 +52,19 @@ void **__cudaRegisterFatBinary(void *wrapper)
 }
 
 // The builder calls this for a file that was compiled with -rdc, in place of the device linker's
-// code. Such a file holds all the device code that it needs.
+// code. All such files make one module.
 void tilestep_register(void (*register_contents)(void **), void *wrapper)
 {
-    register_contents(__cudaRegisterFatBinary(wrapper));
+    static registration *all;
+    static TS_VECTOR(const void *) binaries;
+    if (all)
+        binaries.count--;
+    else
+        all = (registration *)__cudaRegisterFatBinary(wrapper);
+    TS_PUSH(binaries, ((const fat_wrapper *)wrapper)->binary);
+    TS_PUSH(binaries, NULL);
+    all->linked = binaries.items;
+    register_contents((void **)all);
 }
 
 void __cudaRegisterFatBinaryEnd(void **handle)

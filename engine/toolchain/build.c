@@ -22,7 +22,8 @@ static bool check_source(const char *path, ts_error *error)
 #define EXTERN_AS_STATIC "is treated as a static definition"
 #define REFUSE_EXTERN_AS_STATIC "-Xcudafe=--diag_error=20044"
 
-static bool compile(const char *path, const ts_argv *more_flags, const ts_compile_options *options,
+// `flag` may be NULL.
+static bool compile(const char *path, const char *flag, const ts_compile_options *options,
                     ts_argv *objects, ts_arena *arena, ts_error *error)
 {
     static const char *const languages[] = {
@@ -31,8 +32,7 @@ static bool compile(const char *path, const ts_argv *more_flags, const ts_compil
     // -g is for the lines of calls that fail.
     TS_ADD_WORDS(&mode, "-c", languages[ts_language_of(path)], "-g", "--no-compress",
                  options->optimize ? "-lineinfo" : "-G", TS_HOST_HOOK_FLAGS);
-    for (size_t i = 0; i < more_flags->count; i++)
-        TS_PUSH(mode, more_flags->items[i]);
+    TS_PUSH(mode, flag);
     TS_PUSH(mode, NULL);
     char *object = ts_nvcc_cached(path, options, mode.items, ".o", error);
     bool compiled = object;
@@ -43,37 +43,54 @@ static bool compile(const char *path, const ts_argv *more_flags, const ts_compil
     return compiled;
 }
 
-static bool compile_each(const ts_argv *paths, const ts_compile_options *options, ts_argv *objects,
-                         ts_arena *arena, ts_error *error)
+static bool compile_each(const ts_argv *paths, const char *flag, const ts_compile_options *options,
+                         ts_argv *objects, ts_arena *arena, ts_error *error)
 {
-    const char *flag = REFUSE_EXTERN_AS_STATIC;
     for (size_t i = 0; i < paths->count; i++)
-        if (!compile(paths->items[i], &(ts_argv){&flag, paths->count > 1}, options, objects, arena,
-                     error))
+        if (!compile(paths->items[i], flag, options, objects, arena, error))
             return false;
     return true;
 }
 
-// A kernel and all that it calls must be in one PTX module. So where device code reaches across
-// files, which takes -rdc natively, the files are compiled as one.
-static bool compile_cuda(ts_argv paths, const ts_compile_options *options, ts_argv *objects,
+// The object holds its PTX as text. CUDA supplies a few functions itself.
+static bool calls_other_file(const char *object)
+{
+    static const char mark[] = ".extern .func";
+    static const char *const supplied[] = {"vprintf", "malloc", "free", "cuda", "__"};
+    ts_buffer bytes = {0};
+    ts_error unused = {0};
+    ts_read_file(object, TS_MAX_PTX_BYTES, &bytes, &unused);
+    bool calls = false;
+    for (size_t at = 0; !calls && at < bytes.size; at += strlen(bytes.data + at) + 1) {
+        for (const char *name = bytes.data + at; !calls && (name = strstr(name, mark));) {
+            name += strlen(mark) + strspn(name + strlen(mark), " ");
+            name += *name == '(' ? strcspn(name, ")") : 0;
+            name += strspn(name, ") \n");
+            calls = true;
+            for (size_t i = 0; i < TS_COUNT(supplied); i++)
+                calls &= strncmp(name, supplied[i], strlen(supplied[i])) != 0;
+        }
+    }
+    ts_error_clear(&unused);
+    free(bytes.data);
+    return calls;
+}
+
+// Where device code reaches across files it takes -rdc, as natively. The stand-in links the PTX.
+static bool compile_cuda(const ts_argv *paths, const ts_compile_options *options, ts_argv *objects,
                          ts_arena *arena, ts_error *error)
 {
-    if (compile_each(&paths, options, objects, arena, error))
-        return true;
-    bool shares_variables = strstr(error->message, EXTERN_AS_STATIC);
-    if (!shares_variables && (paths.count < 2 || !strstr(error->message, "Unresolved extern")))
-        return false;
+    bool are_several = paths->count > 1;
+    bool compiled = compile_each(paths, are_several ? REFUSE_EXTERN_AS_STATIC : NULL, options,
+                                 objects, arena, error);
+    bool reaches_across = !compiled && strstr(error->message, EXTERN_AS_STATIC);
+    for (size_t i = 0; compiled && are_several && !reaches_across && i < objects->count; i++)
+        reaches_across = calls_other_file(objects->items[i]);
+    if (!reaches_across)
+        return compiled;
     ts_error_clear(error);
     objects->count = 0;
-    ts_argv flags = {0};
-    if (shares_variables)
-        TS_PUSH(flags, "-rdc=true");
-    for (size_t i = 1; i < paths.count; i++)
-        TS_ADD_WORDS(&flags, "-include", paths.items[i]);
-    bool compiled = compile(paths.items[0], &flags, options, objects, arena, error);
-    free(flags.items);
-    return compiled;
+    return compile_each(paths, "-rdc=true", options, objects, arena, error);
 }
 
 char *ts_executable_build(const char *const *paths, size_t path_count,
@@ -89,8 +106,8 @@ char *ts_executable_build(const char *const *paths, size_t path_count,
         else
             TS_PUSH(host, paths[i]);
     }
-    built = built && compile_cuda(cuda, options, &objects, &arena, error) &&
-            compile_each(&host, options, &objects, &arena, error);
+    built = built && compile_cuda(&cuda, options, &objects, &arena, error) &&
+            compile_each(&host, NULL, options, &objects, &arena, error);
     char *executable =
         built ? ts_copy_text(ts_link_program(&objects, options, &arena, error)) : NULL;
     free(cuda.items);

@@ -2,9 +2,14 @@
 
 #include "parts.h"
 
+static __device__ int own(int value)
+{
+    return scaled(value);
+}
+
 __global__ void show(int value)
 {
-    printf("%d\n", scaled(value));
+    printf("%d\n", own(value));
 }
 
 int main()

@@ -1,6 +1,11 @@
 #include "parts.h"
 
-__device__ int scaled(int value)
+static __device__ int own(int value)
 {
     return value * FACTOR;
+}
+
+__device__ int scaled(int value)
+{
+    return own(value);
 }
