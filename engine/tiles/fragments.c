@@ -228,3 +228,15 @@ const ts_matrix_work *ts_read_fragments(ts_fragment_reader *reader, uint64_t ste
     add_operand(reader, matrix->kind >= TS_MATRIX_MULTIPLY ? 'd' : matrix->role, &matrix->d);
     return work;
 }
+
+ts_element_type ts_type_of_packed_factors(const ts_module *module)
+{
+    for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++) {
+        ts_matrix_instruction matrix;
+        if (site->is_matrix &&
+            !ts_matrix_decode(&module->instructions[site->instruction], &matrix) &&
+            matrix.kind >= TS_MATRIX_MULTIPLY)
+            return ts_element_bits(matrix.a.type) == 16 ? matrix.a.type : TS_ELEMENT_B16;
+    }
+    return TS_ELEMENT_B16;
+}

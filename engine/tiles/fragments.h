@@ -35,6 +35,9 @@ typedef struct ts_matrix_work {
 uint64_t ts_find_matrix_work(ts_timeline *timeline, uint64_t from, bool backwards, uint32_t block,
                              uint32_t warp);
 
+// f16 or bf16, if that is what the module's first product multiplies; else TS_ELEMENT_B16.
+ts_element_type ts_type_of_packed_factors(const ts_module *module);
+
 typedef struct ts_fragment_reader ts_fragment_reader;
 ts_fragment_reader *ts_fragment_reader_open(ts_timeline *timeline);
 void ts_fragment_reader_close(ts_fragment_reader *reader); // does nothing with NULL

@@ -65,12 +65,12 @@ static void find_moves(ts_tiles *tiles, uint32_t block)
         return;
     ts_table copies = ts_find_copies(tiles, ts_tiles_flow(tiles, block, false));
     const ts_tile_copy *copy;
-    TS_EACH_COPY(copy, copies)
-    for (uint32_t i = 0; i < tiles->arrays.count; i++)
-        for (uint32_t stage = 0; tiles->arrays.items[i].region == copy->key.shared_region &&
-                                 stage < tiles->arrays.items[i].stages;
-             stage++)
-            add_move(tiles, copy, i, stage);
+    TS_EACH_COPY (copy, copies)
+        for (uint32_t i = 0; i < tiles->arrays.count; i++)
+            for (uint32_t stage = 0; tiles->arrays.items[i].region == copy->key.shared_region &&
+                                     stage < tiles->arrays.items[i].stages;
+                 stage++)
+                add_move(tiles, copy, i, stage);
     ts_copies_free(&copies);
     if (tiles->moves.count)
         qsort(tiles->moves.items, tiles->moves.count, sizeof(ts_move), compare_moves);
@@ -103,8 +103,8 @@ ts_move *ts_whole_moves(ts_tiles *tiles, uint32_t block, size_t *count)
     *count = 0;
     for (size_t i = 0; i < part_count; i++) {
         const ts_move *part = &parts[i];
-        struct whole_key key = {tiles->arrays.items[part->array].name, part->location, part->phase,
-                                part->region, part->is_to_shared};
+        struct whole_key key = {tiles->arrays.items[part->array].source_name, part->location,
+                                part->phase, part->region, part->is_to_shared};
         whole_move *entry = ts_table_entry(&known, &key, sizeof key, sizeof *entry);
         if (!entry->number) {
             wholes[*count] = *part;

@@ -1,6 +1,7 @@
 // A thread's own tiles: its local arrays of numbers.
 #include <stdlib.h>
 
+#include "tiles/fragments.h"
 #include "tiles/survey.h"
 
 // 0 for what is no array of numbers.
@@ -24,9 +25,30 @@ static uint32_t rows_from_factors(const ts_module *module, const ts_variable *su
     return 1;
 }
 
-static int compare_sizes(const void *left, const void *right)
+// An mma takes two or four words of a thread for each factor.
+static void unpack_fragments(ts_tiles *tiles, ts_register_tile *tile)
+{
+    ts_element_type type = ts_type_of_packed_factors(tiles->launch->module);
+    if (type == TS_ELEMENT_B16 || tile->element->kind != TS_TYPE_UNSIGNED ||
+        tile->element->size != 4 || (tile->columns != 2 && tile->columns != 4))
+        return;
+    tile->element = ts_scalar_type(ts_element_scalar(type));
+    tile->columns *= 2;
+    tile->type = ts_array_type(&tiles->arena, tile->element, (uint64_t)tile->rows * tile->columns);
+    tile->is_packed = tile->is_inferred = true;
+}
+
+static int rank_of(const ts_register_tile *tile)
+{
+    bool is_float = tile->element->kind == TS_TYPE_FLOAT || tile->element->kind == TS_TYPE_BFLOAT;
+    return tile->is_packed ? 1 : is_float ? 0 : 2;
+}
+
+static int compare_tiles(const void *left, const void *right)
 {
     const ts_register_tile *a = left, *b = right;
+    if (rank_of(a) != rank_of(b))
+        return rank_of(a) - rank_of(b);
     int64_t larger = (int64_t)b->rows * b->columns - (int64_t)a->rows * a->columns;
     return larger ? (larger > 0) - (larger < 0) : (int)(a->variable - b->variable);
 }
@@ -46,14 +68,15 @@ static void find_register_tiles(ts_tiles *tiles)
         bool is_flat = row == variable->type;
         uint32_t rows =
             is_flat ? rows_from_factors(module, variable) : (uint32_t)(count / row->count);
-        TS_PUSH(
-            tiles->register_tiles,
-            (ts_register_tile){i, row->element, rows, (uint32_t)count / rows, is_flat && rows > 1});
+        TS_PUSH(tiles->register_tiles,
+                (ts_register_tile){i, variable->type, row->element, rows, (uint32_t)count / rows,
+                                   is_flat && rows > 1});
+        unpack_fragments(tiles, &tiles->register_tiles.items[tiles->register_tiles.count - 1]);
     }
     free(reachable);
     if (tiles->register_tiles.count)
         qsort(tiles->register_tiles.items, tiles->register_tiles.count, sizeof(ts_register_tile),
-              compare_sizes);
+              compare_tiles);
     tiles->has_register_tiles = true;
 }
 

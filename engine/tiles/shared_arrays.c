@@ -1,5 +1,6 @@
 // Cuts shared memory into arrays: by its variables, their fields, and the pointers into it.
 #include <stdlib.h>
+#include <string.h>
 
 #include "tiles/survey.h"
 
@@ -101,7 +102,8 @@ static void add_variable(ts_tiles *tiles, ts_shared_array whole, const ts_type *
 }
 
 // The element that a copy puts just before a place, or just at it; UINT64_MAX if there is none.
-static uint64_t element_beside(const ts_tile_copy *copy, uint32_t region, uint32_t offset, bool is_before)
+static uint64_t element_beside(const ts_tile_copy *copy, uint32_t region, uint32_t offset,
+                               bool is_before)
 {
     for (size_t i = 0; copy->key.shared_region == region && i < copy->cells.count; i++) {
         const ts_moved_cell *cell = &copy->cells.items[i];
@@ -115,14 +117,18 @@ static uint64_t element_beside(const ts_tile_copy *copy, uint32_t region, uint32
 static bool is_crossed(const ts_tiles *tiles, uint32_t region, uint32_t offset)
 {
     enum { PHASES_LOOKED_AT = 4 };
-    for (const ts_sample *sample = tiles->samples; sample < tiles->samples + tiles->sample_count; sample++) {
+    for (const ts_sample *sample = tiles->samples; sample < tiles->samples + tiles->sample_count;
+         sample++) {
         const ts_tile_copy *after, *before;
         TS_EACH_COPY (after, sample->copies) {
-            uint64_t element = after->key.phase < PHASES_LOOKED_AT ? element_beside(after, region, offset, false) : 0;
+            uint64_t element = after->key.phase < PHASES_LOOKED_AT
+                                   ? element_beside(after, region, offset, false)
+                                   : 0;
             if (!element || element == UINT64_MAX)
                 continue;
             TS_EACH_COPY (before, sample->copies)
-                if (before->key.phase == after->key.phase && before->key.region == after->key.region &&
+                if (before->key.phase == after->key.phase &&
+                    before->key.region == after->key.region &&
                     element_beside(before, region, offset, true) == element - 1)
                     return true;
         }
@@ -169,8 +175,8 @@ static void cut_at_pointers(const ts_tiles *tiles, uint32_t region, bool at_stag
     }
 }
 
-// With no pointers to go by, a part begins where another matrix's tile does.
-static void cut_between_matrices(const ts_tiles *tiles, uint32_t region, cuts *found)
+// Marks where one matrix's bytes give way to another's, among the first or the last that come in.
+static void mark_borders(const ts_tiles *tiles, uint32_t region, bool takes_last, bool *borders)
 {
     uint64_t size = tiles->launch->regions[region].size;
     uint32_t *sources = ts_alloc(size, sizeof *sources), current = 0; // regions, plus 1
@@ -178,16 +184,29 @@ static void cut_between_matrices(const ts_tiles *tiles, uint32_t region, cuts *f
     TS_EACH_COPY (copy, tiles->samples[0].copies) {
         bool fills = copy->key.shared_region == region && copy->key.is_to_shared;
         for (size_t i = 0; fills && i < copy->cells.count; i++)
-            if (!sources[copy->cells.items[i].shared_offset])
+            if (takes_last || !sources[copy->cells.items[i].shared_offset])
                 sources[copy->cells.items[i].shared_offset] = copy->key.region + 1;
     }
     for (uint32_t offset = 0; offset < size; offset++) {
-        if (sources[offset] && current && sources[offset] != current)
-            TS_PUSH(*found, (cut){.offset = offset});
+        borders[offset] |= sources[offset] && current && sources[offset] != current;
         current = sources[offset] ? sources[offset] : current;
     }
-    found->count = found->count < MOST_PARTS ? found->count : 0;
     free(sources);
+}
+
+// With no pointers to go by, a part begins where another matrix's tile does. Attention kernels
+// lay K's and V's tiles over Q's, so the later tiles count too.
+static void cut_between_matrices(const ts_tiles *tiles, uint32_t region, cuts *found)
+{
+    uint64_t size = tiles->launch->regions[region].size;
+    bool *borders = ts_alloc(size, sizeof *borders);
+    mark_borders(tiles, region, false, borders);
+    mark_borders(tiles, region, true, borders);
+    for (uint32_t offset = 0; offset < size; offset++)
+        if (borders[offset])
+            TS_PUSH(*found, (cut){.offset = offset});
+    found->count = found->count < MOST_PARTS ? found->count : 0;
+    free(borders);
 }
 
 static cuts find_cuts(const ts_tiles *tiles, uint32_t region)
@@ -235,10 +254,25 @@ static void add_region(ts_tiles *tiles, uint32_t index)
     free(found.items);
 }
 
+static void tell_namesakes_apart(ts_tiles *tiles)
+{
+    ts_shared_array *all = tiles->arrays.items;
+    for (ts_shared_array *array = all; array < all + tiles->arrays.count; array++) {
+        const ts_shared_array *first = all;
+        array->source_name = array->name;
+        while (first->region != array->region || strcmp(first->source_name, array->name) != 0)
+            first++;
+        if (first != array)
+            array->name =
+                ts_arena_format(&tiles->arena, "%s+%u", array->name, array->offset - first->offset);
+    }
+}
+
 void ts_find_shared_arrays(ts_tiles *tiles)
 {
     for (uint32_t i = 0; i < tiles->launch->region_count && ts_is_shared(tiles, i); i++)
         add_region(tiles, i);
+    tell_namesakes_apart(tiles);
 }
 
 const ts_shared_array *ts_shared_arrays(ts_tiles *tiles, size_t *count)

@@ -1,4 +1,5 @@
 // Joins a computation's operations into terms, and folds those by line and phase.
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,16 +110,46 @@ static phased_term term_of(const ts_tracer *tracer, const ts_operation_done *fir
     return (phased_term){term, first->phase};
 }
 
+// Whether a line stops in the middle of an expression.
+static bool runs_on(const ts_source *source, uint32_t line)
+{
+    size_t length;
+    const char *text = ts_source_line(source, line, &length);
+    for (size_t i = 0; i + 1 < length; i++)
+        if (text[i] == '/' && (text[i + 1] == '/' || text[i + 1] == '*'))
+            length = i;
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return length && strchr("=+-*/,([?\\", text[length - 1]);
+}
+
+// `sum +=` on one line and its product on the next are one term.
+static bool is_rest_of_statement(const ts_module *module, const ts_operation_done *first,
+                                 const ts_operation_done *next)
+{
+    ts_location a = first->location, b = next->location;
+    if (first->block != next->block || first->thread != next->thread ||
+        first->phase != next->phase || a.source != b.source || a.line == b.line || !a.line ||
+        !b.line)
+        return false;
+    uint32_t line = TS_MIN(a.line, b.line);
+    while (line < TS_MAX(a.line, b.line) && runs_on(&module->sources[a.source], line))
+        line++;
+    return line == TS_MAX(a.line, b.line);
+}
+
 static size_t make_terms(ts_tracer *tracer, phased_term *terms)
 {
     ts_operation_done *first = tracer->operations.items, *end = first + tracer->operations.count;
     ts_read *reads = ts_arena_alloc(&tracer->found->arena, tracer->reads.count, sizeof *reads);
     qsort(first, tracer->operations.count, sizeof *first, compare_operations);
+    const ts_module *module = tracer->tiles->launch->module;
     size_t count = 0;
     for (ts_operation_done *next; first < end; first = next) {
         bool has_product = first->is_product;
         for (next = first + 1;
-             next < end && !compare_passes(first, next) && !(has_product && next->is_product);
+             next < end && !(has_product && next->is_product) &&
+             (!compare_passes(first, next) || is_rest_of_statement(module, first, next));
              next++)
             has_product |= next->is_product;
         terms[count] = term_of(tracer, first, next, reads);

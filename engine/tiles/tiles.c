@@ -170,6 +170,17 @@ void ts_shaped_name(ts_tiles *tiles, uint32_t region, uint64_t offset, ts_buffer
         ts_buffer_printf(name, "[%" PRIu64 "]", index);
 }
 
+void ts_line_text(const ts_launch *launch, ts_location location, ts_buffer *text)
+{
+    if (!location.line ||
+        location.source == launch->module->functions[launch->kernel].location.source) {
+        ts_buffer_printf(text, "line %" PRIu32, location.line);
+        return;
+    }
+    const char *path = ts_location_file(launch->module, location), *slash = strrchr(path, '/');
+    ts_buffer_printf(text, "%s:%" PRIu32, slash ? slash + 1 : path, location.line);
+}
+
 static void add_range(const uint64_t range[2], ts_buffer *text)
 {
     ts_buffer_printf(text, "%" PRIu64, range[0]);

@@ -28,7 +28,8 @@ const ts_matrix *ts_matrix_of(ts_tiles *tiles, uint32_t region);
 
 // A shared variable, or the part of one that a field or a pointer in the source names.
 typedef struct ts_shared_array {
-    const char *name;
+    const char *name;        // "smem+8192", in bytes, for a later part of the same source name
+    const char *source_name; // "smem"
     uint32_t region;
     uint32_t offset, size; // bytes of the region
     const ts_type *element;
@@ -51,14 +52,19 @@ static inline const char *ts_location_file(const ts_module *module, ts_location 
     return location.line ? module->sources[location.source].path : "";
 }
 
+// Appends "line 12" for the kernel's own file, and else "common.h:12".
+void ts_line_text(const ts_launch *launch, ts_location location, ts_buffer *text);
+
 // A local array of numbers, which ts_timeline_variable reads. Only -G builds have them.
 typedef struct ts_register_tile {
     uint32_t variable;
-    const ts_type *element;
+    const ts_type *type, *element;
     uint32_t rows, columns;
     bool is_inferred;
+    bool is_packed; // declared as 32-bit words, each of which holds two of `element` for an mma
 } ts_register_tile;
-const ts_register_tile *ts_register_tiles(ts_tiles *tiles, size_t *count); // the largest first
+// Floats come before integers, and then the largest first.
+const ts_register_tile *ts_register_tiles(ts_tiles *tiles, size_t *count);
 
 typedef enum ts_layout {
     TS_LAYOUT_PLAIN,

@@ -69,6 +69,10 @@ class Moves(unittest.TestCase):
         self.assertIn("float bytes[8][8] at byte 288 of bytes",
                       tilestep("tiles", *CARVED, "--optimize").stdout)
 
+    def test_the_text_tells_unnamed_parts_apart(self):
+        self.assertRegex(tilestep("tiles", *CARVED, "--optimize").stdout,
+                         r"phase 1 .* bytes\+288 <- b\[8:16, 0:8\]")
+
     def test_a_halo(self):
         words = launch("moves.cu", "halo", "3", "32", in_="iota:96", out="zeros:96", n=96)
         self.expect(words, 1, [(0, "in", "line", 96, [0, 1], columns, "plain")

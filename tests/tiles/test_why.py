@@ -25,13 +25,13 @@ class Inputs(unittest.TestCase):
         for name in ("c[645]", "c[17][33]", "c[17, 33]"):
             report = as_json("why", *RAGGED, "--cell", name)
             self.assertEqual((report["cell"], report["block"], report["thread"]), (name, 5, 17))
-            self.assertAlmostEqual(report["value"] / sum((680 + k) * (33 + 36 * k) for k in range(40)),
-                                   1, places=5)
+            exact = sum((680 + k) * (33 + 36 * k) for k in range(40))
+            self.assertAlmostEqual(report["value"] / exact, 1, places=5)
 
     def test_terms_are_folded_by_trip(self):
         text = tilestep("why", *RAGGED, "--cell", "c[645]", "--terms").stdout
         line = marked_line("moves.cu", "ragged-sum")
-        self.assertRegex(text, rf"phase 3 +line {line} +16 terms: a\[17, 16:32\], b\[16:32, 33\]\n"
+        self.assertRegex(text, rf"phase 4 +line {line} +16 terms: a\[17, 16:32\], b\[16:32, 33\]\n"
                                r" +thread 17 .*a_tile\[1\]\[0\] = 696 from a\[17\]\[16\]")
 
     def test_a_helper_and_a_pointer_to_a_local(self):
@@ -75,7 +75,8 @@ class Inputs(unittest.TestCase):
         for build in ([], ["--optimize"]):
             report = as_json("why", *words, *build, "--cell", "out[1]")
             causes = report["not_finite"]
-            self.assertEqual((report["value"], causes[0]["text"]), ("nan", "div(inf, inf) gave nan"))
+            self.assertEqual((report["value"], causes[0]["text"]),
+                             ("nan", "div(inf, inf) gave nan"))
             self.assertEqual([cause["line"] for cause in causes],
                              [marked_line("why.cu", "divide"), marked_line("why.cu", "exp")])
 

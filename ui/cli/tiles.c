@@ -34,7 +34,7 @@ static void add_range(ts_buffer *json, const char *name, const uint64_t range[2]
 static void add_json_move(listing *list, const ts_move *move)
 {
     const ts_launch *launch = ts_tiles_launch(list->tiles);
-    const char *ends[] = {array_of(list, move)->name, launch->regions[move->region].name};
+    const char *ends[] = {array_of(list, move)->source_name, launch->regions[move->region].name};
     ts_buffer *json = &list->out;
     ts_json_open(json, NULL, '{');
     ts_json_number(json, "launch", launch->index);
@@ -60,29 +60,65 @@ static void add_json_moves(listing *list, uint32_t block)
     free(moves);
 }
 
+static bool overlap(const uint64_t one[2], const uint64_t other[2])
+{
+    return TS_MAX(one[0], other[0]) < TS_MIN(one[1], other[1]);
+}
+
+// The four lines that scatter a float4 each take every fourth column of one tile.
+static bool interleaves(const ts_move *tile, const ts_move *next)
+{
+    return next->phase == tile->phase && next->array == tile->array &&
+           next->region == tile->region && next->is_to_shared == tile->is_to_shared &&
+           next->layout == tile->layout && next->location.source == tile->location.source &&
+           next->location.line > tile->location.line && overlap(next->rows, tile->rows) &&
+           overlap(next->columns, tile->columns);
+}
+
+// Returns the move after those that it lists in one row.
+static const ts_move *add_text_move(listing *list, const ts_move *first, const ts_move *end)
+{
+    ts_move tile = *first;
+    const ts_move *next = first + 1;
+    for (; next < end && interleaves(&tile, next); next++) {
+        tile.location = next->location;
+        tile.rows[0] = TS_MIN(tile.rows[0], next->rows[0]);
+        tile.rows[1] = TS_MAX(tile.rows[1], next->rows[1]);
+        tile.columns[0] = TS_MIN(tile.columns[0], next->columns[0]);
+        tile.columns[1] = TS_MAX(tile.columns[1], next->columns[1]);
+    }
+    ts_buffer lines = {0};
+    ts_buffer_printf(&lines, "%" PRIu32, first->location.line);
+    if (next > first + 1)
+        ts_buffer_printf(&lines, "-%" PRIu32, tile.location.line);
+    ts_buffer_printf(&list->out, "    phase %-3" PRIu32 " %s:%-7s ", tile.phase + 1,
+                     ts_location_file(ts_tiles_launch(list->tiles)->module, tile.location),
+                     lines.data);
+    free(lines.data);
+    const char *array = array_of(list, first)->name;
+    if (tile.is_to_shared)
+        ts_buffer_printf(&list->out, "%s <- ", array);
+    ts_box_text(list->tiles, tile.region, tile.rows, tile.columns, &list->out);
+    if (!tile.is_to_shared)
+        ts_buffer_printf(&list->out, " <- %s", array);
+    if (tile.layout != TS_LAYOUT_PLAIN)
+        ts_buffer_printf(&list->out, ", %s", ts_layout_name(tile.layout));
+    ts_buffer_printf(&list->out, "\n");
+    return next;
+}
+
 static void add_text_moves(listing *list, uint32_t block)
 {
-    const ts_launch *launch = ts_tiles_launch(list->tiles);
     size_t count;
-    const ts_move *moves = ts_block_moves(list->tiles, block, &count);
-    if (count)
-        ts_buffer_printf(&list->out, "  block %" PRIu32 "\n", block);
-    size_t shown = list->shows_all ? count : TS_MIN(count, MOVES_SHOWN);
-    for (const ts_move *move = moves; move < moves + shown; move++) {
-        const char *array = array_of(list, move)->name;
-        ts_buffer_printf(&list->out, "    phase %-3" PRIu32 " %s:%-4" PRIu32 " ", move->phase,
-                         ts_location_file(launch->module, move->location), move->location.line);
-        if (move->is_to_shared)
-            ts_buffer_printf(&list->out, "%s <- ", array);
-        ts_box_text(list->tiles, move->region, move->rows, move->columns, &list->out);
-        if (!move->is_to_shared)
-            ts_buffer_printf(&list->out, " <- %s", array);
-        if (move->layout != TS_LAYOUT_PLAIN)
-            ts_buffer_printf(&list->out, ", %s", ts_layout_name(move->layout));
-        ts_buffer_printf(&list->out, "\n");
-    }
-    if (shown < count)
-        ts_buffer_printf(&list->out, "    and %zu more, which --all lists\n", count - shown);
+    const ts_move *move = ts_block_moves(list->tiles, block, &count);
+    if (!count)
+        return;
+    const ts_move *end = move + count;
+    ts_buffer_printf(&list->out, "  block %" PRIu32 "\n", block);
+    for (size_t rows = 0; move < end && (list->shows_all || rows < MOVES_SHOWN); rows++)
+        move = add_text_move(list, move, end);
+    if (move < end)
+        ts_buffer_printf(&list->out, "    and %td more, which --all lists\n", end - move);
     list->move_count += count;
 }
 
@@ -109,7 +145,7 @@ static void add_shapes(listing *list)
     for (const ts_shared_array *array = arrays; array < arrays + count; array++) {
         if (array->size == array->element->size || !strncmp(array->name, "__", 2))
             continue;
-        ts_buffer_printf(out, "  shared %s %s", array->element->name, array->name);
+        ts_buffer_printf(out, "  shared %s %s", array->element->name, array->source_name);
         if (array->stages > 1)
             ts_buffer_printf(out, "[%" PRIu32 "]", array->stages);
         if (array->stages > 1 || array->rows > 1)

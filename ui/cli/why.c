@@ -171,8 +171,11 @@ static void add_folds(const answer *self, bool shows_all, ts_buffer *text)
             i = found->fold_count - FOLDS_AT_EACH_END;
         }
         const ts_fold *fold = &found->folds[i];
-        ts_buffer_printf(text, "  block %" PRIu32 " phase %-3" PRIu32 " line %-4" PRIu32 " ",
-                         fold->block, fold->phase, fold->location.line);
+        ts_buffer line = {0};
+        ts_line_text(self->launch, fold->location, &line);
+        ts_buffer_printf(text, "  block %" PRIu32 " phase %-3" PRIu32 " %-9s ", fold->block,
+                         fold->phase + 1, line.data);
+        free(line.data);
         if (fold->term_count == 1 && fold->terms->read_count <= 2)
             ts_term_text(self->tiles, fold->terms, text);
         else

@@ -137,6 +137,12 @@ static style describe_access(explorer *app, const ts_event *event, const char *s
                                                       : "update";
     ts_buffer_printf(text, "%s%s%s ", skipped ? "would " : "", verb, skipped ? "" : s);
     const ts_type *type = add_cells(app, event, text);
+    if (event->peer)
+        ts_buffer_printf(text, " of block %u", ts_owning_block(event));
+    if (site->agent || site->is_matrix)
+        ts_buffer_printf(text, " by %s",
+                         site->agent ? agent_name(site->agent)
+                                     : app->module->instructions[site->instruction].opcode);
     if (skipped) {
         ts_buffer_printf(text, ": %s, skipped", faults[event->fault % TS_COUNT(faults)]);
         return ROLE_ERROR;
@@ -196,6 +202,8 @@ static style describe_thread_event(explorer *app, const ts_event *event, ts_buff
     case TS_EVENT_ARRIVE:
         ts_buffer_printf(text, "arrive%s at the barrier on line %u", s, line);
         return ROLE_WAITING;
+    case TS_EVENT_SYNC:
+        return describe_sync(app, event, s, text);
     case TS_EVENT_WARP:
         ts_buffer_printf(text, "join%s a warp operation (%s) on line %u", s, site->operation, line);
         return ROLE_WAITING;

@@ -23,6 +23,10 @@ void describe_lanes(const explorer *app, uint32_t block, uint32_t warp, uint32_t
 void describe_shape(const ts_launch *launch, ts_buffer *text); // "2 blocks × 4 threads"
 style describe_step(explorer *app, uint64_t step, ts_buffer *text);
 
+// describe_async.c. `s` ends a verb whose subject is one thread.
+style describe_sync(const explorer *app, const ts_event *event, const char *s, ts_buffer *text);
+const char *agent_name(ts_agent agent); // "cp.async"; NULL for the thread itself
+
 bool describe_progress(explorer *app, area place); // false unless a run is on its way
 void describe_empty_run(explorer *app, area place);
 

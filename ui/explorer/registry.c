@@ -21,6 +21,8 @@ const feature *const features[] = {
     &why_feature,
     &history_feature,
     &costs_feature,
+    &pipeline_feature,
+    &fragments_feature,
     &reports_feature,
     &narration_feature,
     &presenting_feature,

@@ -132,7 +132,7 @@ static void describe_owners(explorer *app, ts_buffer *text)
         ts_buffer_printf(text, "this launch writes no buffer");
 }
 
-// The loads are counted in the array that was filled last.
+// The loads are counted in the matrix that was loaded last. Its tiles may take turns in arrays.
 static void describe_tiles(explorer *app, ts_buffer *text)
 {
     const tile_model *model = model_of(app);
@@ -149,10 +149,11 @@ static void describe_tiles(explorer *app, ts_buffer *text)
     const shown_array *latest = NULL;
     for (const patch *each = first; each < end; each++)
         if (each->shared && each->is_load && (!latest || each->first_step <= app->view.step))
-            latest = each->shared;
+            latest = each->global;
     for (const patch *each = first; latest && each < end; each++) {
-        most += each->shared == latest && each->is_load;
-        loaded += each->shared == latest && each->is_load && each->first_step <= app->view.step;
+        bool counts = each->shared && each->global == latest && each->is_load;
+        most += counts;
+        loaded += counts && each->first_step <= app->view.step;
     }
     if (most && loaded)
         ts_buffer_printf(text, ", tile %u of %u", loaded, most);

@@ -23,7 +23,7 @@ static register_grid tile_grid(explorer *app, const ts_register_tile *tile)
     const ts_type *type = variable_type(app, tile->variable), *row = type;
     register_grid grid = {app,
                           tile->variable,
-                          type,
+                          type == declared ? tile->type : type,
                           tile->rows,
                           .columns = tile->columns * ts_leaf_count(tile->element),
                           .is_inferred = tile->is_inferred};

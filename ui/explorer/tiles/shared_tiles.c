@@ -5,7 +5,7 @@
 #include "explorer/panes/panes.h"
 #include "explorer/tiles/tile_view.h"
 
-enum { NARROWEST_PANEL = 34, LOWEST_PANEL = 8, MOST_STAGES_SHOWN = 4, MARGIN = 1, MOST_ARROWS = 4 };
+enum { NARROWEST_PANEL = 34, LOWEST_PANEL = 8, MOST_STAGES_SHOWN = 4, MARGIN = 1 };
 
 typedef struct panel {
     const matrix *of;
@@ -123,7 +123,10 @@ static area draw_title(explorer *app, panel shown, area place)
     else
         describe_matrix_shape(of, &text);
     ts_buffer_printf(&text, " ");
-    if (text_width(text.data) < spare.width)
+    // That a tile is transposed or swizzled says more than its shape.
+    bool names_layout = first && first->layout != TS_LAYOUT_PLAIN && !app->view.logical_order;
+    int layout_width = names_layout ? text_width(ts_layout_name(first->layout)) + 1 : 0;
+    if (text_width(text.data) < spare.width - (layout_width < spare.width ? layout_width : 0))
         add_to_title(&title, ROLE_TEXT, &text);
     ts_buffer_clear(&text);
     add_patch_to_title(app, &title, first, &text);
@@ -216,14 +219,15 @@ void draw_shared_tiles(explorer *app, area place)
     int first = (int)page_start((int64_t)interest, (int64_t)panels.count, count);
     bands = (count + across - 1) / across;
     area rest = place;
-    for (int done = 0; bands; bands--) {
+    rest.height -= count < (int)panels.count;
+    for (int done = 0; panels.count && bands; bands--) {
         int in_band = (count - done + bands - 1) / bands;
         draw_band(app, panels.items + first + done, in_band, take_rows(&rest, rest.height / bands));
         done += in_band;
     }
     if (count < (int)panels.count) {
-        char *note = ts_format(" +%zu ", panels.count - (size_t)count);
-        draw_right(place, place.width - MOST_ARROWS, 0, ROLE_KEY, note);
+        char *note = ts_format(" +%zu more ", panels.count - (size_t)count);
+        draw_right(place, place.width, place.height - 1, ROLE_KEY, note);
         free(note);
     }
     free(panels.items);

@@ -59,8 +59,8 @@ static void describe_result(explorer *app, ts_buffer *text)
         ts_buffer_printf(text, result->step > app->view.step ? " will be " : " = ");
         describe_value(app, &value, 0, text);
     }
-    ts_buffer_printf(text, ", written by b%u t%u at line %u", result->block, result->thread,
-                     result->location.line);
+    ts_buffer_printf(text, ", written by b%u t%u at ", result->block, result->thread);
+    ts_line_text(app->launch, result->location, text);
     if (!computation_of(app)->input_count)
         ts_buffer_printf(text, " from constants and indices alone");
 }
@@ -75,7 +75,8 @@ static void describe_place(explorer *app, const computation_row *row, ts_buffer 
     if (last->phase || row->fold->phase)
         ts_buffer_printf(text, "phase %-*u ", snprintf(NULL, 0, "%u", last->phase + 1),
                          row->fold->phase + 1);
-    ts_buffer_printf(text, "line %u  ", row->location.line);
+    ts_line_text(app->launch, row->location, text);
+    ts_buffer_printf(text, "  ");
 }
 
 static style describe_row(explorer *app, const computation_row *row, ts_buffer *label,
@@ -86,7 +87,8 @@ static style describe_row(explorer *app, const computation_row *row, ts_buffer *
         describe_result(app, text);
         return ROLE_STRONG;
     case ROW_NOT_FINITE:
-        ts_buffer_printf(label, "line %u  ", row->location.line);
+        ts_line_text(app->launch, row->location, label);
+        ts_buffer_printf(label, "  ");
         ts_buffer_printf(text, "%s", row->not_finite->text);
         return ROLE_ERROR;
     case ROW_INPUTS:
