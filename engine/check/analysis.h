@@ -70,9 +70,6 @@ typedef struct kernel_traits {
     bool links_blocks; // fences, release or acquire that reach beyond a cluster
     bool has_wgmma;
     bool has_block_fence, has_wide_fence, has_strong_loads;
-    // An instruction that touches memory or orders threads, but has no site; or NULL.
-    const char *untraced;
-    bool has_untraced_ordering;
 } kernel_traits;
 
 typedef struct launch_check {
@@ -114,6 +111,9 @@ typedef struct observation {
     bool is_shared;
 } observation;
 
+// Beside the kinds of event: loads and stores in TS_REGION_LOCAL, which ACCESS_KINDS leaves out.
+#define STACK_ACCESSES (1U << TS_EVENT_KIND_COUNT)
+
 // `state` and `block_state` start zeroed, with the sizes given. Any function may be NULL.
 typedef struct analysis {
     size_t state_size, block_state_size;
@@ -126,7 +126,8 @@ typedef struct analysis {
     void (*end)(launch_check *check, void *state, const ts_status *status);
 } analysis;
 
-// An analysis that spans launches and sees the host. checker.c lists them. No function may be NULL.
+// An analysis that spans launches and sees the host. checker.c lists them. Only `open`,
+// `begin_launch`, `observe` and `close` must be given.
 typedef struct run_analysis {
     void *(*open)(finding_list *findings); // returns its state
     void (*transfer)(void *state, const ts_transfer *transfer);
@@ -142,7 +143,9 @@ typedef struct run_analysis {
 
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
     ts_barrier_analysis, ts_barrier_count_analysis, ts_warp_analysis, ts_fault_analysis,
-    ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis;
+    ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis, ts_locals_analysis,
+    ts_subscript_analysis, ts_unknown_analysis;
+extern const run_analysis ts_heap_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)
 {

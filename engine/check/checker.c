@@ -6,7 +6,7 @@
 #include "check/initialization.h"
 #include "check/stream_race.h"
 
-static const run_analysis *const run_analyses[] = {&ts_stream_analysis, NULL};
+static const run_analysis *const run_analyses[] = {&ts_stream_analysis, &ts_heap_analysis, NULL};
 
 // Held until it is known whether the host says where the launch was made.
 typedef struct refusal {
@@ -69,7 +69,8 @@ static void on_host(void *context, const ts_host_event *event)
     if (checker->queue)
         ts_event_queue_drain(checker->queue);
     for (size_t i = 0; i < checker->followers.count; i++)
-        checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
+        if (checker->followers.items[i].analysis->host)
+            checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;
@@ -111,14 +112,17 @@ static void on_transfer(void *context, const ts_transfer *transfer)
         ts_event_queue_drain(checker->queue);
     ts_written_transfer(&checker->written, transfer);
     for (size_t i = 0; i < checker->followers.count; i++)
-        checker->followers.items[i].analysis->transfer(checker->followers.items[i].state, transfer);
+        if (checker->followers.items[i].analysis->transfer)
+            checker->followers.items[i].analysis->transfer(checker->followers.items[i].state,
+                                                           transfer);
 }
 
 static void on_work(void *context, const ts_work *work)
 {
     const follower_list *followers = &((ts_checker *)context)->followers;
     for (size_t i = 0; i < followers->count; i++)
-        followers->items[i].analysis->work(followers->items[i].state, work);
+        if (followers->items[i].analysis->work)
+            followers->items[i].analysis->work(followers->items[i].state, work);
 }
 
 static void on_launch_begin(void *context, const ts_launch *launch)
@@ -126,6 +130,7 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     ts_checker *checker = context;
     report_refusal(checker);
     checker->findings.launch = launch;
+    checker->findings.has_missed_effects = false;
     const ts_run_info *run = &checker->report.run;
     bool splits_warps = run->backend == TS_BACKEND_SIM && strcmp(run->order, "gpu-like") != 0 &&
                         strcmp(run->order, "reversed") != 0 && strcmp(run->order, "late") != 0;
@@ -135,10 +140,6 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                           &checker->written,
                           .footprints = checker->footprints,
                           .traits = ts_kernel_traits(launch)};
-    if (start.traits.untraced)
-        fall_short(checker, ts_words(&checker->findings, "%s uses %s, which is not traced.",
-                                     launch->module->functions[launch->kernel].source_name,
-                                     start.traits.untraced));
     checker->runner = ts_runner_open(&start, checker->followers);
     if (run->backend == TS_BACKEND_GPU)
         checker->queue = ts_event_queue_open(checker->runner, launch->module);
@@ -187,7 +188,8 @@ static void on_run_end(void *context, const ts_status *status)
         on_launch_end(checker, &(ts_status){TS_END_CUT_OFF, status->message});
     report_refusal(checker);
     for (size_t i = 0; i < checker->followers.count; i++)
-        checker->followers.items[i].analysis->end(checker->followers.items[i].state, status);
+        if (checker->followers.items[i].analysis->end)
+            checker->followers.items[i].analysis->end(checker->followers.items[i].state, status);
     if (status->ending != TS_END_FINISHED)
         stop_short(checker, "The run", status);
     checker->run_ended = true;

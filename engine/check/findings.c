@@ -117,10 +117,18 @@ static finding_key key_of(ts_finding_kind kind, ts_severity severity, const ts_p
                          {places[low].file, places[high].file}};
 }
 
+static bool rests_on_all_effects(ts_finding_kind kind)
+{
+    return kind == TS_FINDING_DATA_RACE || kind == TS_FINDING_BENIGN_RACE ||
+           kind == TS_FINDING_UNINITIALIZED_READ;
+}
+
 // NULL if it is not new.
 static finding_entry *count_entry(finding_list *list, finding_key key, const ts_place places[2],
                                   uint64_t count)
 {
+    if (list->has_missed_effects && rests_on_all_effects(key.kind))
+        return NULL;
     finding_entry *entry = ts_table_entry(&list->findings, &key, sizeof key, sizeof *entry);
     ts_finding *finding = &entry->finding;
     if (entry->arrival) {

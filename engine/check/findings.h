@@ -11,6 +11,9 @@ typedef struct finding_list {
     const ts_launch *launch; // the one under way, or NULL
     const char *shortfall;   // why the check is incomplete, or NULL
     bool is_unfinished;      // it lacks more than blocks that were left out
+    // An unknown instruction has run in this launch, so what seems unordered or unwritten may not
+    // be.
+    bool has_missed_effects;
 } finding_list;
 
 // Makes the check incomplete, so that it cannot pass. `why` is a sentence; `place.line` may be 0.

@@ -86,19 +86,6 @@ void ts_written_free(written_memory *memory)
     free(memory->allocations.items);
 }
 
-static bool is_padding(const ts_type *type, uint64_t offset)
-{
-    if (type->kind == TS_TYPE_ARRAY)
-        return type->element->size && is_padding(type->element, offset % type->element->size);
-    if (type->kind != TS_TYPE_STRUCT)
-        return false;
-    for (const ts_field *field = type->fields; field < type->fields + type->count; field++)
-        if (offset - field->offset < field->type->size &&
-            !is_padding(field->type, offset - field->offset))
-            return false;
-    return true;
-}
-
 static bool holds_structs(const ts_type *type)
 {
     return type && ts_innermost_element(type)->kind == TS_TYPE_STRUCT;
@@ -111,7 +98,7 @@ static bool is_padding_at(const launch_check *check, const observation *seen, ui
     const ts_module *module = check->launch->module;
     const ts_type *type = check->launch->regions[seen->event->region].type;
     if (holds_structs(type))
-        return is_padding(type, offset);
+        return ts_is_padding(type, offset);
     const ts_function *function = &module->functions[module->sites[seen->event->origin].function];
     if (type && type->kind == TS_TYPE_ARRAY && type->element->size > 1 &&
         check->launch->regions[seen->event->region].space != TS_SPACE_SHARED)
@@ -120,22 +107,38 @@ static bool is_padding_at(const launch_check *check, const observation *seen, ui
         const ts_type *pointer = module->variables[function->first_variable + i].type;
         const ts_type *target = pointer->kind == TS_TYPE_POINTER ? pointer->element : NULL;
         if (target && holds_structs(target) && target->size &&
-            is_padding(target, offset % target->size))
+            ts_is_padding(target, offset % target->size))
             return true;
     }
     return false;
 }
 
-static void report(launch_check *check, const observation *seen, uint32_t lanes)
+static bool is_by_library(const ts_module *module, uint32_t site)
+{
+    return module->instructions[module->sites[site].instruction].author == TS_BY_LIBRARY;
+}
+
+static void report(launch_check *check, ts_party party, uint64_t count)
 {
     finding_list *list = check->findings;
     ts_finding *finding = ts_count_finding(list, TS_FINDING_UNINITIALIZED_READ, TS_SEVERITY_ERROR,
-                                           seen->event->origin, TS_NONE, lane_count(lanes));
+                                           party.origin, TS_NONE, count);
     if (!finding)
         return;
-    ts_add_party(list, finding, ts_party_of(check, seen, first_lane(lanes)), NULL);
+    const ts_region *region = &check->launch->regions[party.region];
+    ts_add_party(list, finding, party,
+                 region->role == TS_ROLE_HEAP ? "reads part of a block from malloc" : NULL);
     finding->message = ts_words(list, "%s, which nobody has written", finding->parties[0].label);
-    if (seen->is_shared) {
+    if (region->role == TS_ROLE_HEAP) {
+        finding->reason = "malloc and new do not clear what they give.";
+        finding->remedy = "Write the block before reading it, with memset for example.";
+    } else if (region->space == TS_SPACE_SHARED &&
+               is_by_library(check->launch->module, party.site)) {
+        finding->reason = "The library code that this line calls expects other threads to have "
+                          "written there, and none did.";
+        finding->remedy = "Check that the block has the size and the shape that the library was "
+                          "told, and that all its threads make the call.";
+    } else if (region->space == TS_SPACE_SHARED) {
         finding->reason = "Shared memory starts with whatever an earlier block left there.";
         finding->remedy = "Write every cell that is read, the ones past the end of the data too, "
                           "and put a barrier between the write and the read.";
@@ -167,16 +170,14 @@ static uint32_t judge_lanes(launch_check *check, const observation *seen, const 
     return lanes;
 }
 
-// Libraries move whole tiles, unwritten tails and all, and an exchange often serves as a store.
+// An exchange often serves as a store.
 static bool is_excused(const launch_check *check, const observation *seen)
 {
     const ts_site *sites = check->launch->module->sites, *site = &sites[seen->event->site];
     if (!sites[seen->event->origin].location.line ||
         is_reserved(&check->launch->regions[seen->event->region]))
         return true;
-    if (site->kind == TS_EVENT_ATOMIC)
-        return site_does(site, "exch");
-    return seen->is_shared && !site->location.line;
+    return site->kind == TS_EVENT_ATOMIC && site_does(site, "exch");
 }
 
 static written_allocation *allocation_of(const launch_check *check, const ts_region *region)
@@ -209,18 +210,73 @@ static void forget_launch_regions(launch_check *check)
     }
 }
 
+// Libraries read past the written part of shared memory on purpose, and drop what they find. It is
+// a fault only where one of their loads never finds anything else.
+typedef struct library_load {
+    bool has_found_data;
+    uint64_t count;
+    ts_party example;
+} library_load;
+
+typedef struct initialization {
+    library_load **library_loads; // per site
+    ts_arena arena;
+} initialization;
+
+static library_load *library_load_at(const launch_check *check, initialization *state,
+                                     const observation *seen)
+{
+    const ts_module *module = check->launch->module;
+    const ts_site *site = &module->sites[seen->event->site];
+    if (!seen->is_shared || site->kind != TS_EVENT_LOAD ||
+        !is_by_library(module, seen->event->site) || site->agent != TS_AGENT_THREAD ||
+        site->is_matrix)
+        return NULL;
+    if (!state->library_loads)
+        state->library_loads = ts_alloc(module->site_count, sizeof *state->library_loads);
+    library_load **load = &state->library_loads[seen->event->site];
+    if (!*load)
+        *load = ts_arena_alloc(&state->arena, 1, sizeof **load);
+    return *load;
+}
+
+// Outside its blocks the heap counts as written: an access there is a fault of another kind.
+static void observe_malloc(const launch_check *check, const ts_event *event)
+{
+    if (event->region >= check->launch->region_count || !event->data)
+        return;
+    written_allocation *heap = allocation_of(check, &check->launch->regions[event->region]);
+    if (!heap || heap->size > TS_MAX_ALLOCATION_BYTES)
+        return;
+    if (!heap->chunks || !heap->is_heap) {
+        forget(heap);
+        heap->chunks = new_chunks(heap);
+        heap->is_heap = true;
+        mark(heap, 0, heap->size, true);
+    }
+    TS_EACH_LANE (lane, event->mask) {
+        uint64_t offset = (uint64_t)ts_lane_offset(&event->offsets, lane), size;
+        memcpy(&size, event->data + lane * sizeof size, sizeof size);
+        if (offset <= heap->size && size <= heap->size - offset)
+            mark(heap, offset, size, false);
+    }
+}
+
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)state;
     // A block that is not traced may hand anything over.
-    if (check->traits.untraced || (!traces_all(check->launch) && check->traits.has_chains))
+    if (!traces_all(check->launch) && check->traits.has_chains)
         forget_launch_regions(check);
-    return check->traits.untraced ? 0 : ACCESS_KINDS;
+    return ACCESS_KINDS | KIND(MALLOC);
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
-    (void)state;
+    if (seen->event->kind == TS_EVENT_MALLOC) {
+        observe_malloc(check, seen->event);
+        return;
+    }
     byte_set *chunks = written_chunks(check, block_state, seen);
     if (!chunks)
         return;
@@ -235,8 +291,15 @@ static void observe(launch_check *check, void *state, void *block_state, const o
         if (seen->accessor->writes)
             *written |= part->bytes;
     }
-    if (unwritten)
-        report(check, seen, unwritten);
+    library_load *load = library_load_at(check, state, seen);
+    if (load) {
+        load->has_found_data |= unwritten != seen->event->mask;
+        if (unwritten && !load->count)
+            load->example = ts_party_of(check, seen, first_lane(unwritten));
+        load->count += lane_count(unwritten);
+    } else if (unwritten) {
+        report(check, ts_party_of(check, seen, first_lane(unwritten)), lane_count(unwritten));
+    }
 }
 
 static void end_block(launch_check *check, void *block_state, block_check *block,
@@ -248,11 +311,19 @@ static void end_block(launch_check *check, void *block_state, block_check *block
 
 static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)state;
-    if (!traces_all(check->launch) && status->ending != TS_END_REFUSED)
+    initialization *own = state;
+    for (uint32_t i = 0; own->library_loads && i < check->launch->module->site_count; i++) {
+        const library_load *load = own->library_loads[i];
+        if (load && load->count && !load->has_found_data)
+            report(check, load->example, load->count);
+    }
+    free(own->library_loads);
+    ts_arena_free(&own->arena);
+    if ((!traces_all(check->launch) && status->ending != TS_END_REFUSED) ||
+        check->findings->has_missed_effects)
         forget_launch_regions(check);
 }
 
 const analysis ts_initialization_analysis = {
-    0, sizeof(byte_set *), begin, observe, end_block, end,
+    sizeof(initialization), sizeof(byte_set *), begin, observe, end_block, end,
 };

@@ -6,7 +6,7 @@
 
 typedef struct written_allocation {
     uint64_t address, size;
-    bool is_freed;
+    bool is_freed, is_heap;
     unsigned skew;    // where it starts in its first chunk
     byte_set *chunks; // NULL once all of it is written
 } written_allocation;

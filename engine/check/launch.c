@@ -9,9 +9,11 @@
 // Each sees an event before the next one does. The order comes last, so that an access is judged
 // by what its thread knew before it. The race detector may use up an event's footprint.
 static const analysis *const analyses[] = {
-    &ts_cost_analysis,    &ts_initialization_analysis, &ts_warp_analysis,  &ts_race_analysis,
-    &ts_barrier_analysis, &ts_barrier_count_analysis,  &ts_fault_analysis, &ts_deadlock_analysis,
-    &ts_async_analysis,   &ts_order_analysis,
+    &ts_cost_analysis,   &ts_initialization_analysis, &ts_warp_analysis,
+    &ts_race_analysis,   &ts_barrier_analysis,        &ts_barrier_count_analysis,
+    &ts_locals_analysis, &ts_subscript_analysis,      &ts_unknown_analysis,
+    &ts_fault_analysis,  &ts_deadlock_analysis,       &ts_async_analysis,
+    &ts_order_analysis,
 };
 enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 1 };
 
@@ -19,7 +21,7 @@ struct launch_runner {
     launch_check check;
     follower_list followers;
     uint64_t step;
-    uint32_t observers[TS_EVENT_KIND_COUNT]; // a bit for each analysis
+    uint32_t observers[TS_EVENT_KIND_COUNT + 1]; // a bit for each analysis
     void *states[ANALYSES];
     size_t block_offsets[ANALYSES], block_size; // a block's states follow its block_check
     block_check **blocks;                       // the traced ones, while they run
@@ -207,7 +209,7 @@ static accessor *accessor_of(launch_runner *runner, const observation *seen)
     return *link;
 }
 
-// False for an access that no analysis needs: one to a thread's own stack.
+// False for an access that has no footprint: one to a thread's own stack.
 static bool locate(launch_runner *runner, observation *seen)
 {
     launch_check *check = &runner->check;
@@ -234,8 +236,12 @@ void ts_runner_event(launch_runner *runner, const ts_event *event)
             ts_fault_analysis.observe(check, NULL, NULL, &seen);
         return;
     }
-    if (ACCESS_KINDS >> event->kind & 1 && !locate(runner, &seen))
+    if (ACCESS_KINDS >> event->kind & 1 && !locate(runner, &seen)) {
+        TS_EACH_LANE (i, runner->observers[TS_EVENT_KIND_COUNT])
+            analyses[i]->observe(check, runner->states[i], block_state(runner, seen.block, i),
+                                 &seen);
         return;
+    }
     if (event->kind == TS_EVENT_EXIT)
         seen.block->live[event->warp] &= ~event->mask;
     if (event->kind == TS_EVENT_CALL)
@@ -265,7 +271,8 @@ uint64_t ts_runner_close(launch_runner *runner, const ts_status *status)
             analyses[i]->end(&runner->check, runner->states[i], status);
     for (size_t i = 0; i < runner->followers.count; i++) {
         const follower *each = &runner->followers.items[i];
-        each->analysis->end_launch(each->state, &runner->check, status);
+        if (each->analysis->end_launch)
+            each->analysis->end_launch(each->state, &runner->check, status);
     }
     uint64_t steps = runner->step;
     free(runner->check.accessors.items);

@@ -254,8 +254,6 @@ static uint32_t begin(launch_check *check, void *state)
 {
     launch_memory *launch = state;
     launch->regions = ts_alloc(check->launch->region_count, sizeof *launch->regions);
-    if (check->traits.has_untraced_ordering)
-        return 0;
     return ACCESS_KINDS | KIND(MALLOC) | (check->traits.has_async ? 0 : KIND(RELEASE));
 }
 

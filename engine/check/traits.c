@@ -24,37 +24,6 @@ static void add_site_traits(kernel_traits *traits, const ts_site *site)
         site->kind == TS_EVENT_LOAD && site->memory_order != TS_MEMORY_PLAIN;
 }
 
-static bool has_own_site(const ts_module *module, const ts_instruction *instruction)
-{
-    const ts_site *sites = &module->sites[instruction->first_site];
-    for (uint32_t i = 0; i < instruction->site_count; i++)
-        if (sites[i].kind != TS_EVENT_LINE && sites[i].kind != TS_EVENT_VARIABLE)
-            return true;
-    return false;
-}
-
-static void add_instruction_traits(kernel_traits *traits, const ts_instruction *instruction)
-{
-    static const struct {
-        const char *prefix;
-        bool orders;
-    } untraced[] = {
-        {"mbarrier", true},    {"barrier.cluster", true}, {"cp.", false},      {"wmma.load", false},
-        {"wmma.store", false}, {"ldmatrix", false},       {"stmatrix", false}, {"wgmma", false},
-    };
-    for (size_t i = 0; i < TS_COUNT(untraced); i++) {
-        const char *prefix = untraced[i].prefix;
-        if (*instruction->name != *prefix ||
-            strncmp(instruction->name, prefix, strlen(prefix)) != 0)
-            continue;
-        if (ts_has_modifier(instruction, "prefetch") ||
-            ts_has_modifier(instruction, "pending_count"))
-            continue;
-        traits->untraced = instruction->name;
-        traits->has_untraced_ordering |= untraced[i].orders;
-    }
-}
-
 kernel_traits ts_kernel_traits(const ts_launch *launch)
 {
     const ts_module *module = launch->module;
@@ -63,10 +32,6 @@ kernel_traits ts_kernel_traits(const ts_launch *launch)
     for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
         if (reachable[site->function])
             add_site_traits(&traits, site);
-    for (uint32_t i = 0; i < module->instruction_count; i++)
-        if (reachable[module->instructions[i].function] &&
-            !has_own_site(module, &module->instructions[i]))
-            add_instruction_traits(&traits, &module->instructions[i]);
     free(reachable);
     return traits;
 }

@@ -12,7 +12,7 @@ static void decode_site(ts_decoder *decoder, const ts_site *site, payload words,
 {
     lane_bytes data;
     int64_t list[TS_WARP_SIZE] = {0};
-    if (site->kind == TS_EVENT_VARIABLE) {
+    if (site->kind == TS_EVENT_VARIABLE || (site->kind == TS_EVENT_WATCH && site->width)) {
         take_rows(&words, event.mask, site->width, data);
         event.data = data;
     } else if (site->kind == TS_EVENT_ENTER) {

@@ -97,6 +97,7 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
             ts_emit(rewriter, "cvta.local.u64 %%ts_bits, %s;\n", frame->name);
         ts_emit(rewriter, "call __tilestep_note, (%u, %s);\n", function->enter_site,
                 frame ? "2, %ts_bits" : "0, 0");
+        ts_emit_filling(rewriter, function);
     }
     if (function->is_kernel && rewriter->options.is_held)
         ts_emit(rewriter, "call __tilestep_wait_for_user, (0);\n");
@@ -127,6 +128,8 @@ static void rewrite_functions(ts_rewriter *rewriter)
     const ts_module *module = rewriter->module;
     const ts_function *only = rewriter->options.filtered;
     bool *kept = only ? ts_reachable_functions(module, (uint32_t)(only - module->functions)) : NULL;
+    for (uint32_t i = 0; i < module->function_count && only; i++)
+        rewriter->has_leaks |= kept[i] && module->functions[i].may_leak_frame;
     // A kernel may have no fewer registers than the functions that it calls.
     uint32_t *registers = &rewriter->result->max_registers;
     *registers = TS_USUAL_REGISTERS;

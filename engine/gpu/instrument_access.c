@@ -4,6 +4,8 @@
 #include "gpu/rewriter.h"
 #include "probe/protocol.h"
 
+_Static_assert(PROBE_FILLER == TS_FILLER, "the probe has its own copy");
+
 enum { PART_BYTES = sizeof(uint64_t), PART_COUNT = TS_MAX_ACCESS_BYTES / PART_BYTES };
 
 static uint32_t element_count(const ts_site *site)
@@ -86,8 +88,10 @@ static void emit_zeros(ts_rewriter *rewriter, const ts_site *site)
 
 // A plain store is logged before it is made and a load after, so a load never precedes in the log
 // the store that it saw.
-static uint32_t access_flags(const ts_instrument_options *options, const ts_site *site)
+static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
 {
+    const ts_instrument_options *options = &rewriter->options;
+    ts_stack_watch watch = rewriter->module->instructions[site->instruction].stack_watch;
     bool is_full = options->detail == TS_DETAIL_FULL, is_load = site->kind == TS_EVENT_LOAD;
     bool is_ordered = site->memory_order != TS_MEMORY_PLAIN;
     uint32_t flags = site->width | (is_load ? 0 : PROBE_WRITES);
@@ -98,14 +102,17 @@ static uint32_t access_flags(const ts_instrument_options *options, const ts_site
     flags |= site->kind == TS_EVENT_ATOMIC ? PROBE_ATOMIC : 0;
     flags |= is_ordered ? PROBE_ORDERED : 0;
     flags |= is_full || is_ordered || !is_load ? PROBE_VALUES : 0;
-    flags |= is_full && site->kind == TS_EVENT_STORE ? PROBE_LOGS_STACK : 0;
+    flags |= (is_full && site->kind == TS_EVENT_STORE) || watch == TS_STACK_ALWAYS
+                 ? PROBE_LOGS_STACK
+                 : 0;
+    flags |= watch == TS_STACK_IF_FILLED ? PROBE_LOGS_FILLED : 0;
     bool logs_later = is_ordered || (is_load && is_full) || options->is_forced;
     return flags | (logs_later && !site->base_size ? PROBE_LOGS_LATER : 0);
 }
 
 void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site)
 {
-    uint32_t flags = access_flags(&rewriter->options, site);
+    uint32_t flags = access_flags(rewriter, site);
     uint32_t logged_width = flags & PROBE_VALUES ? site->width : 0;
     bool is_store = site->kind == TS_EVENT_STORE;
     ts_emit_address(rewriter, site);
@@ -120,7 +127,7 @@ void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site)
 
 void ts_emit_access(ts_rewriter *rewriter, const ts_site *site)
 {
-    uint32_t flags = access_flags(&rewriter->options, site), skip = rewriter->label_count++;
+    uint32_t flags = access_flags(rewriter, site), skip = rewriter->label_count++;
     uint32_t logged_width = flags & PROBE_VALUES ? site->width : 0;
     ts_emit_access_check(rewriter, site);
     emit_zeros(rewriter, site);

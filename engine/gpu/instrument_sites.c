@@ -35,10 +35,16 @@ static void emit_note(ts_rewriter *rewriter, const ts_site *site)
 {
     const ts_module *module = rewriter->module;
     const ts_instruction *instruction = &module->instructions[site->instruction];
-    uint32_t skip = site->kind == TS_EVENT_LINE ? TS_NONE : open_guard(rewriter, instruction);
-    if (rewriter->options.filtered) {
+    uint32_t skip = TS_NONE;
+    if (site->kind == TS_EVENT_WATCH)
+        skip = ts_open_watch(rewriter, site);
+    else if (site->kind != TS_EVENT_LINE)
+        skip = open_guard(rewriter, instruction);
+    if (rewriter->options.filtered && site->kind == TS_EVENT_WATCH) {
+        ts_emit_filtered_watch(rewriter, site);
+    } else if (rewriter->options.filtered) {
         ts_emit_filtered_note(rewriter, site);
-    } else if (site->kind == TS_EVENT_VARIABLE) {
+    } else if (site->kind == TS_EVENT_VARIABLE || site->limit) {
         ts_emit_bits(rewriter, &module->functions[site->function], site->source_register);
         ts_emit(rewriter, "call __tilestep_note, (%u, %u, %%ts_bits);\n",
                 ts_site_number(rewriter, site), site->width > sizeof(uint32_t) ? 2 : 1);
@@ -217,8 +223,8 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
             bool follows = site->kind == TS_EVENT_RETURN || site->kind == TS_EVENT_VARIABLE;
             if (!ts_site_is_on(rewriter, site) || site->part)
                 continue;
-            if (!follows && site->kind != TS_EVENT_LINE && site->kind != TS_EVENT_CALL &&
-                site->kind != TS_EVENT_FENCE) {
+            if (!follows && site->kind != TS_EVENT_LINE && site->kind != TS_EVENT_WATCH &&
+                site->kind != TS_EVENT_CALL && site->kind != TS_EVENT_FENCE) {
                 replace_operation(rewriter, site);
                 continue;
             }

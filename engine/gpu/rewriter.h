@@ -23,6 +23,7 @@ typedef struct ts_rewriter {
     ts_buffer text; // what is emitted goes to the latest edit
     uint32_t label_count;
     ts_shared_spacing spacing;
+    bool has_leaks; // a filtered kernel calls a function whose frame may outlive it
 } ts_rewriter;
 
 // Begins an edit. Edits at one place keep their order.
@@ -101,12 +102,23 @@ void ts_emit_shared_padding(ts_rewriter *rewriter, const bool *reached);
 void ts_emit_filtered_entry(ts_rewriter *rewriter, const ts_function *function);
 void ts_emit_filtered_note(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_filtered_operation(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_doubt_unless_ok(ts_rewriter *rewriter, const ts_site *site);
 void ts_drop_debug_information(ts_buffer *ptx);
+
+// In filter/watches.c. The last follows its load.
+void ts_emit_filtered_slots(ts_rewriter *rewriter, const ts_function *function);
+void ts_emit_filtered_watch(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_filler_check(ts_rewriter *rewriter, const ts_site *load);
 
 // More than TS_USUAL_REGISTERS only for a wide wgmma, whose registers cannot be spilled.
 uint32_t ts_registers_needed(const ts_module *module, const ts_function *function);
 
 // Edits the instructions, not the declarations.
 void ts_rewrite_instructions(ts_rewriter *rewriter, const ts_function *function);
+
+// In instrument_watches.c.
+// Sends lanes below a WATCH's limit to a label, which it returns; TS_NONE if all lanes report.
+uint32_t ts_open_watch(ts_rewriter *rewriter, const ts_site *site);
+void ts_emit_filling(ts_rewriter *rewriter, const ts_function *function);
 
 #endif

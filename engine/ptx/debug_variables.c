@@ -159,9 +159,13 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
     uint32_t symbol = location ? addressed_symbol(reader, location->block, &offset) : TS_NONE;
     ts_space space = symbol == TS_NONE ? TS_SPACE_LOCAL : reader->module->symbols[symbol].space;
     bool is_local = space == TS_SPACE_LOCAL || space == TS_SPACE_PARAM;
-    bool is_users = ts_source_of_file(reader->reading,
-                                      ts_entry_number(dwarf, entry, DW_AT_decl_file)) != TS_NONE;
+    uint32_t source =
+        ts_source_of_file(reader->reading, ts_entry_number(dwarf, entry, DW_AT_decl_file));
     const char *name = ts_entry_name(dwarf, entry);
+    // It is declared nowhere.
+    if (name && !strcmp(name, "this") && scope->is_outermost)
+        source = reader->module->functions[scope->function].location.source;
+    bool is_users = source != TS_NONE;
     if (!name || (is_local && parameter == TS_NONE && (!is_users || scope->function == TS_NONE)))
         return;
 
@@ -185,6 +189,7 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
                       .function = scope->function,
                       .scope_first = scope->first,
                       .scope_end = scope->end,
+                      .source = is_users ? source : 0,
                       .line = (uint32_t)ts_entry_number(dwarf, entry, DW_AT_decl_line),
                       .is_parameter = dwarf->entries.items[entry].tag == DW_TAG_formal_parameter,
                       .frame_offset = TS_NONE,

@@ -21,7 +21,8 @@ static void set_base(const ts_module *module, const ts_address_base *registers, 
         base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(module, function, base.anchor) : NULL;
     site->base_offset = variable ? variable->frame_offset : 0;
     site->base_size = (uint32_t)(variable ? variable->type->size : frame_size);
-    site->full_only = base.kind == TS_FROM_FRAME && (uint64_t)site->address->value < frame_size;
+    site->full_only = base.kind == TS_FROM_FRAME && (uint64_t)site->address->value < frame_size &&
+                      !module->instructions[site->instruction].stack_watch;
 }
 
 static bool describe_variable(const ts_module *module, const ts_site_key *key, ts_site *site)
@@ -40,17 +41,40 @@ static bool describe_variable(const ts_module *module, const ts_site_key *key, t
     return key->variable_offset < size;
 }
 
+static void describe_watch(const ts_ptx_reading *reading, const ts_site_key *key, ts_site *site)
+{
+    ts_watch wanted = {key->variable_key, key->instruction, key->source_register, .name = NULL};
+    const ts_watch *watch = reading->watches.count
+                                ? bsearch(&wanted, reading->watches.items, reading->watches.count,
+                                          sizeof wanted, ts_compare_watches)
+                                : NULL;
+    site->full_only = false;
+    if (!watch)
+        return;
+    site->watch = ts_arena_copy(&reading->module->arena, watch, sizeof *watch);
+    if (watch->kind != TS_WATCH_INDEX || watch->source_register == TS_NONE)
+        return;
+    const ts_register *index =
+        &reading->module->functions[site->function].registers[watch->source_register];
+    site->source_register = watch->source_register;
+    site->width = TS_MIN(ts_scalar_size(index->scalar), sizeof(uint64_t));
+    site->limit = watch->array->count;
+}
+
 static uint32_t next_part(const ts_module *module, const ts_instruction *instruction)
 {
     if (!instruction->site_count)
         return 0;
     const ts_site *last = &module->sites[instruction->first_site + instruction->site_count - 1];
-    return last->kind == TS_EVENT_LINE ? 0 : last->part + 1;
+    return last->kind == TS_EVENT_LINE || last->kind == TS_EVENT_WATCH ? 0 : last->part + 1;
 }
 
-static bool describe(const ts_module *module, const ts_address_base *registers,
+static bool describe(const ts_ptx_reading *reading, const ts_address_base *registers,
                      const ts_site_key *key, ts_site *site)
 {
+    const ts_module *module = reading->module;
+    const ts_function *function =
+        &module->functions[module->instructions[key->instruction].function];
     const ts_instruction *instruction = &module->instructions[key->instruction];
     *site = (ts_site){.kind = key->kind,
                       .instruction = key->instruction,
@@ -62,7 +86,12 @@ static bool describe(const ts_module *module, const ts_address_base *registers,
     ts_call call;
     switch (key->kind) {
     case TS_EVENT_ENTER:
-        return key->instruction == module->functions[site->function].first;
+        site->full_only =
+            !function->has_unwritten && !function->may_leak_frame && !function->watched_slots;
+        return key->instruction == function->first;
+    case TS_EVENT_WATCH:
+        describe_watch(reading, key, site);
+        return true;
     case TS_EVENT_LINE:
         return true;
     case TS_EVENT_VARIABLE:
@@ -82,11 +111,11 @@ static bool describe(const ts_module *module, const ts_address_base *registers,
 }
 
 // Among the sites of one instruction.
-enum { OWN_RANK = 2 };
+enum { OWN_RANK = 3 };
 static int rank(uint32_t kind)
 {
-    static const ts_event_kind order[] = {TS_EVENT_ENTER, TS_EVENT_LINE, TS_EVENT_CALL,
-                                          TS_EVENT_RETURN, TS_EVENT_VARIABLE};
+    static const ts_event_kind order[] = {TS_EVENT_ENTER, TS_EVENT_LINE,   TS_EVENT_WATCH,
+                                          TS_EVENT_CALL,  TS_EVENT_RETURN, TS_EVENT_VARIABLE};
     for (size_t i = 0; i < TS_COUNT(order); i++)
         if (order[i] == kind)
             return (int)i;
@@ -98,6 +127,7 @@ static bool follows(const ts_site_key *key, const ts_site_key *before)
     if (key->instruction != before->instruction)
         return key->instruction > before->instruction;
     return rank(key->kind) > rank(before->kind) || key->kind == TS_EVENT_VARIABLE ||
+           (key->kind == TS_EVENT_WATCH && before->kind == TS_EVENT_WATCH) ||
            (rank(key->kind) == OWN_RANK && rank(before->kind) == OWN_RANK);
 }
 
@@ -130,7 +160,7 @@ bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error)
             registers = ts_trace_registers(module, &module->functions[traced_function]);
         }
         if (!ts_spend(module, module->functions[traced_function].variable_count) ||
-            !describe(module, registers, key, &module->sites[index]))
+            !describe(reading, registers, key, &module->sites[index]))
             break;
         attach(module, index);
     }

@@ -3,7 +3,7 @@
 
 #include "ptx/stages.h"
 
-uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number)
+static const ts_file *file_numbered(const ts_ptx_reading *reading, uint64_t number)
 {
     const ts_file *file = NULL;
     // nvcc numbers its files in order.
@@ -12,7 +12,21 @@ uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number)
     for (size_t i = 0; !file && number && i < reading->files.count; i++)
         if (reading->files.items[i].number == number)
             file = &reading->files.items[i];
+    return file;
+}
+
+uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number)
+{
+    const ts_file *file = file_numbered(reading, number);
     return file ? file->source : TS_NONE;
+}
+
+static ts_author author_of(const ts_file *file)
+{
+    if (file && file->source != TS_NONE)
+        return TS_BY_USER;
+    bool is_arithmetic = file && (strstr(file->path, "/cuda_fp") || strstr(file->path, "/cuda_bf"));
+    return is_arithmetic ? TS_BY_ARITHMETIC_HEADER : TS_BY_LIBRARY;
 }
 
 // Library code that was inlined keeps the line of the user's code before it.
@@ -46,6 +60,8 @@ void ts_resolve_locations(ts_ptx_reading *reading)
             location = marked_location(reading, mark, location);
         }
         instruction->location = location;
+        instruction->author =
+            own_source ? TS_BY_USER : author_of(file_numbered(reading, mark->file));
         if (location.line && !function->is_user) {
             function->is_user = true;
             function->location = location;

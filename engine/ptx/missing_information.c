@@ -116,6 +116,7 @@ static void complete_kernel(ts_ptx_reading *reading, uint32_t index, bool has_va
                                   .function = index,
                                   .scope_first = kernel->first,
                                   .scope_end = kernel->end,
+                                  .source = kernel->location.source,
                                   .line = kernel->location.line,
                                   .is_parameter = true,
                                   .frame_offset = TS_NONE,

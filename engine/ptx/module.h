@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 #include "base/bounds.h"
-#include "types/type.h"
+#include "ptx/watch.h"
 
 // Recordings store the numbers of ts_space and ts_event_kind: add to the end only.
 typedef enum ts_space {
@@ -111,6 +111,12 @@ typedef struct ts_operand {
     ts_span span;
 } ts_operand;
 
+typedef enum ts_author {
+    TS_BY_USER,
+    TS_BY_ARITHMETIC_HEADER, // the operators of half, bf16 and fp8
+    TS_BY_LIBRARY,
+} ts_author;
+
 typedef struct ts_instruction {
     const char *name;             // "ld.global.v4.f32"
     const char *opcode;           // "ld"
@@ -119,7 +125,11 @@ typedef struct ts_instruction {
     uint32_t modifier_count, operand_count;
     uint32_t guard; // a predicate register, or TS_NONE
     bool guard_negated;
-    bool starts_line; // a .loc directive stands right before it
+    bool starts_line;    // a .loc directive stands right before it
+    uint8_t author;      // a ts_author, whichever line it was inlined at
+    uint8_t stack_watch; // a ts_stack_watch
+    // Of a watched load: its ts_value_use, and how many aligned bytes make an unwritten value.
+    uint8_t loaded_use, loaded_grain;
     uint32_t function;
     ts_location location;
     uint32_t first_site, site_count; // in the order in which they report
@@ -185,6 +195,9 @@ typedef struct ts_function {
     uint32_t max_threads; // from __launch_bounds__, or 0
     uint32_t cluster[3];  // from __cluster_dims__, or zeros
     uint32_t first_variable, variable_count;
+    bool has_unwritten;     // some variable starts unwritten
+    bool may_leak_frame;    // a pointer into its frame may outlive the call
+    uint32_t watched_slots; // see ts_watch
     ts_location location;
     ts_span span, body; // `body` runs from brace to brace
 } ts_function;
@@ -196,8 +209,9 @@ typedef struct ts_variable {
     uint32_t key; // names it in recordings: the offset of its debug entry
     uint32_t function;
     uint32_t scope_first, scope_end; // the instructions in which its name is in scope
-    uint32_t line;
+    uint32_t source, line;
     bool is_parameter;
+    bool starts_unwritten; // it is in the frame and has no initialiser, so ENTER fills it
     uint32_t frame_offset; // where it lives in the function's frame; TS_NONE if in registers
     // What a variable in registers holds until its first event, if anything:
     uint32_t kernel_parameter; // a symbol, or TS_NONE
@@ -257,7 +271,7 @@ typedef enum ts_sync {
 } ts_sync;
 
 // A place at which both back ends report an event. An instruction's sites stand in this order:
-// LINE, which ignores the guard; the instruction's own; RETURN; VARIABLEs.
+// LINE, which ignores the guard; WATCHes; the instruction's own; RETURN; VARIABLEs.
 typedef struct ts_site {
     ts_event_kind kind;
     uint32_t instruction, function;
@@ -268,6 +282,11 @@ typedef struct ts_site {
 
     // VARIABLE: the low `width` bytes of `source_register` go to `variable_offset`.
     uint32_t variable, variable_offset, source_register;
+
+    // WATCH: reported by the lanes whose `source_register`, unsigned, is `limit` or more, with its
+    // `width` bytes as data; or by all, with none, if `width` is 0. It ignores the guard.
+    const ts_watch *watch; // NULL if a recording has a site that is no longer placed
+    uint64_t limit;
 
     // LOAD, STORE, ATOMIC. FENCE and SYNC have `memory_order` and `scope`.
     const ts_operand *address; // or a tensor map with coordinates, or a wgmma descriptor
@@ -307,7 +326,7 @@ typedef struct ts_source {
 // What a recording keeps of a site, so that it outlives changes to where sites are placed.
 typedef struct ts_site_key {
     uint32_t kind, instruction;
-    uint32_t variable_key, variable_offset, source_register; // VARIABLE only, else 0
+    uint32_t variable_key, variable_offset, source_register; // of a VARIABLE or a WATCH, else 0
 } ts_site_key;
 
 // Everything that a program is made from, and all that a recording stores of it.
@@ -333,9 +352,10 @@ typedef struct ts_module {
     ts_site *sites;
     uint32_t source_count, function_count, instruction_count, symbol_count, variable_count,
         site_count;
-    uint32_t arch; // 80 for sm_80
-    bool is_debug; // built with -G
-    uint64_t cost; // of reading it, as TS_MAX_MODULE_COST counts
+    uint32_t watched_groups; // see ts_watch
+    uint32_t arch;           // 80 for sm_80
+    bool is_debug;           // built with -G
+    uint64_t cost;           // of reading it, as TS_MAX_MODULE_COST counts
     ts_arena arena;
 } ts_module;
 

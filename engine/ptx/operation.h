@@ -10,6 +10,10 @@
 bool ts_describe_operation(const ts_module *module, const ts_instruction *instruction,
                            ts_site *site);
 
+// Whether a check can account for all that the instruction does.
+bool ts_is_known_instruction(const ts_module *module, const ts_instruction *instruction);
+bool ts_is_blackwell_instruction(const ts_instruction *instruction);
+
 // What an instruction's modifiers say.
 void ts_describe_ordering(const ts_instruction *instruction, ts_memory_order usual_order,
                           ts_scope usual_scope, ts_site *site);

@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ptx/address_base.h"
 #include "ptx/line_steps.h"
 #include "ptx/operation.h"
-#include "ptx/stages.h"
+#include "ptx/watching.h"
 
 typedef struct placer {
     const ts_ptx_reading *reading;
@@ -13,13 +12,8 @@ typedef struct placer {
     bool *is_reported; // per instruction: its own operation gets a site
     bool *reports;     // per function: it, or one that it calls, has a site
     TS_VECTOR(ts_site_key) keys;
+    size_t next_watch;
 } placer;
-
-// The holdings of one function, chained by register.
-typedef struct holders {
-    const ts_holding *holdings;
-    uint32_t *first, *next;
-} holders;
 
 // Stack traffic matters only where it changes one of the user's variables or can go astray.
 static bool access_matters(const ts_module *module, const ts_function *function,
@@ -51,6 +45,7 @@ static void find_operations(placer *placer, uint32_t index)
             continue;
         placer->is_reported[i] =
             !ts_is_access(site.kind) || site.agent != TS_AGENT_THREAD ||
+            module->instructions[i].stack_watch ||
             access_matters(module, function, &site,
                            ts_operand_base(module, function, registers, site.address));
         placer->reports[index] |= placer->is_reported[i];
@@ -79,52 +74,17 @@ static bool mark_calls(placer *placer)
     return changed;
 }
 
-// Holdings are in the order of their variables, and a function's variables stand together.
-static size_t first_holding_from(const ts_ptx_reading *reading, uint32_t variable)
-{
-    size_t low = 0, high = reading->holdings.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (reading->holdings.items[middle].variable < variable)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static holders chain_holdings(const ts_ptx_reading *reading, const ts_function *function)
-{
-    size_t begin = first_holding_from(reading, function->first_variable);
-    size_t end = first_holding_from(reading, function->first_variable + function->variable_count);
-    uint32_t count = (uint32_t)(end - begin);
-    static const ts_holding none;
-    holders chains = {count ? reading->holdings.items + begin : &none,
-                      ts_alloc(function->register_count, sizeof(uint32_t)),
-                      ts_alloc(count, sizeof(uint32_t))};
-    memset(chains.first, 0xff, function->register_count * sizeof(uint32_t));
-    for (uint32_t i = count; i--;) {
-        uint32_t *first = &chains.first[chains.holdings[i].source_register];
-        if (*first != TS_NONE &&
-            !memcmp(&chains.holdings[*first], &chains.holdings[i], sizeof(ts_holding)))
-            continue;
-        chains.next[i] = *first;
-        *first = i;
-    }
-    return chains;
-}
-
 // Where branches meet, the compiler copies a variable between two of its own registers.
-static bool merely_moves(const holders *chains, const ts_instruction *instruction,
-                         const ts_holding *holding)
+static bool merely_moves(const ts_ptx_reading *reading, const ts_register_map *map,
+                         const ts_instruction *instruction, const ts_holding *holding)
 {
     if (strcmp(instruction->opcode, "mov") != 0 || instruction->operand_count != 2 ||
         instruction->operands[1].kind != TS_OPERAND_REGISTER)
         return false;
-    uint32_t source = chains->first[instruction->operands[1].index];
-    return source != TS_NONE && chains->next[source] == TS_NONE &&
-           chains->holdings[source].variable == holding->variable &&
-           chains->holdings[source].offset == holding->offset;
+    const ts_holding *source =
+        ts_chained_holding(reading, map, map->first_holding[instruction->operands[1].index]);
+    return source && !ts_next_holding(reading, map, source) &&
+           source->variable == holding->variable && source->offset == holding->offset;
 }
 
 static void add_key(placer *placer, ts_event_kind kind, uint32_t instruction)
@@ -132,7 +92,7 @@ static void add_key(placer *placer, ts_event_kind kind, uint32_t instruction)
     TS_PUSH(placer->keys, (ts_site_key){.kind = kind, .instruction = instruction});
 }
 
-static void add_variable_keys(placer *placer, const holders *chains, uint32_t index)
+static void add_variable_keys(placer *placer, const ts_register_map *map, uint32_t index)
 {
     const ts_instruction *instruction = &placer->module->instructions[index];
     uint32_t count;
@@ -140,11 +100,10 @@ static void add_variable_keys(placer *placer, const holders *chains, uint32_t in
     for (uint32_t k = 0; k < count; k++) {
         if (written[k].kind != TS_OPERAND_REGISTER)
             continue;
-        for (uint32_t at = chains->first[written[k].index]; at != TS_NONE; at = chains->next[at]) {
-            const ts_holding *holding = &chains->holdings[at];
+        TS_EACH_HOLDING (holding, placer->reading, map, written[k].index) {
             if (!ts_spend(placer->reading->module, sizeof(ts_site_key)))
                 return;
-            if (!merely_moves(chains, instruction, holding))
+            if (!merely_moves(placer->reading, map, instruction, holding))
                 TS_PUSH(placer->keys,
                         (ts_site_key){TS_EVENT_VARIABLE, index,
                                       placer->module->variables[holding->variable].key,
@@ -153,15 +112,29 @@ static void add_variable_keys(placer *placer, const holders *chains, uint32_t in
     }
 }
 
+static void add_watch_keys(placer *placer, uint32_t index)
+{
+    for (; placer->next_watch < placer->reading->watches.count; placer->next_watch++) {
+        const ts_watch *watch = &placer->reading->watches.items[placer->next_watch];
+        if (watch->instruction != index)
+            return;
+        TS_PUSH(placer->keys,
+                (ts_site_key){TS_EVENT_WATCH, index, watch->kind, 0, watch->source_register});
+    }
+}
+
 static void add_function_keys(placer *placer, const ts_function *function)
 {
-    holders chains = chain_holdings(placer->reading, function);
+    ts_register_map map = {0};
+    if (function->variable_count)
+        map = ts_map_registers(placer->reading, function);
     bool *steps = ts_find_line_steps(placer->module, function);
     if (function->is_user || function->is_kernel)
         add_key(placer, TS_EVENT_ENTER, function->first);
     for (uint32_t i = function->first; i < function->end; i++) {
         if (steps[i - function->first])
             add_key(placer, TS_EVENT_LINE, i);
+        add_watch_keys(placer, i);
         for (uint32_t part = 0; placer->is_reported[i]; part++) {
             ts_site site = {.part = part};
             if (!ts_describe_operation(placer->module, &placer->module->instructions[i], &site))
@@ -170,11 +143,11 @@ static void add_function_keys(placer *placer, const ts_function *function)
             if (site.kind == TS_EVENT_CALL)
                 add_key(placer, TS_EVENT_RETURN, i);
         }
-        add_variable_keys(placer, &chains, i);
+        if (function->variable_count)
+            add_variable_keys(placer, &map, i);
     }
     free(steps);
-    free(chains.first);
-    free(chains.next);
+    ts_register_map_free(&map);
 }
 
 void ts_place_sites(ts_ptx_reading *reading)
@@ -186,6 +159,8 @@ void ts_place_sites(ts_ptx_reading *reading)
                      .reports = ts_alloc(module->function_count, sizeof(bool))};
     for (uint32_t i = 0; i < module->function_count; i++)
         find_operations(&placer, i);
+    for (size_t i = 0; i < reading->watches.count; i++)
+        placer.reports[module->instructions[reading->watches.items[i].instruction].function] = true;
     while (mark_calls(&placer) && ts_spend(module, module->instruction_count))
         continue;
     for (uint32_t next = 0; next < module->instruction_count;) {

@@ -73,7 +73,10 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
         return false;
     ts_guess_missing_information(reading);
     keep_variables(reading);
-    if (!reading->module->input.site_keys)
+    const ts_module_input *input = &reading->module->input;
+    if (!input->site_keys || input->site_key_count)
+        ts_find_watches(reading);
+    if (!input->site_keys)
         ts_place_sites(reading);
     return ts_describe_sites(reading, error);
 }
@@ -96,6 +99,7 @@ ts_module *ts_module_read(const ts_module_input *input, ts_error *error)
     free(reading.files.items);
     free(reading.variables.items);
     free(reading.holdings.items);
+    free(reading.watches.items);
     for (int i = 0; i < TS_SECTION_COUNT; i++)
         free(reading.sections[i].data);
     if (was_read)

@@ -40,6 +40,7 @@ typedef struct ts_ptx_reading {
     ts_buffer sections[TS_SECTION_COUNT];
     TS_VECTOR(ts_variable) variables;
     TS_VECTOR(ts_holding) holdings;
+    TS_VECTOR(ts_watch) watches; // in the order of ts_compare_watches
 } ts_ptx_reading;
 
 // A small text can call for far more memory or work than its size. Wherever that is so, a stage
@@ -58,9 +59,11 @@ void ts_place_asm_lines(ts_module *module);
 bool ts_read_debug_information(ts_ptx_reading *reading, ts_error *error);
 void ts_borrow_debug_information(ts_ptx_reading *reading, const ts_module *debug_build);
 void ts_guess_missing_information(ts_ptx_reading *reading);
+void ts_find_watches(ts_ptx_reading *reading);
 void ts_place_sites(ts_ptx_reading *reading); // makes the site keys, where the input has none
 bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error);
 
+int ts_compare_watches(const void *left, const void *right); // by instruction, kind and register
 uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number); // TS_NONE in a library
 // The name proper in "_Z6matmulPKf", "_ZN2ns6matmulEPKf" or "_ZZ6matmulPKfE4tile".
 const char *ts_unmangled(ts_arena *arena, const char *mangled);

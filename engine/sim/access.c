@@ -104,6 +104,16 @@ static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
                       op->width, turn->lanes);
 }
 
+static bool report_watched(sim_turn *turn, const sim_access *access, ts_event_kind kind,
+                           const sim_landing *landing, const uint8_t *bytes)
+{
+    if (landing->region != TS_REGION_LOCAL || !(landing->lanes & access->watched_lanes))
+        return true;
+    sim_landing watched = *landing;
+    watched.lanes &= access->watched_lanes;
+    return ts_sim_report_lanes(turn, access->site, kind, &watched, bytes, NULL);
+}
+
 bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8_t *bytes)
 {
     const uint32_t site = access->site;
@@ -116,6 +126,8 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
             continue;
         }
         transfer(&landing, bytes, access->width, false);
+        if (!report_watched(turn, access, TS_EVENT_LOAD, &landing, NULL))
+            return false;
         if (!is_in_region(&landing) || site == TS_NONE)
             continue;
         bool is_plain = turn->machine->module->sites[site].memory_order == TS_MEMORY_PLAIN;
@@ -149,6 +161,8 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
         if (!access->is_deferred)
             transfer(&landing, (uint8_t *)bytes, access->width, true);
         turn->machine->epoch += is_in_region(&landing);
+        if (!report_watched(turn, access, TS_EVENT_STORE, &landing, bytes))
+            return false;
         if (reports_as(turn, access->site, TS_EVENT_STORE) &&
             (is_in_region(&landing) || turn->warp->block->detail == TS_DETAIL_FULL) &&
             !ts_sim_report_lanes(turn, access->site, TS_EVENT_STORE, &landing,
@@ -160,9 +174,11 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
 
 bool ts_do_load(sim_turn *turn, const sim_op *op)
 {
-    if (op->may_be_on_stack && ts_sim_load_stack_row(turn, op))
+    uint32_t watched = op->stack_watch ? ts_sim_watched_lanes(turn, op) : 0;
+    if (!watched && op->may_be_on_stack && ts_sim_load_stack_row(turn, op))
         return true;
-    const sim_access access = access_of(turn, op);
+    sim_access access = access_of(turn, op);
+    access.watched_lanes = watched;
     lane_bytes found;
     if (!ts_sim_read(turn, &access, turn->lanes, found.at))
         return false;
@@ -173,9 +189,11 @@ bool ts_do_load(sim_turn *turn, const sim_op *op)
 bool ts_do_store(sim_turn *turn, const sim_op *op)
 {
     bool reports_stack = op->site != TS_NONE && turn->warp->block->detail == TS_DETAIL_FULL;
-    if (!reports_stack && op->may_be_on_stack && ts_sim_store_stack_row(turn, op))
+    uint32_t watched = op->stack_watch && !reports_stack ? ts_sim_watched_lanes(turn, op) : 0;
+    if (!reports_stack && !watched && op->may_be_on_stack && ts_sim_store_stack_row(turn, op))
         return true;
-    const sim_access access = access_of(turn, op);
+    sim_access access = access_of(turn, op);
+    access.watched_lanes = watched;
     lane_bytes values;
     size_t element_size = op->mode.bits / 8;
     for (size_t i = 0; i < op->element_count; i++)

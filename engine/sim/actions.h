@@ -6,6 +6,7 @@
 
 // execute.c
 sim_action ts_do_jump, ts_do_branch, ts_do_report, ts_do_refuse;
+sim_action ts_do_watch, ts_do_fill;
 // calls.c
 sim_action ts_do_call, ts_do_return, ts_do_exit;
 // stack.c

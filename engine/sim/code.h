@@ -54,7 +54,8 @@ struct sim_op {
     uint8_t out_count, element_count;
     uint8_t width; // bytes that an access moves per lane
     bool may_be_on_stack;
-    uint8_t space; // that an access names
+    uint8_t stack_watch; // a ts_stack_watch
+    uint8_t space;       // that an access names
 };
 
 SIM_INLINE size_t sim_input_count(const sim_op *op)

@@ -1,11 +1,25 @@
 // Decodes functions: their frames, guards, labels and sites. Instruction families do the rest.
 #include <stdlib.h>
 
+#include "ptx/operation.h"
 #include "sim/decoder.h"
 
 #define SITE_KIND(kind) (1U << TS_EVENT_##kind)
 
 enum { STACK_ALIGNMENT = 16 };
+
+static void emit_filling(sim_decoder *decoder, sim_ref frame)
+{
+    const ts_function *function = decoder->function;
+    for (uint32_t i = 0; i < function->variable_count; i++) {
+        const ts_variable *variable = &decoder->module->variables[function->first_variable + i];
+        if (variable->starts_unwritten)
+            ts_sim_emit(decoder, (sim_op){.action = ts_do_fill,
+                                          .in = {frame},
+                                          .base_offset = variable->frame_offset,
+                                          .base_size = (uint32_t)variable->type->size});
+    }
+}
 
 static void emit_report(sim_decoder *decoder, uint32_t site_index)
 {
@@ -15,9 +29,14 @@ static void emit_report(sim_decoder *decoder, uint32_t site_index)
         ts_operand source = {.kind = TS_OPERAND_REGISTER, .index = site->source_register};
         ts_sim_elements(decoder, &source, false, op.in, site->width > sizeof(uint64_t) ? 2 : 1);
         op.width = (uint8_t)TS_MIN(site->width, 2 * sizeof(uint64_t));
+    } else if (site->kind == TS_EVENT_WATCH) {
+        ts_operand source = {.kind = TS_OPERAND_REGISTER, .index = site->source_register};
+        op = (sim_op){.action = ts_do_watch, .offset = site->limit, .width = (uint8_t)site->width};
+        op.in[0] = site->width ? ts_sim_source(decoder, &source) : SIM_ZERO;
     } else if (site->kind == TS_EVENT_ENTER && decoder->function->frame != TS_NONE) {
         sim_ref frame = ts_sim_symbol_address(decoder, decoder->function->frame, 0);
         op.in[0] = ts_sim_emit_value(decoder, (sim_op){.compute = ts_op_to_generic, .in = {frame}});
+        emit_filling(decoder, op.in[0]);
     }
     decoder->site = site_index;
     ts_sim_emit_at_site(decoder, op, site->kind);
@@ -33,7 +52,8 @@ static void emit_reports(sim_decoder *decoder, uint32_t kinds)
 
 static void find_own_sites(sim_decoder *decoder)
 {
-    const uint32_t others = SITE_KIND(LINE) | SITE_KIND(RETURN) | SITE_KIND(VARIABLE);
+    const uint32_t others =
+        SITE_KIND(LINE) | SITE_KIND(WATCH) | SITE_KIND(RETURN) | SITE_KIND(VARIABLE);
     const ts_instruction *instruction = decoder->instruction;
     decoder->site = TS_NONE;
     decoder->site_count = 0;
@@ -71,12 +91,9 @@ static void emit_guard(sim_decoder *decoder, uint32_t target, bool taken_if)
 
 static void refuse_unknown(sim_decoder *decoder)
 {
-    static const char *const blackwell[] = {"tcgen05", "clusterlaunchcontrol"};
-    const ts_instruction *instruction = decoder->instruction;
-    for (size_t i = 0; i < TS_COUNT(blackwell); i++)
-        if (strcmp(instruction->opcode, blackwell[i]) == 0)
-            ts_sim_refuse(decoder, "it is an instruction of Blackwell (sm_100), and those are not "
-                                   "supported");
+    if (ts_is_blackwell_instruction(decoder->instruction))
+        ts_sim_refuse(decoder,
+                      "it is an instruction of Blackwell (sm_100), and those are not supported");
     ts_sim_refuse(decoder, "this instruction is not supported");
 }
 
@@ -111,7 +128,7 @@ static void decode_instruction(sim_decoder *decoder, uint32_t index)
     decoder->form = cached_form(decoder, instruction);
     decoder->mode = ts_sim_instruction_mode(instruction);
 
-    emit_reports(decoder, SITE_KIND(LINE));
+    emit_reports(decoder, SITE_KIND(LINE) | SITE_KIND(WATCH));
     size_t first = decoder->listing->ops.count;
     bool is_guarded = instruction->guard != TS_NONE;
     if (is_guarded && decoder->form && decoder->form->decode == ts_decode_branch &&
@@ -311,7 +328,8 @@ const sim_listing *ts_sim_listing(sim_code *code, ts_detail detail)
     for (size_t i = 0; i < full->ops.count; i++) {
         const sim_op *op = &full->ops.items[i];
         moved[i] = (uint32_t)listing->ops.count;
-        if ((op->action != ts_do_report && op->action != ts_do_report_slot) ||
+        if ((op->action != ts_do_report && op->action != ts_do_report_slot &&
+             op->action != ts_do_watch) ||
             (detail == TS_DETAIL_CHECK && !module->sites[op->site].full_only))
             TS_PUSH(listing->ops, *op);
     }

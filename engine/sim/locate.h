@@ -14,6 +14,7 @@ typedef struct sim_access {
     uint32_t width;                  // bytes per lane
     uint32_t alignment;              // a power of two
     ts_space space;                  // that the instruction names
+    uint32_t watched_lanes;          // that report it even if it lands on the stack
     bool writes;
     bool is_deferred; // a store that is only checked and reported for now
 } sim_access;
@@ -67,5 +68,8 @@ SIM_INLINE uint8_t *sim_cell(const sim_landing *landing, size_t lane)
 {
     return landing->bytes + landing->offsets.lane[lane];
 }
+
+// The lanes of a load or a store with a stack watch that must report it.
+uint32_t ts_sim_watched_lanes(const sim_turn *turn, const sim_op *op);
 
 #endif

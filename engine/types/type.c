@@ -85,6 +85,19 @@ bool ts_holds_pointer(const ts_type *type)
     return type->kind == TS_TYPE_POINTER;
 }
 
+bool ts_is_padding(const ts_type *type, uint64_t offset)
+{
+    if (type->kind == TS_TYPE_ARRAY)
+        return type->element->size && ts_is_padding(type->element, offset % type->element->size);
+    if (type->kind != TS_TYPE_STRUCT)
+        return false;
+    for (const ts_field *field = type->fields; field < type->fields + type->count; field++)
+        if (offset - field->offset < field->type->size &&
+            !ts_is_padding(field->type, offset - field->offset))
+            return false;
+    return true;
+}
+
 static ts_leaf enter_element(ts_leaf array, uint64_t index, ts_buffer *path)
 {
     if (path)

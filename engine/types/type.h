@@ -46,6 +46,7 @@ typedef struct ts_leaf {
 } ts_leaf;
 uint64_t ts_leaf_count(const ts_type *type);
 bool ts_holds_pointer(const ts_type *type);
+bool ts_is_padding(const ts_type *type, uint64_t offset); // no member has that byte to itself
 const ts_type *ts_innermost_element(const ts_type *type); // the type itself, unless it is an array
 // `path`, if not NULL, gets the way there appended: "[3][7].re", or nothing for a scalar.
 ts_leaf ts_leaf_by_index(const ts_type *type, uint64_t index, ts_buffer *path);

@@ -130,6 +130,24 @@ PROBE_ENTRY void __tilestep_log_access(uint32_t mask, probe_record_type type, ui
     put_rows(lanes, position, after_rows, after);
 }
 
+PROBE_INLINE bool holds_filler(uint64_t address, uint32_t width)
+{
+    if (width == 1)
+        return *(const volatile uint8_t *)address == PROBE_FILLER;
+    bool holds = false;
+#pragma unroll 1
+    for (uint32_t at = 0; at < width; at += 2)
+        holds |= *(const volatile uint16_t *)(address + at) == PROBE_FILLER * 0x101;
+    return holds;
+}
+
+PROBE_INLINE bool logs_on_stack(uint64_t address, uint32_t flags)
+{
+    return __isLocal((void *)address) &&
+           (flags & PROBE_LOGS_STACK ||
+            (flags & PROBE_LOGS_FILLED && holds_filler(address, flags & PROBE_WIDTH_BITS)));
+}
+
 // Returns 0 if the access must be skipped, and otherwise a token for __tilestep_accessed: the
 // lanes that hold a lock together, or else any lanes.
 PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t address,
@@ -142,7 +160,7 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
     uint32_t bad = __ballot_sync(arrived, !allowed);
     uint32_t misaligned = __ballot_sync(arrived, !is_aligned(address, flags));
     uint32_t logged = __ballot_sync(arrived, allowed && is_traced() && !(flags & PROBE_UNLOGGED) &&
-                                                 (!is_private || flags & PROBE_LOGS_STACK));
+                                                 (!is_private || logs_on_stack(address, flags)));
     uint32_t private_lanes = __ballot_sync(arrived, is_private);
     // Touching the shared memory of a block that has gone would end the kernel.
     bool is_gone = allowed && owner_has_exited(address);
@@ -161,9 +179,11 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
     } else if (logged >> thread_number() % 32 & 1) {
         uint32_t mask = logged & ~gone & (is_private ? private_lanes : ~private_lanes);
         if (is_private || !(flags & PROBE_LOGS_LATER)) {
+            // A load from the stack is logged before it has a value.
+            uint32_t values = is_private && !(flags & PROBE_WRITES) ? 0 : PROBE_VALUES;
             __tilestep_log_access(mask, PROBE_RECORD_ACCESS, site,
-                                  flags & (PROBE_WIDTH_BITS | PROBE_VALUES), address, part0, part1,
-                                  part2, part3);
+                                  flags & (PROBE_WIDTH_BITS | values), address, part0, part1, part2,
+                                  part3);
         } else if (__tilestep.turns) {
             __tilestep_wait_for_turn(site);
         } else if (flags & PROBE_ORDERED) {

@@ -37,6 +37,8 @@ enum { PROBE_ONE_RUN = 5, PROBE_LISTED = 7 }; // splits
 enum { PROBE_MAX_STRING = 4096, PROBE_MAX_ARGUMENTS = 32 };
 #define PROBE_BAD_STRING 0xffffffffU // in place of a string's first word
 
+enum { PROBE_FILLER = 0xfe }; // TS_FILLER
+
 // An access's flags, above its width in bytes.
 enum probe_access_flags {
     PROBE_WIDTH_BITS = 0xff,
@@ -46,9 +48,10 @@ enum probe_access_flags {
     PROBE_VALUES = 1 << 11,     // its values are logged
     PROBE_LOGS_LATER = 1 << 12, // is logged after it is made
     PROBE_LOGS_STACK = 1 << 13,
-    PROBE_UNLOGGED = 1 << 14,   // is only checked
-    PROBE_PIECE = 1 << 15,      // of a matrix: however wide, it need only be aligned to 16 bytes
-    PROBE_MISALIGNED = 1 << 16, // by a rule of its instruction
+    PROBE_UNLOGGED = 1 << 14,    // is only checked
+    PROBE_PIECE = 1 << 15,       // of a matrix: however wide, it need only be aligned to 16 bytes
+    PROBE_MISALIGNED = 1 << 16,  // by a rule of its instruction
+    PROBE_LOGS_FILLED = 1 << 24, // is logged on the stack if it finds PROBE_FILLER there
 };
 
 // A block's rank in its cluster stands in the addresses of its shared memory, from this bit on.

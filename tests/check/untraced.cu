@@ -1,13 +1,9 @@
-// A correct kernel whose shared memory is filled by an instruction that has no site.
-#include <cuda_pipeline.h>
+// A correct kernel that, if asked to, runs an instruction whose effects no check knows.
 
 // check: --block 32 --arg a=iota:32
-__global__ void asynchronous_copy(int *a)
+__global__ void discards(int *a, int *spare, int is_taken)
 {
-    __shared__ int box[32];
-    __pipeline_memcpy_async(&box[threadIdx.x], &a[threadIdx.x], sizeof(int));
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
-    __syncthreads();
-    a[threadIdx.x] = box[31 - threadIdx.x];
+    if (is_taken)
+        asm volatile("discard.global.L2 [%0], 128;" ::"l"(spare)); // !
+    a[threadIdx.x]++;
 }

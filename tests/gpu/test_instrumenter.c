@@ -10,12 +10,18 @@
 
 #ifdef TILESTEP_HAS_GPU
 
-static void assert_assembles(const char *path, bool optimize, ts_instrument_options options)
+static ts_module *compile(const char *path, bool optimize)
 {
     ts_error error = {0};
     ts_module *module = ts_compile(
         path, &(ts_compile_options){.arch = 90, .arch_suffix = 'a', .optimize = optimize}, &error);
     assert_succeeded(module, &error);
+    return module;
+}
+
+static void assert_module_assembles(const ts_module *module, ts_instrument_options options)
+{
+    ts_error error = {0};
     ts_instrumented instrumented;
     ts_instrument(module, &options, &instrumented);
 
@@ -28,7 +34,8 @@ static void assert_assembles(const char *path, bool optimize, ts_instrument_opti
     const char *command[] = {ptxas, "-c", "-arch=sm_90a", registers, "-o", "/dev/null", file, NULL};
     ts_buffer messages = {0};
     if (ts_spawn(command, &messages))
-        fail_msg("%s, instrumented into %s:\n%s", path, file, ts_buffer_text(&messages));
+        fail_msg("%s, instrumented into %s:\n%s", module->sources[0].path, file,
+                 ts_buffer_text(&messages));
     unlink(file);
     free(messages.data);
     free(registers);
@@ -37,6 +44,24 @@ static void assert_assembles(const char *path, bool optimize, ts_instrument_opti
     free(nvcc);
     free(folder);
     ts_instrumented_free(&instrumented);
+}
+
+static void assert_assembles(const char *path, bool optimize, ts_instrument_options options)
+{
+    ts_module *module = compile(path, optimize);
+    assert_module_assembles(module, options);
+    ts_module_free(module);
+}
+
+static void the_filters_watches_assemble(void **state)
+{
+    (void)state;
+    ts_module *module = compile("tests/check/locals.cu", false);
+    for (const ts_function *each = module->functions;
+         each < module->functions + module->function_count; each++)
+        if (each->is_kernel && !strstr(each->name, "heap"))
+            assert_module_assembles(module,
+                                    (ts_instrument_options){TS_DETAIL_CHECK, .filtered = each});
     ts_module_free(module);
 }
 
@@ -72,6 +97,7 @@ int main(void)
     require_nvcc();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_mode_assembles),
+        cmocka_unit_test(the_filters_watches_assemble),
         cmocka_unit_test(varied_kernels_assemble),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,6 +27,8 @@ static ts_touch_kind atomic_kind(const ts_site *site)
 static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
 {
     uint32_t flags = place_flags(site) | site->width << FILTER_WIDTH_SHIFT;
+    if (rewriter->has_leaks && ts_site_instruction(rewriter, site)->stack_watch == TS_STACK_ALWAYS)
+        flags |= FILTER_WATCHES_STACK;
     if (site->kind == TS_EVENT_ATOMIC)
         return flags | FILTER_IS_ATOMIC | atomic_kind(site);
     if (site->kind == TS_EVENT_STORE)
@@ -40,7 +42,7 @@ static uint32_t base_of(ts_rewriter *rewriter, const ts_site *site)
     return site->base_symbol == TS_NONE ? 0 : ts_slot_of(rewriter, site->base_symbol) + 1;
 }
 
-static void emit_doubt_unless_ok(ts_rewriter *rewriter, const ts_site *site)
+void ts_emit_doubt_unless_ok(ts_rewriter *rewriter, const ts_site *site)
 {
     ts_emit(rewriter, "@!%%ts_ok call __tilestep_filter_own_doubt, (%u, %u);\n",
             ts_site_number(rewriter, site), place_flags(site));
@@ -56,7 +58,7 @@ static void emit_stack_check(ts_rewriter *rewriter, const ts_site *site)
             "and.b64 %%ts_bits, %%ts_address, %u; setp.eq.and.u64 %%ts_ok, %%ts_bits, 0, %%ts_ok;\n"
             "mov.b32 %%ts_token, 0;\n",
             site->width, site->base_size, site->base_size, site->width - 1);
-    emit_doubt_unless_ok(rewriter, site);
+    ts_emit_doubt_unless_ok(rewriter, site);
 }
 
 static void emit_call_verdict(ts_rewriter *rewriter)
@@ -80,6 +82,7 @@ static void emit_access(ts_rewriter *rewriter, const ts_site *site)
     for (uint32_t i = 0;
          site->kind != TS_EVENT_STORE && site->value && i < TS_MAX(site->value->count, 1U); i++)
         ts_emit_zero(rewriter, site, site->value->count ? &site->value->items[i] : site->value);
+    ts_emit_filler_check(rewriter, site);
 }
 
 static void emit_meeting(ts_rewriter *rewriter, const ts_site *site)
@@ -214,6 +217,8 @@ static void borrow_globals(ts_rewriter *rewriter, const ts_function *function)
 void ts_emit_filtered_entry(ts_rewriter *rewriter, const ts_function *function)
 {
     borrow_globals(rewriter, function);
+    ts_emit_filtered_slots(rewriter, function);
+    ts_emit_filling(rewriter, function);
     if (function->is_kernel)
         ts_emit(rewriter,
                 "call __tilestep_filter_begin_block, (); barrier.sync 0;\n"

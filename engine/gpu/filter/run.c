@@ -39,6 +39,15 @@ static bool learn_needs(ts_filtered_kernel *kernel, const ts_launch *launch, con
     return has_learnt;
 }
 
+// Only the host's checker knows the heap's blocks.
+static bool touched_heap(const ts_launch *launch, const uint32_t *needs)
+{
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        if (launch->regions[i].role == TS_ROLE_HEAP && needs[i])
+            return true;
+    return false;
+}
+
 typedef struct attempt {
     ts_status status;
     bool is_worth_another;
@@ -61,8 +70,9 @@ static attempt try_launch(ts_gpu *gpu, ts_filtered_kernel *kernel, const ts_laun
     gpu->driver.cuMemcpyDtoH(&gave_up, kernel->loaded.control + offsetof(probe_control, stop),
                              sizeof gave_up);
     gpu->driver.cuMemcpyDtoH(answers, gpu->filter->workspace, layout->end_of_answers);
-    attempt made = {status,
-                    learn_needs(kernel, launch, (const uint32_t *)(answers + layout->needs))};
+    const uint32_t *needs = (const uint32_t *)(answers + layout->needs);
+    gave_up |= touched_heap(launch, needs);
+    attempt made = {status, !touched_heap(launch, needs) && learn_needs(kernel, launch, needs)};
     if (gave_up || !ts_gather_results(gpu, launch, answers, request->arena, result)) {
         move_buffers(gpu, launch, IN_USE, BACKUP);
         kernel->is_hopeless = !made.is_worth_another;

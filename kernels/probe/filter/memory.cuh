@@ -168,25 +168,13 @@ PROBE_INLINE void remember_copy(cell_run cells)
                                   (uint16_t)cells.count, clock.group};
 }
 
-PROBE_INLINE bool holds_filler(uint64_t address, uint32_t width)
-{
-    constexpr uint32_t filler = 0xfe;
-    bool found = width == 1 && *(const uint8_t *)address == filler;
-#pragma unroll 1
-    for (uint32_t at = 0; at + 1 < width; at += 2)
-        found |= *(const uint16_t *)(address + at) == (filler << 8 | filler);
-    return found;
-}
-
 // Memory that is in no region, and that no other thread can write.
 PROBE_ENTRY uint32_t __tilestep_filter_private(uint32_t site, uint32_t flags, uint64_t address)
 {
     bool is_local = __isLocal((void *)address);
     bool is_allowed = is_aligned(address, flags) &&
                       (is_local || (__isGridConstant((void *)address) && !writes(flags)));
-    if (!is_allowed || (is_local && flags & FILTER_WATCHES_STACK) ||
-        (is_local && flags & FILTER_WATCHES_FILLER &&
-         holds_filler(address, flags >> FILTER_WIDTH_SHIFT)))
+    if (!is_allowed || (is_local && flags & FILTER_WATCHES_STACK))
         __tilestep_filter_own_doubt(site, flags);
     return is_allowed;
 }

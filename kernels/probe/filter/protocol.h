@@ -7,11 +7,10 @@
 // An access's flags are ts_touch_flags, these, and its width in bytes from FILTER_WIDTH_SHIFT on.
 enum filter_flags {
     FILTER_IS_ATOMIC = 1 << 9,
-    FILTER_HAS_LINE = 1 << 10,       // otherwise its origin is the call into the library
-    FILTER_WATCHES_FILLER = 1 << 11, // a load that must not find an unwritten local
-    FILTER_WATCHES_STACK = 1 << 12,  // an access that must not land on the stack at all
-    FILTER_IS_MISALIGNED = 1 << 13,  // by a rule of its instruction
-    FILTER_IS_PIECE = 1 << 14,       // of a matrix: it need only be aligned to 16 bytes
+    FILTER_HAS_LINE = 1 << 10,      // otherwise its origin is the call into the library
+    FILTER_WATCHES_STACK = 1 << 12, // an access that must not land on the stack at all
+    FILTER_IS_MISALIGNED = 1 << 13, // by a rule of its instruction
+    FILTER_IS_PIECE = 1 << 14,      // of a matrix: it need only be aligned to 16 bytes
     FILTER_WIDTH_SHIFT = 16,
 };
 

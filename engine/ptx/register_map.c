@@ -1,0 +1,294 @@
+// Who writes and who reads each register, and what becomes of a value.
+#include <stdlib.h>
+#include <string.h>
+
+#include "ptx/watching.h"
+
+// Compilers copy a value a few times at most, and pass it through a few wrappers.
+enum { MAX_FOLLOWED = 32, MAX_CALL_DEPTH = 4, MAX_ARGUMENT_STORES = 4096 };
+
+static bool is(const ts_instruction *instruction, const char *opcode)
+{
+    return !strcmp(instruction->opcode, opcode);
+}
+
+static void visit_operand(const ts_operand *operand, void (*visit)(void *, uint32_t), void *context)
+{
+    if (operand->kind == TS_OPERAND_REGISTER)
+        visit(context, operand->index);
+    for (uint32_t i = 0; operand->items && i < operand->count; i++)
+        visit_operand(&operand->items[i], visit, context);
+}
+
+void ts_visit_sources(const ts_instruction *instruction, void (*visit)(void *context, uint32_t reg),
+                      void *context)
+{
+    uint32_t written;
+    ts_destinations(instruction, &written);
+    if (instruction->guard != TS_NONE)
+        visit(context, instruction->guard);
+    for (uint32_t i = written > 0; i < instruction->operand_count; i++)
+        visit_operand(&instruction->operands[i], visit, context);
+}
+
+typedef struct reader_listing {
+    ts_register_map *map;
+    uint32_t instruction;
+} reader_listing;
+
+static void count_reader(void *context, uint32_t reg)
+{
+    ((reader_listing *)context)->map->first_reader[reg]++;
+}
+
+static void list_reader(void *context, uint32_t reg)
+{
+    reader_listing *listing = context;
+    listing->map->readers[--listing->map->first_reader[reg]] = listing->instruction;
+}
+
+static void list_readers(ts_register_map *map)
+{
+    const ts_function *function = map->function;
+    reader_listing listing = {.map = map};
+    map->first_reader = ts_alloc(function->register_count + 1ULL, sizeof(uint32_t));
+    for (uint32_t i = function->first; i < function->end; i++)
+        ts_visit_sources(&map->module->instructions[i], count_reader, &listing);
+    for (uint32_t reg = 0; reg < function->register_count; reg++)
+        map->first_reader[reg + 1] += map->first_reader[reg];
+    map->readers = ts_alloc(map->first_reader[function->register_count], sizeof(uint32_t));
+    for (listing.instruction = function->end; listing.instruction-- > function->first;)
+        ts_visit_sources(&map->module->instructions[listing.instruction], list_reader, &listing);
+}
+
+static uint32_t *unset_indices(size_t count)
+{
+    return memset(ts_alloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
+static void list_writers(ts_register_map *map)
+{
+    const ts_function *function = map->function;
+    map->writer = unset_indices(function->register_count);
+    for (uint32_t i = 0; i < function->parameter_count; i++)
+        if (function->parameters[i].kind == TS_OPERAND_REGISTER)
+            map->writer[function->parameters[i].index] = TS_MANY_WRITERS;
+    for (uint32_t i = function->first; i < function->end; i++) {
+        uint32_t count;
+        const ts_operand *written = ts_destinations(&map->module->instructions[i], &count);
+        for (uint32_t k = 0; k < count; k++) {
+            if (written[k].kind != TS_OPERAND_REGISTER)
+                continue;
+            uint32_t *writer = &map->writer[written[k].index];
+            *writer = *writer == TS_NONE ? i : TS_MANY_WRITERS;
+        }
+    }
+}
+
+// Holdings are in the order of their variables, and a function's variables stand together.
+static size_t first_holding_from(const ts_ptx_reading *reading, uint32_t variable)
+{
+    size_t low = 0, high = reading->holdings.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (reading->holdings.items[middle].variable < variable)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void chain_holdings(const ts_ptx_reading *reading, ts_register_map *map)
+{
+    const ts_function *function = map->function;
+    map->holdings_before = first_holding_from(reading, function->first_variable);
+    size_t end = first_holding_from(reading, function->first_variable + function->variable_count);
+    map->first_holding = unset_indices(function->register_count);
+    map->next_holding = unset_indices(end - map->holdings_before);
+    for (uint32_t link = (uint32_t)(end - map->holdings_before); link--;) {
+        const ts_holding *holding = ts_chained_holding(reading, map, link);
+        uint32_t *first = &map->first_holding[holding->source_register];
+        if (*first != TS_NONE &&
+            !memcmp(ts_chained_holding(reading, map, *first), holding, sizeof *holding))
+            continue;
+        map->next_holding[link] = *first;
+        *first = link;
+    }
+}
+
+ts_register_map ts_map_registers(const ts_ptx_reading *reading, const ts_function *function)
+{
+    ts_register_map map = {.module = reading->module,
+                           .function = function,
+                           .bases = ts_trace_registers(reading->module, function)};
+    list_writers(&map);
+    list_readers(&map);
+    chain_holdings(reading, &map);
+    return map;
+}
+
+void ts_register_map_free(ts_register_map *map)
+{
+    free(map->bases);
+    free(map->writer);
+    free(map->first_reader);
+    free(map->readers);
+    free(map->first_holding);
+    free(map->next_holding);
+    *map = (ts_register_map){0};
+}
+
+const ts_instruction *ts_only_writer(const ts_register_map *map, uint32_t reg)
+{
+    return map->writer[reg] < TS_MANY_WRITERS ? &map->module->instructions[map->writer[reg]] : NULL;
+}
+
+static bool is_integer(const char *modifier)
+{
+    ts_scalar scalar = ts_scalar_named(modifier);
+    return scalar != TS_NO_SCALAR &&
+           (ts_scalar_kind(scalar) == TS_TYPE_SIGNED || ts_scalar_kind(scalar) == TS_TYPE_UNSIGNED);
+}
+
+uint32_t ts_copied_register(const ts_instruction *instruction)
+{
+    const ts_operand *operands = instruction->operands;
+    if (instruction->operand_count != 2 || operands[0].kind != TS_OPERAND_REGISTER ||
+        operands[1].kind != TS_OPERAND_REGISTER || instruction->guard != TS_NONE)
+        return TS_NONE;
+    bool resizes = is(instruction, "cvt") && instruction->modifier_count == 2 &&
+                   is_integer(instruction->modifiers[0]) && is_integer(instruction->modifiers[1]);
+    return resizes || is(instruction, "mov") ? operands[1].index : TS_NONE;
+}
+
+static bool stores_argument(const ts_instruction *instruction)
+{
+    return is(instruction, "st") && instruction->operand_count == 2 &&
+           ts_has_modifier(instruction, "param");
+}
+
+const ts_function *ts_receiving_function(const ts_module *module, uint32_t store,
+                                         uint32_t *argument)
+{
+    const ts_instruction *first = &module->instructions[store], *next = first;
+    // A function ends in a `ret`.
+    while (stores_argument(next) && next - first < MAX_ARGUMENT_STORES)
+        next++;
+    ts_call call;
+    if (next == first || !ts_call_parts(next, &call) || call.callee->kind != TS_OPERAND_FUNCTION)
+        return NULL;
+    for (*argument = 0; *argument < call.argument_count; ++*argument)
+        if (call.arguments[*argument].kind == first->operands[0].kind &&
+            call.arguments[*argument].index == first->operands[0].index)
+            return &module->functions[call.callee->index];
+    return NULL;
+}
+
+static bool names(const ts_operand *operand, uint32_t reg)
+{
+    for (uint32_t i = 0; operand->items && i < operand->count; i++)
+        if (names(&operand->items[i], reg))
+            return true;
+    return operand->kind == TS_OPERAND_REGISTER && operand->index == reg;
+}
+
+// These move bits about, and unwritten ones are often among those that they leave behind.
+static bool only_carries(const ts_instruction *instruction, uint32_t operand)
+{
+    return is(instruction, "mov") || is(instruction, "prmt") || is(instruction, "bfi") ||
+           ((is(instruction, "selp") || is(instruction, "slct")) && operand < 3) ||
+           (is(instruction, "shfl") && operand == 1);
+}
+
+static bool computes_with(const ts_instruction *instruction, uint32_t reg)
+{
+    uint32_t written;
+    ts_destinations(instruction, &written);
+    if (instruction->guard != TS_NONE || ts_copied_register(instruction) != TS_NONE)
+        return instruction->guard == reg;
+    for (uint32_t i = written > 0; i < instruction->operand_count; i++)
+        if (names(&instruction->operands[i], reg) && !only_carries(instruction, i) &&
+            !(is(instruction, "st") && i == 1))
+            return true;
+    return false;
+}
+
+// Whether a function computes with a scalar argument before it can decide not to, as fmaxf does.
+static bool computes_at_once(const ts_module *module, uint32_t store, unsigned depth)
+{
+    uint32_t argument, copies[MAX_FOLLOWED], count = 0;
+    const ts_function *callee = ts_receiving_function(module, store, &argument);
+    if (!callee || argument >= callee->parameter_count || depth == MAX_CALL_DEPTH)
+        return false;
+    const ts_operand *parameter = &callee->parameters[argument];
+    for (uint32_t at = callee->first; at < TS_MIN(callee->end, callee->first + MAX_FOLLOWED);
+         at++) {
+        const ts_instruction *next = &module->instructions[at];
+        const ts_operand *operands = next->operands;
+        bool takes = is(next, "ld") && next->operand_count == 2 &&
+                     operands[0].kind == TS_OPERAND_REGISTER &&
+                     operands[1].kind == parameter->kind && operands[1].index == parameter->index &&
+                     operands[1].value == module->instructions[store].operands[0].value;
+        for (uint32_t i = 0; i < count; i++) {
+            if (computes_with(next, copies[i]) ||
+                (stores_argument(next) && names(&operands[1], copies[i]) &&
+                 computes_at_once(module, at, depth + 1)))
+                return true;
+            takes |= ts_copied_register(next) == copies[i];
+        }
+        if (next->guard != TS_NONE || is(next, "bra") || is(next, "brx"))
+            break;
+        if (takes)
+            copies[count++] = operands[0].index;
+    }
+    return false;
+}
+
+static ts_value_use use_in_own_code(const ts_register_map *map, uint32_t index, uint32_t reg)
+{
+    const ts_instruction *instruction = &map->module->instructions[index];
+    if (computes_with(instruction, reg))
+        return TS_USE_COMPUTED;
+    if (!is(instruction, "st") || instruction->guard != TS_NONE)
+        return TS_USE_NONE;
+    if (stores_argument(instruction))
+        return computes_at_once(map->module, index, 0) ? TS_USE_COMPUTED : TS_USE_PASSED;
+    ts_address_base base =
+        ts_operand_base(map->module, map->function, map->bases, instruction->operands);
+    bool is_in_frame = (base.kind == TS_FROM_FRAME || base.kind == TS_FROM_SYMBOL) &&
+                       base.symbol == map->function->frame;
+    return is_in_frame || instruction->operands[1].items ? TS_USE_PASSED : TS_USE_STORED;
+}
+
+// Libraries work on whole tiles, unwritten tails and all.
+ts_value_use ts_use_by(const ts_register_map *map, uint32_t instruction, uint32_t reg)
+{
+    ts_value_use use = use_in_own_code(map, instruction, reg);
+    bool is_library = map->module->instructions[instruction].author != TS_BY_USER;
+    return is_library && use > TS_USE_PASSED ? TS_USE_PASSED : use;
+}
+
+ts_value_use ts_use_of(const ts_register_map *map, uint32_t reg)
+{
+    uint32_t copies[MAX_FOLLOWED] = {reg}, count = 1, budget = MAX_FOLLOWED * MAX_FOLLOWED;
+    ts_value_use most = TS_USE_NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        TS_EACH_READER (reader, map, copies[i]) {
+            const ts_instruction *instruction = &map->module->instructions[*reader];
+            if (!budget-- || most == TS_USE_COMPUTED)
+                return most;
+            if (ts_copied_register(instruction) == TS_NONE) {
+                most = TS_MAX(most, ts_use_by(map, *reader, copies[i]));
+                continue;
+            }
+            // Where paths meet, the copy may not be the value that is used.
+            uint32_t copy = instruction->operands[0].index;
+            if (map->writer[copy] == TS_MANY_WRITERS)
+                most = TS_MAX(most, TS_USE_PASSED);
+            else if (count < MAX_FOLLOWED)
+                copies[count++] = copy;
+        }
+    }
+    return most;
+}

@@ -1,0 +1,90 @@
+// The source's own words, for what compiles alike and means something else: `tile[0][i]` and
+// `(&tile[0][0])[i]`, or a variable with and without an initialiser.
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ptx/watching.h"
+
+enum { MAX_STATEMENT_BYTES = 2048 };
+
+struct ts_line_starts {
+    TS_VECTOR(size_t) offsets;
+};
+
+static const char *line_start(ts_statement_reader *reader, ts_location location)
+{
+    const ts_source *source = &reader->module->sources[location.source];
+    if (!reader->lines)
+        reader->lines = ts_alloc(reader->module->source_count, sizeof *reader->lines);
+    struct ts_line_starts *lines = &reader->lines[location.source];
+    for (size_t at = 0; at <= source->size && (at || !lines->offsets.count); at++)
+        if (!at || source->text[at - 1] == '\n')
+            TS_PUSH(lines->offsets, at);
+    return location.line - 1 < lines->offsets.count
+               ? source->text + lines->offsets.items[location.line - 1]
+               : "";
+}
+
+const char *ts_statement_at(ts_statement_reader *reader, ts_location location)
+{
+    if (!memcmp(&location, &reader->location, sizeof location))
+        return ts_buffer_text(&reader->text);
+    reader->location = location;
+    ts_buffer_clear(&reader->text);
+    bool has_ended = false;
+    for (const char *at = line_start(reader, location), *start = at;
+         *at && at - start < MAX_STATEMENT_BYTES && !(has_ended && *at == '\n');) {
+        const char *past = ts_skip_comment_or_string(at);
+        has_ended |= *at == ';' || *at == '{';
+        ts_buffer_add(&reader->text, past != at || isspace((unsigned char)*at) ? " " : at, 1);
+        at = past != at ? past : at + 1;
+    }
+    return ts_buffer_text(&reader->text);
+}
+
+void ts_statement_reader_close(ts_statement_reader *reader)
+{
+    for (uint32_t i = 0; reader->lines && i < reader->module->source_count; i++)
+        free(reader->lines[i].offsets.items);
+    free(reader->lines);
+    free(reader->text.data);
+}
+
+const char *ts_after_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = text; length && (at = strstr(at, word)); at++)
+        if ((at == text || !ts_is_word_letter(at[-1])) && !ts_is_word_letter(at[length]))
+            return at + length;
+    return NULL;
+}
+
+const char *ts_after_subscript(const char *text)
+{
+    text += strspn(text, " ");
+    if (*text != '[')
+        return NULL;
+    for (int depth = 0; *text; text++) {
+        depth += (*text == '[') - (*text == ']');
+        if (!depth)
+            return text + 1;
+    }
+    return NULL;
+}
+
+// A class's constructor may leave members out, so its arguments do not count.
+bool ts_has_initializer(ts_watcher *watcher, const ts_variable *variable)
+{
+    if (variable->is_parameter || variable->constant)
+        return true;
+    const char *statement =
+        ts_statement_at(&watcher->statements, (ts_location){variable->source, variable->line});
+    const char *rest = ts_after_word(statement, variable->name);
+    if (!rest)
+        return false;
+    while (ts_after_subscript(rest))
+        rest = ts_after_subscript(rest);
+    rest += strspn(rest, " ");
+    return *rest && strchr(variable->type->kind == TS_TYPE_STRUCT ? "={:" : "={:(", *rest);
+}

@@ -1,0 +1,337 @@
+// Faults within one thread, written as in faults.cu. Each kernel is right unless `bug` is set.
+#include <cub/block/block_reduce.cuh>
+#include <cuda_fp16.h>
+#include <mma.h>
+
+// check: --block 32 => uninitialized-read "reads sum"
+__global__ void scalar_sum(float *a, int bug)
+{
+    float sum;
+    if (!bug)
+        sum = 0;
+    for (int i = 0; i < 4; i++)
+        sum += a[64 + i]; // !
+    a[threadIdx.x] = sum;
+}
+
+// check: --block 32 => uninitialized-read "thread 20 reads v"
+__global__ void set_on_one_path(float *a, int bug)
+{
+    float v;
+    if (threadIdx.x < 20)
+        v = a[64 + threadIdx.x];
+    if (bug || threadIdx.x < 20)
+        a[threadIdx.x] = v; // !
+}
+
+// check: --block 32 => uninitialized-read "reads most"
+__global__ void running_maximum(float *a, int bug)
+{
+    float most;
+    if (!bug || threadIdx.x == 0)
+        most = -1;
+    for (int i = 0; i < 4; i++)
+        most = fmaxf(most, a[64 + i]); // !
+    a[threadIdx.x] = most;
+}
+
+// check: --block 32 => uninitialized-read "reads x"
+__global__ void broadcast(float *a, int bug)
+{
+    int x;
+    if (threadIdx.x == 32 * bug)
+        x = (int)a[64];
+    x = __shfl_sync(~0u, x, 0); // !
+    a[threadIdx.x] = (float)x;
+}
+
+// check: --block 64 => uninitialized-read "reads acc[0][1]"
+__global__ void register_tile(float *a, int bug)
+{
+    float acc[2][2];
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2 - bug; j++)
+            acc[i][j] = 0;
+    for (int k = 0; k < 16; k++)
+        acc[k / 2 % 2][k % 2] += a[64 + k]; // !
+    a[threadIdx.x] = acc[0][0] + acc[1][1];
+}
+
+__device__ void add_row(float *sums, const float *row)
+{
+    for (int i = 0; i < 4; i++)
+        sums[i] += row[i]; // !
+}
+
+// check: --block 32 => uninitialized-read "reads sums[0]"
+__global__ void tile_in_a_helper(float *a, int bug)
+{
+    float sums[4];
+    if (!bug)
+        memset(sums, 0, sizeof sums);
+    add_row(sums, a + 64); // !
+    a[threadIdx.x] = sums[3];
+}
+
+// check: --block 32 => uninitialized-read "reads total"
+__global__ void half_sum(float *a, int bug)
+{
+    __half total;
+    if (!bug)
+        total = __float2half(0);
+    for (int i = 0; i < 4; i++)
+        total += __float2half(a[64 + i]); // !
+    a[threadIdx.x] = __half2float(total);
+}
+
+// check: --block 32 => uninitialized-read "reads sum"
+__global__ void fragment(float *a, int bug)
+{
+    using namespace nvcuda::wmma;
+    nvcuda::wmma::fragment<matrix_a, 16, 16, 16, __half, row_major> left;
+    nvcuda::wmma::fragment<matrix_b, 16, 16, 16, __half, row_major> right;
+    nvcuda::wmma::fragment<accumulator, 16, 16, 16, float> sum;
+    fill_fragment(left, __float2half(1));
+    fill_fragment(right, __float2half(1));
+    if (!bug)
+        fill_fragment(sum, 0);
+    mma_sync(sum, left, right, sum); // !
+    a[threadIdx.x] = sum.x[0];
+}
+
+// check: --block 32 => uninitialized-read "tile[31]"
+__global__ void halves_in_shared_memory(float *a, int bug)
+{
+    __shared__ __half tile[32];
+    if (threadIdx.x < 32 - bug)
+        tile[threadIdx.x] = __float2half(a[threadIdx.x]);
+    __syncthreads();
+    a[threadIdx.x] = __half2float(tile[31 - threadIdx.x] * tile[0]); // !
+}
+
+struct Particle {
+    char kind;
+    unsigned is_fixed : 1, age : 7;
+    float mass, spare;
+};
+
+// check: --block 32 => uninitialized-read "reads p.spare"
+__global__ void struct_member(float *a, int bug)
+{
+    Particle p;
+    p.kind = 1;
+    p.is_fixed = 1;
+    p.mass = 2;
+    Particle copy = p;
+    ((Particle *)a)[threadIdx.x] = copy;
+    ((Particle *)a)[threadIdx.x] = p;
+    if (bug)
+        a[128 + threadIdx.x] = p.spare; // !
+}
+
+// check: --block 32 => uninitialized-read "reads bytes[6]"
+__global__ void data_like_the_filler(float *a, int bug)
+{
+    unsigned char bytes[8];
+    for (int i = 0; i < 8 - 2 * bug; i++)
+        bytes[i] = 0xfe;
+    for (int i = 0; i < 8; i++)
+        a[threadIdx.x] += bytes[i]; // !
+}
+
+__device__ int depth_sum(int n, int bug)
+{
+    int mine, kept[2];
+    if (n != 2 || !bug)
+        mine = n;
+    kept[n % 2] = n;
+    int below = n ? depth_sum(n - 1, bug) : 0;
+    return below + mine + kept[n % 2]; // !
+}
+
+// check: --block 32 => uninitialized-read "reads mine"
+__global__ void recursion(float *a, int bug)
+{
+    a[threadIdx.x] = (float)depth_sum(threadIdx.x % 4, bug); // !
+}
+
+// check: --block 32 => out-of-bounds "index 8 in a row of tile, which has 8 elements"
+__global__ void past_a_row(float *a, int bug)
+{
+    __shared__ float tile[5][8];
+    int row = threadIdx.x / 8, column = threadIdx.x % 8;
+    tile[row][column] = a[threadIdx.x];
+    tile[4][column] = 0;
+    __syncthreads();
+    a[threadIdx.x] = tile[row][column + bug]; // !
+}
+
+// check: --block 32 => out-of-bounds "index -1 in a row of counts"
+__global__ void before_a_row(float *a, int bug)
+{
+    __shared__ int counts[2][32];
+    counts[0][threadIdx.x] = counts[1][threadIdx.x] = 0;
+    __syncthreads();
+    atomicAdd(&counts[1][(int)threadIdx.x - bug], 1); // !
+}
+
+// check: --block 32 => out-of-bounds "index 32 in a row of buffers"
+__global__ void past_the_first_row(float *a, int bug)
+{
+    __shared__ __align__(16) float buffers[2][32];
+    for (int i = threadIdx.x; i < 64; i += 32)
+        buffers[0][i] = a[i];
+    __syncthreads();
+    int row = threadIdx.x / 32, flat = threadIdx.x + 32;
+    float *first = buffers[row];
+    float sum = (&buffers[0][0])[flat] + buffers[row][threadIdx.x];
+    sum += *(&buffers[row][0] + flat);
+    sum += ((float4 *)buffers[row])[flat / 4].x;
+    sum += ((float *)buffers)[flat];
+    sum += first[flat] + buffers[row][threadIdx.x];
+    for (float *at = &buffers[row][row], *end = &buffers[row][32 + row]; at < end; at++)
+        sum += *at;
+    a[threadIdx.x] = sum + buffers[0][threadIdx.x + bug]; // !
+}
+
+struct Record {
+    int count;
+    float weights[3], bias;
+
+    __device__ float weight(int i) const
+    {
+        return weights[i]; // !
+    }
+};
+
+// check: --block 32 => out-of-bounds "index 3 in the field weights"
+__global__ void past_a_field(float *a, int bug)
+{
+    const Record *records = (const Record *)(a + 64);
+    a[threadIdx.x] = records[threadIdx.x].weights[2 + bug]; // !
+    a[threadIdx.x] += records->weight(2 + bug);             // !
+}
+
+__device__ float last_of(float (*rows)[4], int row, int column)
+{
+    return rows[row][column]; // !
+}
+
+// check: --block 32 => out-of-bounds "index 4 in a row of rows" "index 4 in a row of patch"
+__global__ void past_a_local_row(float *a, int bug)
+{
+    float patch[2][4] = {};
+    int row = threadIdx.x / 32;
+    patch[row][3 + bug] = 1;                       // !
+    a[threadIdx.x] = last_of(patch, row, 3 + bug); // !
+}
+
+struct View {
+    const float *first;
+};
+
+__device__ View view_of(const float *a, int bug)
+{
+    float copy[2] = {a[64], a[65]};
+    return View{bug ? copy : a + 64};
+}
+
+// check: --block 32 => out-of-bounds "reads copy of view_of, which has returned"
+__global__ void dangling_view(float *a, int bug)
+{
+    View view = view_of(a, bug);
+    a[threadIdx.x] = view.first[1]; // !
+}
+
+__device__ void point_at(float **where, float *safe, int bug)
+{
+    float own = 1;
+    *where = bug ? &own : safe;
+}
+
+__device__ void set(float *target)
+{
+    *target = 2; // !
+}
+
+// check: --block 32 => out-of-bounds "writes own of point_at"
+__global__ void dangling_argument(float *a, int bug)
+{
+    float *pointer, safe = 0;
+    point_at(&pointer, &safe, bug);
+    set(pointer); // !
+    a[threadIdx.x] = safe;
+}
+
+// check: --block 32 => out-of-bounds "uses pair, whose scope has ended"
+__global__ void ended_scope(float *a, int bug)
+{
+    float *kept;
+    {
+        float pair[2] = {a[64], a[65]};
+        kept = pair;
+        a[threadIdx.x] = kept[threadIdx.x % 2];
+    }
+    if (bug)
+        a[threadIdx.x] = kept[threadIdx.x % 2]; // !
+}
+
+// check: --block 32 => out-of-bounds "writes offset 16 of a block of 16 bytes, past its end"
+__global__ void heap_overrun(float *a, int bug)
+{
+    float *block = new float[4];
+    for (int i = 0; i < 4 + bug; i++)
+        block[i] = 1; // !
+    a[threadIdx.x] = block[3];
+    delete[] block;
+}
+
+// check: --block 32 => out-of-bounds "which has been freed"
+__global__ void heap_use_after_free(float *a, int bug)
+{
+    float *block = (float *)malloc(sizeof(float));
+    *block = 1;
+    free(block);
+    if (bug)
+        a[threadIdx.x] = *block; // !
+}
+
+// check: --block 32 => out-of-bounds "a second time"
+__global__ void heap_double_free(float *a, int bug)
+{
+    __shared__ void *block;
+    if (threadIdx.x == 0)
+        block = malloc(40);
+    __syncthreads();
+    if (threadIdx.x <= bug)
+        free(block); // !
+}
+
+// check: --block 32 => out-of-bounds "frees offset 4 of" "an address that malloc did not give"
+__global__ void heap_bad_free(float *a, int bug)
+{
+    float *block = (float *)malloc(8);
+    free(block + bug);       // !
+    free(bug ? a : nullptr); // !
+}
+
+// check: --block 32 => uninitialized-read "malloc"
+__global__ void heap_unwritten(float *a, int bug)
+{
+    float *block = (float *)malloc(2 * sizeof(float));
+    block[0] = 1;
+    a[threadIdx.x] = block[bug]; // !
+    free(block);
+}
+
+// check: --block 8,8 => uninitialized-read data-race? "the size and the shape"
+__global__ void library_with_another_shape(float *a, int bug)
+{
+    using Flat = cub::BlockReduce<float, 64>;
+    using Square = cub::BlockReduce<float, 8, cub::BLOCK_REDUCE_WARP_REDUCTIONS, 8>;
+    __shared__ Flat::TempStorage flat;
+    __shared__ Square::TempStorage square;
+    float sum = bug ? Flat(flat).Sum(a[64]) : Square(square).Sum(a[64]); // !
+    if (threadIdx.x + threadIdx.y == 0)
+        a[0] = sum;
+}
