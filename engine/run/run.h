@@ -63,6 +63,7 @@ typedef struct ts_run_spec {
 // What the user should know about where a run came from.
 typedef struct ts_run_origin {
     bool is_live;     // it ran just now, as opposed to being played from a recording
+    bool is_arriving; // through a pipe, slowly
     char notice[256]; // why it is not on the GPU, if that comes as a surprise; or ""
 } ts_run_origin;
 

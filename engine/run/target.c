@@ -132,7 +132,12 @@ ts_target *ts_target_open(const char *name, const ts_target_options *options, ts
 ts_target *ts_target_with(const ts_target *target, const ts_target_options *options,
                           ts_error *error)
 {
-    return open_target(target->state->name, options, target->state->spool, error);
+    ts_target *other = open_target(target->state->name, options, target->state->spool, error);
+    if (other) { // only one may read the rest
+        other->state->is_growing = target->state->is_growing;
+        target->state->is_growing = false;
+    }
+    return other;
 }
 
 bool ts_target_is_program(const ts_target *target)

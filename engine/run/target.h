@@ -40,6 +40,7 @@ typedef struct ts_target_options {
     ts_detail detail;
     uint64_t max_events; // UINT64_MAX for no limit
     double max_seconds;  // INFINITY for no limit
+    bool follows_input;  // a recording on standard input need not be whole, since a worker opens it
     bool shows_progress; // a whole program's output and progress go to standard error too
     const char *command; // "check", for messages that suggest a command line; may be NULL
 } ts_target_options;

@@ -23,6 +23,7 @@ struct ts_target_state {
     ts_arena arena;
     const char *name;        // as the user gave it
     int spool;               // what came on standard input, or -1
+    bool is_growing;         // more is to come there, which a worker takes in
     ts_recording *recording; // the target itself, or a lesson's; opened when first needed
     ts_module *module;       // if it was compiled
     const char *instance;    // the kernel that the options name, if it had to be instantiated

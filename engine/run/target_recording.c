@@ -15,11 +15,13 @@ static bool claims(const ts_target *target)
     return is_named_as_recording(target->path) || ts_is_file(target->path);
 }
 
-static bool spool_standard_input(struct ts_target_state *state, ts_error *error)
+static bool spool_standard_input(ts_target *target, ts_error *error)
 {
+    struct ts_target_state *state = target->state;
+    bool may_grow = target->options.follows_input && !ts_asks_for_new_run(&target->options);
     if (isatty(STDIN_FILENO))
         return ts_fail(error, "'-' reads a recording from standard input, which is a terminal");
-    state->spool = ts_spool_recording(STDIN_FILENO, error);
+    state->spool = ts_spool_recording(STDIN_FILENO, may_grow ? &state->is_growing : NULL, error);
     return state->spool >= 0;
 }
 
@@ -58,7 +60,7 @@ static bool read_recording(ts_target *target, ts_error *error)
         return ts_fail(error, "a recording is already compiled, so it takes no compiler options");
     if (!strcmp(target->path, "-")) {
         target->title = "standard input";
-        if (state->spool < 0 && !spool_standard_input(state, error))
+        if (state->spool < 0 && !spool_standard_input(target, error))
             return false;
     }
     state->recording = ts_target_open_recording(target, error);

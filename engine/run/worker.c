@@ -15,6 +15,7 @@
 
 #include "run/target_kind.h"
 #include "run/worker.h"
+#include "trace/spool.h"
 
 enum { WATCH_MILLISECONDS = 40, READ_BYTES = 4096, MAX_ERROR_BYTES = 1024 * 1024 };
 
@@ -126,12 +127,9 @@ static ts_worker *idle_worker(void)
     return ts_copy(&(ts_worker){.pipe = -1}, sizeof(ts_worker));
 }
 
-ts_worker *ts_worker_start_task(ts_worker_task *task, void *context, ts_recording **recording,
-                                ts_error *error)
+static ts_worker *start_writing(int descriptor, ts_worker_task *task, void *context,
+                                ts_recording **recording, ts_error *error)
 {
-    int descriptor = ts_unlinked_file(error);
-    if (descriptor < 0)
-        return NULL;
     ts_worker *worker = idle_worker();
     if (fork_worker(worker, task, context, descriptor)) {
         *recording = ts_recording_follow(descriptor);
@@ -141,6 +139,22 @@ ts_worker *ts_worker_start_task(ts_worker_task *task, void *context, ts_recordin
     close(descriptor);
     ts_worker_close(worker);
     return NULL;
+}
+
+ts_worker *ts_worker_start_task(ts_worker_task *task, void *context, ts_recording **recording,
+                                ts_error *error)
+{
+    int descriptor = ts_unlinked_file(error);
+    return descriptor < 0 ? NULL : start_writing(descriptor, task, context, recording, error);
+}
+
+static bool take_in_rest(void *unused, int descriptor, const volatile sig_atomic_t *cancel,
+                         ts_run *run, ts_error *error)
+{
+    (void)unused;
+    run->origin.is_arriving = true;
+    ts_write_all(STDERR_FILENO, "", 1);
+    return ts_spool_rest(STDIN_FILENO, descriptor, cancel, error);
 }
 
 static bool record_target(void *target, int descriptor, const volatile sig_atomic_t *cancel,
@@ -153,6 +167,10 @@ static bool record_target(void *target, int descriptor, const volatile sig_atomi
 
 ts_worker *ts_worker_start(ts_target *target, ts_recording **recording, ts_error *error)
 {
+    if (target->state->is_growing) {
+        target->state->is_growing = false;
+        return start_writing(dup(target->state->spool), take_in_rest, NULL, recording, error);
+    }
     if (!ts_target_is_recording(target) || ts_asks_for_new_run(&target->options))
         return ts_worker_start_task(record_target, target, recording, error);
     *recording = ts_target_open_recording(target, error);

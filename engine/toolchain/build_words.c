@@ -48,6 +48,11 @@ static void add_gencode(const char *value, ts_argv *changed, ts_arena *arena)
                      ts_arena_format(arena, "arch=%.*s,code=%.*s", length, arch, length, arch));
 }
 
+static void add_only_arch(const char *arch, ts_argv *changed, ts_arena *arena)
+{
+    add_gencode(ts_arena_format(arena, "arch=compute_%s,code=sm_%s", arch, arch), changed, arena);
+}
+
 typedef struct architectures {
     const char *arch, *code;
 } architectures;
@@ -58,6 +63,12 @@ static void add_arch(architectures given, ts_argv *changed, ts_arena *arena)
     if (given.arch && !strcmp(given.arch, "native")) {
         uint32_t native = ts_this_machine().arch;
         given.arch = ts_arena_format(arena, "sm_%u", native ? native : HOPPER);
+    }
+    // Plain -arch=sm_90a would make PTX for sm_90 as well, which lacks some instructions.
+    if (given.arch && !given.code && !strncmp(given.arch, "sm_", strlen("sm_")) &&
+        isalpha((unsigned char)strchr(given.arch, '\0')[-1])) {
+        add_only_arch(given.arch + strlen("sm_"), changed, arena);
+        return;
     }
     if (given.arch)
         TS_ADD_WORDS(changed, "-arch", without_lto(given.arch, arena));
@@ -123,8 +134,7 @@ bool ts_change_nvcc_words(char *const *words, bool optimize, const char *arch, t
         }
     }
     if (*arch)
-        add_gencode(ts_arena_format(arena, "arch=compute_%s,code=sm_%s", arch, arch), changed,
-                    arena);
+        add_only_arch(arch, changed, arena);
     else
         add_arch(given, changed, arena);
     TS_ADD_WORDS(changed, "-g", optimize ? "-lineinfo" : "-G");

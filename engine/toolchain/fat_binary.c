@@ -6,7 +6,7 @@
 
 #include "base/bounds.h"
 
-enum { PTX_ENTRY = 1, LZ4_FLAG = 0x2000, ZSTD_FLAG = 0x8000 };
+enum { PTX_ENTRY = 1, LZ4_FLAG = 0x2000, ZSTD_FLAG = 0x8000, SPECIFIC_FLAG = 0x100000 };
 
 typedef struct fat_header {
     uint32_t magic;
@@ -72,6 +72,14 @@ static char *unpack(const fat_entry *entry)
     return NULL;
 }
 
+static bool suits_better(const fat_entry *entry, const fat_entry *other, uint32_t arch)
+{
+    if (entry->arch == other->arch) // sm_90a before sm_90
+        return entry->flags & SPECIFIC_FLAG;
+    return other->arch > arch ? entry->arch < other->arch
+                              : entry->arch > other->arch && entry->arch <= arch;
+}
+
 char *ts_fat_binary_ptx(const void *binary, uint32_t arch)
 {
     const fat_header *header = binary;
@@ -79,9 +87,7 @@ char *ts_fat_binary_ptx(const void *binary, uint32_t arch)
     const fat_entry *best = NULL;
     while (next < end) {
         const fat_entry *entry = (const fat_entry *)next;
-        if (entry->kind == PTX_ENTRY &&
-            (!best || (best->arch > arch ? entry->arch < best->arch
-                                         : entry->arch >= best->arch && entry->arch <= arch)))
+        if (entry->kind == PTX_ENTRY && (!best || suits_better(entry, best, arch)))
             best = entry;
         next += entry->header_size + entry->size;
     }

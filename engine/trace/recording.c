@@ -149,7 +149,7 @@ static int open_seekable(const char *path, ts_error *error)
         ts_error_set(error, "%s", strerror(errno));
     if (descriptor < 0 || (!fstat(descriptor, &status) && S_ISREG(status.st_mode)))
         return descriptor;
-    int copy = ts_spool_recording(descriptor, error);
+    int copy = ts_spool_recording(descriptor, NULL, error);
     close(descriptor);
     return copy;
 }

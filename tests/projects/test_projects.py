@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import commands
+from terminal import Terminal
 
 SAMPLE = Path(__file__).parent / "sample"
 MACHINE = os.environ.get("TILESTEP_TEST_ON", "sim")
@@ -134,6 +135,24 @@ class Make(Project):
             self.assertEqual(done.returncode, 2)
             self.assertIn(words, done.stderr)
 
+    def explorer(self, script):
+        return Terminal("-c", f'cd "$1" && {script}', commands.TILESTEP, str(self.folder),
+                        program=["sh"], env=ENVIRONMENT)
+
+    def test_the_explorer_opens_on_the_launches_and_has_every_process(self):
+        with self.explorer('"$0" make -- test') as screen:
+            screen.wait_for("launch 2  reverse<true>")
+            screen.press("o", "u")
+            screen.wait_for_match(r"(?s)(app \(process.*){3}")
+
+    def test_a_piped_recording_opens_while_it_grows(self):
+        command = "./app right; until [ -e go ]; do sleep 0.1; done; ./app racy"
+        with self.explorer(f'"$0" record -o - sh -- -c "{command}" 2>&- | "$0" replay -') as screen:
+            screen.wait_for("running")
+            (self.folder / "go").touch()
+            screen.press("u")
+            screen.wait_for_match(r"(?s)Runs.*(app \(process.*){2}")
+
     def test_sarif_and_junit(self):
         for _ in range(2):
             self.check(1, "./app", "--sarif", "out.sarif", "--junit", "out.xml", "--", "racy")
@@ -205,5 +224,5 @@ class PlainBuilds(Project):
 
 
 if __name__ == "__main__":
-    commands.require("nvcc", "make", "cmake")
+    commands.require("nvcc", "make", "cmake", "tmux")
     unittest.main()

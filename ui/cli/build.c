@@ -17,6 +17,14 @@ static const char *how_to_rebuild(const char *tool)
                                       : "add --clean-first to `cmake --build`";
 }
 
+static bool only_configures(char *const *command)
+{
+    bool is_cmake = !strcmp(ts_file_name(command[0]), "cmake");
+    for (; is_cmake && *command; command++)
+        is_cmake = strcmp(*command, "--build") != 0;
+    return is_cmake;
+}
+
 static int run_build(const cli_arguments *arguments, ts_error *error)
 {
     char *const *command = (char *const *)arguments->operands.items;
@@ -33,7 +41,7 @@ static int run_build(const cli_arguments *arguments, ts_error *error)
     ts_build_outcome outcome;
     if (!ts_run_own_build(command, &options, &outcome, error))
         return EXIT_TROUBLE;
-    if (!outcome.status && !outcome.compiled)
+    if (!outcome.status && !outcome.compiled && !only_configures(command))
         cli_say("the build had %s. If its objects come from a plain build, %s.",
                 outcome.linked ? "no CUDA file to compile" : "nothing to do for CUDA",
                 how_to_rebuild(ts_file_name(command[0])));

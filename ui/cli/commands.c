@@ -2,8 +2,10 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // In the order of the help. Each is `NAME_command`, in NAME.c.
 #define COMMANDS(X)                                                                                \
@@ -92,8 +94,19 @@ static int run(const cli_command *command, const cli_arguments *arguments, ts_er
     return EXIT_SUCCESS;
 }
 
+// Otherwise a file would get a closed stream's number, and what is printed would go into it.
+static void fill_closed_streams(void)
+{
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDONLY)) >= 0 && descriptor <= STDERR_FILENO)
+        continue;
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 int cli_main(int count, char **words)
 {
+    fill_closed_streams();
     const cli_command *command = command_named(count > 1 ? words[1] : "");
     int skipped = command != &open_command, status = EXIT_TROUBLE;
     if (count > 1 && !strcmp(words[1], "help")) {

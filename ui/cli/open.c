@@ -8,7 +8,9 @@
 
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
 {
-    ts_target *target = ts_target_open(arguments->operands.items[0], &arguments->target, error);
+    ts_target_options given = arguments->target;
+    given.follows_input = true;
+    ts_target *target = ts_target_open(arguments->operands.items[0], &given, error);
     if (!target)
         return EXIT_TROUBLE;
     options.target = target;

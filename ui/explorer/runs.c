@@ -113,9 +113,24 @@ static void show_pending(explorer *app)
     app->runs.items[first + wanted]->target = target;
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
+    if (!first && app->screen && ts_target_is_command(target) && !app->view.overlay)
+        explorer_do(app, "program");
     if (*run->origin.notice) {
         explorer_say(app, ROLE_WARNING, "%s", run->origin.notice);
         app->message_is_aside = true;
+    }
+}
+
+// A command's later processes, and the later runs of a pipe, come after the first is on screen.
+static void add_later_runs(explorer *app, const held_run *owner)
+{
+    uint32_t known = 0;
+    for (size_t i = 0; i < app->runs.count; i++)
+        known += app->runs.items[i]->recording == owner->recording;
+    for (; known && known < ts_recording_run_count(owner->recording); known++) {
+        uint32_t added = explorer_add_run(app, owner->recording, known, false);
+        app->runs.items[added]->file_target = owner->file_target;
+        app->runs.items[added]->origin = owner->origin;
     }
 }
 
@@ -123,6 +138,7 @@ static void take_news(explorer *app, held_run *run, ts_worker_status status)
 {
     ts_recording_refresh(run->recording);
     run->origin = status.origin;
+    add_later_runs(app, run);
     char *error = ts_copy_text(status.error);
     if (status.ended) {
         ts_worker_close(run->worker);
@@ -131,8 +147,8 @@ static void take_news(explorer *app, held_run *run, ts_worker_status status)
     bool has_record = ts_recording_run_count(run->recording) > 0;
     bool has_launch = has_record && run_record(run)->launch_count > 0;
     // A lesson's recording is only being copied. Shown half read, it would lose the first keys.
-    bool can_watch =
-        status.origin.is_live && has_launch && first_traced_launch(run_record(run)) != TS_NONE;
+    bool can_watch = (status.origin.is_live || status.origin.is_arriving) && has_launch &&
+                     first_traced_launch(run_record(run)) != TS_NONE;
     bool can_show = status.ended ? has_launch || (has_record && !error) : can_watch;
     if (run == app->pending && can_show) {
         show_pending(app);

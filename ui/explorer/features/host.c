@@ -128,7 +128,8 @@ static const pane story_pane = {"program", "The program, in order", PANE_PAGE, d
 static bool has_story(explorer *app)
 {
     const ts_recorded_run *record = app->run ? run_record(app->run) : NULL;
-    return record && (record->host_event_count || record->launch_count > 1) &&
+    bool is_command = record && app->run->target && ts_target_is_command(app->run->target);
+    return record && (is_command || record->host_event_count || record->launch_count > 1) &&
            (!app->view.overlay || app->view.overlay == &story_pane);
 }
 

@@ -79,7 +79,7 @@ static void seek_line(explorer *app, size_t line)
 
 static bool is_due_to_open(explorer *app)
 {
-    return app->options.replay && app->run && !player_of(app)->has_looked;
+    return app->options.replay && app->run && !working_run(app) && !player_of(app)->has_looked;
 }
 
 static void open_walk(explorer *app)
