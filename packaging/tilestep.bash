@@ -15,6 +15,7 @@ _tilestep() {
     --on) words='gpu sim' ;;
     --order) words='gpu-like reversed late random' ;;
     --fail-on) words='note warning error' ;;
+    --filter) words='large always never' ;;
     -o | -I | -L | --record | --sarif | --junit | --*suppressions) ;;
     *)
         if [[ $current == -* ]]; then

@@ -10,6 +10,7 @@ case $words[CURRENT-1] in
 --on) compadd gpu sim ;;
 --order) compadd gpu-like reversed late random ;;
 --fail-on) compadd note warning error ;;
+--filter) compadd large always never ;;
 -o | -I | -L | --record | --sarif | --junit | --*suppressions) _files ;;
 *)
     if [[ $PREFIX == -* ]]; then

@@ -75,6 +75,7 @@ typedef struct kernel_traits {
 typedef struct launch_check {
     const ts_launch *launch;
     bool splits_warps; // the schedule parts lanes that a GPU would run together
+    bool has_summary;  // its costs come from that, and its events are of a few blocks
     finding_list *findings;
     struct written_memory *written; // outlasts the launch
     struct launch_order *order;
@@ -135,6 +136,7 @@ typedef struct run_analysis {
     void (*work)(void *state, const ts_work *work);
     // Returns the kinds of event to observe in this launch, a bit for each.
     uint32_t (*begin_launch)(void *state, launch_check *check);
+    void (*summary)(void *state, const ts_launch *launch, const ts_summary *summary);
     void (*observe)(void *state, launch_check *check, const observation *seen);
     void (*end_launch)(void *state, launch_check *check, const ts_status *status);
     void (*end)(void *state, const ts_status *status);
@@ -180,6 +182,10 @@ static inline bool traces_all(const ts_launch *launch)
 {
     return launch->detail != TS_DETAIL_OUTPUT && launch->traced_count >= ts_volume(launch->grid);
 }
+
+bool ts_is_wasteful(const ts_cost *cost);
+void ts_report_waste(launch_check *check, const waste *wasted, bool is_shared);
+void ts_take_summary(launch_check *check, const ts_summary *summary);
 
 kernel_traits ts_kernel_traits(const ts_launch *launch);
 accessor ts_describe_accessor(const ts_launch *launch, const ts_event *event);

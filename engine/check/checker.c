@@ -136,14 +136,19 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                         strcmp(run->order, "reversed") != 0 && strcmp(run->order, "late") != 0;
     launch_check start = {launch,
                           splits_warps,
-                          &checker->findings,
-                          &checker->written,
+                          .findings = &checker->findings,
+                          .written = &checker->written,
                           .footprints = checker->footprints,
                           .traits = ts_kernel_traits(launch)};
     checker->runner = ts_runner_open(&start, checker->followers);
     if (run->backend == TS_BACKEND_GPU)
         checker->queue = ts_event_queue_open(checker->runner, launch->module);
     checker->report.launch_count++;
+}
+
+static void on_summary(void *context, const ts_summary *summary)
+{
+    ts_runner_summary(((ts_checker *)context)->runner, summary);
 }
 
 static void on_event(void *context, const ts_event *event)
@@ -221,6 +226,7 @@ ts_sink ts_checker_sink(ts_checker *checker)
                      .run_begin = on_run_begin,
                      .transfer = on_transfer,
                      .launch_begin = on_launch_begin,
+                     .summary = on_summary,
                      .event = on_event,
                      .launch_end = on_launch_end,
                      .run_end = on_run_end,

@@ -114,9 +114,10 @@ ts_cost ts_event_cost(const ts_launch *launch, const ts_event *event)
 }
 
 // One sector too many is a matter of alignment, not of a scattered access.
-static bool is_scattered(const ts_cost *cost)
+bool ts_is_wasteful(const ts_cost *cost)
 {
-    return cost->sectors >= 2 * cost->ideal_sectors && cost->sectors > cost->ideal_sectors + 1;
+    return cost->conflicts ||
+           (cost->sectors >= 2 * cost->ideal_sectors && cost->sectors > cost->ideal_sectors + 1);
 }
 
 static uint32_t begin(launch_check *check, void *state)
@@ -133,7 +134,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     if (who->agent > TS_AGENT_COPY)
         return; // its lanes are ours: the hardware moves these bytes its own way
     add_cost(&who->cost, cost);
-    if (!cost->conflicts && !is_scattered(cost))
+    if (!ts_is_wasteful(cost))
         return;
     waste *wasted = &who->wastes[seen->is_shared];
     if (wasted->requests++)
@@ -142,7 +143,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     wasted->cost = *cost;
 }
 
-static void report_waste(launch_check *check, const waste *wasted, bool is_shared)
+void ts_report_waste(launch_check *check, const waste *wasted, bool is_shared)
 {
     finding_list *list = check->findings;
     const ts_party *party = &wasted->example;
@@ -175,11 +176,11 @@ static void report_waste(launch_check *check, const waste *wasted, bool is_share
 static void end(launch_check *check, void *state, const ts_status *status)
 {
     (void)state, (void)status;
-    for (size_t i = 0; i < check->accessors.count; i++) {
+    for (size_t i = 0; i < check->accessors.count && !check->has_summary; i++) {
         const accessor *who = check->accessors.items[i];
         ts_add_line_cost(check->findings, who->origin, &who->cost);
-        report_waste(check, &who->wastes[true], true);
-        report_waste(check, &who->wastes[false], false);
+        ts_report_waste(check, &who->wastes[true], true);
+        ts_report_waste(check, &who->wastes[false], false);
     }
 }
 

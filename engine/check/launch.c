@@ -225,6 +225,16 @@ static bool locate(launch_runner *runner, observation *seen)
     return true;
 }
 
+void ts_runner_summary(launch_runner *runner, const ts_summary *summary)
+{
+    ts_take_summary(&runner->check, summary);
+    for (size_t i = 0; i < runner->followers.count; i++) {
+        const follower *each = &runner->followers.items[i];
+        if (each->analysis->summary)
+            each->analysis->summary(each->state, runner->check.launch, summary);
+    }
+}
+
 void ts_runner_event(launch_runner *runner, const ts_event *event)
 {
     launch_check *check = &runner->check;

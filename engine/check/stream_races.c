@@ -128,10 +128,12 @@ static void test_bytes_against_kernels(stream_check *check, const buffer *memory
     }
 }
 
-static void take_spans(stream_check *check, past_work *work, const ts_extent *spans, size_t count)
+static void take_spans(stream_check *check, work_access access, const ts_extent *spans,
+                       size_t count)
 {
+    past_work *work = access.work;
     buffer *memory = &check->buffers.items[spans->allocation];
-    span_use use = {{work, &work->place, spans->writes}, ts_span_set(&check->arena, spans, count)};
+    span_use use = {access, ts_span_set(&check->arena, spans, count)};
     if (memory->visitor != work)
         visit(check, memory, work);
     for (size_t i = 0; i < memory->rivals.count; i++) {
@@ -183,7 +185,8 @@ static void on_work(void *state, const ts_work *given)
         while (next < end && next->allocation == first->allocation && next->writes == first->writes)
             next++;
         if (first->allocation < check->buffers.count)
-            take_spans(check, work, first, (size_t)(next - first));
+            take_spans(check, (work_access){work, &work->place, first->writes}, first,
+                       (size_t)(next - first));
     }
 }
 
@@ -350,13 +353,45 @@ static void take_touch(stream_check *check, device_touch *touch)
     *head = use;
 }
 
-static void visit_in_launch(stream_check *check, buffer *memory, const ts_region *region)
+static void name_buffer(stream_check *check, const ts_region *region)
 {
     const ts_type *type = region->type;
-    visit(check, memory, check->launch);
-    memory->naming =
+    check->buffers.items[region->allocation].naming =
         (buffer_naming){kept_text(check, region->name),
                         type->kind == TS_TYPE_ARRAY ? ts_innermost_element(type)->size : 0};
+}
+
+static void on_summary(void *state, const ts_launch *launch, const ts_summary *summary)
+{
+    stream_check *check = state;
+    if (!check->launch)
+        return;
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        if (launch->regions[i].allocation < check->buffers.count)
+            name_buffer(check, &launch->regions[i]);
+    ts_extent *spans = ts_alloc(summary->touched_count, sizeof *spans);
+    for (uint32_t first = 0, next = 0; first < summary->touched_count; first = next) {
+        const ts_touched *touched = &summary->touched[first];
+        for (; next < summary->touched_count &&
+               summary->touched[next].extent.allocation == touched->extent.allocation &&
+               summary->touched[next].extent.writes == touched->extent.writes;
+             next++)
+            spans[next - first] = summary->touched[next].extent;
+        const ts_place *place = touched->origin == TS_NONE
+                                    ? &check->launch->place
+                                    : place_of(check, launch, touched->origin);
+        if (spans->allocation < check->buffers.count)
+            take_spans(check,
+                       (work_access){check->launch, place, spans->writes, touched->is_atomic},
+                       spans, next - first);
+    }
+    free(spans);
+}
+
+static void visit_in_launch(stream_check *check, buffer *memory, const ts_region *region)
+{
+    visit(check, memory, check->launch);
+    name_buffer(check, region);
     if (!memory->chunks) {
         memory->chunks = ts_alloc(chunk_count(memory), sizeof *memory->chunks);
         memory->skew = region_skew(region);
@@ -369,7 +404,8 @@ static void observe(void *state, launch_check *launch, const observation *seen)
     const ts_event *event = seen->event;
     const ts_region *region = &launch->launch->regions[event->region];
     // The heap and the workspace are handed from launch to launch by the device itself.
-    if (region->allocation >= check->buffers.count || region->role > TS_ROLE_VARIABLE)
+    if (region->allocation >= check->buffers.count || region->role > TS_ROLE_VARIABLE ||
+        launch->has_summary)
         return;
     buffer *memory = &check->buffers.items[region->allocation];
     if (memory->visitor != check->launch)
@@ -422,6 +458,7 @@ const run_analysis ts_stream_analysis = {.open = open_check,
                                          .host = on_host,
                                          .work = on_work,
                                          .begin_launch = begin_launch,
+                                         .summary = on_summary,
                                          .observe = observe,
                                          .end_launch = end_launch,
                                          .end = end_run,

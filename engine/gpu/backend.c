@@ -97,6 +97,7 @@ static void close_gpu(ts_backend *backend)
         ts_gpu_unload(gpu, &gpu->modules.items[i]);
     if (!gpu->is_lost && gpu->page) {
         gpu->driver.cuMemFreeHost(gpu->page);
+        gpu->driver.cuMemFreeHost((void *)gpu->ring.slots);
         gpu->driver.cuMemFree(gpu->heap_state);
         gpu->driver.cuMemFree(gpu->tables);
         if (gpu->side_stream)
@@ -162,7 +163,7 @@ static bool check_device(const ts_gpu *gpu, ts_error *error)
     return true;
 }
 
-static bool set_up_log(ts_gpu *gpu, ts_error *error)
+static bool set_up_mailbox(ts_gpu *gpu, ts_error *error)
 {
     const char *action = "set up the probe";
     if (!TS_TRY(gpu, action, error, cuMemHostAlloc, (void **)&gpu->page, sizeof *gpu->page,
@@ -171,7 +172,6 @@ static bool set_up_log(ts_gpu *gpu, ts_error *error)
         return false;
     memset(gpu->page, 0, sizeof *gpu->page);
     gpu->page->mailbox.one = 1;
-    gpu->ring.slots = gpu->page->ring;
     return true;
 }
 
@@ -184,7 +184,7 @@ ts_backend *ts_gpu_open_with(const ts_gpu_options *options, ts_error *error)
     gpu->driver = driver;
     gpu->options = *options;
     describe_device(gpu);
-    if (check_device(gpu, error) && (options->uninstrumented || set_up_log(gpu, error)))
+    if (check_device(gpu, error) && (options->uninstrumented || set_up_mailbox(gpu, error)))
         return &gpu->backend;
     close_gpu(&gpu->backend);
     return NULL;

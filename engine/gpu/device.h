@@ -15,7 +15,6 @@ typedef struct ts_gpu_module {
 
 // Mapped into the device.
 typedef struct ts_host_page {
-    uint64_t ring[PROBE_RING_SLOTS];
     volatile probe_mailbox mailbox;
     volatile uint32_t phases_allowed[TS_MAX_HELD_BLOCKS];
 } ts_host_page;
@@ -31,7 +30,7 @@ typedef struct ts_gpu {
     TS_VECTOR(ts_gpu_module) modules;
     TS_VECTOR(void *) shared_with_host;
     ts_host_page *page;
-    ts_ring ring;
+    ts_ring ring; // mapped too, once a launch is traced
     CUdeviceptr heap, heap_state;
     CUdeviceptr tables; // of the latest launch
     uint32_t launch_count;

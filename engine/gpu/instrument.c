@@ -42,12 +42,17 @@ static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const ch
     }
 }
 
-static void drop_managed(ts_rewriter *rewriter)
+// A filtered kernel borrows the variables of its module, in registers of their names.
+static void rewrite_global_variables(ts_rewriter *rewriter)
 {
     const ts_module *module = rewriter->module;
-    for (uint32_t i = 0; i < module->symbol_count; i++)
-        if (module->symbols[i].space == TS_SPACE_GLOBAL)
-            drop(rewriter, module->symbols[i].span, ".attribute(.managed)", " \t\n.");
+    for (uint32_t i = 0; i < module->symbol_count; i++) {
+        const ts_symbol *symbol = &module->symbols[i];
+        if (symbol->space == TS_SPACE_GLOBAL && rewriter->options.filtered)
+            ts_replace(rewriter, symbol->span);
+        else if (symbol->space == TS_SPACE_GLOBAL)
+            drop(rewriter, symbol->span, ".attribute(.managed)", " \t\n.");
+    }
 }
 
 // Only the kernel itself can tell where it sees its shared and constant variables, so before a
@@ -198,7 +203,7 @@ void ts_instrument(const ts_module *module, const ts_instrument_options *options
     uint32_t module_start = first_declaration(module);
     ts_insert_at(&rewriter, module_start);
     ts_emit(&rewriter, "%s\n", options->filtered ? ts_filter_declarations : ts_probe_declarations);
-    drop_managed(&rewriter);
+    rewrite_global_variables(&rewriter);
     ts_rewrite_shared_variables(&rewriter, module_start);
     rewrite_functions(&rewriter);
     apply_edits(&rewriter);

@@ -223,7 +223,9 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
             bool follows = site->kind == TS_EVENT_RETURN || site->kind == TS_EVENT_VARIABLE;
             if (!ts_site_is_on(rewriter, site) || site->part)
                 continue;
-            if (!follows && site->kind != TS_EVENT_LINE && site->kind != TS_EVENT_WATCH &&
+            bool is_text = site->kind == TS_EVENT_PRINT || site->kind == TS_EVENT_ABORT;
+            if (!follows && !(is_text && rewriter->options.filtered) &&
+                site->kind != TS_EVENT_LINE && site->kind != TS_EVENT_WATCH &&
                 site->kind != TS_EVENT_CALL && site->kind != TS_EVENT_FENCE) {
                 replace_operation(rewriter, site);
                 continue;

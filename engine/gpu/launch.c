@@ -211,12 +211,24 @@ static bool prepare_heap(ts_gpu *gpu, probe_control *control, ts_error *error)
     return true;
 }
 
+static bool provide_ring(ts_gpu *gpu, ts_error *error)
+{
+    void *slots;
+    size_t size = PROBE_RING_SLOTS * sizeof *gpu->ring.slots;
+    if (gpu->ring.slots)
+        return true;
+    if (!TS_TRY(gpu, setting_up, error, cuMemHostAlloc, &slots, size, CU_MEMHOSTALLOC_DEVICEMAP))
+        return false;
+    gpu->ring.slots = memset(slots, 0, size);
+    return true;
+}
+
 static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 {
     ts_host_page *page = gpu->page;
     ts_dim3 cluster = ts_cluster_shape(launch);
     probe_control control = {
-        .ring = (uintptr_t)page->ring,
+        .ring = (uintptr_t)gpu->ring.slots,
         .mailbox = (uintptr_t)&page->mailbox,
         .shared_window = ts_shared_window(launch),
         .cluster_x = cluster.x,
@@ -255,6 +267,7 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 {
-    return (gpu->options.uninstrumented || prepare_probe(gpu, launch, error)) &&
+    return (gpu->options.uninstrumented ||
+            (provide_ring(gpu, error) && prepare_probe(gpu, launch, error))) &&
            ts_gpu_start_kernel(gpu, ts_gpu_module_of(gpu, launch), launch, launch->grid, error);
 }

@@ -35,8 +35,8 @@ typedef struct passed_spec {
     X(spec.on)                                                                                     \
     X(spec.seed)                                                                                   \
     X(spec.skips_others)                                                                           \
-    X(spec.keeps_contents) X(spec.detail) X(spec.max_events) X(spec.blocks.first)                  \
-        X(spec.blocks.count)
+    X(spec.keeps_contents)                                                                         \
+    X(spec.detail) X(spec.filter) X(spec.max_events) X(spec.blocks.first) X(spec.blocks.count)
 #define DESCRIPTOR_FIELDS(X)                                                                       \
     X(spec.descriptor) X(spec.echo) X(spec.progress) X(error_file) X(schedule)
 

@@ -65,6 +65,7 @@ void ts_live_begin(ts_live *live, const ts_run_spec *spec, const ts_sink *sink)
                                   .scenario = target->state->scenario_text,
                                   .variant = target->state->variant_name,
                                   .detail = spec->detail,
+                                  .filter = spec->filter,
                                   .keeps_contents = spec->keeps_contents,
                                   .cancel = spec->cancel,
                                   .arch = target->options.arch};

@@ -33,6 +33,7 @@ typedef struct ts_run_spec {
     struct ts_reused_gpu *reused_gpu; // may be NULL
 
     ts_detail detail;
+    ts_filter_choice filter;
     uint64_t max_events;   // of a launch, or of all a whole program's; 0 for no limit
     double max_seconds;    // of a launch; 0 for no limit
     ts_range blocks;       // that a whole program traces

@@ -6,9 +6,18 @@
 
 #include "event/backend.h"
 
+// Which launches a back end that can is to check by itself, at TS_DETAIL_CHECK. The sink then needs
+// a `summary`.
+typedef enum ts_filter_choice {
+    TS_FILTER_NEVER,
+    TS_FILTER_LARGE,
+    TS_FILTER_ALWAYS
+} ts_filter_choice;
+
 typedef struct ts_session_options {
     const char *title, *scenario, *variant; // for ts_run_info; any may be NULL
     ts_detail detail;
+    ts_filter_choice filter;
     bool keeps_contents;                 // transfers have their bytes at any detail
     uint64_t max_events;                 // per launch; 0 for no limit
     double max_seconds;                  // likewise

@@ -124,7 +124,9 @@ static ts_status run(ts_session *session, const ts_launch *launch, const ts_laun
                               .started = ts_seconds()};
     running.next_tick = running.started + tick_seconds;
     ts_reporter reporter = {&running, report, keep_going};
-    ts_status status = session->backend->run(session->backend, followed, &reporter);
+    ts_status status = ts_session_filter(session, launch, &reporter);
+    if (status.ending == TS_END_REFUSED && !running.stopped)
+        status = session->backend->run(session->backend, followed, &reporter);
     ts_origins_free(&running.origins);
     if (running.stopped)
         return (ts_status){running.stopped, session->message.message};
@@ -157,6 +159,9 @@ static void read_back(ts_session *session, const ts_launch *launch, bool saw_all
         if (!allocation->is_dirty && (saw_all_writes || region->is_internal))
             continue;
         allocation->is_dirty = allocation->holds_no_pointers = false;
+        if (allocation->has_unreported_stores && finished)
+            ts_session_report_contents(session, TS_TRANSFER_WRITE, region->allocation);
+        allocation->has_unreported_stores = false;
         if (launch->detail == TS_DETAIL_FULL && !launch->traced_count) {
             if (!allocation->is_stale)
                 TS_PUSH(session->stale, region->allocation);

@@ -20,8 +20,9 @@ typedef struct ts_allocation {
     ts_written written;
     bool is_shared, is_reserved;
     ts_host_memory host;
-    bool is_stale; // untraced launches have run since its contents were reported
-    bool is_dirty; // the running launch wrote to it
+    bool is_stale;              // untraced launches have run since its contents were reported
+    bool is_dirty;              // the running launch wrote to it
+    bool has_unreported_stores; // of a filtered launch, to bytes that were unwritten
     bool was_searched, holds_no_pointers;
     bool is_reached; // within one search for pointers
 } ts_allocation;
@@ -63,6 +64,12 @@ void ts_session_report_bytes(ts_session *session, ts_transfer_kind kind, ts_allo
                              uint64_t offset, uint64_t size);
 void ts_session_report_contents(ts_session *session, ts_transfer_kind kind, uint32_t allocation);
 void ts_session_report_stale(ts_session *session, ts_transfer_kind kind);
+
+// filtering.c
+
+// Runs a launch under the back end's filter. TS_END_REFUSED says that it is yet to be run.
+ts_status ts_session_filter(ts_session *session, const ts_launch *launch,
+                            const ts_reporter *reporter);
 
 // host_memory.c
 

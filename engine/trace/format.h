@@ -27,6 +27,7 @@ typedef enum ts_chunk_type {
     TS_CHUNK_MODULE = TS_TAG('P', 'R', 'O', 'G'),
     TS_CHUNK_TRANSFER = TS_TAG('X', 'F', 'E', 'R'),
     TS_CHUNK_LAUNCH = TS_TAG('L', 'N', 'C', 'H'),
+    TS_CHUNK_SUMMARY = TS_TAG('S', 'U', 'M', 'M'),
     TS_CHUNK_SEGMENT = TS_TAG('E', 'V', 'T', 'S'),
     TS_CHUNK_LAUNCH_END = TS_TAG('L', 'E', 'N', 'D'),
     TS_CHUNK_HOST = TS_TAG('H', 'O', 'S', 'T'),

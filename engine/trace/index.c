@@ -157,6 +157,8 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
             return false;
         reader->recording->open_launch->public.status = cut_off;
         return true;
+    case TS_CHUNK_SUMMARY:
+        return launch && launch->can_run && !launch->summary && ts_index_summary(reader);
     case TS_CHUNK_SEGMENT:
         return launch && launch->can_run && ts_index_segment(reader);
     case TS_CHUNK_LAUNCH_END:

@@ -21,5 +21,6 @@ bool ts_index_module(ts_chunk_reader *reader);
 bool ts_index_launch(ts_chunk_reader *reader);
 bool ts_index_segment(ts_chunk_reader *reader);
 bool ts_index_work(ts_chunk_reader *reader);
+bool ts_index_summary(ts_chunk_reader *reader);
 
 #endif

@@ -1,4 +1,5 @@
-// Reads the chunk of one piece of a stream's or the host's work.
+// Reads the chunks that tell of work without its events: a stream's, the host's or a filtered
+// launch's.
 #include "trace/index.h"
 
 enum { SMALLEST_SPAN_BYTES = 6 };
@@ -64,4 +65,46 @@ bool ts_index_work(ts_chunk_reader *reader)
         return false;
     TS_PUSH(reader->run->items, (ts_run_item){TS_CHUNK_WORK, work});
     return true;
+}
+
+static ts_requests take_requests(ts_scanner *fields, const ts_launch *launch)
+{
+    ts_requests requests = {.site = ts_take_index(fields, launch->module->site_count)};
+    requests.origin = ts_take_index(fields, launch->module->site_count);
+    requests.count = ts_take_number(fields);
+    requests.lanes = (uint32_t)ts_take_up_to(fields, TS_WARP_SIZE);
+    requests.contended_lanes = (uint32_t)ts_take_up_to(fields, requests.lanes);
+    requests.spent = ts_take_word(fields);
+    requests.needed = (uint32_t)ts_take_up_to(fields, requests.spent);
+    requests.block = ts_take_index(fields, ts_volume(launch->grid));
+    requests.thread = ts_take_index(fields, ts_volume(launch->block));
+    requests.region = ts_take_index(fields, launch->region_count);
+    requests.offset = ts_take_up_to(fields, TS_MAX_ALLOCATION_BYTES);
+    return requests;
+}
+
+bool ts_index_summary(ts_chunk_reader *reader)
+{
+    ts_scanner *fields = &reader->fields;
+    ts_stored_launch *stored = reader->recording->open_launch;
+    const ts_launch *launch = &stored->public.launch;
+    ts_summary *summary = ts_index_alloc(reader, 1, sizeof *summary);
+    summary->blocks_left_out = ts_take_word(fields);
+    summary->request_count =
+        (uint32_t)ts_take_up_to(fields, bytes_left(fields) / SMALLEST_SPAN_BYTES);
+    ts_requests *requests = ts_index_alloc(reader, summary->request_count, sizeof *requests);
+    for (uint32_t i = 0; i < summary->request_count && !fields->failed; i++)
+        requests[i] = take_requests(fields, launch);
+    summary->touched_count =
+        (uint32_t)ts_take_up_to(fields, bytes_left(fields) / SMALLEST_SPAN_BYTES);
+    ts_touched *touched = ts_index_alloc(reader, summary->touched_count, sizeof *touched);
+    for (uint32_t i = 0; i < summary->touched_count && !fields->failed; i++) {
+        touched[i].extent = take_span(reader);
+        touched[i].origin = ts_take_index(fields, launch->module->site_count + 1ULL) - 1;
+        touched[i].is_atomic = ts_take_up_to(fields, 1);
+    }
+    summary->requests = requests;
+    summary->touched = touched;
+    stored->summary = fields->failed ? NULL : summary;
+    return !fields->failed;
 }

@@ -42,6 +42,8 @@ static bool play_launch(ts_recording *recording, const ts_stored_launch *launch,
                         const ts_sink *sink, ts_status *status)
 {
     SEND(sink, launch_begin, &launch->public.launch);
+    if (launch->summary)
+        SEND(sink, summary, launch->summary);
     bool goes_on = !sink->event || play_events(recording, launch, sink, status);
     SEND(sink, launch_end, goes_on ? &launch->public.status : status);
     return goes_on;

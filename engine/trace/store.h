@@ -55,6 +55,7 @@ typedef struct ts_track {
 typedef struct ts_stored_launch {
     ts_recorded_launch public;
     bool can_run, has_ended;
+    const ts_summary *summary; // or NULL
     TS_VECTOR(ts_segment *) segments;
     TS_VECTOR(ts_track *) tracks;
     ts_names track_index;

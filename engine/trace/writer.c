@@ -208,6 +208,31 @@ static void on_host(void *context, const ts_host_event *event)
     } while (done < event->size);
 }
 
+static void add_extent(ts_buffer *payload, const ts_extent *span)
+{
+    ADD_NUMBERS(payload, span->allocation, span->writes, span->offset, span->size, span->pitch,
+                span->rows);
+}
+
+static void on_summary(void *context, const ts_summary *summary)
+{
+    ts_writer *writer = context;
+    ts_buffer *payload = &writer->payload;
+    ADD_NUMBERS(payload, summary->blocks_left_out, summary->request_count);
+    for (uint32_t i = 0; i < summary->request_count; i++) {
+        const ts_requests *each = &summary->requests[i];
+        ADD_NUMBERS(payload, each->site, each->origin, each->count, each->lanes,
+                    each->contended_lanes, each->spent, each->needed, each->block, each->thread,
+                    each->region, each->offset);
+    }
+    ts_add_number(payload, summary->touched_count);
+    for (uint32_t i = 0; i < summary->touched_count; i++) {
+        add_extent(payload, &summary->touched[i].extent);
+        ADD_NUMBERS(payload, summary->touched[i].origin + 1, summary->touched[i].is_atomic);
+    }
+    write_chunk(writer, TS_CHUNK_SUMMARY);
+}
+
 // Work with many spans goes in parts, each with the whole clock.
 static void on_work(void *context, const ts_work *work)
 {
@@ -225,11 +250,8 @@ static void on_work(void *context, const ts_work *work)
             ts_add_number(payload, work->clock[i]);
         uint32_t count = TS_MIN(work->span_count - done, (uint32_t)SPANS_PER_CHUNK);
         ts_add_number(payload, count);
-        for (; count; count--) {
-            const ts_extent *span = &work->spans[done++];
-            ADD_NUMBERS(payload, span->allocation, span->writes, span->offset, span->size,
-                        span->pitch, span->rows);
-        }
+        for (; count; count--)
+            add_extent(payload, &work->spans[done++]);
         write_chunk(writer, TS_CHUNK_WORK);
     } while (done < work->span_count);
 }
@@ -266,7 +288,8 @@ ts_sink ts_writer_sink(ts_writer *writer)
                      .run_end = on_run_end,
                      .tick = on_tick,
                      .host = on_host,
-                     .work = on_work};
+                     .work = on_work,
+                     .summary = on_summary};
 }
 
 uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint32_t run,

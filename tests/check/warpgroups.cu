@@ -116,7 +116,7 @@ __global__ void one_warp_skips_the_product(const int *in, int *out, int bug)
     WGMMA_WAIT(0);
 }
 
-// check: --block 160 => data-race "stage before" at-most-1
+// check: --block 160 => data-race "stage before" at-most-1 deadlock? warp-sync?
 __global__ void frees_the_stage_in_flight(const int *in, int *out, int bug)
 {
     __shared__ __align__(128) int tiles[2][SLICE];

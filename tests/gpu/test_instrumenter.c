@@ -19,9 +19,13 @@ static ts_module *compile(const char *path, bool optimize)
     return module;
 }
 
+static const ts_function first_kernel; // as `filtered`
+
 static void assert_module_assembles(const ts_module *module, ts_instrument_options options)
 {
     ts_error error = {0};
+    for (uint32_t i = 0; options.filtered == &first_kernel; i++)
+        options.filtered = module->functions[i].is_kernel ? &module->functions[i] : &first_kernel;
     ts_instrumented instrumented;
     ts_instrument(module, &options, &instrumented);
 
@@ -81,6 +85,15 @@ static void every_mode_assembles(void **state)
     assert_assembles("tests/kernels/contract.cu", true, modes[0]);
 }
 
+static void filtered_kernels_assemble(void **state)
+{
+    (void)state;
+    const char *paths[] = {"tests/bench/pipelined_gemm.cu", "tests/bench/matmul.cu"};
+    for (size_t i = 0; i < 2 * TS_COUNT(paths); i++)
+        assert_assembles(paths[i / 2], i % 2,
+                         (ts_instrument_options){TS_DETAIL_CHECK, .filtered = &first_kernel});
+}
+
 static void varied_kernels_assemble(void **state)
 {
     (void)state;
@@ -98,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_mode_assembles),
         cmocka_unit_test(the_filters_watches_assemble),
+        cmocka_unit_test(filtered_kernels_assemble),
         cmocka_unit_test(varied_kernels_assemble),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,6 +12,7 @@ enum { EXIT_FINDINGS = 1 };
 
 typedef struct check_settings {
     ts_severity fail_on;
+    ts_filter_choice filter;
     suppressions known;
     bool has_report; // by now
 } check_settings;
@@ -32,6 +33,16 @@ static bool read_suppressions(const cli_arguments *arguments, suppressions *know
            (!written || !ts_is_file(written) || suppressions_read(known, written, error));
 }
 
+static bool read_filter(const char *name, check_settings *settings, ts_error *error)
+{
+    static const char *const names[] = {
+        [TS_FILTER_NEVER] = "never", [TS_FILTER_LARGE] = "large", [TS_FILTER_ALWAYS] = "always"};
+    for (settings->filter = 0; settings->filter < TS_COUNT(names); settings->filter++)
+        if (!strcmp(name ? name : "large", names[settings->filter]))
+            return true;
+    return ts_fail(error, "--filter takes large, always or never, not '%s'", name);
+}
+
 static bool read_settings(const cli_arguments *arguments, check_settings *settings, ts_error *error)
 {
     if (!read_suppressions(arguments, &settings->known, error) ||
@@ -39,7 +50,8 @@ static bool read_settings(const cli_arguments *arguments, check_settings *settin
         return false;
     if (cli_value(arguments, "output") && !cli_value(arguments, "witness"))
         return ts_fail(error, "-o saves witnesses, so it needs --witness");
-    if (!cli_check_recording_option(arguments, "output", error))
+    if (!cli_check_recording_option(arguments, "output", error) ||
+        !read_filter(cli_value(arguments, "filter"), settings, error))
         return false;
     const char *name = cli_value(arguments, "fail-on");
     for (ts_severity severity = TS_SEVERITY_NOTE; severity <= TS_SEVERITY_ERROR; severity++) {
@@ -127,6 +139,7 @@ static int check_target(const cli_arguments *arguments, check_settings *settings
     ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
     spec.sink = &sink;
     spec.takes_all_processes = true;
+    spec.filter = settings->filter;
     // A witness starts from a recording of the run, which a plain check has no need to keep.
     bool seeks_witnesses = cli_value(arguments, "witness");
     spec.keeps_contents = ts_has_expectations(&target->options.expectations);
@@ -201,6 +214,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
 
 static const cli_option options[] = {
     {"json", 0, NULL, "print one JSON object"},
+    {"filter", 0, "WHEN", "check on the GPU itself: large launches (default), always, never"},
     {"fail-on", 0, "SEVERITY",
      "the least that gives exit status 1: note, warning (default), error"},
     {"accept", 0, "KIND[:FILE:LINE]", "accept a known finding; may be repeated"},

@@ -167,12 +167,10 @@ void ts_emit_filtered_operation(ts_rewriter *rewriter, const ts_site *site)
     } else if (site->kind == TS_EVENT_WARP) {
         emit_meeting(rewriter, site);
         ts_emit_unchanged(rewriter, instruction);
-    } else if (site->kind == TS_EVENT_EXIT) {
+    } else {
         ts_emit(rewriter, "call __tilestep_filter_exit, (%u, %u);\n",
                 ts_site_number(rewriter, site), place_flags(site));
         ts_emit_unchanged(rewriter, instruction);
-    } else {
-        ts_emit(rewriter, "call __tilestep_filter_give_up, ();\n");
     }
 }
 
@@ -184,8 +182,7 @@ void ts_emit_filtered_note(ts_rewriter *rewriter, const ts_site *site)
     else if (site->kind == TS_EVENT_RETURN)
         ts_emit(rewriter, "call __tilestep_filter_return, (%%ts_part3);\n");
     else
-        ts_emit(rewriter, "call __tilestep_filter_own_doubt, (%u, %u);\n",
-                ts_site_number(rewriter, site), place_flags(site));
+        ts_emit(rewriter, "call __tilestep_filter_give_up, ();\n");
 }
 
 static void mark_globals(const ts_module *module, const ts_operand *operands, uint32_t count,
