@@ -74,7 +74,8 @@ static void look_up(known_frame *frame)
         return;
     ts_code_place found = ts_host_lines_find(lines, (uintptr_t)call - loaded->l_addr);
     frame->is_launch_stub = strstr(found.function, "__device_stub");
-    const char *file = found.path && !frame->is_launch_stub
+    bool is_hook = strstr(found.function, "__tsan_");
+    const char *file = found.path && !frame->is_launch_stub && !is_hook
                            ? ts_source_name(runtime.spec.target->source, found.path)
                            : NULL;
     if (file)

@@ -11,6 +11,7 @@
 #include "base/table.h"
 #include "standin/agents.h"
 #include "standin/allocations.h"
+#include "standin/built_code.h"
 #include "standin/call_site.h"
 #include "standin/host_threads.h"
 #include "standin/process.h"
@@ -223,6 +224,14 @@ void flush_host_accesses(void)
 void refresh_host_watch(void)
 {
     can_race = !host_is_alone() || !is_after_all_work(this_thread()->acting);
+    static bool has_asked;
+    if (!can_race || !watched_size || has_asked || !runtime.recording.host)
+        return;
+    has_asked = true;
+    if (host_code_is_unwatched())
+        runtime_unchecked(
+            "The program has managed or pinned memory, and what host code does with it "
+            "cannot be seen. Rebuild it under `tilestep build`, with GCC.");
 }
 
 void watch_host_memory(const allocation *memory)

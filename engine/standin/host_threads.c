@@ -5,8 +5,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
+#include "run/process.h"
 #include "standin/agents.h"
+#include "standin/built_code.h"
 #include "standin/call_site.h"
 #include "standin/host_accesses.h"
 #include "standin/process.h"
@@ -117,6 +120,11 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*func
     static unsigned count;
     __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
     bool shares_agent = is_pool_thread(function);
+    static atomic_flag has_joined;
+    if (!shares_agent && ts_is_in_command() && !atomic_flag_test_and_set(&has_joined)) {
+        runtime_start(); // or this thread could not be told from its creator
+        hook_library_calls(as_pointer(getauxval(AT_ENTRY)));
+    }
     if (!current || !begin_change()) // the driver's threads, for one, are none of the program's
         return create(id, attributes, function, argument);
     agent *creator = this_thread()->self;

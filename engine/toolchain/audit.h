@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-// While a build runs: the path of tilestep, which then takes the place of nvcc and the linker as
-// `tilestep build --as-tool PATH ARGUMENTS...`; and the process that has been through that.
+// While a build runs: the path of tilestep, which then takes the place of nvcc, GCC and the linker
+// as `tilestep build --as-tool PATH ARGUMENTS...`; and the process that has been through that.
 #define TS_BUILDER_VARIABLE "TILESTEP_BUILDER"
 #define TS_WRAPPED_VARIABLE "TILESTEP_WRAPPED"
 #define TS_AS_TOOL "--as-tool"

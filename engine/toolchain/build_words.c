@@ -1,5 +1,5 @@
-// Changes a build's commands so that device code has PTX and debug information, and the CUDA
-// runtime is the shared one.
+// Changes a build's commands so that device code has PTX and debug information, host code has
+// hooks, and the CUDA runtime is the shared one.
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +139,37 @@ bool ts_change_nvcc_words(char *const *words, bool optimize, const char *arch, t
         add_arch(given, changed, arena);
     TS_ADD_WORDS(changed, "-g", optimize ? "-lineinfo" : "-G");
     return true;
+}
+
+static bool starts_with(const char *word, const char *start)
+{
+    return !strncmp(word, start, strlen(start));
+}
+
+static bool has_cuda_headers(const char *folder, ts_arena *arena)
+{
+    return ts_is_file(ts_arena_format(arena, "%s/cuda_runtime_api.h", folder));
+}
+
+void ts_add_gcc_words(char *const *words, ts_argv *more, ts_arena *arena)
+{
+    bool sees_cuda = false, has_lines = false, cannot_hook = false;
+    for (char *const *word = words; *word; word++) {
+        if (word[1] && (!strcmp(*word, "-I") || !strcmp(*word, "-isystem")))
+            sees_cuda |= has_cuda_headers(word[1], arena);
+        sees_cuda |= !strcmp(*word, "CUDA_DOUBLE_MATH_FUNCTIONS"); // as nvcc defines
+        has_lines |= starts_with(*word, "-g");
+        cannot_hook |= !strcmp(*word, "-E") || !strcmp(*word, "-fpreprocessed") ||
+                       starts_with(*word, "-fsanitize=") || starts_with(*word, "-flto");
+    }
+    char *hooks =
+        sees_cuda && !cannot_hook ? ts_shipped_path("runtime/standin/own_build_hooks.h") : NULL;
+    if (hooks)
+        TS_ADD_WORDS(more, "-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan",
+                     "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
+                     "-fno-builtin-memcmp", "-include", ts_arena_format(arena, "%s", hooks),
+                     has_lines ? NULL : "-gdwarf-4");
+    free(hooks);
 }
 
 typedef struct link_survey {

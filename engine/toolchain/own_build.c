@@ -13,6 +13,7 @@
 
 #define ARCH_VARIABLE "TILESTEP_BUILD_ARCH"
 #define OPTIMIZE_VARIABLE "TILESTEP_BUILD_OPTIMIZE"
+#define HOOKS_VARIABLE "TILESTEP_BUILD_HOOKS"
 #define LOG_VARIABLE "TILESTEP_BUILD_LOG" // a file that gets a letter for each step
 
 enum { COMPILED = 'c', LINKED = 'l', SIGNAL_STATUS = 128 };
@@ -70,7 +71,7 @@ static bool run_to_end(char *const *command, int *status, ts_error *error)
     return true;
 }
 
-bool ts_run_own_build(char *const *command, const ts_compile_options *options,
+bool ts_run_own_build(char *const *command, const ts_compile_options *options, bool hooks_host,
                       ts_build_outcome *outcome, ts_error *error)
 {
     *outcome = (ts_build_outcome){0};
@@ -78,6 +79,7 @@ bool ts_run_own_build(char *const *command, const ts_compile_options *options,
     if (log < 0)
         return false;
     set_variables(options, log);
+    setenv(HOOKS_VARIABLE, hooks_host ? "1" : "", 1);
     bool ran = ts_audit_descendants(error) && run_to_end(command, &outcome->status, error);
     for (char step; read(log, &step, 1) == 1;)
         *(step == COMPILED ? &outcome->compiled : &outcome->linked) += 1;
@@ -111,7 +113,11 @@ void ts_become_build_tool(const char *path, char *const *words, ts_error *error)
     ts_arena arena = {0};
     ts_argv changed = {0};
     TS_PUSH(changed, words[0]);
-    if (strcmp(ts_file_name(path), "nvcc") != 0) {
+    if (!strncmp(ts_file_name(path), "cc1", strlen("cc1"))) {
+        ts_add_words(&changed, (const char *const *)words + 1);
+        if (*setting(HOOKS_VARIABLE))
+            ts_add_gcc_words(words + 1, &changed, &arena);
+    } else if (strcmp(ts_file_name(path), "nvcc") != 0) {
         if (ts_change_linker_words(words + 1, &changed, &arena))
             log_step(LINKED);
     } else if (ts_change_nvcc_words(words + 1, *setting(OPTIMIZE_VARIABLE), setting(ARCH_VARIABLE),

@@ -1,4 +1,4 @@
-// The user's own build, with nvcc's and the linker's arguments changed on their way.
+// The user's own build, with the compilers' and the linker's arguments changed on their way.
 #ifndef TILESTEP_TOOLCHAIN_OWN_BUILD_H
 #define TILESTEP_TOOLCHAIN_OWN_BUILD_H
 
@@ -11,7 +11,7 @@ typedef struct ts_build_outcome {
 
 // `command` ends with NULL. Of the options, `optimize` and the architecture count; with none, the
 // build keeps its own.
-bool ts_run_own_build(char *const *command, const ts_compile_options *options,
+bool ts_run_own_build(char *const *command, const ts_compile_options *options, bool hooks_host,
                       ts_build_outcome *outcome, ts_error *error);
 // In a process of that build: becomes the tool at `path`. Only failure returns.
 void ts_become_build_tool(const char *path, char *const *words, ts_error *error);
@@ -21,5 +21,7 @@ void ts_become_build_tool(const char *path, char *const *words, ts_error *error)
 bool ts_change_nvcc_words(char *const *words, bool optimize, const char *arch, ts_argv *changed,
                           ts_arena *arena);
 bool ts_change_linker_words(char *const *words, ts_argv *changed, ts_arena *arena);
+// Adds to the words of GCC's compiler proper, for a file that may use CUDA.
+void ts_add_gcc_words(char *const *words, ts_argv *more, ts_arena *arena);
 
 #endif

@@ -81,6 +81,11 @@ class Make(Project):
         self.assertEqual((places(race), race["processes"]), (RACE, [1, 2]))
         self.assertEqual([each["launches"] for each in report["processes"]], [2, 2, 2])
 
+    def test_host_code_races_with_a_kernel(self):
+        lines = {line for found in errors(self.check(1, "./app", "--", "host"))
+                 for _, line in places(found)}
+        self.assertLessEqual({49, 50}, lines)
+
     def test_a_fork_before_the_first_call_is_followed(self):
         self.assertEqual(self.check(0, "./app", "--", "fork")["launches"], 4)
 
@@ -216,6 +221,11 @@ class PlainBuilds(Project):
     def test_code_with_no_ptx_gets_it_too(self):
         self.compile("sass", "-cudart=shared", "-gencode=arch=compute_90,code=sm_90")
         self.assertIn("tilestep build make -B", self.check(2, "./sass")["shortfall"])
+
+    def test_host_code_with_no_hooks_is_not_clean(self):
+        self.call("nvcc", "-cudart=shared", "-rdc=true", "-o", "unhooked", "src/app.cu", "src/device.cu")
+        self.check(0, "./unhooked", "--", "right")
+        self.assertIn("managed or pinned", self.check(2, "./unhooked", "--", "host")["shortfall"])
 
     def test_ptx_with_no_debug_information_is_checked(self):
         self.compile("bare", "-cudart=shared", "-compress-mode=speed")

@@ -39,7 +39,7 @@ static int run_build(const cli_arguments *arguments, ts_error *error)
                                   .arch_suffix = target.arch_suffix,
                                   .optimize = cli_value(arguments, "optimize") != NULL};
     ts_build_outcome outcome;
-    if (!ts_run_own_build(command, &options, &outcome, error))
+    if (!ts_run_own_build(command, &options, !cli_value(arguments, "plain-host"), &outcome, error))
         return EXIT_TROUBLE;
     if (!outcome.status && !outcome.compiled && !only_configures(command))
         cli_say("the build had %s. If its objects come from a plain build, %s.",
@@ -60,6 +60,8 @@ const cli_command build_command = {
                "    tilestep check ctest",
     .options = (const cli_option[]){{"optimize", 0, NULL, "keep optimisation: -lineinfo, not -G"},
                                     {"arch", 0, "sm_NN", "build for that architecture alone"},
+                                    {"plain-host", 0, NULL,
+                                     "leave host code fast; its races with kernels go unseen"},
                                     {"as-tool", 0, "PATH", NULL},
                                     {0}},
     .takes_command = true,

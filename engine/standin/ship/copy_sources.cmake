@@ -5,7 +5,7 @@ if(stale)
   file(REMOVE ${stale})
 endif()
 
-file(GLOB waiting RELATIVE ${ENGINE} ${ENGINE}/standin/*.c)
+file(GLOB waiting RELATIVE ${ENGINE} ${ENGINE}/standin/*.c ${ENGINE}/standin/own_build_hooks.h)
 while(waiting)
   list(POP_FRONT waiting file)
   if(EXISTS ${ENGINE}/${file} AND NOT EXISTS ${TO}/${file})

@@ -1,4 +1,4 @@
-// Its first argument is "right", "racy", "plugin PATH", "fork" or "quiet".
+// Its first argument is "right", "racy", "plugin PATH", "fork", "host" or "quiet".
 #include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,6 +43,12 @@ int main(int, char **words)
         reverse<true><<<1, 64>>>(cells);
     if (!strcmp(words[1], "plugin"))
         ((void (*)(int *))dlsym(dlopen(words[2], RTLD_NOW), "plug"))(cells);
+    if (!strcmp(words[1], "host")) {
+        cudaMallocManaged(&cells, 64 * sizeof(int));
+        fill<<<1, 64>>>(cells);
+        memcpy(&first, cells + 1, sizeof first); // ! copies too early
+        printf("%d\n", cells[0]);                // ! reads too early
+    }
     cudaError_t status = cudaMemcpy(&first, cells, sizeof first, cudaMemcpyDeviceToHost);
     printf("%s %d\n", status ? "no GPU" : "first", status ? 0 : first);
 }

@@ -1,0 +1,12 @@
+// Host code that came built, and so was not linked with the stand-in's hooks.
+#ifndef TILESTEP_STANDIN_BUILT_CODE_H
+#define TILESTEP_STANDIN_BUILT_CODE_H
+
+#include <stdbool.h>
+
+// Sends the library calls of the file at that address to library_hooks.c.
+void hook_library_calls(const void *address);
+// Whether the executable has kernels, and no hooks at its loads and stores.
+bool host_code_is_unwatched(void);
+
+#endif
