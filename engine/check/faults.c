@@ -71,6 +71,28 @@ static bool report_use_after_free(launch_check *check, ts_party party, ts_findin
     return true;
 }
 
+static void explain_misalignment(launch_check *check, const ts_party *party, ts_finding *finding)
+{
+    const ts_site *site = &check->launch->module->sites[party->site];
+    const char *label = finding->parties[0].label;
+    finding->message = ts_words(check->findings, "%s, at a misaligned address", label);
+    finding->remedy = "Declare the array with __align__, and pad its rows by a multiple of that.";
+    if (site->agent == TS_AGENT_BULK) {
+        finding->reason = "A bulk copy needs addresses and a size that are multiples of 16 bytes, "
+                          "and a tensor copy a tile in shared memory at a multiple of 128.";
+    } else if (site->is_matrix) {
+        finding->reason = "Each row of a fragment must start at a multiple of 16 bytes, and a wmma "
+                          "fragment's first row at a multiple of the fragment's own row size.";
+    } else {
+        finding->message =
+            ts_words(check->findings, "%s as %u bytes, at an address that is no multiple of %u",
+                     label, party->size, party->size);
+        finding->reason = "Every access must be aligned to its size, or the kernel is stopped.";
+        finding->remedy = "Round the offset up before casting to a wider type, or access the "
+                          "elements one by one.";
+    }
+}
+
 static void report_bad_access(launch_check *check, const observation *seen)
 {
     const ts_event *event = seen->event;
@@ -91,11 +113,7 @@ static void report_bad_access(launch_check *check, const observation *seen)
         finding->message = ts_words(list, "%s, which is read-only", finding->parties[0].label);
         finding->remedy = "Only the host can write constant memory. Use a __device__ variable.";
     } else {
-        finding->message = ts_words(list, "%s as %u bytes, at an address that is no multiple of %u",
-                                    finding->parties[0].label, party.size, party.size);
-        finding->reason = "Every access must be aligned to its size, or the kernel is stopped.";
-        finding->remedy = "Round the offset up before casting to a wider type, or access the "
-                          "elements one by one.";
+        explain_misalignment(check, &party, finding);
     }
 }
 

@@ -1,6 +1,7 @@
 // Threads, cells and lanes, as findings name them.
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check/findings.h"
 
@@ -39,6 +40,13 @@ static void add_index(ts_buffer *text, uint32_t index, ts_dim3 size)
         ts_buffer_printf(text, "%u", x);
 }
 
+// wmma does not say which lane moves which element.
+static bool is_by_whole_warp(const ts_module *module, const ts_party *party)
+{
+    return party->region != TS_NONE && party->site < module->site_count &&
+           !strcmp(module->instructions[module->sites[party->site].instruction].opcode, "wmma");
+}
+
 const char *ts_thread_words(finding_list *list, const ts_party *party)
 {
     ts_buffer text = {0};
@@ -47,8 +55,12 @@ const char *ts_thread_words(finding_list *list, const ts_party *party)
         add_index(&text, party->block, list->launch->grid);
         ts_buffer_printf(&text, " ");
     }
-    ts_buffer_printf(&text, "thread ");
-    add_index(&text, party->thread, list->launch->block);
+    if (is_by_whole_warp(list->launch->module, party)) {
+        ts_buffer_printf(&text, "warp %u", party->thread / TS_WARP_SIZE);
+    } else {
+        ts_buffer_printf(&text, "thread ");
+        add_index(&text, party->thread, list->launch->block);
+    }
     return keep(list, &text);
 }
 

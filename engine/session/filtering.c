@@ -8,10 +8,14 @@
 // Tracing so many threads, or so many requests, takes a few tenths of a second.
 enum { FEW_THREADS = 8192, FEW_REQUESTS = 1 << 20 };
 
+// Some blocks by themselves may wait for others, which do not run.
+static const double trial_seconds = 5;
+
 typedef struct trial {
     ts_sink sink;
     ts_origins origins;
     const ts_reporter *reporter;
+    double deadline;
 } trial;
 
 static bool is_wanted(const ts_session *session, const ts_launch *launch)
@@ -38,8 +42,8 @@ static bool report_to_trial(void *context, ts_event *event)
 
 static bool keep_trial_going(void *context)
 {
-    const ts_reporter *reporter = ((trial *)context)->reporter;
-    return reporter->keep_going(reporter->context);
+    const trial *made = context;
+    return made->reporter->keep_going(made->reporter->context) && ts_seconds() < made->deadline;
 }
 
 static void tell_of_memory(ts_session *session, const ts_launch *launch, const ts_sink *sink)
@@ -65,7 +69,8 @@ static bool shows_an_error(ts_session *session, const ts_launch *launch, const b
                            const ts_reporter *reporter)
 {
     ts_checker *checker = ts_checker_open();
-    trial made = {ts_checker_sink(checker), {.launch = launch}, reporter};
+    trial made = {
+        ts_checker_sink(checker), {.launch = launch}, reporter, ts_seconds() + trial_seconds};
     made.sink.run_begin(checker, &(ts_run_info){TS_BACKEND_GPU, "", "", "", 0, "", "", ""});
     tell_of_memory(session, launch, &made.sink);
     made.sink.launch_begin(checker, launch);
@@ -73,10 +78,23 @@ static bool shows_an_error(ts_session *session, const ts_launch *launch, const b
         session->backend, launch, blocks, &(ts_reporter){&made, report_to_trial, keep_trial_going});
     made.sink.run_end(checker, &status);
     const ts_report *report = ts_checker_report(checker);
-    bool has_error = report->finding_count && report->findings[0].severity == TS_SEVERITY_ERROR;
+    bool has_error = status.ending == TS_END_FINISHED && report->finding_count &&
+                     report->findings[0].severity == TS_SEVERITY_ERROR;
     ts_origins_free(&made.origins);
     ts_checker_close(checker);
     return has_error;
+}
+
+// What they return depends on the other blocks, so a block by itself may take another path.
+static bool has_global_atomics(const ts_launch *launch, const ts_summary *summary)
+{
+    for (uint32_t i = 0; i < summary->request_count; i++) {
+        const ts_requests *requests = &summary->requests[i];
+        if (launch->module->sites[requests->site].kind == TS_EVENT_ATOMIC &&
+            launch->regions[requests->region].space == TS_SPACE_GLOBAL)
+            return true;
+    }
+    return false;
 }
 
 // Leaves the blocks to trace in `examples`. Returns false if that must be all of them.
@@ -90,6 +108,7 @@ static bool choose_blocks(ts_session *session, const ts_launch *launch, ts_filte
         doubted += result->doubted[block];
         left_out += result->doubted[block] && !result->examples[block];
     }
+    result->needs_all_blocks |= doubted && has_global_atomics(launch, &result->summary);
     bool is_forced = session->options.filter == TS_FILTER_ALWAYS;
     if (requests <= FEW_REQUESTS && (result->needs_all_blocks || !is_forced))
         return false;

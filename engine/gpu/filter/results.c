@@ -109,6 +109,25 @@ static int compare_requests(const void *one, const void *other)
     return 0;
 }
 
+// Processors keep tallies of their own, which are added up here.
+static void take_requests(const filter_tally *tally, ts_names *places, request_list *list)
+{
+    filter_key key = tally->key;
+    ts_requests requests = {key.of.site,      key.of.origin, tally->count,  key.of.last_lane + 1,
+                            key.of.contended, key.of.spent,  key.of.needed, tally->block,
+                            tally->thread,    tally->region, tally->offset};
+    uint32_t place = ts_names_get(places, (const char *)&tally->key, sizeof key);
+    if (place == TS_NONE) {
+        ts_names_set(places, (const char *)&tally->key, sizeof key, (uint32_t)list->count);
+        TS_PUSH(*list, requests);
+        return;
+    }
+    ts_requests *known = &list->items[place];
+    requests.count = known->count += requests.count;
+    if (compare_requests(&requests, known) < 0)
+        *known = requests;
+}
+
 bool ts_gather_results(ts_gpu *gpu, const ts_launch *launch, const uint8_t *answers,
                        ts_arena *arena, ts_filter_result *result)
 {
@@ -117,18 +136,16 @@ bool ts_gather_results(ts_gpu *gpu, const ts_launch *launch, const uint8_t *answ
     *result = (ts_filter_result){.doubted = ts_arena_copy(arena, answers + layout->doubts, blocks),
                                  .examples = ts_arena_alloc(arena, blocks, sizeof(bool))};
     request_list list = {0};
+    ts_names places = {0};
     const filter_tally *tallies = (const filter_tally *)(answers + layout->tallies);
     for (const filter_tally *tally = tallies; tally <= tallies + layout->control.tally_mask;
          tally++) {
-        filter_key key = tally->key;
-        if (key.of.space)
-            TS_PUSH(list,
-                    (ts_requests){key.of.site, key.of.origin, tally->count, key.of.last_lane + 1,
-                                  key.of.contended, key.of.spent, key.of.needed, tally->block,
-                                  tally->thread, tally->region, tally->offset});
-        else if (key.bits)
+        if (tally->key.of.space)
+            take_requests(tally, &places, &list);
+        else if (tally->key.bits)
             take_doubt(tally, result);
     }
+    ts_names_free(&places);
     if (list.count)
         qsort(list.items, list.count, sizeof *list.items, compare_requests);
     result->summary.requests = ts_arena_copy(arena, list.items, list.count * sizeof *list.items);
