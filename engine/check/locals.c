@@ -97,13 +97,31 @@ static uint32_t lanes_lacking(const activation *call, const ts_variable *variabl
     return lacking;
 }
 
-// A struct is copied whole, with the members that have no value yet.
-static ts_value_use use_of_load(const ts_instruction *load, const ts_variable *variable)
+static bool is_shuffled(const ts_module *module, const ts_event *event)
 {
-    if (load->loaded_use != TS_USE_COPIED)
-        return load->loaded_use;
-    bool holds_structs = ts_innermost_element(variable->type)->kind == TS_TYPE_STRUCT;
-    return holds_structs ? TS_USE_PASSED : TS_USE_STORED;
+    ts_location at = module->sites[event->origin].location;
+    size_t length;
+    const char *line = ts_source_line(&module->sources[at.source], at.line, &length);
+    const char *found = strstr(line, "shfl");
+    return found && found < line + length;
+}
+
+// A struct is copied whole, with the members that have no value yet. All that is done with a half
+// is done by passing it to a function.
+static ts_value_use use_of_load(const ts_module *module, const ts_event *event,
+                                const ts_variable *variable)
+{
+    const ts_instruction *load = &module->instructions[module->sites[event->site].instruction];
+    const ts_type *element = ts_innermost_element(variable->type);
+    if (load->loaded_use == TS_USE_COPIED)
+        return element->kind == TS_TYPE_STRUCT ? TS_USE_PASSED : TS_USE_STORED;
+    bool is_half =
+        (element->size == 2 && element->kind >= TS_TYPE_FLOAT && element->kind <= TS_TYPE_BFLOAT) ||
+        !strcmp(element->name, "__half2") || !strcmp(element->name, "__nv_bfloat162");
+    if (load->loaded_use == TS_USE_PASSED && is_half && load->author != TS_BY_LIBRARY &&
+        !is_shuffled(module, event))
+        return TS_USE_STORED;
+    return load->loaded_use;
 }
 
 static void observe_variable(launch_check *check, locals *state, activation *call,
@@ -124,11 +142,12 @@ static void observe_variable(launch_check *check, locals *state, activation *cal
         return;
     }
     const ts_instruction *load = &module->instructions[site->instruction];
-    ts_value_use use = use_of_load(load, variable);
-    lanes = use ? lanes_lacking(call, variable, offset, site->width, load->loaded_grain, lanes) : 0;
+    lanes = load->loaded_use
+                ? lanes_lacking(call, variable, offset, site->width, load->loaded_grain, lanes)
+                : 0;
     *has_passed |= lanes;
     if (lanes)
-        note_read(check, &state->passed[index], use,
+        note_read(check, &state->passed[index], use_of_load(module, seen->event, variable),
                   (unwritten_read){lane_count(lanes), ts_party_of(check, seen, first_lane(lanes)),
                                    index, .offset = (uint32_t)offset - variable->frame_offset});
 }
@@ -208,6 +227,11 @@ static void observe_watch(launch_check *check, locals *state, const warp_calls *
                           const observation *seen)
 {
     const ts_site *site = &check->launch->module->sites[seen->event->site];
+    if (site->watch && site->watch->kind == TS_WATCH_NEVER_SET)
+        report_unwritten(check,
+                         &(unwritten_read){lane_count(seen->event->mask),
+                                           ts_party_of(check, seen, first_lane(seen->event->mask)),
+                                           .variable = TS_NONE});
     if (!site->watch || (site->watch->kind != TS_WATCH_USE && site->watch->kind != TS_WATCH_SET))
         return;
     for (size_t i = 0; i < warp->activations.count; i++) {
@@ -228,7 +252,7 @@ static uint32_t begin(launch_check *check, void *state)
         is_watched = enter != TS_NONE && !module->sites[enter].full_only;
     }
     if (!is_watched)
-        return 0;
+        return KIND(WATCH);
     ((locals *)state)->passed =
         ts_alloc((size_t)module->variable_count + module->watched_groups, sizeof(unwritten_read));
     return KIND(ENTER) | KIND(CALL) | KIND(RETURN) | KIND(WATCH) | KIND(BAD_ACCESS) |

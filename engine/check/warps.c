@@ -118,8 +118,8 @@ static void check_sources(launch_check *check, const gathering *group)
 
 static void check_width(launch_check *check, const observation *seen)
 {
-    uint32_t width = TS_WARP_SIZE - seen->event->segment_mask;
-    if (!(width & (width - 1)))
+    int width = TS_WARP_SIZE - (int16_t)seen->event->segment_mask;
+    if (width > 0 && width <= TS_WARP_SIZE && !(width & (width - 1)))
         return;
     finding_list *list = check->findings;
     ts_finding *finding = ts_count_finding(list, TS_FINDING_WARP_SYNC, TS_SEVERITY_ERROR,
@@ -127,7 +127,7 @@ static void check_width(launch_check *check, const observation *seen)
     if (!finding)
         return;
     ts_add_party(list, finding, ts_party_of(check, seen, first_lane(seen->event->mask)),
-                 ts_words(list, "shuffles with a width of %d", (int32_t)width));
+                 ts_words(list, "shuffles with a width of %d", width));
     finding->message = finding->parties[0].label;
     finding->reason = "The result is undefined unless the width is 1, 2, 4, 8, 16 or 32.";
     finding->remedy = "Shuffle across the whole warp, and compute the source lane yourself.";

@@ -182,7 +182,7 @@ typedef struct ts_event {
     uint32_t peer; // 1 plus the block whose shared memory it is, if that is another; else 0
     ts_fault fault;
     uint32_t barrier, barrier_threads; // 0 threads: the whole block
-    uint32_t segment_mask;             // of a shuffle's first lane: 32 less its width
+    uint32_t segment_mask;             // of a shuffle's first lane: 32 less its width, in 16 bits
     ts_offsets offsets;
     const uint8_t *data, *after; // indexed by lane, site->width bytes each; NULL if not reported
     uint32_t size;

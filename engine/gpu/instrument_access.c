@@ -61,10 +61,38 @@ static void emit_value_arguments(ts_rewriter *rewriter, uint32_t width)
     ts_emit(rewriter, ");\n");
 }
 
+static void emit_piece_copies(ts_rewriter *rewriter, const ts_site *site, const char *to,
+                              const char *from)
+{
+    for (uint32_t at = 0; at < site->width; at += site->piece_bytes)
+        ts_emit(rewriter, "ld.u%1$u %%ts_bits, [%2$s+%4$u]; st.u%1$u [%3$s+%4$u], %%ts_bits;\n",
+                site->piece_bytes * 8, from, to, at);
+}
+
+void ts_emit_in_pieces(ts_rewriter *rewriter, const ts_site *site)
+{
+    const char *name = ts_site_instruction(rewriter, site)->name;
+    ts_emit(rewriter,
+            "{ .local .align %1$u .b8 ts_aligned[%1$u]; cvta.local.u64 %%ts_base, ts_aligned;\n",
+            site->width);
+    if (site->kind == TS_EVENT_LOAD) {
+        emit_piece_copies(rewriter, site, "%ts_base", "%ts_address");
+        ts_emit(rewriter, "%s %.*s, [%%ts_base];\n", name, TS_TEXT(rewriter, site->value->span));
+    } else {
+        ts_emit(rewriter, "%s [%%ts_base], %.*s;\n", name, TS_TEXT(rewriter, site->value->span));
+        emit_piece_copies(rewriter, site, "%ts_address", "%ts_base");
+    }
+    ts_emit(rewriter, "}\n");
+}
+
 static void emit_instruction(ts_rewriter *rewriter, const ts_site *site)
 {
     const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_span operands = {instruction->operands[0].span.begin, instruction->span.end};
+    if (site->piece_bytes) {
+        ts_emit_in_pieces(rewriter, site);
+        return;
+    }
     if (!discards_result(site)) {
         ts_emit(rewriter, "%s %.*s\n", instruction->name, TS_TEXT(rewriter, operands));
         return;
@@ -100,6 +128,7 @@ static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
     if (site->agent != TS_AGENT_THREAD)
         return flags | (is_full ? PROBE_VALUES : 0);
     flags |= site->kind == TS_EVENT_ATOMIC ? PROBE_ATOMIC : 0;
+    flags |= site->piece_bytes << PROBE_PIECE_SHIFT;
     flags |= is_ordered ? PROBE_ORDERED : 0;
     flags |= is_full || is_ordered || !is_load ? PROBE_VALUES : 0;
     flags |= (is_full && site->kind == TS_EVENT_STORE) || watch == TS_STACK_ALWAYS

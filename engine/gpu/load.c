@@ -10,34 +10,6 @@ enum {
     COMPILER_LOG_BYTES = 4096,
 };
 
-typedef enum visit { UNSEEN, ON_THE_WAY, HAS_NO_CYCLE } visit;
-
-static bool leads_to_cycle(const ts_module *module, uint32_t index, uint32_t depth, visit *visits)
-{
-    if (visits[index] != UNSEEN || depth > TS_MAX_CALL_DEPTH)
-        return visits[index] != HAS_NO_CYCLE;
-    visits[index] = ON_THE_WAY;
-    for (uint32_t at = module->functions[index].first; at < module->functions[index].end; at++) {
-        ts_call call;
-        if (ts_call_parts(&module->instructions[at], &call) &&
-            (call.callee->kind != TS_OPERAND_FUNCTION ||
-             leads_to_cycle(module, call.callee->index, depth + 1, visits)))
-            return true;
-    }
-    visits[index] = HAS_NO_CYCLE;
-    return false;
-}
-
-static bool may_recurse(const ts_module *module)
-{
-    visit *visits = ts_alloc(module->function_count, sizeof *visits);
-    bool recurses = false;
-    for (uint32_t i = 0; i < module->function_count && !recurses; i++)
-        recurses = leads_to_cycle(module, i, 0, visits);
-    free(visits);
-    return recurses;
-}
-
 // Ten times the newest PTX ISA version that a driver reads.
 static unsigned newest_isa(int cuda_version)
 {
@@ -145,7 +117,7 @@ bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
         ts_instrumented_free(&loaded.instrumented);
         return false;
     }
-    if (may_recurse(module))
+    if (ts_may_recurse(module, TS_NONE))
         gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES);
     for (uint32_t i = 0; i < module->symbol_count; i++) {
         const ts_symbol *symbol = &module->symbols[i];

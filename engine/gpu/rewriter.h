@@ -84,6 +84,9 @@ void ts_emit_copy(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_sync(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_matrix(ts_rewriter *rewriter, const ts_site *site);
 
+// Makes an access at %ts_address that has `piece_bytes`, by way of an aligned copy.
+void ts_emit_in_pieces(ts_rewriter *rewriter, const ts_site *site);
+
 // Checks an access and logs it if that comes first. %ts_ok says whether to make it.
 void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site);
 

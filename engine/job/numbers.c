@@ -43,6 +43,8 @@ static char *spell_out(char *text)
 
 bool ts_parse_number(const ts_type *leaf, const char *text, void *bytes, ts_error *error)
 {
+    if (leaf->enumerators && isalpha((unsigned char)*text))
+        return ts_value_parse(leaf, text, bytes, error);
     if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
         text = tolower(*text) == 't' ? "1" : "0";
     char *plain = ts_copy_text(text);

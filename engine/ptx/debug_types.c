@@ -53,6 +53,31 @@ static read_type read_base(ts_type_reader *reader, uint32_t entry)
     return scalar(new_type(reader, *type, ts_entry_name(reader->dwarf, entry)));
 }
 
+// It is signed unless a value is too large for that.
+static read_type read_enumeration(ts_type_reader *reader, uint32_t entry)
+{
+    const ts_dwarf *dwarf = reader->dwarf;
+    ts_type type = *read_base(reader, entry).type;
+    if (type.kind == TS_TYPE_ARRAY)
+        return scalar(new_type(reader, type, NULL));
+    TS_VECTOR(ts_enumerator) enumerators = {0};
+    TS_EACH_CHILD (child, dwarf, entry) {
+        const char *name = ts_entry_name(dwarf, child);
+        uint64_t value = ts_entry_number(dwarf, child, DW_AT_const_value);
+        if (dwarf->entries.items[child].tag != DW_TAG_enumerator || !name ||
+            enumerators.count == MAX_PARTS)
+            continue;
+        TS_PUSH(enumerators, (ts_enumerator){type_name(reader, name), value});
+        if ((int64_t)value > 0 && value >> (type.size * 8 - 1))
+            type.kind = TS_TYPE_UNSIGNED;
+    }
+    TS_PUSH(enumerators, (ts_enumerator){0});
+    type.enumerators =
+        ts_arena_copy(reader->arena, enumerators.items, enumerators.count * sizeof(ts_enumerator));
+    free(enumerators.items);
+    return scalar(new_type(reader, type, NULL));
+}
+
 // Its target may hold the pointer itself, so that is read later.
 static read_type read_pointer(ts_type_reader *reader, uint32_t entry)
 {
@@ -109,12 +134,27 @@ static uint64_t member_offset(const ts_dwarf *dwarf, uint32_t member)
     return ts_take_leb128(&expression, false);
 }
 
-static bool holds_whole_bytes(const ts_dwarf *dwarf, uint32_t member)
+static bool is_data_member(const ts_dwarf *dwarf, uint32_t member)
 {
     uint32_t tag = dwarf->entries.items[member].tag;
     return (tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
-           !ts_entry_attribute(dwarf, member, DW_AT_declaration) &&
-           !ts_entry_attribute(dwarf, member, DW_AT_bit_size);
+           !ts_entry_attribute(dwarf, member, DW_AT_declaration);
+}
+
+// DWARF 2 counts a bit field's offset from the highest bit.
+static const ts_type *narrowed(ts_type_reader *reader, uint32_t member, const ts_type *whole)
+{
+    uint64_t count = ts_entry_number(reader->dwarf, member, DW_AT_bit_size);
+    uint64_t above = ts_entry_number(reader->dwarf, member, DW_AT_bit_offset),
+             bits = whole->size * 8;
+    if (!count)
+        return whole;
+    if (whole->kind > TS_TYPE_UNSIGNED || count > bits || above > bits - count)
+        return ts_builtin_type(TS_TYPE_VOID, 0);
+    ts_type field = *whole;
+    field.first_bit = (uint8_t)(bits - count - above);
+    field.bit_count = (uint8_t)count;
+    return new_type(reader, field, NULL);
 }
 
 // nvcc describes a base class as a member, named by this prefix and the mangled class.
@@ -135,9 +175,10 @@ static read_type read_struct(ts_type_reader *reader, uint32_t entry, unsigned de
     read_type whole = {.parts = 1};
     TS_VECTOR(ts_field) fields = {0};
     TS_EACH_CHILD (child, dwarf, entry) {
-        if (!holds_whole_bytes(dwarf, child))
+        if (!is_data_member(dwarf, child))
             continue;
         read_type part = read_entry(reader, ts_entry_type(dwarf, child), depth + 1);
+        part.type = narrowed(reader, child, part.type);
         uint64_t offset = member_offset(dwarf, child);
         if (!part.type->size || offset > size || part.type->size > size - offset ||
             whole.parts + part.parts > MAX_PARTS)
@@ -167,8 +208,9 @@ static read_type read_by_tag(ts_type_reader *reader, uint32_t entry, unsigned de
 {
     switch (reader->dwarf->entries.items[entry].tag) {
     case DW_TAG_base_type:
-    case DW_TAG_enumeration_type:
         return read_base(reader, entry);
+    case DW_TAG_enumeration_type:
+        return read_enumeration(reader, entry);
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:

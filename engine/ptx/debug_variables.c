@@ -17,6 +17,7 @@ typedef struct scope {
     uint32_t function; // TS_NONE outside the user's functions
     uint32_t first, end;
     bool is_outermost;
+    const ts_inlined_call *inlined;
 } scope;
 
 static const char *keep(reader *reader, const char *text)
@@ -224,9 +225,31 @@ static scope enter_block(const reader *reader, uint32_t entry, scope outer)
     uint64_t first = ts_entry_number(&reader->dwarf, entry, DW_AT_low_pc) - 1;
     uint64_t end = ts_entry_number(&reader->dwarf, entry, DW_AT_high_pc) - 1;
     if (first >= outer.first && first < end && end <= outer.end)
-        return (scope){outer.function, (uint32_t)first, (uint32_t)end, false};
+        return (scope){outer.function, (uint32_t)first, (uint32_t)end, false, outer.inlined};
     outer.is_outermost = false;
     return outer;
+}
+
+static scope enter_inlined_call(reader *reader, uint32_t entry, scope outer)
+{
+    const ts_dwarf *dwarf = &reader->dwarf;
+    scope inner = enter_block(reader, entry, outer);
+    const char *name = ts_entry_name(dwarf, entry);
+    uint32_t declared =
+        ts_source_of_file(reader->reading, ts_entry_number(dwarf, entry, DW_AT_decl_file));
+    if (!name || declared == TS_NONE ||
+        ts_entry_number(dwarf, entry, DW_AT_low_pc) - 1 != inner.first ||
+        !ts_spend(reader->module, inner.end - inner.first))
+        return inner;
+    ts_inlined_call call = {keep(reader, name), .outer = outer.inlined};
+    uint32_t source =
+        ts_source_of_file(reader->reading, ts_entry_number(dwarf, entry, DW_AT_call_file));
+    if (source != TS_NONE)
+        call.call = (ts_location){source, (uint32_t)ts_entry_number(dwarf, entry, DW_AT_call_line)};
+    inner.inlined = ts_arena_copy(&reader->module->arena, &call, sizeof call);
+    for (uint32_t i = inner.first; i < inner.end; i++)
+        reader->module->instructions[i].inlined = inner.inlined;
+    return inner;
 }
 
 // A function's variables are all read before a function nested in it, which has its own registers.
@@ -236,6 +259,8 @@ static void read_children(reader *reader, uint32_t parent, scope within)
         uint32_t tag = reader->dwarf.entries.items[child].tag;
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             read_variable(reader, child, &within);
+        else if (tag == DW_TAG_inlined_subroutine)
+            read_children(reader, child, enter_inlined_call(reader, child, within));
         else if (tag != DW_TAG_subprogram)
             read_children(reader, child, enter_block(reader, child, within));
     }

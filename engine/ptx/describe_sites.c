@@ -21,6 +21,15 @@ static void set_base(const ts_module *module, const ts_address_base *registers, 
         base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(module, function, base.anchor) : NULL;
     site->base_offset = variable ? variable->frame_offset : 0;
     site->base_size = (uint32_t)(variable ? variable->type->size : frame_size);
+    if (base.kind == TS_FROM_FRAME)
+        variable = ts_variable_in_frame(module, function, (uint64_t)site->address->value);
+    uint32_t alignment = variable
+                             ? 1U << __builtin_ctz(variable->frame_offset |
+                                                   module->symbols[base.symbol].align | site->width)
+                             : site->width;
+    if (alignment < site->width && site->space == TS_SPACE_GENERIC && site->value &&
+        site->kind != TS_EVENT_ATOMIC && !site->is_matrix)
+        site->piece_bytes = alignment;
     site->full_only = base.kind == TS_FROM_FRAME && (uint64_t)site->address->value < frame_size &&
                       !module->instructions[site->instruction].stack_watch;
 }

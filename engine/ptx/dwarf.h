@@ -21,6 +21,7 @@ enum {
     DW_TAG_subrange_type = 0x21,
     DW_TAG_base_type = 0x24,
     DW_TAG_const_type = 0x26,
+    DW_TAG_enumerator = 0x28,
     DW_TAG_subprogram = 0x2e,
     DW_TAG_variable = 0x34,
     DW_TAG_volatile_type = 0x35,
@@ -32,6 +33,7 @@ enum {
     DW_AT_location = 0x02,
     DW_AT_name = 0x03,
     DW_AT_byte_size = 0x0b,
+    DW_AT_bit_offset = 0x0c,
     DW_AT_bit_size = 0x0d,
     DW_AT_stmt_list = 0x10,
     DW_AT_low_pc = 0x11,
@@ -47,6 +49,8 @@ enum {
     DW_AT_encoding = 0x3e,
     DW_AT_specification = 0x47,
     DW_AT_type = 0x49,
+    DW_AT_call_file = 0x58,
+    DW_AT_call_line = 0x59,
 };
 
 enum { DW_OP_addr = 0x03, DW_OP_plus_uconst = 0x23, DW_OP_regx = 0x90, DW_OP_piece = 0x93 };

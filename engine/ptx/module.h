@@ -111,6 +111,12 @@ typedef struct ts_operand {
     ts_span span;
 } ts_operand;
 
+typedef struct ts_inlined_call {
+    const char *name;
+    ts_location call; // its line is 0 if a library makes it
+    const struct ts_inlined_call *outer;
+} ts_inlined_call;
+
 typedef enum ts_author {
     TS_BY_USER,
     TS_BY_ARITHMETIC_HEADER, // the operators of half, bf16 and fp8
@@ -131,6 +137,7 @@ typedef struct ts_instruction {
     // Of a watched load: its ts_value_use, and how many aligned bytes make an unwritten value.
     uint8_t loaded_use, loaded_grain;
     uint32_t function;
+    const ts_inlined_call *inlined; // the innermost of the user's that it is part of, or NULL
     ts_location location;
     uint32_t first_site, site_count; // in the order in which they report
     uint32_t ptx_line;
@@ -303,6 +310,9 @@ typedef struct ts_site {
     // [base_offset, base_offset + base_size) of this symbol. A size of 0 means all of its region,
     // which for a pointer parameter is the one that it points into, if any.
     uint32_t base_symbol, base_offset, base_size;
+    // If not 0, all that the access need be aligned to. An optimiser keeps a local array in
+    // registers or aligns it for its widest access, where -G aligns it for its elements.
+    uint32_t piece_bytes;
 
     // ATOMIC, and the STORE of an asynchronous reduction: "add", "cas"...
     // ARRIVE: "sync", "arrive" (which does not wait) or "red".  ABORT: "assert" or "trap".
@@ -369,6 +379,7 @@ uint32_t ts_find_kernel(const ts_module *module, const char *name, ts_error *err
 // These mark what `kernel` can reach. The caller frees the array.
 bool *ts_reachable_functions(const ts_module *module, uint32_t kernel);
 bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel);
+bool ts_may_recurse(const ts_module *module, uint32_t function); // from any, if that is TS_NONE
 
 // The variable that holds a byte of a function's frame, or NULL.
 const ts_variable *ts_variable_in_frame(const ts_module *module, const ts_function *function,

@@ -88,3 +88,31 @@ bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel)
     free(reach.functions);
     return reach.symbols;
 }
+
+typedef enum visit { UNSEEN, ON_THE_WAY, HAS_NO_CYCLE } visit;
+
+static bool leads_to_cycle(const ts_module *module, uint32_t index, uint32_t depth, visit *visits)
+{
+    if (visits[index] != UNSEEN || depth > TS_MAX_CALL_DEPTH)
+        return visits[index] != HAS_NO_CYCLE;
+    visits[index] = ON_THE_WAY;
+    for (uint32_t at = module->functions[index].first; at < module->functions[index].end; at++) {
+        ts_call call;
+        if (ts_call_parts(&module->instructions[at], &call) &&
+            (call.callee->kind != TS_OPERAND_FUNCTION ||
+             leads_to_cycle(module, call.callee->index, depth + 1, visits)))
+            return true;
+    }
+    visits[index] = HAS_NO_CYCLE;
+    return false;
+}
+
+bool ts_may_recurse(const ts_module *module, uint32_t function)
+{
+    visit *visits = ts_alloc(module->function_count, sizeof *visits);
+    bool recurses = false;
+    for (uint32_t i = 0; i < module->function_count && !recurses; i++)
+        recurses = (function == TS_NONE || function == i) && leads_to_cycle(module, i, 0, visits);
+    free(visits);
+    return recurses;
+}

@@ -245,6 +245,16 @@ static bool computes_at_once(const ts_module *module, uint32_t store, unsigned d
     return false;
 }
 
+// As opposed to a struct, which may have members with no value.
+static bool returns_number(const ts_register_map *map, const ts_instruction *store)
+{
+    const ts_operand *target = store->operands;
+    if (!stores_argument(store) || target->kind != TS_OPERAND_SYMBOL)
+        return false;
+    const ts_symbol *result = &map->module->symbols[target->index];
+    return result->span.begin < map->function->body.begin && result->scalar != TS_B8;
+}
+
 static ts_value_use use_in_own_code(const ts_register_map *map, uint32_t index, uint32_t reg)
 {
     const ts_instruction *instruction = &map->module->instructions[index];
@@ -252,13 +262,17 @@ static ts_value_use use_in_own_code(const ts_register_map *map, uint32_t index, 
         return TS_USE_COMPUTED;
     if (!is(instruction, "st") || instruction->guard != TS_NONE)
         return TS_USE_NONE;
+    if (returns_number(map, instruction))
+        return TS_USE_STORED;
     if (stores_argument(instruction))
         return computes_at_once(map->module, index, 0) ? TS_USE_COMPUTED : TS_USE_PASSED;
     ts_address_base base =
         ts_operand_base(map->module, map->function, map->bases, instruction->operands);
     bool is_in_frame = (base.kind == TS_FROM_FRAME || base.kind == TS_FROM_SYMBOL) &&
                        base.symbol == map->function->frame;
-    return is_in_frame || instruction->operands[1].items ? TS_USE_PASSED : TS_USE_STORED;
+    if (is_in_frame)
+        return TS_USE_PASSED;
+    return instruction->operands[1].items ? TS_USE_COPIED : TS_USE_STORED;
 }
 
 // Libraries work on whole tiles, unwritten tails and all.

@@ -25,6 +25,7 @@ static void watch_variables(ts_ptx_reading *reading)
         ts_survey_frame(&watcher, function);
         ts_watch_indices(&watcher);
         ts_watch_registers(&watcher);
+        ts_watch_folded_uses(&watcher);
         ts_register_map_free(&watcher.map);
     }
     for (uint32_t i = 0; i < module->function_count && ts_spend(module, 0); i++) {

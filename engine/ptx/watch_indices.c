@@ -73,6 +73,23 @@ static bool start_at_pointer(ts_watcher *watcher, const char *statement, uint32_
     return false;
 }
 
+// A reference has a place in the frame, and so has a pointer whose address is taken.
+static bool start_at_loaded_pointer(const ts_register_map *map, const char *statement,
+                                    const ts_instruction *load, address *traced)
+{
+    const ts_operand *slot = &load->operands[1];
+    if (slot->kind != TS_OPERAND_REGISTER || map->bases[slot->index].kind != TS_FROM_FRAME)
+        return false;
+    const ts_variable *variable =
+        ts_variable_in_frame(map->module, map->function, (uint64_t)slot->value);
+    if (!variable || variable->type->kind != TS_TYPE_POINTER ||
+        !ts_after_word(statement, variable->name))
+        return false;
+    traced->type = variable->type;
+    traced->name = variable->name;
+    return true;
+}
+
 static bool start_in_frame(const ts_register_map *map, address *traced)
 {
     term *first = traced->count ? &traced->terms[traced->count - 1] : NULL;
@@ -103,6 +120,8 @@ static bool trace_address(ts_watcher *watcher, const ts_instruction *access,
         const ts_instruction *writer = ts_only_writer(map, operand->index);
         if (step == MAX_STEPS || traced->count == MAX_TERMS)
             return false;
+        if (is(writer, "ld", 2))
+            return start_at_loaded_pointer(map, statement, writer, traced);
         if (is(writer, "add", 3)) {
             const ts_operand *added = &writer->operands[2];
             if (added->kind == TS_OPERAND_INTEGER)
@@ -188,6 +207,8 @@ static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address
 {
     const char *statement = ts_buffer_text(&watcher->statements.text);
     part reached = {.type = traced->type, .name = traced->name};
+    if (reached.type->kind == TS_TYPE_POINTER && ts_has_suffix(reached.type->name, "&"))
+        reached.type = reached.type->element;
     uint64_t offset = 0;
     for (unsigned i = traced->count; i--;) {
         const term *next = &traced->terms[i];

@@ -64,8 +64,9 @@ typedef struct ts_statement_reader {
     ts_location location;
     ts_buffer text;
 } ts_statement_reader;
-// From the start of that line to the end of the statement, less comments and strings. It lasts
-// until the next call.
+const char *ts_line_start(ts_statement_reader *reader, ts_location location);
+// From the start of that line to the end of the statement, less comments and strings; then the
+// bodies of the macros that it names. It lasts until the next call.
 const char *ts_statement_at(ts_statement_reader *reader, ts_location location);
 void ts_statement_reader_close(ts_statement_reader *reader);
 const char *ts_after_word(const char *text, const char *word); // its next occurrence, or NULL
@@ -81,6 +82,7 @@ typedef struct ts_watcher {
 bool ts_has_initializer(ts_watcher *watcher, const ts_variable *variable);
 void ts_watch_indices(ts_watcher *watcher);
 void ts_watch_registers(ts_watcher *watcher);
+void ts_watch_folded_uses(ts_watcher *watcher); // of variables that the above left unwatched
 void ts_survey_frame(ts_watcher *watcher, ts_function *function);
 void ts_watch_stack(ts_watcher *watcher); // once all frames have been surveyed
 

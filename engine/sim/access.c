@@ -17,7 +17,7 @@ static sim_access access_of(const sim_turn *turn, const sim_op *op)
                         .base_size = op->base_size,
                         .site = op->site,
                         .width = op->width,
-                        .alignment = op->width,
+                        .alignment = op->piece_bytes ? op->piece_bytes : op->width,
                         .space = op->space,
                         .writes = op->action != ts_do_load};
 }

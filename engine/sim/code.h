@@ -52,7 +52,8 @@ struct sim_op {
     uint32_t instruction;
     uint32_t base_offset, base_size; // the bytes from SIM_STACK_BASE that an access must stay in
     uint8_t out_count, element_count;
-    uint8_t width; // bytes that an access moves per lane
+    uint8_t width;       // bytes that an access moves per lane
+    uint8_t piece_bytes; // as in its site
     bool may_be_on_stack;
     uint8_t stack_watch; // a ts_stack_watch
     uint8_t space;       // that an access names

@@ -177,7 +177,7 @@ static void report_arrival(sim_turn *turn, const sim_op *op)
     if (is_shuffle(op))
         event.segment_mask =
             sim_row_at(turn, op->in[SIM_SEGMENT])->lane[sim_first_lane(turn->lanes)] >> 8 &
-            (TS_WARP_SIZE - 1);
+            UINT16_MAX;
     event.offsets = ts_sim_offsets(&sources, turn->lanes);
     sim_report(turn->machine, &event);
 }

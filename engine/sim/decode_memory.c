@@ -59,6 +59,7 @@ static void finish_access(sim_decoder *decoder, sim_op op, const ts_operand *add
     op.may_be_on_stack = op.space == TS_SPACE_GENERIC || op.space == TS_SPACE_LOCAL;
     if (decoder->site != TS_NONE) {
         const ts_site *site = &module->sites[decoder->site];
+        op.piece_bytes = (uint8_t)site->piece_bytes;
         op.stack_watch = decoder->instruction->stack_watch;
         if (site->width != op.width)
             ts_sim_refuse(decoder, "its site has another width");

@@ -87,8 +87,10 @@ uint32_t ts_sim_watched_lanes(const sim_turn *turn, const sim_op *op)
         const unsigned first = sim_first_lane(left);
         const uint64_t height = addresses->lane[first] + op->offset - SIM_LOCAL_BASE;
         alike = ts_sim_lanes_holding(addresses, addresses->lane[first]) & left;
-        if (height < TS_MAX_LOCAL_BYTES && height % op->width == 0 &&
-            height + op->width <= turn->warp->stack_top.lane[first])
+        if (height % op->width)
+            watched |= alike;
+        else if (height < TS_MAX_LOCAL_BYTES &&
+                 height + op->width <= turn->warp->stack_top.lane[first])
             watched |= alike & lanes_with_filler(&turn->warp->stacks, height, op->width);
     }
     return watched;

@@ -148,7 +148,7 @@ void ts_json_event(ts_buffer *line, const ts_launch *launch, const ts_event *eve
     if (event->kind == TS_EVENT_WARP)
         add_offsets(line, "source_lanes", event);
     if (event->segment_mask)
-        ts_json_number(line, "shuffle_width", TS_WARP_SIZE - event->segment_mask);
+        ts_json_signed(line, "shuffle_width", TS_WARP_SIZE - (int16_t)event->segment_mask);
     if (ts_kind_has_values(event->kind)) {
         add_values(line, event->kind == TS_EVENT_WARP ? "masks" : "values", launch, event,
                    event->data);

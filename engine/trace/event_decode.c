@@ -137,7 +137,7 @@ static void take_details(ts_scanner *record, const ts_launch *launch, uint8_t fl
         event->peer = flags & TS_RECORD_HAS_PEER ? ts_take_word(record) : 0;
     }
     if (flags & TS_RECORD_HAS_SEGMENT_MASK)
-        event->segment_mask = ts_take_index(record, TS_WARP_SIZE);
+        event->segment_mask = ts_take_index(record, UINT16_MAX + 1);
     if (event->kind == TS_EVENT_BAD_ACCESS)
         event->fault = (ts_fault)ts_take_up_to(record, TS_FAULT_READ_ONLY);
     if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_RELEASE) {

@@ -90,7 +90,7 @@ bool ts_is_padding(const ts_type *type, uint64_t offset)
     if (type->kind == TS_TYPE_ARRAY)
         return type->element->size && ts_is_padding(type->element, offset % type->element->size);
     if (type->kind != TS_TYPE_STRUCT)
-        return false;
+        return type->bit_count;
     for (const ts_field *field = type->fields; field < type->fields + type->count; field++)
         if (offset - field->offset < field->type->size &&
             !ts_is_padding(field->type, offset - field->offset))

@@ -24,6 +24,11 @@ typedef struct ts_field {
     const struct ts_type *type;
 } ts_field;
 
+typedef struct ts_enumerator {
+    const char *name;
+    uint64_t value;
+} ts_enumerator;
+
 // Types contain each other without cycles, except through pointers; fields lie inside their struct.
 typedef struct ts_type {
     ts_type_kind kind;
@@ -32,6 +37,8 @@ typedef struct ts_type {
     const struct ts_type *element; // of an array, or what a pointer points to
     uint64_t count;                // array elements (0 if not known), or fields
     const ts_field *fields;
+    const ts_enumerator *enumerators; // ends with one that has no name; NULL unless it is an enum
+    uint8_t first_bit, bit_count;     // of a bit field, within its `size` bytes; else zeros
 } ts_type;
 
 // The scalar type of that kind and size, or unsigned char where there is none.
@@ -46,7 +53,7 @@ typedef struct ts_leaf {
 } ts_leaf;
 uint64_t ts_leaf_count(const ts_type *type);
 bool ts_holds_pointer(const ts_type *type);
-bool ts_is_padding(const ts_type *type, uint64_t offset); // no member has that byte to itself
+bool ts_is_padding(const ts_type *type, uint64_t offset); // in no member but bit fields
 const ts_type *ts_innermost_element(const ts_type *type); // the type itself, unless it is an array
 // `path`, if not NULL, gets the way there appended: "[3][7].re", or nothing for a scalar.
 ts_leaf ts_leaf_by_index(const ts_type *type, uint64_t index, ts_buffer *path);

@@ -51,16 +51,35 @@ static size_t leaf_size(const ts_type *leaf)
     return TS_MIN(leaf->size, sizeof(uint64_t));
 }
 
+static unsigned bit_count(const ts_type *leaf)
+{
+    return leaf->bit_count ? leaf->bit_count : (unsigned)leaf_size(leaf) * 8;
+}
+
+static uint64_t all_bits(const ts_type *leaf)
+{
+    return leaf->size ? UINT64_MAX >> (64 - bit_count(leaf)) : 0;
+}
+
+static void store_bits(const ts_type *leaf, uint64_t bits, void *bytes)
+{
+    uint64_t whole = 0, mask = all_bits(leaf) << leaf->first_bit;
+    if (leaf->bit_count)
+        memcpy(&whole, bytes, leaf_size(leaf));
+    whole = (whole & ~mask) | (bits << leaf->first_bit & mask);
+    memcpy(bytes, &whole, leaf_size(leaf));
+}
+
 static uint64_t raw_bits(const ts_type *leaf, const void *bytes)
 {
     uint64_t bits = 0;
     memcpy(&bits, bytes, leaf_size(leaf));
-    return bits;
+    return bits >> leaf->first_bit & all_bits(leaf);
 }
 
 static int64_t signed_value(const ts_type *leaf, const void *bytes)
 {
-    uint64_t sign = 1ULL << (leaf_size(leaf) * 8 - 1);
+    uint64_t sign = 1ULL << (bit_count(leaf) - 1);
     return (int64_t)((raw_bits(leaf, bytes) ^ sign) - sign);
 }
 
@@ -98,7 +117,15 @@ void ts_value_store(const ts_type *leaf, double number, void *bytes)
     } else {
         memcpy(&bits, &number, sizeof number);
     }
-    memcpy(bytes, &bits, leaf_size(leaf));
+    store_bits(leaf, bits, bytes);
+}
+
+static const char *enumerator_name(const ts_type *leaf, const void *bytes)
+{
+    for (const ts_enumerator *each = leaf->enumerators; each && each->name; each++)
+        if ((each->value & all_bits(leaf)) == raw_bits(leaf, bytes))
+            return each->name;
+    return NULL;
 }
 
 static void float_text(const ts_type *leaf, const void *bytes, ts_buffer *text)
@@ -140,8 +167,10 @@ static void part_text(const ts_type *type, const uint8_t *bytes, bool hex, ts_bu
         ts_buffer_printf(text, "0x%0*" PRIx64, (int)type->size * 2, raw_bits(type, bytes));
     else if (is_float(type))
         float_text(type, bytes, text);
-    else if (type->kind == TS_TYPE_BOOL && *bytes <= 1)
-        ts_buffer_printf(text, "%s", *bytes ? "true" : "false");
+    else if (enumerator_name(type, bytes))
+        ts_buffer_printf(text, "%s", enumerator_name(type, bytes));
+    else if (type->kind == TS_TYPE_BOOL && raw_bits(type, bytes) <= 1)
+        ts_buffer_printf(text, "%s", raw_bits(type, bytes) ? "true" : "false");
     else if (type->kind == TS_TYPE_SIGNED)
         ts_buffer_printf(text, "%" PRId64, signed_value(type, bytes));
     else
@@ -189,6 +218,12 @@ bool ts_value_parse(const ts_type *leaf, const char *text, void *bytes, ts_error
 {
     if (is_float(leaf))
         return parse_float(leaf, text, bytes, error);
+    for (const ts_enumerator *each = leaf->enumerators; each && each->name; each++) {
+        if (!strcmp(each->name, text)) {
+            store_bits(leaf, each->value, bytes);
+            return true;
+        }
+    }
     if (leaf->kind == TS_TYPE_BOOL && (!strcmp(text, "true") || !strcmp(text, "false")))
         text = text[0] == 't' ? "1" : "0";
     bool negative = text[0] == '-';
@@ -199,7 +234,7 @@ bool ts_value_parse(const ts_type *leaf, const char *text, void *bytes, ts_error
     uint64_t magnitude = strtoull(digits, &end, is_hex ? 16 : 10);
     if (digits[0] < '0' || digits[0] > '9' || *end || !leaf->size)
         return ts_fail(error, "'%s' is not a whole number", text);
-    uint64_t largest = leaf->kind == TS_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - leaf_size(leaf) * 8);
+    uint64_t largest = leaf->kind == TS_TYPE_BOOL ? 1 : all_bits(leaf);
     if (leaf->kind == TS_TYPE_SIGNED && (negative || !is_hex))
         largest = largest / 2 + negative;
     else if (negative)
@@ -207,6 +242,6 @@ bool ts_value_parse(const ts_type *leaf, const char *text, void *bytes, ts_error
     if (errno == ERANGE || magnitude > largest)
         return ts_fail(error, "%s does not fit in %s", text, leaf->name);
     uint64_t bits = negative ? -magnitude : magnitude;
-    memcpy(bytes, &bits, leaf_size(leaf));
+    store_bits(leaf, bits, bytes);
     return true;
 }

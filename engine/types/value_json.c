@@ -50,7 +50,9 @@ void ts_json_value(ts_buffer *json, const char *name, const ts_type *leaf, const
         ts_json_next(json, name);
         if (leaf->kind == TS_TYPE_POINTER)
             leaf = ts_builtin_type(TS_TYPE_UNSIGNED, leaf->size);
+        ts_type plain = *leaf;
+        plain.enumerators = NULL;
         if (!is_float || !add_short_float(json, (float)number))
-            ts_value_text(leaf, bytes, false, json);
+            ts_value_text(&plain, bytes, false, json);
     }
 }

@@ -28,6 +28,7 @@ PROBE_INLINE bool is_aligned(uint64_t address, uint32_t flags)
 {
     uint32_t width = flags & PROBE_WIDTH_BITS;
     uint32_t alignment = flags & PROBE_PIECE ? min(width, 16U) : width;
+    alignment = flags >> PROBE_PIECE_SHIFT ? flags >> PROBE_PIECE_SHIFT : alignment;
     return !(address & (alignment - 1)) && !(flags & PROBE_MISALIGNED);
 }
 
@@ -132,8 +133,8 @@ PROBE_ENTRY void __tilestep_log_access(uint32_t mask, probe_record_type type, ui
 
 PROBE_INLINE bool holds_filler(uint64_t address, uint32_t width)
 {
-    if (width == 1)
-        return *(const volatile uint8_t *)address == PROBE_FILLER;
+    if (width == 1 || address % 2)
+        return width > 1 || *(const volatile uint8_t *)address == PROBE_FILLER;
     bool holds = false;
 #pragma unroll 1
     for (uint32_t at = 0; at < width; at += 2)

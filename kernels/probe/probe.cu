@@ -49,7 +49,9 @@ PROBE_ENTRY void __tilestep_warp(uint32_t site, uint32_t members, uint32_t shuff
     else if (shuffle == PROBE_BUTTERFLY)
         source = lane ^ distance;
     bool in_range = shuffle == PROBE_UP ? source >= last : source <= last;
-    __tilestep_note(site, 2, (uint64_t)(segment << 5 | (in_range ? source : lane)) << 32 | members);
+    __tilestep_note(site, 2,
+                    (uint64_t)((bounds >> 8 & 0xffff) << 5 | (in_range ? source : lane)) << 32 |
+                        members);
 }
 
 PROBE_ENTRY void __tilestep_arrive(uint32_t site, uint32_t barrier, uint32_t threads)

@@ -52,6 +52,7 @@ enum probe_access_flags {
     PROBE_PIECE = 1 << 15,       // of a matrix: however wide, it need only be aligned to 16 bytes
     PROBE_MISALIGNED = 1 << 16,  // by a rule of its instruction
     PROBE_LOGS_FILLED = 1 << 24, // is logged on the stack if it finds PROBE_FILLER there
+    PROBE_PIECE_SHIFT = 25,      // from here on, if not 0: all that it need be aligned to
 };
 
 // A block's rank in its cluster stands in the addresses of its shared memory, from this bit on.

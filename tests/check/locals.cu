@@ -1,4 +1,5 @@
 // Faults within one thread, written as in faults.cu. Each kernel is right unless `bug` is set.
+#include <cassert>
 #include <cub/block/block_reduce.cuh>
 #include <cuda_fp16.h>
 #include <mma.h>
@@ -33,6 +34,70 @@ __global__ void running_maximum(float *a, int bug)
     for (int i = 0; i < 4; i++)
         most = fmaxf(most, a[64 + i]); // !
     a[threadIdx.x] = most;
+}
+
+// check: --block 32 => uninitialized-read "reads row" "reads total"
+__global__ void folded_away(float *a, int bug)
+{
+    int row, column = threadIdx.x, unused, before;
+    float total;
+    if (bug) {
+        total += a[column];           // !
+        a[row * 32 + column] = total; // !
+    }
+    (void)unused;
+    for (int i = 0; i < 2; i++) {
+        if (i)
+            a[column] = (float)before;
+        before = 1;
+    }
+}
+
+__device__ int size_of(int x, int bug)
+{
+    int size;
+    if (x > 0 || !bug)
+        size = 2 * x;
+    return size; // !
+}
+
+// check: --block 32 => uninitialized-read "reads size"
+__global__ void returned(float *a, int bug)
+{
+    a[threadIdx.x] = (float)size_of(threadIdx.x, bug); // !
+}
+
+// check: --block 32 => uninitialized-read "reads sums[1]"
+__global__ void packed_sums(float *a, int bug)
+{
+    __half2 sums[2], first;
+    sums[0] = __float2half2_rn(0);
+    if (!bug)
+        sums[1] = sums[0];
+    if (threadIdx.x == 0)
+        first = __float2half2_rn(a[64]);
+    first = __shfl_sync(~0u, first, 0);
+    for (int i = 0; i < 2; i++)
+        sums[i] = __hfma2(first, first, sums[i]); // !
+    a[threadIdx.x] = __low2float(sums[0]);
+}
+
+// check: --block 32 => uninitialized-read "reads four"
+__global__ void array_read_as_a_vector(float *a, int bug)
+{
+    float one[1] = {a[200]}, four[4], other[4];
+    for (int i = 0; i < 4 - bug; i++)
+        four[i] = a[128 + i] + one[i / 4];
+    *(float4 *)other = ((float4 *)a)[40];
+    ((float4 *)a)[threadIdx.x] = *(float4 *)four; // !
+    assert(bug ||
+           (a[4 * threadIdx.x + 3] == 331 && other[threadIdx.x % 4] == 160 + threadIdx.x % 4));
+}
+
+// check: --block 32 => warp-sync "a width of 64"
+__global__ void wide_shuffle(float *a, int bug)
+{
+    a[threadIdx.x] = __shfl_down_sync(~0u, a[threadIdx.x], 1, 32 << bug); // !
 }
 
 // check: --block 32 => uninitialized-read "reads x"
@@ -210,6 +275,22 @@ __global__ void past_a_field(float *a, int bug)
     const Record *records = (const Record *)(a + 64);
     a[threadIdx.x] = records[threadIdx.x].weights[2 + bug]; // !
     a[threadIdx.x] += records->weight(2 + bug);             // !
+}
+
+struct Stage {
+    float keys[32], values[32];
+};
+
+#define KEY(i) stage.keys[i]
+
+// check: --block 32 --shared 256 => out-of-bounds "index 32 in the field keys"
+__global__ void through_a_reference_and_a_macro(float *a, int bug)
+{
+    extern __shared__ char bytes[];
+    Stage &stage = *(Stage *)bytes;
+    KEY(threadIdx.x) = stage.values[threadIdx.x] = 1;
+    __syncthreads();
+    a[threadIdx.x] = KEY(threadIdx.x + bug); // !
 }
 
 __device__ float last_of(float (*rows)[4], int row, int column)

@@ -49,3 +49,11 @@ class Locals(unittest.TestCase):
         self.assertEqual((report["findings"], report["status"]), ([], 2))
         self.assertIn(f"untraced.cu:{min(kernel.marked)}: ", report["shortfall"])
         self.assertIn("discard.global.L2", report["shortfall"])
+
+    def test_a_recursion_must_fit_the_stack_limit(self) -> None:
+        program = ["tests/check/recursion.cu", *self.machine, "--"]
+        self.assertEqual(check(*program, "4")["status"], 0)
+        self.assertEqual(check(*program, "40", "16384")["status"], 0)
+        (finding,) = check(*program, "40")["findings"]
+        self.assertEqual(finding["kind"], "out-of-bounds")
+        self.assertIn("overflows its stack", finding["message"])

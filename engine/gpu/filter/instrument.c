@@ -57,7 +57,8 @@ static void emit_stack_check(ts_rewriter *rewriter, const ts_site *site)
             "setp.lt.u64 %%ts_ok, %%ts_base, %u; setp.le.and.u64 %%ts_ok, %%ts_bits, %u, %%ts_ok;\n"
             "and.b64 %%ts_bits, %%ts_address, %u; setp.eq.and.u64 %%ts_ok, %%ts_bits, 0, %%ts_ok;\n"
             "mov.b32 %%ts_token, 0;\n",
-            site->width, site->base_size, site->base_size, site->width - 1);
+            site->width, site->base_size, site->base_size,
+            (site->piece_bytes ? site->piece_bytes : site->width) - 1);
     ts_emit_doubt_unless_ok(rewriter, site);
 }
 
@@ -78,7 +79,14 @@ static void emit_access(ts_rewriter *rewriter, const ts_site *site)
         emit_call_verdict(rewriter);
     }
     // The result may be one of the instruction's own operands.
-    ts_emit_if_ok(rewriter, site);
+    if (site->piece_bytes) {
+        uint32_t skip = rewriter->label_count++;
+        ts_emit(rewriter, "@!%%ts_ok bra $ts_%u;\n", skip);
+        ts_emit_in_pieces(rewriter, site);
+        ts_emit(rewriter, "$ts_%u:\n", skip);
+    } else {
+        ts_emit_if_ok(rewriter, site);
+    }
     for (uint32_t i = 0;
          site->kind != TS_EVENT_STORE && site->value && i < TS_MAX(site->value->count, 1U); i++)
         ts_emit_zero(rewriter, site, site->value->count ? &site->value->items[i] : site->value);

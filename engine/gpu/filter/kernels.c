@@ -39,7 +39,8 @@ static bool is_known(const ts_module *module, const ts_site *site)
 static bool survey(const ts_module *module, ts_filtered_kernel *kernel)
 {
     bool *reached = ts_reachable_functions(module, kernel->kernel);
-    bool is_fit = module->site_count >> FILTER_SITE_BITS == 0;
+    bool is_fit =
+        module->site_count >> FILTER_SITE_BITS == 0 && !ts_may_recurse(module, kernel->kernel);
     for (uint32_t i = 0; i < module->site_count && is_fit; i++) {
         const ts_site *site = &module->sites[i];
         if (!reached[site->function])

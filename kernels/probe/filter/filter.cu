@@ -98,10 +98,10 @@ PROBE_ENTRY void __tilestep_wait_for_warp(uint64_t trail, uint64_t before)
 PROBE_ENTRY void __tilestep_filter_meet(uint32_t site, uint32_t flags, uint32_t meeting,
                                         uint32_t members, uint32_t segment)
 {
-    uint32_t lanes = lanes_of_warp(), width = 32 - (segment >> 8 & 31);
+    uint32_t lanes = lanes_of_warp(), width = 32 - (segment >> 8 & 0xffff);
     if (lanes & ~members)
         __tilestep_filter_give_up();
-    if ((meeting == FILTER_AT_COLLECTIVE && ~lanes) || width & (width - 1))
+    if ((meeting == FILTER_AT_COLLECTIVE && ~lanes) || __popc(width) != 1)
         __tilestep_filter_own_doubt(site, flags);
     uint64_t before = row_of(FILTER_ROW_WARP_TRAIL), trail = extended(before, site);
     *(volatile uint64_t *)&row_of(FILTER_ROW_WARP_TRAIL) = trail;
