@@ -96,7 +96,8 @@ static void note_run(command *running, const ts_recorded_run *run)
         running->first.device = ts_arena_format(&running->arena, "%s", run->info.device);
         running->first.order = ts_arena_format(&running->arena, "%s", run->info.order);
     }
-    running->has_own_run |= !ts_is_of_child_process(&run->info);
+    running->has_own_run |=
+        !ts_is_of_child_process(&run->info) && run->status.ending != TS_END_CUT_OFF;
     for (uint32_t i = 0; i < run->launch_count; i++) {
         const ts_launch *launch = &run->launches[i]->launch;
         const char *name = launch->module->functions[launch->kernel].source_name;
@@ -205,8 +206,8 @@ static void add_run_for_trouble(command *running)
     ts_sink sink = ts_writer_sink(running->writer);
     ts_run_info info = running->first;
     info.driver = info.scenario = info.variant = "";
-    info.title = ts_arena_format(&running->arena, "%s" TS_CHILD_PROCESS "tree)",
-                                 running->spec->target->title);
+    info.title =
+        ts_arena_format(&running->arena, "%s" TS_PROCESS_TREE, running->spec->target->title);
     sink.run_begin(sink.context, &info);
     sink.host(sink.context,
               &(ts_host_event){TS_HOST_UNCHECKED, 0, why, (uint32_t)strlen(why), "", 0});

@@ -64,14 +64,17 @@ static _Noreturn void run_as_child(const char *executable, const ts_run_spec *sp
     _exit(NOT_STARTED);
 }
 
-static void wait_for(pid_t child, const volatile sig_atomic_t *cancel)
+static int wait_for(pid_t child, const volatile sig_atomic_t *cancel)
 {
-    for (bool was_told = false; !waitpid(child, NULL, WNOHANG); poll(NULL, 0, POLL_MILLISECONDS)) {
+    int status = 0;
+    for (bool was_told = false; !waitpid(child, &status, WNOHANG);
+         poll(NULL, 0, POLL_MILLISECONDS)) {
         if (cancel && *cancel && !was_told) {
             kill(child, SIGTERM);
             was_told = true;
         }
     }
+    return status;
 }
 
 static bool record_child(const char *executable, const ts_run_spec *spec, ts_error *error)
@@ -86,7 +89,9 @@ static bool record_child(const char *executable, const ts_run_spec *spec, ts_err
     if (child < 0) {
         ts_error_set(error, "cannot start %s: %s", spec->target->source, strerror(errno));
     } else {
-        wait_for(child, spec->cancel);
+        int status = wait_for(child, spec->cancel);
+        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) // which it cannot record itself
+            fputs("tilestep: the program was killed, perhaps for lack of memory\n", stderr);
         if (pread(error_file, message, sizeof message - 1, 0) > 0)
             ts_error_set(error, "%s", message);
     }

@@ -92,7 +92,9 @@ static void merge_shortfall(ts_process_checks *checks, const ts_report *report)
 {
     ts_report *all = &checks->merged.report;
     const char *why = report->complete ? checks->stopped_early : report->shortfall;
-    if (why && (all->complete || (all->finished && !report->finished))) {
+    if (why && !all->finished && ts_has_suffix(checks->title, TS_PROCESS_TREE)) {
+        all->shortfall = ts_arena_format(&checks->arena, "%s\n%s", all->shortfall, why);
+    } else if (why && (all->complete || (all->finished && !report->finished))) {
         bool names_it =
             (checks->file || ts_is_of_child_process(&report->run)) && report->launch_count;
         all->shortfall = ts_arena_format(&checks->arena, "%s%s%s", names_it ? checks->title : "",

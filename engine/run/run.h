@@ -99,6 +99,8 @@ static inline bool ts_skipped_others(const ts_run_info *info)
 
 // The title of a run that a command's child made has this, then the process's id and ")".
 #define TS_CHILD_PROCESS " (process "
+#define TS_PROCESS_TREE                                                                            \
+    TS_CHILD_PROCESS "tree)" // a last run that says what went wrong between them
 static inline bool ts_is_of_child_process(const ts_run_info *info)
 {
     return strstr(info->title, TS_CHILD_PROCESS);

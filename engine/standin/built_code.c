@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "standin/call_site.h"
 #include "standin/host_accesses.h"
 #include "standin/host_threads.h"
 #include "standin/process.h"
@@ -36,26 +38,49 @@ static void fill_slot(void **slot, void *function)
         *slot = function;
 }
 
-void hook_library_calls(const void *address)
+// `find` gives the function to call in place of the named one, or NULL.
+static void redirect_calls(const struct link_map *file, void *(*find)(const char *name))
 {
-    Dl_info own, unused;
-    struct link_map *file;
-    if (!dladdr1(address, &unused, (void **)&file, RTLD_DL_LINKMAP) ||
-        !dladdr((void *)hook_library_calls, &own))
-        return;
-    void *standin = dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD);
     const ElfW(Rela) *calls = as_pointer(dynamic_entry(file, DT_JMPREL));
     const ElfW(Sym) *symbols = as_pointer(dynamic_entry(file, DT_SYMTAB));
     const char *names = as_pointer(dynamic_entry(file, DT_STRTAB));
-    for (size_t i = 0; standin && i < dynamic_entry(file, DT_PLTRELSZ) / sizeof *calls; i++) {
-        char name[128];
-        snprintf(name, sizeof name, "__wrap_%s",
-                 names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name);
-        void *wrapper = dlsym(standin, name);
-        if (wrapper)
-            fill_slot(as_pointer(file->l_addr + calls[i].r_offset), wrapper);
+    size_t count = dynamic_entry(file, DT_PLTRELSZ) / sizeof *calls;
+    for (size_t i = 0; calls && symbols && names && i < count; i++) {
+        void *other = find(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name);
+        if (other)
+            fill_slot(as_pointer(file->l_addr + calls[i].r_offset), other);
     }
-    dlerror(); // the program is not to find these look-ups' errors
+}
+
+static void *find_wrapper(const char *name)
+{
+    char wrapper[128];
+    snprintf(wrapper, sizeof wrapper, "__wrap_%s", name);
+    void *found =
+        dlsym(dlopen(file_with((void *)find_wrapper)->l_name, RTLD_NOW | RTLD_NOLOAD), wrapper);
+    dlerror(); // the program is not to find this look-up's error
+    return found;
+}
+
+void hook_library_calls(const void *address)
+{
+    if (file_with(address))
+        redirect_calls(file_with(address), find_wrapper);
+}
+
+static void *find_exit(const char *name)
+{
+    return !strcmp(name, "_exit") || !strcmp(name, "_Exit") ? (void *)runtime_exit : NULL;
+}
+
+void hook_sudden_exits(void)
+{
+    const struct link_map *own = file_with((void *)find_exit), *file = own;
+    while (file->l_prev)
+        file = file->l_prev;
+    for (; file; file = file->l_next)
+        if (file != own)
+            redirect_calls(file, find_exit);
 }
 
 static void note_access(const volatile void *address, size_t size, int writes, const void *code)

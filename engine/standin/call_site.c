@@ -26,7 +26,7 @@ typedef struct loaded_file {
 
 static ts_table loaded_files;
 
-static const struct link_map *file_with(const void *code)
+const struct link_map *file_with(const void *code)
 {
     Dl_info unused;
     void *file = NULL;

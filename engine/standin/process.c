@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "run/process.h"
+#include "standin/built_code.h"
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/host_accesses.h"
@@ -25,6 +26,8 @@ static ts_writer *writer;
 static pid_t owner; // a forked child leaves the recording alone
 static atomic_bool is_running;
 static _Thread_local bool holds_lock;
+static atomic_bool has_had_call;
+static bool is_early_fork; // made before the first call, so that CUDA itself would work in it
 
 // For trouble that no recording can carry.
 static _Noreturn void complain(const ts_error *error)
@@ -80,6 +83,13 @@ static void finish_at_exit(int status, void *unused)
     runtime_unlock();
 }
 
+void runtime_exit(int status)
+{
+    if (can_enter_runtime())
+        finish_at_exit(status, NULL);
+    _exit(status);
+}
+
 static void begin_run(void)
 {
     if (runtime.spec.descriptor >= 0) {
@@ -94,6 +104,11 @@ static void begin_run(void)
 static void leave_run_to_parent(void)
 {
     is_running = false;
+    if (!writer)
+        return;
+    runtime.recording = (ts_sink){0};
+    runtime.sticky_error = cudaErrorInitializationError; // as with CUDA itself
+    is_early_fork = !has_had_call;
 }
 
 // Before the program's static objects are built, so that the run ends after their destructors.
@@ -112,8 +127,10 @@ static void start(void)
     ts_error_clear(&error);
     begin_run();
     pthread_once(&ends_at_exit, end_run_at_exit);
-    if (writer)
+    if (writer) {
         watcher_start();
+        hook_sudden_exits();
+    }
     pthread_atfork(NULL, NULL, leave_run_to_parent);
     this_thread();
     is_running = writer;
@@ -121,6 +138,11 @@ static void start(void)
 
 void runtime_start(void)
 {
+    if (is_early_fork)
+        complain(
+            &(ts_error){"a forked child uses CUDA, which tilestep follows only in an executable; "
+                        "see 'tilestep build --help'"});
+    has_had_call = true;
     pthread_once(&started, start);
 }
 
@@ -129,7 +151,7 @@ void runtime_load(void)
 {
     pthread_once(&ends_at_exit, end_run_at_exit);
     if (!ts_is_in_command())
-        runtime_start();
+        pthread_once(&started, start);
 }
 
 void runtime_lock(void)

@@ -31,6 +31,7 @@ void runtime_unlock(void);
 bool can_enter_runtime(void);
 // Closes the recording. `status` replaces the session's own if it is not NULL.
 void runtime_finish(const ts_status *status);
+_Noreturn void runtime_exit(int status); // the program's _exit
 // Ends the process as the user asked. The run has finished, and its status says why.
 _Noreturn void runtime_end_early(const char *why);
 // Ends the process, since tilestep cannot go on.

@@ -102,7 +102,7 @@ static void take_output(bool record)
 
 void watcher_collect(void)
 {
-    if (is_watching)
+    if (is_watching && runtime.recording.host) // a forked child has no recording
         take_output(true);
 }
 

@@ -140,6 +140,11 @@ class Recording(InFolder):
         tilestep("record", WAYS, "-o", self.folder / "run.tstep", *words)
         return self.dump()
 
+    def test_a_refused_launch_or_none_replaces_no_good_recording(self):
+        good = self.record("--", "talk")
+        for way in ("refused", "nothing"):
+            self.assertEqual(self.record("--", way), good)
+
     def traced(self, *words):
         return [(row["first_traced"], row["traced_count"]) for row in self.record(*words)
                 if row["type"] == "launch"]

@@ -40,16 +40,29 @@ static bool was_cut_short(ts_ending ending)
            ending != TS_END_TIME_OUT;
 }
 
-// A crash may replace a crash, or recording a kernel that aborts would work only once.
-static bool ended_alike(const char *path, ts_ending ending)
+static bool has_refused_launch(const ts_recorded_run *run)
 {
+    for (uint32_t i = 0; i < run->host_event_count; i++)
+        if (run->host_events[i].kind == TS_HOST_BAD_LAUNCH)
+            return true;
+    return false;
+}
+
+// A crash may replace a crash, or recording a kernel that aborts would work only once. So it is
+// with a program whose launch is refused, or that makes none.
+static bool is_lesser_than(const char *path, const ts_recorded_run *run)
+{
+    ts_ending ending = run->status.ending;
     ts_error unused = {0};
-    ts_recording *earlier = ts_recording_open(path, &unused);
-    bool alike = earlier && ending != TS_END_CANCELLED &&
-                 ts_recording_run(earlier, 0)->status.ending == ending;
-    ts_recording_close(earlier);
+    ts_recording *file = ts_recording_open(path, &unused);
+    const ts_recorded_run *earlier = file ? ts_recording_run(file, 0) : NULL;
+    bool ended_alike = earlier && ending != TS_END_CANCELLED && earlier->status.ending == ending;
+    bool is_lesser = (was_cut_short(ending) && !ended_alike) ||
+                     (earlier && ((earlier->launch_count && !run->launch_count) ||
+                                  (has_refused_launch(run) && !has_refused_launch(earlier))));
+    ts_recording_close(file);
     ts_error_clear(&unused);
-    return alike;
+    return is_lesser;
 }
 
 // Of a command's runs, the first that did not finish speaks for all.
@@ -69,7 +82,9 @@ static bool keep(ts_output *output, const ts_recording *made, bool is_live, ts_e
     ts_ending ending = run ? run->status.ending : TS_END_CANCELLED;
     if (run && ending != TS_END_FINISHED)
         cli_say("the run did not finish (%s): %s", ts_ending_name(ending), run->status.message);
-    bool is_lesser = was_cut_short(ending) && output->replaces && !ended_alike(path, ending);
+    if (run && has_refused_launch(run))
+        cli_say("a launch was refused; `tilestep check` says why");
+    bool is_lesser = run && output->replaces && is_lesser_than(path, run);
     if (!run || (!event_count(made) && (is_lesser || ending == TS_END_CANCELLED))) {
         ts_error_set(error, "nothing was recorded, so %s %s", path,
                      output->replaces ? "is as it was" : "was not written");

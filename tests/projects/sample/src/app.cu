@@ -51,4 +51,7 @@ int main(int, char **words)
     }
     cudaError_t status = cudaMemcpy(&first, cells, sizeof first, cudaMemcpyDeviceToHost);
     printf("%s %d\n", status ? "no GPU" : "first", status ? 0 : first);
+    fflush(stdout);
+    if (!strcmp(words[1], "fork"))
+        _exit(0);
 }
