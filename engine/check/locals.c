@@ -106,6 +106,17 @@ static bool is_shuffled(const ts_module *module, const ts_event *event)
     return found && found < line + length;
 }
 
+static bool is_within_library(const ts_module *module, const ts_event *event)
+{
+    const ts_instruction *origin = &module->instructions[module->sites[event->origin].instruction];
+    ts_call call;
+    if (origin->author != TS_BY_LIBRARY && ts_call_parts(origin, &call) &&
+        call.callee->kind == TS_OPERAND_FUNCTION &&
+        module->functions[call.callee->index].is_defined)
+        origin = &module->instructions[module->functions[call.callee->index].first];
+    return origin->author == TS_BY_LIBRARY;
+}
+
 // A struct is copied whole, with the members that have no value yet. All that is done with a half
 // is done by passing it to a function.
 static ts_value_use use_of_load(const ts_module *module, const ts_event *event,
@@ -118,7 +129,7 @@ static ts_value_use use_of_load(const ts_module *module, const ts_event *event,
     bool is_half =
         (element->size == 2 && element->kind >= TS_TYPE_FLOAT && element->kind <= TS_TYPE_BFLOAT) ||
         !strcmp(element->name, "__half2") || !strcmp(element->name, "__nv_bfloat162");
-    if (load->loaded_use == TS_USE_PASSED && is_half && load->author != TS_BY_LIBRARY &&
+    if (load->loaded_use == TS_USE_PASSED && is_half && !is_within_library(module, event) &&
         !is_shuffled(module, event))
         return TS_USE_STORED;
     return load->loaded_use;

@@ -22,7 +22,7 @@ foreach(source probe.cu filter/filter.cu)
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -rdc=true -arch=${probe_arch} -o ${name}.ptx
             -I ${PROJECT_SOURCE_DIR}/engine ${probe_folder}/${source}
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -P ${probe_folder}/embed.cmake
-    DEPENDS ${probe_sources} event/filter_cell.h event/heap.h event/tensor_map.h
+    DEPENDS ${probe_sources} event/filter_cell.h event/heap.h event/shuffle.h event/tensor_map.h
     COMMENT "Compiling the ${name}"
     VERBATIM)
 endforeach()

@@ -1,5 +1,6 @@
 // Warp operations. Lanes wait until all the live lanes of their mask stand at an operation of the
 // same kind with the same mask, which need not be the same instruction.
+#include "event/shuffle.h"
 #include "sim/machine.h"
 
 // What the waiting lanes of a warp have brought.
@@ -175,9 +176,8 @@ static void report_arrival(sim_turn *turn, const sim_op *op)
         sources.lane[lane] = source < 0 ? lane : (unsigned)source;
     }
     if (is_shuffle(op))
-        event.segment_mask =
-            sim_row_at(turn, op->in[SIM_SEGMENT])->lane[sim_first_lane(turn->lanes)] >> 8 &
-            UINT16_MAX;
+        event.segment_mask = ts_segment_mask(
+            (uint32_t)sim_row_at(turn, op->in[SIM_SEGMENT])->lane[sim_first_lane(turn->lanes)]);
     event.offsets = ts_sim_offsets(&sources, turn->lanes);
     sim_report(turn->machine, &event);
 }

@@ -1,6 +1,7 @@
 // The probe: the functions that an instrumented kernel calls. It is linked to the kernel.
 // It uses no shared memory, and few enough registers for a block of 1,024 threads.
 #include "copies.cuh"
+#include "event/shuffle.h"
 #include "heap.cuh"
 #include "mbarrier.cuh"
 #include "text.cuh"
@@ -50,7 +51,7 @@ PROBE_ENTRY void __tilestep_warp(uint32_t site, uint32_t members, uint32_t shuff
         source = lane ^ distance;
     bool in_range = shuffle == PROBE_UP ? source >= last : source <= last;
     __tilestep_note(site, 2,
-                    (uint64_t)((bounds >> 8 & 0xffff) << 5 | (in_range ? source : lane)) << 32 |
+                    (uint64_t)(ts_segment_mask(bounds) << 5 | (in_range ? source : lane)) << 32 |
                         members);
 }
 

@@ -1,5 +1,6 @@
 // Faults within one thread, written as in faults.cu. Each kernel is right unless `bug` is set.
 #include <cassert>
+#include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cuda_fp16.h>
 #include <mma.h>
@@ -415,4 +416,21 @@ __global__ void library_with_another_shape(float *a, int bug)
     float sum = bug ? Flat(flat).Sum(a[64]) : Square(square).Sum(a[64]); // !
     if (threadIdx.x + threadIdx.y == 0)
         a[0] = sum;
+}
+
+// check: --block 64 => uninitialized-read "reads items[1]"
+__global__ void library_with_a_ragged_tile(float *a, int bug)
+{
+    using Load = cub::BlockLoad<__half2, 64, 2, cub::BLOCK_LOAD_TRANSPOSE>;
+    using Reduce = cub::BlockReduce<float, 64>;
+    __shared__ Load::TempStorage tile;
+    __shared__ Reduce::TempStorage sums;
+    __half2 pairs[2];
+    Load(tile).Load((__half2 *)a + 64, pairs, 3);
+    float items[2];
+    if (threadIdx.x < 2)
+        items[0] = __low2float(pairs[0]);
+    float sum = Reduce(sums).Sum(items[0], 2);
+    if (threadIdx.x == 0)
+        a[0] = sum + items[bug]; // !
 }

@@ -1,5 +1,6 @@
 // The filter: the functions that a kernel calls when it is checked on the device. It sends no
 // events. It counts costs, and says which blocks it could not clear.
+#include "event/shuffle.h"
 #include "memory.cuh"
 
 // A block borrows the state of one that has ended, from its own processor's if it can.
@@ -98,7 +99,7 @@ PROBE_ENTRY void __tilestep_wait_for_warp(uint64_t trail, uint64_t before)
 PROBE_ENTRY void __tilestep_filter_meet(uint32_t site, uint32_t flags, uint32_t meeting,
                                         uint32_t members, uint32_t segment)
 {
-    uint32_t lanes = lanes_of_warp(), width = 32 - (segment >> 8 & 0xffff);
+    uint32_t lanes = lanes_of_warp(), width = 32 - ts_segment_mask(segment);
     if (lanes & ~members)
         __tilestep_filter_give_up();
     if ((meeting == FILTER_AT_COLLECTIVE && ~lanes) || __popc(width) != 1)
