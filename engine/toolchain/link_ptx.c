@@ -7,7 +7,7 @@
 #include "toolchain/fat_binary.h"
 
 // In the order in which they are written.
-typedef enum item_kind { HEADER, PROTOTYPE, VARIABLE, FUNCTION, DEBUG_DATA, KIND_COUNT } item_kind;
+typedef enum item_kind { HEADER, PROTOTYPE, VARIABLE, FUNCTION, FILE_NAME, SECTION } item_kind;
 
 typedef struct item {
     item_kind kind;
@@ -46,8 +46,10 @@ static item read_item(ts_lexer *lexer, ts_token first)
     if (is_file || ts_token_is(&first, ".version") || ts_token_is(&first, ".target") ||
         ts_token_is(&first, ".address_size")) {
         lexer->next += strcspn(lexer->next, "\n");
-        return (item){is_file ? DEBUG_DATA : HEADER, .first = first, .end = lexer->next};
+        return (item){is_file ? FILE_NAME : HEADER, .first = first, .end = lexer->next};
     }
+    if (is_section)
+        found.name = ts_next_token(lexer);
     int depth = 0;
     for (ts_token token = first; token.kind != TS_TOKEN_END; token = ts_next_token(lexer)) {
         char mark = token.kind == TS_TOKEN_MARK ? *token.text : '\0';
@@ -57,7 +59,7 @@ static item read_item(ts_lexer *lexer, ts_token first)
         if (!depth && token.kind == TS_TOKEN_WORD && !found.name.length)
             found.name = token;
         if (!depth && mark == '}' && (is_section || found.kind == PROTOTYPE))
-            found.kind = is_section ? DEBUG_DATA : FUNCTION;
+            found.kind = is_section ? SECTION : FUNCTION;
         if (!depth && (mark == ';' || found.kind >= FUNCTION))
             break;
     }
@@ -149,30 +151,25 @@ static void write_item(linker *link, const item *each, const char *from)
     const unit *owner = &link->units[each->unit];
     ts_buffer *text = &link->text;
     ts_lexer lexer = {from, 1};
-    ts_token before = {0}, section = {0};
+    ts_token before = {0};
     while (each->unit && lexer.next < each->end) {
         ts_token token = ts_next_token(&lexer);
         if (token.text >= each->end)
             break;
         ts_buffer_add(text, from, (size_t)(token.text - from));
         from = lexer.next;
-        bool names_section = before.length && ts_token_is(&before, ".section");
-        section = names_section ? token : section;
         if (before.length && (ts_token_is(&before, ".file") || ts_token_is(&before, ".loc") ||
                               ts_token_is(&before, "inlined_at")))
             ts_buffer_printf(text, "%lu", strtoul(token.text, NULL, 10) + owner->files_before);
-        else if (!names_section && is_joined_section(&token))
+        else if (is_joined_section(&token))
             ts_buffer_printf(text, "$L__%.*s$%u", (int)token.length - 1, token.text + 1,
                              each->unit);
         else
             ts_buffer_add(text, token.text, token.length);
         if (token.kind == TS_TOKEN_WORD && is_renamed(owner, token))
             ts_buffer_printf(text, "$%u", each->unit);
-        if (ts_token_is(&token, ".debug_line") && !names_section) // for DW_AT_decl_file
+        if (ts_token_is(&token, ".debug_line")) // for DW_AT_decl_file
             ts_buffer_printf(text, "+%u", owner->files_before);
-        if (ts_token_is(&token, "{") && section.length && is_joined_section(&section))
-            ts_buffer_printf(text, "\n$L__%.*s$%u:", (int)section.length - 1, section.text + 1,
-                             each->unit);
         before = token;
     }
     ts_buffer_printf(text, "%.*s\n", (int)(each->end - from), from);
@@ -197,6 +194,26 @@ static void write_declaration(linker *link, const item *each)
     write_item(link, each, each->first.text + (takes_linkage ? each->first.length : 0));
 }
 
+// ptxas takes each section once.
+static void write_section(linker *link, const item *first)
+{
+    const ts_token *name = &first->name;
+    ts_buffer_printf(&link->text, ".section %.*s\n{\n", (int)name->length, name->text);
+    for (const item *each = first; each < link->items.items + link->items.count; each++) {
+        if (each->kind != SECTION || each->name.length != name->length ||
+            memcmp(each->name.text, name->text, name->length) != 0)
+            continue;
+        if (each->unit && is_joined_section(name))
+            ts_buffer_printf(&link->text, "$L__%.*s$%u:", (int)name->length - 1, name->text + 1,
+                             each->unit);
+        item body = *each;
+        body.end--;
+        write_item(link, &body, each->name.text + strcspn(each->name.text, "{") + 1);
+    }
+    ts_buffer_printf(&link->text, "}\n");
+    ts_names_set(&link->declared, name->text, name->length, 0);
+}
+
 char *ts_link_ptx(const char *const *units, size_t count)
 {
     linker link = {.units = ts_alloc(count, sizeof *link.units)};
@@ -207,7 +224,7 @@ char *ts_link_ptx(const char *const *units, size_t count)
         newest = link.units[i].newness > link.units[newest].newness ? i : newest;
     }
     resolve_names(&link);
-    for (item_kind kind = 0; kind < KIND_COUNT; kind++) {
+    for (item_kind kind = 0; kind < SECTION; kind++) {
         for (const item *each = link.items.items; each < link.items.items + link.items.count;
              each++) {
             if (each->kind == kind && (kind == PROTOTYPE || kind == VARIABLE))
@@ -216,6 +233,9 @@ char *ts_link_ptx(const char *const *units, size_t count)
                 write_item(&link, each, each->first.text);
         }
     }
+    for (const item *each = link.items.items; each < link.items.items + link.items.count; each++)
+        if (each->kind == SECTION && look_up(&link.declared, &each->name) == TS_NONE)
+            write_section(&link, each);
     for (size_t i = 0; i < count; i++)
         ts_names_free(&link.units[i].renamed);
     ts_names_free(&link.defined);

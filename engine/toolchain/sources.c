@@ -178,19 +178,28 @@ static void drop_token(rewriter *rewriter, const ts_token *token)
     rewriter->copied = token->text + token->length;
 }
 
-// The unit's first entry spells the file's and the folder's path in bytes. Offsets count on
-// their length, so from its first slash each one turns into dots.
+static bool mentions(const ts_token *token, const char *word)
+{
+    const char *found = memchr(token->text, *word, token->length);
+    return found && !strncmp(found, word, strlen(word));
+}
+
+// A unit's first entry spells the file's path in bytes, then points to its lines, then spells the
+// folder's. Offsets count on their length, so from its first slash each path turns into dots.
 static void blank_unit_paths(rewriter *rewriter)
 {
-    bool in_bytes = false, in_path = false;
+    bool in_bytes = false, in_path = false, in_folder = false;
     for (ts_token token = ts_next_token(&rewriter->lexer);
          token.kind != TS_TOKEN_END && !ts_token_is(&token, ".b64") && !ts_token_is(&token, "}");
          token = ts_next_token(&rewriter->lexer)) {
+        in_folder |= ts_token_is(&token, ".debug_line");
         if (token.kind == TS_TOKEN_DIRECTIVE)
             in_bytes = ts_token_is(&token, ".b8");
         if (token.kind != TS_TOKEN_NUMBER || !in_bytes)
             continue;
         long byte = strtol(token.text, NULL, 0);
+        if (in_folder && !byte)
+            return;
         in_path = byte == '/' || (in_path && byte);
         if (in_path) {
             drop_token(rewriter, &token);
@@ -218,11 +227,12 @@ static void declare_reserved_shared(rewriter *rewriter, const ts_token *token)
 static void rewrite_paths(gatherer *gatherer, const char *original, ts_buffer *ptx)
 {
     rewriter rewriter = {{original, 1}, original, ptx};
+    bool in_units = false;
     for (ts_token token; (token = ts_next_token(&rewriter.lexer)).kind != TS_TOKEN_END;) {
         if (ts_token_is(&token, ".section")) {
-            token = ts_next_token(&rewriter.lexer);
-            if (ts_token_is(&token, ".debug_info"))
-                blank_unit_paths(&rewriter);
+            in_units = mentions((ts_token[]){ts_next_token(&rewriter.lexer)}, "debug_info");
+        } else if (in_units && mentions(&token, "debug_abbrev")) { // in each unit's header
+            blank_unit_paths(&rewriter);
         } else if (ts_token_is(&token, ".file")) {
             ts_next_token(&rewriter.lexer);
             token = ts_next_token(&rewriter.lexer);

@@ -51,9 +51,9 @@ class Running(unittest.TestCase):
 
     @unittest.skipUnless(MACHINE == "sim", "a GPU has the instruction")
     def test_an_instruction_that_the_simulator_lacks_is_named_at_the_users_line(self):
-        result = tilestep("run", HERE / "samples" / "arrive_and_wait.cu")
+        result = tilestep("run", HERE / "samples" / "profiler_event.cu")
         self.assertEqual(result.returncode, STOPPED)
-        self.assertIn("arrive_and_wait.cu:8: the simulator cannot run `mbarrier.", result.stderr)
+        self.assertIn("profiler_event.cu:4: the simulator cannot run `pmevent", result.stderr)
 
     def test_a_grid_constant_parameter_is_read_through_its_address(self):
         result = tilestep("run", HERE / "samples" / "grid_constant.cu")

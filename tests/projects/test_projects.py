@@ -68,6 +68,11 @@ class Make(Project):
         dump = self.call(commands.TILESTEP, "dump", "linked.tstep").stdout
         for name in ('"index"', '"result"', '"doubled"'):
             self.assertIn(name, dump)
+        (ptx,) = [row["ptx"] for row in map(json.loads, dump.splitlines()) if "ptx" in row]
+        self.assertNotIn(",".join(map(str, b"my project")), ptx)
+        (self.folder / "linked.ptx").write_text(ptx)
+        assembled = self.call("nvcc", "-cubin", "-arch=sm_90", "linked.ptx")
+        self.assertEqual(assembled.returncode, 0, assembled.stderr)
 
     def test_it_still_runs_alone(self):
         self.assertIn(self.call("./app", "right").stdout, ("first 227\n", "no GPU 0\n"))
@@ -223,7 +228,8 @@ class PlainBuilds(Project):
         self.assertIn("tilestep build make -B", self.check(2, "./sass")["shortfall"])
 
     def test_host_code_with_no_hooks_is_not_clean(self):
-        self.call("nvcc", "-cudart=shared", "-rdc=true", "-o", "unhooked", "src/app.cu", "src/device.cu")
+        self.call("nvcc", "-cudart=shared", "-rdc=true", "-o", "unhooked", "src/app.cu",
+                  "src/device.cu", "src/offset.cu")
         self.check(0, "./unhooked", "--", "right")
         self.assertIn("managed or pinned", self.check(2, "./unhooked", "--", "host")["shortfall"])
 

@@ -3,7 +3,7 @@ set(CMAKE_CUDA_ARCHITECTURES 80-real)
 project(sample LANGUAGES CXX CUDA)
 set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
 
-add_library(device STATIC src/device.cu)
+add_library(device STATIC src/device.cu src/offset.cu)
 add_executable(app src/app.cu)
 target_link_libraries(app device dl)
 add_library(plugin MODULE src/plugin.cu)

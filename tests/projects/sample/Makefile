@@ -3,7 +3,7 @@ ARCHES = -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90
 app: app.o libdevice.a
 	nvcc $(ARCHES) -o $@ $^ -ldl
 
-libdevice.a: device.o
+libdevice.a: device.o offset.o
 	ar rc $@ $^
 
 %.o: src/%.cu

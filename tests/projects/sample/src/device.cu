@@ -1,8 +1,6 @@
 // Device code that another file calls.
 #include "device.cuh"
 
-__device__ int offset = 100;
-
 static __device__ int own(int value)
 {
     return value + offset;
