@@ -25,6 +25,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 memory and printf order at any moment. It finds races and replays lessons.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, python3-pip")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, python3-pip, libopenblas0 | libblas.so.3")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

@@ -2,7 +2,7 @@
 
 build_packages="build-essential cmake pkg-config libncurses-dev libtermkey-dev libzstd-dev
                 libxxhash-dev libjansson-dev libyaml-dev libdw-dev zlib1g-dev"
-test_packages="libcmocka-dev tmux python3 asciinema chromium chromium-driver python3-selenium
+test_packages="libopenblas0-serial libcmocka-dev tmux python3 asciinema chromium chromium-driver python3-selenium
                mpich"
 
 processors() {

@@ -63,6 +63,20 @@ static void report_refusal(ts_checker *checker)
                       "after it.";
 }
 
+static void report_operand(ts_checker *checker, const ts_host_event *event)
+{
+    finding_list *list = &checker->findings;
+    bool is_outside = event->kind == TS_HOST_BAD_OPERAND;
+    ts_finding *finding = count_host_finding(
+        checker, is_outside ? TS_FINDING_OUT_OF_BOUNDS : TS_FINDING_UNINITIALIZED_READ,
+        TS_SEVERITY_ERROR, ts_host_place(list, event->file, event->line));
+    if (!finding)
+        return;
+    finding->message = ts_arena_copy(&list->arena, event->text, event->size);
+    finding->remedy = is_outside ? "Check the sizes and leading dimensions, which are column-major."
+                                 : "Fill it first. C is read too, unless beta is 0.";
+}
+
 static void on_host(void *context, const ts_host_event *event)
 {
     ts_checker *checker = context;
@@ -71,6 +85,8 @@ static void on_host(void *context, const ts_host_event *event)
     for (size_t i = 0; i < checker->followers.count; i++)
         if (checker->followers.items[i].analysis->host)
             checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
+    if (event->kind == TS_HOST_BAD_OPERAND || event->kind == TS_HOST_UNWRITTEN_OPERAND)
+        report_operand(checker, event);
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;

@@ -253,6 +253,8 @@ typedef enum ts_host_kind {
     TS_HOST_NOTICE,      // tilestep's own words
     TS_HOST_PROGRESS,    // during a launch, once a second
     TS_HOST_UNCHECKED,   // why no check of this run is complete, as a sentence
+    TS_HOST_BAD_OPERAND, // a library's call would leave its buffer
+    TS_HOST_UNWRITTEN_OPERAND,
 } ts_host_kind;
 
 // What the host side of a whole program did.

@@ -82,7 +82,7 @@ static void note_trouble(command *running, const char *why)
 static bool is_unremarkable(const ts_recorded_run *run)
 {
     for (uint32_t i = 0; i < run->host_event_count; i++)
-        if (run->host_events[i].kind == TS_HOST_UNCHECKED ||
+        if (run->host_events[i].kind >= TS_HOST_UNCHECKED ||
             (run->host_events[i].kind >= TS_HOST_BAD_COPY &&
              run->host_events[i].kind <= TS_HOST_FAILED_CALL))
             return false;
@@ -244,6 +244,8 @@ static void become_command(const ts_run_spec *given, const ts_replacements *libr
     spec.descriptor = spec.echo = spec.progress = -1;
     spec.command_process = getpid();
     spec.process_folder = folder;
+    if (libraries->driver && spec.on == TS_ON_ANY) // it must not take that for a GPU's
+        spec.on = TS_ON_SIM;
     if (ts_pass_on_spec(&spec, -1, error) && ts_enter_descendants(libraries, driver_users, error))
         ts_execute(spec.target->path, spec.target->path, &spec, error);
 }
@@ -300,7 +302,6 @@ bool ts_run_command(const ts_run_spec *spec, int descriptor, ts_error *error)
     if (ran && spec->replaces_process)
         become_command(spec, &libraries, NULL, "", error);
     ran = ran && !spec->replaces_process && record_command(spec, &libraries, descriptor, error);
-    free(libraries.always.data);
-    free(libraries.at_start.data);
+    ts_replacements_free(&libraries);
     return ran;
 }

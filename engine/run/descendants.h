@@ -16,10 +16,12 @@ void ts_add_rebuild_command(const char *path, ts_buffer *text);
 bool ts_can_be_entered(const char *path, ts_error *error);
 // Lines of "NAME=PATH": see toolchain/audit.h.
 typedef struct ts_replacements {
-    ts_buffer always, at_start;
+    ts_buffer always, at_start, fronted;
+    char *front, *driver; // two of the libraries in those; the second is NULL on a GPU
 } ts_replacements;
-// Builds the libraries that take the place of NVIDIA's. The caller frees both lists.
+// Builds the libraries that take the place of NVIDIA's.
 bool ts_find_replacements(const ts_run_spec *spec, ts_replacements *found, ts_error *error);
+void ts_replacements_free(ts_replacements *libraries);
 // Sets the environment in which descendants load those.
 bool ts_enter_descendants(const ts_replacements *libraries, const char *driver_users,
                           ts_error *error);

@@ -86,15 +86,37 @@ bool ts_can_be_entered(const char *path, ts_error *error)
     return false;
 }
 
-static bool add_replacement(const char *runtime, const char *name, ts_buffer *list, ts_error *error)
+static bool build_replacements(const char *runtime, bool is_simulated, ts_replacements *found,
+                               ts_error *error)
 {
-    char *library = ts_stub_library_build(runtime, name, error);
-    if (library)
-        ts_buffer_printf(list, "%s=%s\n", name, library);
-    if (library && !strcmp(name, ts_file_name(runtime)))
-        ts_buffer_printf(list, "libcudart.so=%s\n", library);
-    free(library);
-    return library;
+    char *stubs = ts_stub_library_build(runtime, ts_file_name(runtime), error);
+    if (stubs)
+        ts_buffer_printf(&found->always, "%s=%s\nlibcudart.so=%s\n", ts_file_name(runtime), stubs,
+                         stubs);
+    found->front = stubs ? ts_stub_library_build(runtime, NULL, error) : NULL;
+    free(stubs);
+    if (!found->front || (is_simulated && !(found->driver = ts_stub_library_build(
+                                                runtime, TS_DRIVER_LIBRARY, error))))
+        return false;
+    // On a GPU the stand-in needs the real driver.
+    ts_buffer_printf(is_simulated ? &found->at_start : &found->fronted, TS_DRIVER_LIBRARY "=%s\n",
+                     is_simulated ? found->driver : found->front);
+    ts_arena arena = {0};
+    ts_argv paths = ts_fronted_libraries(runtime, &arena);
+    for (size_t i = 0; i < paths.count; i++)
+        ts_buffer_printf(&found->fronted, "%s=%s\n", ts_file_name(paths.items[i]), found->front);
+    free(paths.items);
+    ts_arena_free(&arena);
+    return true;
+}
+
+void ts_replacements_free(ts_replacements *libraries)
+{
+    free(libraries->always.data);
+    free(libraries->at_start.data);
+    free(libraries->fronted.data);
+    free(libraries->front);
+    free(libraries->driver);
 }
 
 static bool is_simulated(const ts_run_spec *spec)
@@ -112,10 +134,7 @@ bool ts_find_replacements(const ts_run_spec *spec, ts_replacements *found, ts_er
                              "%s needs the CUDA toolkit, with which tilestep builds its "
                              "stand-in for the runtime; 'tilestep doctor --get-nvcc' installs it",
                              spec->target->title);
-    // On a GPU the stand-in needs the real driver, and comes before it in a program's link.
-    bool built = add_replacement(runtime, ts_file_name(runtime), &found->always, error) &&
-                 (!is_simulated(spec) ||
-                  add_replacement(runtime, TS_DRIVER_LIBRARY, &found->at_start, error));
+    bool built = build_replacements(runtime, is_simulated(spec), found, error);
     free(runtime);
     return built;
 }
@@ -125,6 +144,7 @@ bool ts_enter_descendants(const ts_replacements *libraries, const char *driver_u
 {
     setenv(TS_REPLACED_VARIABLE, ts_buffer_text(&libraries->always), 1);
     setenv(TS_REPLACED_AT_START_VARIABLE, ts_buffer_text(&libraries->at_start), 1);
+    setenv(TS_FRONTED_VARIABLE, ts_buffer_text(&libraries->fronted), 1);
     setenv(TS_DRIVER_USERS_VARIABLE, driver_users, 1);
     return ts_audit_descendants(error);
 }
@@ -143,8 +163,6 @@ static bool was_entered(const char *path, ts_error *error)
     bool is_nvidias = strstr(name, "libcu") == name || strstr(name, "libn") == name;
     if (facts.has_kernels && !facts.runtime_version && is_nvidias)
         return ts_fail(error, "a program used %s, whose work tilestep does not see.", name);
-    if (facts.needs_driver && !facts.runtime_version && !strstr(name, ".so"))
-        return ts_fail(error, "%s uses the driver API, which tilestep does not cover.", path);
     return ts_can_be_entered(path, error);
 }
 

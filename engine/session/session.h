@@ -71,6 +71,14 @@ bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
                      ts_error *error);
 
+// For work that goes past the session, such as a library's. Addresses lie in live allocations.
+void ts_session_enter_context(ts_session *session); // makes the GPU's context this thread's
+bool ts_session_expose(ts_session *session, uint64_t address, ts_error *error); // to its kernels
+bool ts_session_expose_all(ts_session *session, ts_error *error);
+bool ts_session_is_written(ts_session *session, uint64_t address, uint64_t size);
+void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size);
+void ts_session_note_unknown_writes(ts_session *session);
+
 // Sizes the heap of device malloc. False once a launch has had it.
 bool ts_session_size_heap(ts_session *session, uint64_t size);
 

@@ -8,6 +8,7 @@
 #include "standin/process.h"
 #include "standin/watcher.h"
 
+_Thread_local bool is_in_library, thread_uses_runtime;
 static _Thread_local cudaError_t last_error;
 static _Thread_local const char *driver_call; // the driver's call that this thread is in
 static const char *current_call;
@@ -41,6 +42,7 @@ bool call_begin(const char *name)
     watcher_collect();
     flush_host_accesses();
     current_call = driver_call ? driver_call : name;
+    thread_uses_runtime |= !driver_call;
     return !runtime.sticky_error;
 }
 

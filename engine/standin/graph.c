@@ -197,7 +197,8 @@ cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *copy, cudaGraphNode_t orig
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *type)
 {
-    return NODE_CALL(node, ANSWER(type, node->work.type));
+    return NODE_CALL(node, ANSWER(type, node->work.type == LIBRARY_NODE ? cudaGraphNodeTypeKernel
+                                                                        : node->work.type));
 }
 
 static cudaError_t set_edges(cudaGraph_t graph, const cudaGraphNode_t *from,

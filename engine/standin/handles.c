@@ -10,9 +10,14 @@ static int compare_handles(const void *left, const void *right)
     return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
 }
 
+bool has_handle(const handle_set *set, const void *handle)
+{
+    return tfind(handle, &set->tree, compare_handles);
+}
+
 cudaError_t check_handle(const handle_set *set, const void *handle)
 {
-    if (tfind(handle, &set->tree, compare_handles))
+    if (has_handle(set, handle))
         return cudaSuccess;
     return refuse(set->refusal, "the %s was never created, or was destroyed", set->noun);
 }

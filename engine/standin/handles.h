@@ -3,6 +3,7 @@
 #define TILESTEP_STANDIN_HANDLES_H
 
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
 
 typedef struct handle_set {
     const char *noun;
@@ -10,6 +11,7 @@ typedef struct handle_set {
     void *tree;
 } handle_set;
 
+bool has_handle(const handle_set *set, const void *handle);
 cudaError_t check_handle(const handle_set *set, const void *handle);
 void *create_handle(handle_set *set, const void *value, size_t size); // a copy of the value
 void destroy_handle(handle_set *set, void *handle);

@@ -7,12 +7,14 @@
 
 #include "base/table.h"
 #include "run/descendants.h"
+#include "standin/allocations.h"
 #include "standin/call.h"
 #include "standin/device.h"
 #include "standin/process.h"
 #include "standin/properties.h"
 #include "standin/variables.h"
 #include "toolchain/fat_binary.h"
+#include "toolchain/nvcc.h"
 
 // What nvcc's generated code registers. After a device link it also lists what was linked.
 enum { LINKED_VERSION = 2 };
@@ -132,6 +134,46 @@ static void read_module(registration *owner)
     require(owner->module, &error);
     free(ptx);
     free(code);
+}
+
+registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,
+                      size_t text_count, ts_error *error)
+{
+    ts_module *module = ts_module_from_texts(source, ptx, NULL, texts, text_count, error);
+    registration *added = module ? add_registration(NULL) : NULL;
+    if (added)
+        added->module = module;
+    return added;
+}
+
+const void *kernel_named(registration *owner, const char *name)
+{
+    const ts_module *module = owner->module;
+    for (const ts_function *each = module->functions;
+         each < module->functions + module->function_count; each++) {
+        if (each->is_kernel && each->is_defined && !strcmp(each->name, name)) {
+            add_kernel(owner, each->name, each);
+            return each;
+        }
+    }
+    return NULL;
+}
+
+char *variable_named(registration *owner, const char *name, size_t *size)
+{
+    for (uint32_t i = 0; i < owner->module->symbol_count; i++) {
+        const ts_symbol *symbol = &owner->module->symbols[i];
+        if ((symbol->space != TS_SPACE_GLOBAL && symbol->space != TS_SPACE_CONST) ||
+            strcmp(symbol->name, name) != 0)
+            continue;
+        char *start =
+            as_pointer(ts_session_symbol_address(runtime.live.session, load_module(owner), i));
+        if (start && !allocation_at(start))
+            add_allocation(start, symbol->size, MEMORY_VARIABLE, 0);
+        OFFER(size, symbol->size);
+        return start;
+    }
+    return NULL;
 }
 
 uint32_t load_module(registration *owner)

@@ -24,6 +24,13 @@ typedef struct kernel {
 } kernel;
 
 registration *add_registration(const void *fat_binary);
+// For code that comes while the program runs; NULL if it cannot be read. `source` is its main file,
+// and `texts` are files that are on no disk.
+registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,
+                      size_t text_count, ts_error *error);
+const void *kernel_named(registration *owner, const char *name); // its handle, or NULL
+// The address of a __device__ or __constant__ variable of that PTX name, or NULL.
+char *variable_named(registration *owner, const char *name, size_t *size);
 void add_kernel(registration *owner, const char *name, const void *host_function);
 kernel *find_kernel(const void *host_function); // NULL if it is none
 cudaError_t refuse_kernel(ts_host_kind kind);

@@ -13,6 +13,7 @@
 #include "standin/graph_exec.h"
 #include "standin/host_functions.h"
 #include "standin/launch.h"
+#include "standin/libraries.h"
 #include "standin/pools.h"
 #include "standin/streams.h"
 
@@ -28,6 +29,8 @@ operation copy_operation(const operation *original)
         keep_parameters(&copy.launch, original->launch.parameters);
     if (copy.type == cudaGraphNodeTypeGraph)
         copy.graph = clone_graph(original->graph);
+    if (copy.type == LIBRARY_NODE)
+        copy.library = ts_copy(original->library, sizeof *copy.library);
     return copy;
 }
 
@@ -39,6 +42,8 @@ void free_operation(operation *work)
     }
     if (work->type == cudaGraphNodeTypeGraph)
         destroy_graph(work->graph);
+    if (work->type == LIBRARY_NODE)
+        free(work->library);
     work->type = cudaGraphNodeTypeEmpty;
 }
 
@@ -81,6 +86,8 @@ cudaError_t perform(const operation *work, agent *doer)
         return perform_allocation(work, doer);
     case cudaGraphNodeTypeMemFree:
         return perform_free(work, doer);
+    case LIBRARY_NODE:
+        return runtime.pending_error ? cudaSuccess : work->library->perform(work, doer);
     default:
         return cudaSuccess;
     }

@@ -23,6 +23,9 @@ typedef struct memory_fill {
     unsigned value, element_size;
 } memory_fill;
 
+// A call of a library such as cuBLAS, which CUDA would make kernel nodes of.
+#define LIBRARY_NODE cudaGraphNodeTypeCount
+
 typedef struct operation {
     enum cudaGraphNodeType type;
     const char *call;   // that described it
@@ -37,6 +40,7 @@ typedef struct operation {
         cudaEvent_t event;
         cudaGraph_t graph;                    // its own copy
         struct cudaMemAllocNodeParams memory; // to allocate or free
+        struct library_call *library;         // its own copy
     };
 } operation;
 

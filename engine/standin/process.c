@@ -240,7 +240,7 @@ void runtime_record(ts_host_kind kind, const char *text, size_t size)
         return;
     ts_host_event event = {kind, runtime.launches, text, (uint32_t)size, "", 0};
     if (kind == TS_HOST_BAD_COPY || kind == TS_HOST_BAD_LAUNCH || kind == TS_HOST_FAILED_CALL ||
-        kind == TS_HOST_UNCHECKED) {
+        kind >= TS_HOST_UNCHECKED) {
         ts_host_line place = line_of_call();
         event.file = place.file;
         event.line = place.line;
@@ -280,7 +280,7 @@ void *ts_cuda_function(const char *name) __attribute__((weak));
 
 void *driver_function(const char *name)
 {
-    return runtime.live.backend->info.backend == TS_BACKEND_GPU ? ts_cuda_function(name) : NULL;
+    return is_on_gpu() ? ts_cuda_function(name) : NULL;
 }
 
 // The builder points each CUDA call that the stand-in lacks at this.

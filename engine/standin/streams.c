@@ -21,6 +21,11 @@ static bool is_default(cudaStream_t stream)
     return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
+bool is_created_stream(const void *handle)
+{
+    return has_handle(&live_streams, handle);
+}
+
 cudaError_t check_stream(cudaStream_t stream)
 {
     return is_default(stream) ? cudaSuccess : check_handle(&live_streams, stream);

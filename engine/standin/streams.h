@@ -15,6 +15,7 @@ struct CUstream_st {
 // Set while a call that was compiled for per-thread default streams is under way.
 extern _Thread_local bool default_is_per_thread;
 
+bool is_created_stream(const void *handle);
 cudaError_t check_stream(cudaStream_t stream);
 #define STREAM_CALL(stream, work) CUDA_CALL(THEN(check_stream(stream), work))
 cudaStream_t resolve_stream(cudaStream_t stream); // a valid handle, to one that can be followed

@@ -15,6 +15,11 @@
 // counts only while a program is being loaded, and not for dlopen.
 #define TS_REPLACED_VARIABLE "TILESTEP_REPLACED"
 #define TS_REPLACED_AT_START_VARIABLE "TILESTEP_REPLACED_AT_START"
+// Libraries that stay, with a library to preload in a program that is linked with one; as above.
+#define TS_FRONTED_VARIABLE "TILESTEP_FRONTED"
+#define TS_PRELOADED_VARIABLE "TILESTEP_PRELOADED" // what LD_PRELOAD was before that
+// A process that tries to open this has its libraries left alone from then on.
+#define TS_LEAVE_ALONE "tilestep-leave-libraries-alone"
 // A file that gets a line for each executable or library that asks for NVIDIA's driver.
 #define TS_DRIVER_USERS_VARIABLE "TILESTEP_DRIVER_USERS"
 #define TS_DRIVER_LIBRARY "libcuda.so.1"

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "toolchain/audit.h"
-
 #define RUNTIME "libcudart.so."
 
 typedef void section_reader(Elf *file, Elf_Scn *section, const GElf_Shdr *header, void *context);
@@ -44,7 +42,6 @@ static void take_facts(Elf *file, Elf_Scn *section, const GElf_Shdr *header, voi
     for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
         const char *needed =
             entry.d_tag == DT_NEEDED ? text_at(file, header->sh_link, entry.d_un.d_val) : "";
-        facts->needs_driver |= !strcmp(needed, TS_DRIVER_LIBRARY);
         if (!strncmp(needed, RUNTIME, strlen(RUNTIME)))
             facts->runtime_version = (uint32_t)strtoul(needed + strlen(RUNTIME), NULL, 10);
     }

@@ -6,7 +6,6 @@
 
 typedef struct ts_elf_facts {
     bool has_kernels;
-    bool needs_driver;
     uint32_t runtime_version; // the N of the libcudart.so.N that it needs, or 0
 } ts_elf_facts;
 

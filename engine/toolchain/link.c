@@ -20,8 +20,8 @@ typedef struct linker {
 } linker;
 
 // The stand-in takes the place of these, since they would reach the GPU behind its back.
-static const char *const cuda_libraries[] = {"cuda",     "cublas",   "cufft", "curand",
-                                             "cusparse", "cusolver", "cudnn", "nccl"};
+static const char *const cuda_libraries[] = {"cuda",     "cublas", "cufft", "curand", "cusparse",
+                                             "cusolver", "cudnn",  "nccl",  "nvrtc"};
 
 static bool names_cuda_library(const char *name)
 {
@@ -141,12 +141,13 @@ static const char *build_stubs(const linker *linker, const char *runtime, const 
 {
     ts_argv command = link_command(linker);
     ts_buffer source = {0}, key = {0};
-    ts_stub_library_source(runtime, &source);
+    ts_stub_library_source(runtime, !name, &source);
     ts_buffer_add(&key, source.data, source.size);
-    // NVIDIA's runtime gives its symbols its own name for a version.
-    TS_ADD_WORDS(&command, "--shared", "-Xcompiler=-fPIC",
-                 ts_arena_format(linker->arena, "-Xlinker=-soname=%s,--default-symver", name),
-                 "-Xlinker", ts_arena_format(linker->arena, "\"--auxiliary=%s\"", standin));
+    if (name) // NVIDIA's runtime gives its symbols its own name for a version
+        TS_ADD_WORDS(&command,
+                     ts_arena_format(linker->arena, "-Xlinker=-soname=%s,--default-symver", name));
+    TS_ADD_WORDS(&command, "--shared", "-Xcompiler=-fPIC", "-Xlinker",
+                 ts_arena_format(linker->arena, "\"--auxiliary=%s\"", standin));
     const char *library = product_path(linker, &command, &key, ".so");
     const char *file = ts_arena_format(linker->arena, "%s.%ld.c", library, (long)getpid());
     TS_PUSH(command, file);
@@ -231,6 +232,10 @@ const char *ts_link_program(const ts_argv *objects, const ts_compile_options *op
     // A program with no CUDA call must still load the stand-in, which writes its recording.
     TS_ADD_WORDS(&command, runtime, "-Xlinker=--undefined=tilestep_not_covered",
                  TS_HOST_HOOK_LINK_FLAGS);
+    const char *real = keep(&linker, ts_find_shared_runtime());
+    const char *stubs = real ? build_stubs(&linker, real, NULL, runtime) : NULL;
+    if (stubs)
+        TS_PUSH(command, stubs);
     bool has_own_libraries = false; // which the cache does not watch
     for (size_t i = 0; i < options->flag_count; i++) {
         const char *flag = options->flags[i];

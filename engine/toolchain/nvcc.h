@@ -30,5 +30,8 @@ bool ts_is_library_file(const char *path);
 // was compiled, and `debug_ptx` may be NULL.
 ts_module *ts_module_from_ptx(const char *source, const char *ptx, const char *debug_ptx,
                               ts_error *error);
+// Likewise where some of the files are on no disk, as NVRTC's.
+ts_module *ts_module_from_texts(const char *source, const char *ptx, const char *debug_ptx,
+                                const ts_source *texts, size_t text_count, ts_error *error);
 
 #endif

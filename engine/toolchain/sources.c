@@ -14,13 +14,17 @@ typedef struct gatherer {
     bool is_built;          // the main file is only a name in the folder where tilestep started
     TS_VECTOR(ts_source) sources;
     TS_VECTOR(const char *) real_paths; // of the sources
+    const ts_source *texts;
+    size_t text_count;
 } gatherer;
 
 // Folders of headers are known by what they hold, since a user's may have any name.
 static bool is_library_folder(const char *folder, int length)
 {
-    static const char *const landmarks[] = {"crt/host_config.h", "bits/stl_algobase.h",
-                                            "bits/libc-header-start.h", "__algorithm/sort.h"};
+    static const char *const landmarks[] = {
+        "crt/host_config.h",    "bits/stl_algobase.h", "bits/libc-header-start.h",
+        "__algorithm/sort.h",   "ATen/ATen.h",         "cupy/complex.cuh",
+        "language/standard.py", "cudadrv/nvvm.py",     "np/arraymath.py"};
     bool found = false;
     for (size_t i = 0; !found && i < TS_COUNT(landmarks); i++) {
         char *path = ts_format("%.*s/%s", length, folder, landmarks[i]);
@@ -113,9 +117,19 @@ char *ts_source_name(const char *source, const char *path)
     return name;
 }
 
+static const ts_source *text_named(const gatherer *gatherer, const char *path)
+{
+    for (size_t i = 0; i < gatherer->text_count; i++)
+        if (!strcmp(ts_file_name(gatherer->texts[i].path), ts_file_name(path)))
+            return &gatherer->texts[i];
+    return NULL;
+}
+
 // Returns the name that the file goes by. One that cannot be read, as #line may name, has no text.
 static const char *add_source(gatherer *gatherer, const char *real)
 {
+    const ts_source *given = text_named(gatherer, real);
+    real = given ? given->path : real;
     const char *path = relative_path(gatherer, real);
     for (size_t i = 0; i < gatherer->sources.count; i++) {
         if (!strcmp(gatherer->real_paths.items[i], real))
@@ -125,7 +139,9 @@ static const char *add_source(gatherer *gatherer, const char *real)
     }
     ts_buffer text = {0};
     ts_error error = {0};
-    if (!ts_read_file(real, TS_MAX_SOURCE_BYTES, &text, &error))
+    if (given)
+        ts_buffer_add(&text, given->text, given->size);
+    else if (!ts_read_file(real, TS_MAX_SOURCE_BYTES, &text, &error))
         ts_buffer_clear(&text);
     const char *start = ts_without_bom(ts_buffer_text(&text));
     size_t size = text.size - (size_t)(start - ts_buffer_text(&text));
@@ -261,11 +277,19 @@ static const char *toolkit_version(const char *ptx, ts_arena *arena)
 ts_module *ts_module_from_ptx(const char *source, const char *ptx, const char *debug_ptx,
                               ts_error *error)
 {
+    return ts_module_from_texts(source, ptx, debug_ptx, NULL, 0, error);
+}
+
+ts_module *ts_module_from_texts(const char *source, const char *ptx, const char *debug_ptx,
+                                const ts_source *texts, size_t text_count, ts_error *error)
+{
     bool is_built = ts_language_of(source) == TS_NO_LANGUAGE;
     gatherer gatherer = {.here = realpath(".", NULL),
                          .main_file =
                              is_built ? ts_format("%s.ptx", source) : realpath(source, NULL),
                          .is_built = is_built,
+                         .texts = texts,
+                         .text_count = text_count,
                          .is_ptx_file = ts_has_suffix(source, ".ptx")};
     if (!gatherer.main_file)
         gatherer.main_file = ts_copy_text(source);

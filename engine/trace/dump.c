@@ -23,7 +23,9 @@ static const char *const host_names[] = {[TS_HOST_OUTPUT] = "output",
                                          [TS_HOST_FAILED_CALL] = "failed-call",
                                          [TS_HOST_NOTICE] = "notice",
                                          [TS_HOST_PROGRESS] = "progress",
-                                         [TS_HOST_UNCHECKED] = "unchecked"};
+                                         [TS_HOST_UNCHECKED] = "unchecked",
+                                         [TS_HOST_BAD_OPERAND] = "bad-operand",
+                                         [TS_HOST_UNWRITTEN_OPERAND] = "unwritten-operand"};
 
 typedef struct dumper {
     FILE *output;

@@ -11,10 +11,11 @@
 #include <unistd.h>
 
 static char executable[PATH_MAX];
-static bool has_loaded;
+static char **own_words;
+static bool has_loaded, is_fronted, leaves_alone;
 
 // Copies, since the program may change its environment before it opens a library.
-static char *replaced, *replaced_at_start, *driver_users;
+static char *replaced, *replaced_at_start, *fronted, *driver_users;
 
 static char *copy_of(const char *variable)
 {
@@ -58,7 +59,15 @@ __attribute__((constructor)) static void start(int count, char **words)
         hand_over_to_builder(getenv(TS_BUILDER_VARIABLE), count, words);
     replaced = copy_of(TS_REPLACED_VARIABLE);
     replaced_at_start = copy_of(TS_REPLACED_AT_START_VARIABLE);
+    fronted = copy_of(TS_FRONTED_VARIABLE);
     driver_users = copy_of(TS_DRIVER_USERS_VARIABLE);
+    own_words = words;
+    const char *preloaded = getenv(TS_PRELOADED_VARIABLE);
+    is_fronted = preloaded;
+    if (preloaded) { // the loader has read it, and this process's children are not to
+        setenv("LD_PRELOAD", preloaded, 1);
+        unsetenv(TS_PRELOADED_VARIABLE);
+    }
 }
 
 unsigned la_version(unsigned version)
@@ -87,6 +96,26 @@ static char *replacement(const char *list, const char *name)
     return NULL;
 }
 
+// An auditor cannot add a library, so the program starts again, before any of its code has run.
+static void restart_behind(const char *front)
+{
+    char *before = copy_of("LD_PRELOAD"), *list;
+    int descriptor = open(front, O_RDONLY); // since LD_PRELOAD cannot hold a space or a colon
+    if (descriptor >= 0 && asprintf(&list, "%s /proc/self/fd/%d", before, descriptor) >= 0 &&
+        !setenv("LD_PRELOAD", list, 1) && !setenv(TS_PRELOADED_VARIABLE, before, 1))
+        execv(executable, own_words);
+    perror(executable);
+    _exit(EXIT_FAILURE);
+}
+
+// libcudnn_graph.so.9 is a part of libcudnn.so.9.
+static bool is_part_of_fronted(const char *name)
+{
+    char start[NAME_MAX + 2];
+    snprintf(start, sizeof start, "%.*s.", (int)strcspn(name, "._"), name);
+    return is_fronted && strstr(name, "lib") == name && strstr(fronted, start);
+}
+
 static void note_driver_user(const char *path)
 {
     char *real = realpath(path, NULL);
@@ -102,9 +131,12 @@ static void note_driver_user(const char *path)
 char *la_objsearch(const char *path, uintptr_t *cookie, unsigned flag)
 {
     const char *name = file_name(path), *asker = ((const struct link_map *)*cookie)->l_name;
-    if (flag != LA_SER_ORIG)
+    leaves_alone |= !strcmp(name, TS_LEAVE_ALONE);
+    if (flag != LA_SER_ORIG || leaves_alone)
         return (char *)path;
-    if (!strcmp(name, TS_DRIVER_LIBRARY))
+    if (!has_loaded && !is_fronted && replacement(fronted, name))
+        restart_behind(replacement(fronted, name));
+    if (!strcmp(name, TS_DRIVER_LIBRARY) && !is_part_of_fronted(file_name(asker)))
         note_driver_user(*asker ? asker : executable);
     char *other = replacement(replaced, name);
     if (!other && !has_loaded)

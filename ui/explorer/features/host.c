@@ -70,8 +70,12 @@ static void draw_host_line(area row, const ts_host_event *event, const story_row
                                  [TS_HOST_BAD_COPY] = {"error", ROLE_ERROR},
                                  [TS_HOST_BAD_LAUNCH] = {"error", ROLE_ERROR},
                                  [TS_HOST_FAILED_CALL] = {"error", ROLE_ERROR},
-                                 [TS_HOST_NOTICE] = {"note", ROLE_WARNING}};
-    mark shown = event->kind < TS_COUNT(marks) ? marks[event->kind] : marks[TS_HOST_NOTICE];
+                                 [TS_HOST_NOTICE] = {"note", ROLE_WARNING},
+                                 [TS_HOST_PROGRESS] = {"note", ROLE_WARNING},
+                                 [TS_HOST_UNCHECKED] = {"note", ROLE_WARNING},
+                                 [TS_HOST_BAD_OPERAND] = {"error", ROLE_ERROR},
+                                 [TS_HOST_UNWRITTEN_OPERAND] = {"error", ROLE_ERROR}};
+    mark shown = marks[event->kind];
     int x = draw_format(row, 0, 0, ROLE_FAINT, "%-8s  ", shown.glyph);
     if (event->line)
         x = draw_format(row, x, 0, shown.look, "%s:%u: ", event->file, event->line);

@@ -1,0 +1,65 @@
+// What others do to a session's memory, such as a library's kernels, and memory that others own.
+#include <stdlib.h>
+
+#include "session/session_state.h"
+
+static ts_allocation *allocation_at(ts_session *session, uint64_t address)
+{
+    return &session->allocations.items[ts_session_region_at(session, address)->allocation];
+}
+
+// Asking the GPU anything makes its context this thread's.
+void ts_session_enter_context(ts_session *session)
+{
+    int unused;
+    session->backend->attribute(session->backend, 1, &unused);
+}
+
+bool ts_session_expose(ts_session *session, uint64_t address, ts_error *error)
+{
+    ts_launch reaching = {.regions = &allocation_at(session, address)->region, .region_count = 1};
+    return ts_session_take_host_stores(session, &reaching, error);
+}
+
+static uint64_t live_address(const ts_session *session, size_t position)
+{
+    return session->allocations.items[session->live.items[position]].region.address;
+}
+
+bool ts_session_expose_all(ts_session *session, ts_error *error)
+{
+    for (size_t i = 0; i < session->live.count; i++)
+        if (!ts_session_expose(session, live_address(session, i), error))
+            return false;
+    return true;
+}
+
+bool ts_session_is_written(ts_session *session, uint64_t address, uint64_t size)
+{
+    ts_allocation *allocation = allocation_at(session, address);
+    if (ts_is_all_written(&allocation->written))
+        return true;
+    uint64_t at = address - allocation->region.address, end = at + size;
+    while (at < end && ts_bit_at(allocation->written.bits, at))
+        at += allocation->written.bits[at / 8] == UINT8_MAX ? 8 - at % 8 : 1;
+    return at >= end;
+}
+
+void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size)
+{
+    ts_allocation *allocation = allocation_at(session, address);
+    uint64_t offset = address - allocation->region.address;
+    ts_mark_written(&allocation->written, offset, size);
+    allocation->holds_no_pointers = false;
+    ts_session_report_bytes(session, TS_TRANSFER_WRITE, allocation, offset / 8 * 8,
+                            size + offset % 8);
+}
+
+void ts_session_note_unknown_writes(ts_session *session)
+{
+    for (size_t i = 0; i < session->live.count; i++) {
+        const ts_region *region = ts_session_region_at(session, live_address(session, i));
+        if (region->role == TS_ROLE_BUFFER)
+            ts_session_note_write(session, region->address, region->size);
+    }
+}
