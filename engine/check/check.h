@@ -15,6 +15,7 @@
     X(DEADLOCK, "deadlock")                                                                        \
     X(ASSERTION, "assertion")                                                                      \
     X(WRONG_RESULT, "wrong-result")                                                                \
+    X(OVER_BUDGET, "over-budget")                                                                  \
     X(RUNTIME_ERROR, "runtime-error")                                                              \
     X(BENIGN_RACE, "benign-race")                                                                  \
     X(ORDER_DEPENDENT_SUM, "order-dependent-sum")                                                  \

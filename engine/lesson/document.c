@@ -253,3 +253,10 @@ bool ts_node_flag(ts_document *document, ts_node node, bool otherwise)
         ts_document_reject(document, node, "true or false belongs here, not '%s'", scalar_of(node));
     return otherwise;
 }
+
+bool ts_read_yaml(const char *path, ts_buffer *text, ts_error *error)
+{
+    return ts_read_file(path, TS_MAX_SCENARIO_BYTES, text, error) &&
+           (strlen(text->data) == text->size ||
+            ts_fail(error, "%s:1: this is not UTF-8 text; save it as UTF-8", path));
+}

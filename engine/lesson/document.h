@@ -22,6 +22,9 @@ typedef struct ts_document {
 
 typedef const yaml_node_t *ts_node;
 
+// Reads a file that is to be opened as a document.
+bool ts_read_yaml(const char *path, ts_buffer *text, ts_error *error);
+
 // Returns the root. Close the document unless that is NULL.
 ts_node ts_document_open(ts_document *document, const char *text);
 void ts_document_close(ts_document *document);
@@ -46,6 +49,10 @@ uint32_t ts_node_number(ts_document *document, ts_node node, uint32_t least, uin
 bool ts_node_flag(ts_document *document, ts_node node, bool otherwise);
 // The index of the word, or TS_NONE if the node is not given.
 uint32_t ts_node_word(ts_document *document, ts_node node, const char *const *words);
+
+#define TS_LAUNCH_KEYS "kernel", "grid", "block", "shared", "cooperative", "args"
+// Those keys and `steps`, over what `spec` has already.
+void ts_read_job_spec(ts_document *document, ts_node map, ts_job_spec *spec);
 
 // A variant's `stops`.
 void ts_read_stops(ts_document *document, ts_node list, ts_variant *variant);

@@ -167,7 +167,7 @@ static ts_evaluated events(const call *at)
                                              text_argument(at, 0), (ts_event_tally)at->variant));
 }
 
-enum { ABSOLUTE, FLOOR, ROUND };
+enum { ABSOLUTE, EXPONENTIAL, FLOOR, ROUND };
 
 static ts_evaluated arithmetic(const call *at)
 {
@@ -175,6 +175,8 @@ static ts_evaluated arithmetic(const call *at)
     double scale = at->node->part_count > 1 ? pow(10, number_argument(at, 1)) : 1;
     if (at->variant == ROUND)
         return ts_evaluated_from(round(number * scale) / scale);
+    if (at->variant == EXPONENTIAL)
+        return ts_evaluated_from(exp(number));
     return ts_evaluated_from(at->variant == FLOOR ? floor(number) : fabs(number));
 }
 
@@ -232,6 +234,7 @@ static const function functions[] = {
     {"sectors", 0, 1, events, TS_TALLY_SECTORS},
     {"requests", 0, 1, events, TS_TALLY_REQUESTS},
     {"abs", 1, 1, arithmetic, ABSOLUTE},
+    {"exp", 1, 1, arithmetic, EXPONENTIAL},
     {"floor", 1, 1, arithmetic, FLOOR},
     {"round", 1, 2, arithmetic, ROUND},
     {"hex", 1, 1, hex, 0},

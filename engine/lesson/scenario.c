@@ -9,10 +9,10 @@
 
 enum { MAX_VARIANTS = 64, DEFAULT_POSITION = 1000 };
 
-#define LAUNCH_KEYS "kernel", "grid", "block", "shared", "cooperative", "args"
 // Given at the top of the file, these hold for every variant that does not give its own.
 #define INHERITED_KEYS                                                                             \
-    "source", "define", "optimize", LAUNCH_KEYS, "steps", "findings", "outcomes", "shows", "stops"
+    "source", "define", "optimize", "arch", TS_LAUNCH_KEYS, "steps", "findings", "outcomes",       \
+        "shows", "stops"
 
 static const char *const scenario_keys[] = {"format",   "title",        "summary",  "topic",
                                             "position", INHERITED_KEYS, "variants", NULL};
@@ -20,102 +20,6 @@ static const char *const variant_keys[] = {"name", "title", INHERITED_KEYS, NULL
 
 #define KIND_TEXT(name, text) text,
 static const char *const finding_kinds[] = {TS_FINDING_KINDS(KIND_TEXT) NULL};
-
-static void add_row(ts_document *document, ts_node row, ts_buffer *text)
-{
-    ts_texts items = ts_node_texts(document, row);
-    for (size_t index = 0; index < items.count; index++)
-        ts_buffer_printf(text, "%s%s", index ? "," : "", items.items[index]);
-}
-
-// A list, or a list of rows, in the command line's spelling: "1,2;3,4".
-static const char *read_value(ts_document *document, ts_node node)
-{
-    ts_buffer text = {0};
-    size_t count = ts_node_item_count(document, node);
-    for (size_t index = 0; index < count; index++) {
-        ts_node item = ts_node_item(document, node, index);
-        if (index)
-            ts_buffer_add(&text, item->type == YAML_SEQUENCE_NODE ? ";" : ",", 1);
-        add_row(document, item, &text);
-    }
-    const char *value = ts_arena_copy(document->arena, text.data, text.size);
-    free(text.data);
-    return value;
-}
-
-static void read_size(ts_document *document, ts_node node, ts_dim3 *size)
-{
-    ts_error mistake = {0};
-    if (node && !ts_dim3_parse(read_value(document, node), size, &mistake))
-        ts_document_reject(document, node, "%s", mistake.message);
-    ts_error_clear(&mistake);
-}
-
-static void add_arguments(ts_document *document, ts_node map, ts_texts *arguments)
-{
-    if (!ts_node_is_map(document, map, "args", NULL))
-        return;
-    size_t count = ts_node_pair_count(map);
-    const char **items = ts_arena_alloc(document->arena, arguments->count + count, sizeof *items);
-    for (size_t index = 0; index < arguments->count; index++)
-        items[index] = arguments->items[index];
-    for (size_t index = 0; index < count; index++) {
-        const char *name = ts_node_text(document, ts_node_key(document, map, index), "");
-        const char *value = read_value(document, ts_node_value(document, map, index));
-        items[arguments->count + index] = ts_arena_format(document->arena, "%s=%s", name, value);
-    }
-    *arguments = (ts_texts){items, arguments->count + count};
-}
-
-static void read_launch(ts_document *document, ts_node map, ts_launch_settings *launch)
-{
-    ts_node shared = ts_node_member(document, map, "shared");
-    launch->kernel =
-        ts_node_text(document, ts_node_member(document, map, "kernel"), launch->kernel);
-    read_size(document, ts_node_member(document, map, "grid"), &launch->grid);
-    read_size(document, ts_node_member(document, map, "block"), &launch->block);
-    launch->has_shared |= shared != NULL;
-    launch->shared = ts_node_number(document, shared, 0, launch->shared);
-    launch->cooperative =
-        ts_node_flag(document, ts_node_member(document, map, "cooperative"), launch->cooperative);
-    add_arguments(document, ts_node_member(document, map, "args"), &launch->arguments);
-}
-
-static ts_job_spec_step read_step(ts_document *document, ts_node map)
-{
-    static const char *const keys[] = {LAUNCH_KEYS, "copy", "set", "to", NULL};
-    ts_job_spec_step step = {0};
-    if (!ts_node_is_map(document, map, "a step", keys))
-        return step;
-    ts_node copy = ts_node_member(document, map, "copy");
-    ts_node set = ts_node_member(document, map, "set");
-    ts_node to = ts_node_member(document, map, "to");
-    if (!copy && !set && !to) {
-        read_launch(document, map, &step.launch);
-    } else if (!to || (!copy && !set) || ts_node_pair_count(map) != 2) {
-        ts_document_reject(document, map,
-                           "a step is a launch, {copy: BUFFER, to: BUFFER} or "
-                           "{set: BUFFER, to: VALUE}");
-    } else {
-        step.kind = copy ? TS_SPEC_COPY : TS_SPEC_SET;
-        step.to = ts_node_text(document, copy ? to : set, "");
-        step.from = read_value(document, copy ? copy : to);
-    }
-    return step;
-}
-
-static void read_steps(ts_document *document, ts_node list, ts_job_spec *spec)
-{
-    if (!list)
-        return;
-    size_t count = ts_node_item_count(document, list);
-    ts_job_spec_step *steps = ts_arena_alloc(document->arena, count, sizeof *steps);
-    for (size_t index = 0; index < count; index++)
-        steps[index] = read_step(document, ts_node_item(document, list, index));
-    spec->steps = steps;
-    spec->step_count = (uint32_t)count;
-}
 
 static ts_texts read_kinds(ts_document *document, ts_node list)
 {
@@ -141,6 +45,18 @@ static void read_findings(ts_document *document, ts_node node, ts_variant *varia
     }
 }
 
+static void read_arch(ts_document *document, ts_node node, ts_variant *variant)
+{
+    const char *text = ts_node_text(document, node, NULL);
+    if (!text)
+        return;
+    char *end = NULL;
+    variant->arch = strncmp(text, "sm_", 3) ? 0 : (uint32_t)strtoul(text + 3, &end, 10);
+    variant->is_arch_exact = variant->arch && *end == 'a';
+    if (!variant->arch || end[variant->is_arch_exact])
+        ts_document_reject(document, node, "'arch' is a name such as sm_80 or sm_90a");
+}
+
 static void read_inherited(ts_document *document, ts_node map, ts_variant *variant)
 {
     static const char *const outcome_words[] = {"one", "several", NULL};
@@ -154,8 +70,8 @@ static void read_inherited(ts_document *document, ts_node map, ts_variant *varia
         variant->defines = ts_node_texts(document, define);
     variant->optimize =
         ts_node_flag(document, ts_node_member(document, map, "optimize"), variant->optimize);
-    read_launch(document, map, &variant->spec.defaults);
-    read_steps(document, ts_node_member(document, map, "steps"), &variant->spec);
+    read_arch(document, ts_node_member(document, map, "arch"), variant);
+    ts_read_job_spec(document, map, &variant->spec);
     read_findings(document, ts_node_member(document, map, "findings"), variant);
     if (outcomes != TS_NONE)
         variant->outcomes = outcomes ? TS_OUTCOMES_SEVERAL : TS_OUTCOMES_ONE;
@@ -266,13 +182,8 @@ ts_scenario *ts_scenario_parse(const char *name, const char *text, ts_error *err
 ts_scenario *ts_scenario_read(const char *path, ts_error *error)
 {
     ts_buffer text = {0};
-    ts_scenario *scenario = NULL;
-    if (ts_read_file(path, TS_MAX_SCENARIO_BYTES, &text, error)) {
-        if (strlen(text.data) == text.size)
-            scenario = parse(path, text.data, true, error);
-        else
-            ts_error_set(error, "%s:1: this is not UTF-8 text; save it as UTF-8", path);
-    }
+    ts_scenario *scenario =
+        ts_read_yaml(path, &text, error) ? parse(path, text.data, true, error) : NULL;
     free(text.data);
     return scenario;
 }

@@ -53,6 +53,7 @@ typedef struct ts_view {
     const char *line;           // text that the source line to select holds
     const char *variable;       // by which to colour the threads
     ts_paint matrices;
+    bool is_logical; // swizzled tiles are shown as they lie in their matrix
 } ts_view;
 
 typedef struct ts_stop {
@@ -75,6 +76,8 @@ typedef struct ts_variant {
     const char *source;       // relative to the scenario file; never NULL
     ts_texts defines;         // "TILE=4"
     bool optimize;
+    uint32_t arch;      // the oldest GPU that can run it: 80 for sm_80; or 0
+    bool is_arch_exact; // newer ones cannot, as with sm_90a
     ts_job_spec spec;
     bool states_findings;
     ts_texts required_findings; // kinds that every run has: "data-race"

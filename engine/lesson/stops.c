@@ -99,10 +99,12 @@ static ts_anchor read_anchor(ts_document *document, ts_node node)
 
 static ts_view read_view(ts_document *document, ts_node map)
 {
-    static const char *const keys[] = {"pane",     "block", "thread",   "cell",
-                                       "variable", "line",  "matrices", NULL};
-    static const char *const panes[] = {"source", "threads",  "memory",   "printf", "tiles",
-                                        "why",    "timeline", "findings", "cost",   NULL};
+    static const char *const keys[] = {"pane", "block",    "thread", "cell", "variable",
+                                       "line", "matrices", "order",  NULL};
+    static const char *const panes[] = {"source", "threads",  "memory",    "printf",
+                                        "tiles",  "why",      "timeline",  "findings",
+                                        "cost",   "pipeline", "fragments", NULL};
+    static const char *const orders[] = {"physical", "logical", NULL};
     static const char *const paints[] = {"tiles", "values", "blocks", "warps", "threads", NULL};
     if (!ts_node_is_map(document, map, "a view", keys))
         return (ts_view){0};
@@ -110,6 +112,7 @@ static ts_view read_view(ts_document *document, ts_node map)
     uint32_t paint = ts_node_word(document, ts_node_member(document, map, "matrices"), paints);
     return (ts_view){
         .matrices = paint == TS_NONE ? TS_PAINT_TILES : (ts_paint)paint,
+        .is_logical = ts_node_word(document, ts_node_member(document, map, "order"), orders) == 1,
         .pane = pane == TS_NONE ? NULL : panes[pane],
         .block = read_expression(document, map, "block"),
         .thread = read_expression(document, map, "thread"),

@@ -232,6 +232,7 @@ ts_comparison *ts_compare(const ts_expectations *expectations, ts_run_ref run, t
                           ts_error *error)
 {
     ts_comparison *comparison = ts_alloc(1, sizeof *comparison);
+    comparison->has_fixed_terms = expectations->are_fixed;
     comparison->results[0] = ts_result_of_run(run);
     comparison->results[1] = reference.recording ? ts_result_of_run(reference) : NULL;
     if (comparison->results[0]->status.ending != TS_END_FINISHED) {

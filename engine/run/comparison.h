@@ -27,8 +27,9 @@ typedef struct ts_mismatch {
     uint8_t *verdicts; // a ts_verdict per cell
     uint64_t example;  // the wrong cell that is best to start from
     // Set by ts_report_mismatch:
-    const char *pattern; // "the last 8 rows"
-    const char *values;  // what the wrong cells have in common: "nobody wrote them"; or ""
+    const char *pattern;      // "the last 8 rows"
+    const char *values;       // what the wrong cells have in common: "nobody wrote them"; or ""
+    const char *finding_cell; // the `cell` of its finding, by which that is known
 } ts_mismatch;
 
 typedef struct ts_comparison {
@@ -36,7 +37,11 @@ typedef struct ts_comparison {
     TS_VECTOR(const char *) matching; // the names of the other buffers that were compared
     const char *shortfall;            // a sentence on what could not be compared; or NULL
     ts_result *results[2];
-    ts_recording *reference; // if ts_check_results made it
+    bool has_fixed_terms;    // as in ts_expectations
+    ts_recording *reference; // that it owns, or NULL
+    // Set by ts_judge_by_evidence:
+    ts_run_ref detailed_reference; // with every block traced; its recording may be NULL
+    ts_focus untraced_owner;       // writes the first wrong cell; no blocks if it is traced
     ts_arena arena;
 } ts_comparison;
 
@@ -92,5 +97,14 @@ void ts_report_mismatch(ts_comparison *comparison, ts_mismatch *mismatch, ts_run
 // detail, and reports to the checker.
 ts_comparison *ts_check_results(const ts_run_spec *spec, ts_run_ref run, ts_checker *checker,
                                 ts_error *error);
+
+// The same in two halves, for a caller that must make no run in its own process. The first makes
+// the runs and writes them down. The second takes over that recording.
+bool ts_gather_evidence(const ts_run_spec *spec, ts_run_ref run, ts_writer *output,
+                        ts_error *error);
+ts_comparison *ts_judge_by_evidence(const ts_target *target, ts_run_ref run, ts_recording *evidence,
+                                    ts_checker *checker, ts_error *error);
+
+bool ts_run_is_detailed(ts_run_ref run); // every block of every launch is at full detail
 
 #endif

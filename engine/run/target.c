@@ -9,7 +9,8 @@
 
 // The first that claims a name gets it.
 static const ts_target_kind *const kinds[] = {
-    &ts_program_kind, &ts_kernel_kind, &ts_lesson_kind, &ts_executable_kind, &ts_recording_kind,
+    &ts_answer_kind, &ts_program_kind,    &ts_kernel_kind,
+    &ts_lesson_kind, &ts_executable_kind, &ts_recording_kind,
 };
 
 static const char *keep_text(ts_arena *arena, const char *text)
@@ -28,6 +29,8 @@ static ts_texts keep_texts(ts_arena *arena, ts_texts texts)
 static ts_target_options keep_options(ts_arena *arena, ts_target_options options)
 {
     options.variant = keep_text(arena, options.variant);
+    options.exercise = keep_text(arena, options.exercise);
+    options.source = keep_text(arena, options.source);
     options.order = keep_text(arena, options.order);
     options.command = keep_text(arena, options.command);
     options.compiler_flags = keep_texts(arena, options.compiler_flags);
@@ -50,7 +53,8 @@ bool ts_describes_launch(const ts_launch_settings *launch)
 
 bool ts_asks_for_new_build(const ts_target_options *options)
 {
-    return options->arch || options->optimize || options->debug || options->compiler_flags.count;
+    return options->arch || options->optimize || options->debug || options->compiler_flags.count ||
+           options->source;
 }
 
 bool ts_asks_for_new_run(const ts_target_options *options)
@@ -167,6 +171,7 @@ void ts_target_close(ts_target *target)
     if (state->spool >= 0)
         close(state->spool);
     ts_scenario_free(target->scenario);
+    ts_exercise_close(target->exercise);
     ts_arena_free(&state->arena);
     free(state);
     free(target);

@@ -3,6 +3,7 @@
 #define TILESTEP_RUN_TARGET_H
 
 #include "job/range.h"
+#include "lesson/exercise.h"
 #include "lesson/scenario.h"
 #include "toolchain/compile.h"
 
@@ -16,14 +17,17 @@ typedef struct ts_expectations {
     ts_texts buffers;         // to compare with the reference's; all, if there are none
     bool has_rtol, has_atol;  // otherwise they go by the type
     double rtol, atol;
+    bool are_fixed; // by an exercise, so no option that would change them is suggested
 } ts_expectations;
 
 // Zeroed, it asks for the defaults.
 typedef struct ts_target_options {
     ts_backend_choice on;
-    const char *variant; // overrides the one in the TARGET
-    uint32_t run;        // of a recording that holds several
-    const char *order;   // the simulator's; a seed alone means "random"
+    const char *variant;  // overrides the one in the TARGET
+    const char *source;   // a file that takes the place of a lesson's kernel; may be NULL
+    const char *exercise; // that the TARGET answers, whatever its own mark says; may be NULL
+    uint32_t run;         // of a recording that holds several
+    const char *order;    // the simulator's; a seed alone means "random"
     bool has_seed;
     uint64_t seed;
     uint32_t arch;
@@ -53,6 +57,7 @@ typedef struct ts_target {
     const char *source;    // the .cu or .ptx file; NULL for a recording or an executable
     ts_scenario *scenario; // NULL unless it is a lesson; a recording's comes from ts_lesson_open
     const ts_variant *variant;
+    ts_exercise *exercise;     // NULL unless it is an answer; then the variants are its cases
     ts_target_options options; // a deep copy
     struct ts_target_state *state;
 } ts_target;

@@ -16,8 +16,8 @@ typedef struct ts_target_kind {
     bool (*play)(const ts_run_spec *spec, const ts_sink *sink, ts_error *why_not);
 } ts_target_kind;
 
-extern const ts_target_kind ts_program_kind, ts_kernel_kind, ts_lesson_kind, ts_executable_kind,
-    ts_recording_kind;
+extern const ts_target_kind ts_answer_kind, ts_program_kind, ts_kernel_kind, ts_lesson_kind,
+    ts_executable_kind, ts_recording_kind;
 
 struct ts_target_state {
     ts_arena arena;

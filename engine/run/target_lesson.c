@@ -4,6 +4,9 @@
 
 #include "run/target_kind.h"
 #include "toolchain/compile.h"
+#include "toolchain/machine.h"
+
+static const ts_target_kind lesson_for_another_gpu;
 
 // The file of the built-in scenario with that name, or NULL.
 static const char *built_in_path(ts_arena *arena, const char *name)
@@ -34,6 +37,12 @@ static bool claims(const ts_target *target)
     return find_file(target, &variant);
 }
 
+static bool needs_another_gpu(const ts_variant *variant)
+{
+    uint32_t arch = variant->arch ? ts_this_machine().arch : 0;
+    return arch && (variant->is_arch_exact ? arch != variant->arch : arch < variant->arch);
+}
+
 static bool open_lesson(ts_target *target, ts_error *error)
 {
     struct ts_target_state *state = target->state;
@@ -46,13 +55,17 @@ static bool open_lesson(ts_target *target, ts_error *error)
         target->scenario, target->options.variant ? target->options.variant : variant, error);
     if (!target->variant)
         return false;
-    target->source = ts_path_in(&state->arena, target->scenario->folder, target->variant->source);
+    target->source = target->options.source ? target->options.source
+                                            : ts_path_in(&state->arena, target->scenario->folder,
+                                                         target->variant->source);
     target->title = target->scenario->name;
     if (target->scenario->variant_count > 1)
         target->title =
             ts_arena_format(&state->arena, "%s:%s", target->title, target->variant->name);
     state->scenario_text = target->scenario->text;
     state->variant_name = target->variant->name;
+    if (target->options.on == TS_ON_ANY && needs_another_gpu(target->variant))
+        target->kind = &lesson_for_another_gpu;
     return true;
 }
 
@@ -75,6 +88,17 @@ static ts_job *make_job(ts_target *target, ts_error *error)
     if (!job)
         ts_error_set(error, "%s: %s", target->title, error->message);
     return job;
+}
+
+static ts_job *make_simulated_job(ts_target *target, ts_error *error)
+{
+    target->options.on = TS_ON_SIM; // which decides what it is compiled for
+    return make_job(target, error);
+}
+
+static bool always(void)
+{
+    return true;
 }
 
 static bool lacks_nvcc(void)
@@ -108,3 +132,6 @@ const ts_target_kind ts_lesson_kind = {.claims = claims,
                                        .make_job = make_job,
                                        .avoids_gpu = lacks_nvcc,
                                        .play = play};
+
+static const ts_target_kind lesson_for_another_gpu = {
+    .make_job = make_simulated_job, .avoids_gpu = always, .play = play};

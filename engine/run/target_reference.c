@@ -98,7 +98,7 @@ ts_target *ts_reference_target(const ts_target *target, ts_run_ref run, ts_error
     ts_target_options options = target->options;
     options.expectations = (ts_expectations){0};
     options.launches = (ts_range){0};
-    options.launch.kernel = options.variant = NULL;
+    options.launch.kernel = options.variant = options.exercise = options.source = NULL;
     options.shows_progress = false;
     if (!options.skips_others)
         options.blocks = (ts_range){0};

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "run/comparison.h"
 #include "run/target_kind.h"
 #include "run/worker.h"
 #include "trace/spool.h"
@@ -162,6 +163,7 @@ static bool record_target(void *target, int descriptor, const volatile sig_atomi
 {
     ts_run_spec spec = ts_run_spec_of(target, cancel);
     spec.descriptor = descriptor;
+    spec.keeps_contents = ts_has_expectations(&spec.target->options.expectations);
     return ts_make_run(&spec, run, error);
 }
 

@@ -237,7 +237,8 @@ void ts_report_mismatch(ts_comparison *comparison, ts_mismatch *mismatch, ts_run
                                          mismatch->wrong_count);
     if (finding) {
         word_finding(finding, mismatch, &cause, checker);
-        finding->remedy = remedy_for(mismatch, &cause, is_near);
+        mismatch->finding_cell = finding->cell;
+        finding->remedy = comparison->has_fixed_terms ? "" : remedy_for(mismatch, &cause, is_near);
         finding->launch = cause.launch;
     }
     if (finding && cause.launch != TS_NONE) {

@@ -66,8 +66,8 @@ static void find_register_tiles(ts_tiles *tiles)
         while (row->element->kind == TS_TYPE_ARRAY)
             row = row->element;
         bool is_flat = row == variable->type;
-        uint32_t rows =
-            is_flat ? rows_from_factors(module, variable) : (uint32_t)(count / row->count);
+        uint32_t rows = TS_MAX(
+            is_flat ? rows_from_factors(module, variable) : (uint32_t)(count / row->count), 1U);
         TS_PUSH(tiles->register_tiles,
                 (ts_register_tile){i, variable->type, row->element, rows, (uint32_t)count / rows,
                                    is_flat && rows > 1});

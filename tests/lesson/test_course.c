@@ -4,6 +4,7 @@
 
 #include "lesson/lesson.h"
 #include "recordings.h"
+#include "tiles/tiles.h"
 
 enum { SEEDS = 4, MAX_NARRATION_BYTES = 220 };
 
@@ -46,6 +47,16 @@ static void assert_narrated(ts_lesson *lesson, const ts_run_info *info)
     assert_int_equal(key_moments, 1);
 }
 
+// So that the tile view and `why` have the whole story.
+static void assert_followed(ts_recording *recording)
+{
+    ts_buffer doubt = {0};
+    ts_tiles *tiles = ts_tiles_open((ts_run_ref){recording, 0}, 0);
+    ts_block_doubt(tiles, 0, &doubt);
+    assert_string_equal(ts_buffer_text(&doubt), "");
+    ts_tiles_close(tiles);
+}
+
 static void test_recording(const char *path, const ts_variant *variant)
 {
     ts_error error = {0};
@@ -62,6 +73,7 @@ static void test_recording(const char *path, const ts_variant *variant)
     assert_narrated(lesson, &run->info);
     if (variant->shows && !ts_lesson_goal_met(lesson, variant->shows))
         fail_msg("%s does not show '%s'", file, variant->shows);
+    assert_followed(recording);
     ts_lesson_close(lesson);
     ts_recording_close(recording);
     free(file);

@@ -107,7 +107,7 @@ static bool inspect(explorer *app)
     if (!stop && ts_lesson_variant(app->run->lesson) == scenario->variants)
         expect(&look, strstr(look.screen, strrchr(scenario->summary, ' ') + 1), "lacks its",
                "summary");
-    if (stop && app->view.overlay == pane_named("cost"))
+    if (stop && app->view.overlay == pane_named("cost") && stop->stop->at.kind != TS_ANCHOR_END)
         expect_line(&look, current_line(app));
     if (stop && !app->view.overlay) {
         expect_named_cells(&look, stop->say);

@@ -84,15 +84,15 @@ static void mbarriers_part_a_producer_from_its_consumers(void **state)
     assert_shows(app, "consumer w0-3 ");
     assert_shows(app, "full[0]               not initialised");
     press(app, "Right", 2);
-    assert_shows(app, "0 slots[0][0]     filling");
+    assert_shows(app, "0 slots[0]        filling");
     assert_shows(app, "full[0]               0      0 of 1           2304         w0-3");
     assert_shows(app, "t128 writes slots[0][0] by bulk copy");
     press(app, "Right", 1);
-    assert_shows(app, "0 slots[0][0]     ready");
+    assert_shows(app, "0 slots[0]        ready");
     assert_shows(app, "full[0]               1      1 of 1           0 ");
     assert_shows(app, "t128 delivers 2304 bytes to full[0]");
     press(app, "Left", 1);
-    assert_shows(app, "0 slots[0][0]     filling");
+    assert_shows(app, "0 slots[0]        filling");
     press(app, "Right", 100);
     assert_shows(app, "empty[1]              2      128 of 128");
     for (int size = 1; size < 30; size += 3)
@@ -116,7 +116,7 @@ static void fragments_are_matrices_with_their_lanes_and_registers(void **state)
     press(app, "h", 11);
     // 0.5, and k times 256 + k for each k below 16
     assert_shows(app, "D[0][0] = 31960.5: lane 0, register 0");
-    press(app, "v", 1);
+    press(app, "a", 1);
     assert_shows(app, "[D] 16×8 lanes");
     for (int size = 1; size < 30; size += 3)
         free(screen_text(app, 5 * size, size));

@@ -23,6 +23,8 @@
     X(explore)                                                                                     \
     X(force)                                                                                       \
     X(narrate)                                                                                     \
+    X(exercise)                                                                                    \
+    X(grade)                                                                                       \
     X(new)                                                                                         \
     X(doctor)
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/paths.h"
+#include "cli/expectations.h"
 #include "cli/outputs.h"
 
 static int explore_target(const cli_arguments *arguments, explorer_options options, ts_error *error)
@@ -58,6 +59,7 @@ static int run_replay(const cli_arguments *arguments, ts_error *error)
 static const cli_option open_options[] = {
     {"record", 0, "FILE", "save a walk-through of what you do"},
     {"hold", 0, NULL, "the kernel waits on the GPU at each phase, until you release it"},
+    CLI_EXPECT_OPTIONS,
     CLI_VIEW_OPTIONS,
     {0},
 };

@@ -16,6 +16,7 @@ const feature *const features[] = {
     &tile_view_feature,
     &computation_feature,
     &stepping_feature,
+    &wrong_cells_feature,
     &findings_feature,
     &finding_marks_feature,
     &why_feature,

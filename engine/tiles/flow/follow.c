@@ -158,8 +158,9 @@ static uint32_t branch(flow_follower *self, const sim_op *op, uint32_t pc)
 static bool needs_no_memory(const sim_op *op)
 {
     return op->action == ts_do_push_frame || op->action == ts_do_pop_frame ||
-           op->action == ts_do_read_special || op->action == ts_do_alloca ||
-           op->action == ts_do_save_stack || op->action == ts_do_restore_stack;
+           op->action == ts_do_fill || op->action == ts_do_read_special ||
+           op->action == ts_do_alloca || op->action == ts_do_save_stack ||
+           op->action == ts_do_restore_stack;
 }
 
 // Whatever is neither a computation, nor a jump, nor at a site.

@@ -11,7 +11,9 @@
 #include <sys/inotify.h>
 #endif
 
+#include "base/output.h"
 #include "explorer/features/features.h"
+#include "run/comparison.h"
 
 #define SETTLE_SECONDS 0.1 // an editor may save in several steps
 
@@ -121,6 +123,8 @@ static void watch_target(explorer *app, editing *state)
 static void return_to_line(explorer *app, editing *state)
 {
     state->awaited = NULL;
+    if (ts_has_expectations(&app->run->target->options.expectations)) // it opens at its fault
+        return;
     if (app->view.step || app->view.launch || state->launch >= run_record(app->run)->launch_count)
         return;
     explorer_show_launch(app, app->view.run, state->launch);
@@ -141,17 +145,11 @@ static void run_changed(explorer *app)
         return_to_line(app, state);
 }
 
-static void run_again_if_changed(explorer *app)
+static void run_again(explorer *app, const ts_target_options *options)
 {
     editing *state = feature_state(app, &edit_feature);
-    bool changed = false;
-    state->look_at = 0;
-    for (size_t i = 0; i < state->files.count; i++)
-        changed |= read_anew(&state->files.items[i]);
-    if (!changed)
-        return;
     ts_error error = {0};
-    ts_target *target = ts_target_open(app->run->target->path, &app->run->target->options, &error);
+    ts_target *target = ts_target_with(app->run->target, options, &error);
     if (!target) {
         explorer_report(app, error.message);
         ts_error_clear(&error);
@@ -162,6 +160,17 @@ static void run_again_if_changed(explorer *app)
     explorer_show_overlay(app, NULL);
     explorer_start(app, target);
     state->awaited = app->pending;
+}
+
+static void run_again_if_changed(explorer *app)
+{
+    editing *state = feature_state(app, &edit_feature);
+    bool changed = false;
+    state->look_at = 0;
+    for (size_t i = 0; i < state->files.count; i++)
+        changed |= read_anew(&state->files.items[i]);
+    if (changed)
+        run_again(app, &app->run->target->options);
 }
 
 // The editor's setting may hold arguments, so a shell splits it. The file's name stays a word.
@@ -219,6 +228,34 @@ static char *place_to_edit(explorer *app, uint32_t *line)
     return path ? path : realpath(target->source, NULL);
 }
 
+static bool is_installed(const char *path)
+{
+    char *folder = ts_shipped_path("kernels"), *real = folder ? realpath(folder, NULL) : NULL;
+    bool is_inside = real && !strncmp(path, real, strlen(real)) && path[strlen(real)] == '/';
+    free(folder);
+    free(real);
+    return is_inside;
+}
+
+// A lesson's kernel is edited in the working folder. A copy from an earlier day is taken up again.
+static char *own_copy(explorer *app)
+{
+    const ts_target *lesson = app->run->target;
+    char *path = ts_format("%s-%s", lesson->scenario->name, ts_file_name(lesson->source));
+    ts_buffer text = {0};
+    ts_error error = {0};
+    if (!ts_is_file(path) &&
+        !(ts_read_file(lesson->source, TS_MAX_SOURCE_BYTES, &text, &error) &&
+          ts_write_output(path, TS_OUTPUT_NEW, text.data, text.size, &error))) {
+        explorer_say(app, ROLE_ERROR, "No copy of the lesson could be made: %s", error.message);
+        free(path);
+        path = NULL;
+    }
+    ts_error_clear(&error);
+    free(text.data);
+    return path;
+}
+
 static void edit(explorer *app, const request *asked)
 {
     (void)asked;
@@ -228,13 +265,25 @@ static void edit(explorer *app, const request *asked)
         explorer_say(app, ROLE_ERROR, "%s is gone.", app->run->target->source);
         return;
     }
+    bool needs_copy = app->run->target->scenario && is_installed(path);
+    if (needs_copy) {
+        free(path);
+        path = own_copy(app);
+    }
+    if (!path)
+        return;
     terminal_leave(app->screen);
     bool succeeded = run_editor(path, line, terminal_key_descriptor(app->screen));
     terminal_enter(app->screen);
-    free(path);
     if (!succeeded)
         explorer_say(app, ROLE_WARNING, "The editor failed. $EDITOR chooses one.");
-    run_again_if_changed(app);
+    ts_target_options options = app->run->target->options;
+    options.source = path;
+    if (needs_copy)
+        run_again(app, &options);
+    else
+        run_again_if_changed(app);
+    free(path);
 }
 
 static bool can_edit(explorer *app)

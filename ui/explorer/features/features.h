@@ -14,7 +14,7 @@ extern const feature edit_feature, host_feature;
 extern const feature computation_feature, reshape_feature, tile_model_feature, tile_view_feature;
 
 extern const feature costs_feature, finding_marks_feature, findings_feature, history_feature,
-    reports_feature, why_feature;
+    reports_feature, why_feature, wrong_cells_feature;
 
 extern const feature compare_feature, drive_feature, background_task_feature, hold_feature,
     outcomes_feature, witness_feature;
@@ -22,6 +22,8 @@ extern const feature compare_feature, drive_feature, background_task_feature, ho
 extern const pane help_pane;
 
 enum { BACKWARDS = -1, FORWARDS = 1 }; // presets of actions that go either way
+
+void show_fragment_lanes(explorer *app, bool shows_lanes); // or else their values
 
 held_run *working_run(const explorer *app); // the one that has a worker, or NULL
 

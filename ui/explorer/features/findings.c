@@ -179,7 +179,7 @@ static int draw_explanation(explorer *app, area place, const ts_finding *finding
     ts_buffer_printf(&text, "%s %zu/%zu, %s", ts_severity_name(finding->severity),
                      (size_t)(finding - run_report(app)->findings) + 1, finding_count(app),
                      ts_finding_kind_name(finding->kind));
-    if (finding->count > 1)
+    if (finding->count > 1 && finding->kind != TS_FINDING_WRONG_RESULT)
         ts_buffer_printf(&text, ", %" PRIu64 " times", finding->count);
     if (!finding->party_count && finding->location_count)
         ts_buffer_printf(&text, ", at %s:%u", finding->locations[0].file,

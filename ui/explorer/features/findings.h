@@ -4,10 +4,17 @@
 
 #include "check/check.h"
 #include "explorer/features/features.h"
+#include "run/comparison.h"
 
 // A run is checked in the background once it has ended. Until then its report is NULL.
 const ts_report *run_report(explorer *app);
 const ts_report *await_report(explorer *app); // NULL only while the run itself goes on
+
+// With the report, if the target says what its results should be; else NULL.
+const ts_comparison *run_comparison(explorer *app);
+const ts_mismatch *mismatch_in(explorer *app, uint32_t region); // of this launch; or NULL
+bool has_wrong_cells(explorer *app);
+void describe_wrong_cells(explorer *app, ts_buffer *text); // the cursor's, or else their pattern
 
 // The finding under the list's cursor, or else the one whose moment is on screen; or NULL.
 const ts_finding *shown_finding(explorer *app);

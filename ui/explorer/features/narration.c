@@ -69,12 +69,15 @@ void show_stop(explorer *app, size_t index, bool answered)
     view.offset = stop->offset;
     view.line = stop->line;
     view.paint = stop->stop->view.matrices;
+    view.logical_order = stop->stop->view.is_logical;
     view.colour = (variable_part){stop->variable, 0};
     view.focus = wanted && wanted->kind == PANE_TILED ? wanted : NULL;
     view.overlay = view.focus ? NULL : wanted;
     view.tile_view = wanted == &tiles_pane || wanted == &computation_pane;
     view.follow = view.tile_view ? FOLLOW_BLOCK : view.follow;
     explorer_set_view(app, view);
+    if (wanted && wanted == pane_named("fragments"))
+        show_fragment_lanes(app, view.paint == TS_PAINT_THREADS);
 }
 
 static bool awaits_answer(explorer *app)

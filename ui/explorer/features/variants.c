@@ -73,6 +73,7 @@ static void change_variant(explorer *app, const request *asked)
     } else if (base && base->scenario) {
         ts_target_options options = base->options;
         options.variant = name;
+        options.source = NULL;
         options.optimize = app->options.target && app->options.target->options.optimize;
         options.debug = app->options.target && app->options.target->options.debug;
         start_with(app, base, &options);

@@ -138,6 +138,11 @@ static void change_aspect(explorer *app, const request *asked)
     view_of(app)->cursor.aspect = (view_of(app)->cursor.aspect + 1) % ASPECTS;
 }
 
+void show_fragment_lanes(explorer *app, bool shows_lanes)
+{
+    view_of(app)->cursor = (fragment_cursor){.aspect = shows_lanes ? SHOW_LANES : SHOW_VALUES};
+}
+
 static void select_element(explorer *app, const request *asked)
 {
     fragment_cursor *cursor = &view_of(app)->cursor;
@@ -180,7 +185,7 @@ static const action actions[] = {
     {"previous-fragments", "Left", NULL, go_on, BACKWARDS, .only_in = &fragments_pane},
     {"next-operand", "Tab", NULL, change_operand, FORWARDS, "tab matrix", 6, &fragments_pane},
     {"previous-operand", "S-Tab", NULL, change_operand, BACKWARDS, .only_in = &fragments_pane},
-    {"fragment-aspect", "v", NULL, change_aspect, .hint = "v values, lanes, registers", .rank = 7,
+    {"fragment-aspect", "a", NULL, change_aspect, .hint = "a values, lanes, registers", .rank = 7,
      .only_in = &fragments_pane},
     {"select-element", .run = select_element},
 };

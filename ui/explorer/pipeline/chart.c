@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "explorer/arrays.h"
 #include "explorer/describe.h"
@@ -109,6 +110,23 @@ static void draw_time_axis(chart *self, size_t now)
         draw_text(row, row.width - 1, 0, ROLE_STRONG, GLYPH_RIGHT);
 }
 
+// Its first cell, less the zeros at the end that do not tell it from another stage.
+static void add_stage_name(chart *self, const ts_stage *stage)
+{
+    ts_buffer *text = &self->text;
+    size_t start = text->size;
+    part_of_array(self->app, stage->region, stage->offset, 1, text);
+    const shown_array *array = array_holding(self->app, stage->region, stage->offset);
+    size_t neighbours = 0;
+    for (size_t i = 0; i < self->pipeline->stages.count; i++) {
+        const ts_stage *each = &self->pipeline->stages.items[i];
+        neighbours += array_holding(self->app, each->region, each->offset) == array;
+    }
+    while (ts_has_suffix(text->data, "[0]") &&
+           (neighbours == 1 || strchr(text->data + start, '[') < strrchr(text->data, '[')))
+        text->data[text->size -= strlen("[0]")] = '\0';
+}
+
 static void draw_stage(chart *self, uint32_t index)
 {
     const ts_stage *stage = &self->pipeline->stages.items[index];
@@ -116,13 +134,7 @@ static void draw_stage(chart *self, uint32_t index)
     if (!row.height)
         return;
     ts_buffer_printf(&self->text, "%s ", stage_symbol(index, (char[2]){0}));
-    part_of_array(self->app, stage->region, stage->offset, 1, &self->text);
-    const shown_array *array = array_holding(self->app, stage->region, stage->offset);
-    if (array && array->offset == stage->offset && array->memory.size <= stage->size) {
-        ts_buffer_clear(&self->text);
-        ts_buffer_printf(&self->text, "%s %s", stage_symbol(index, (char[2]){0}),
-                         array->memory.name);
-    }
+    add_stage_name(self, stage);
     if (row.width >= ROOMY)
         ts_buffer_printf(&self->text, ", %u B", stage->size);
     draw_label(self, row, false, ROLE_STRONG);

@@ -1,6 +1,7 @@
 // What the tile view works out once for a launch or a block, and keeps from frame to frame.
 #include <stdlib.h>
 
+#include "explorer/features/findings.h"
 #include "explorer/tiles/tile_view.h"
 
 static void forget(explorer *app)
@@ -10,6 +11,7 @@ static void forget(explorer *app)
         free(model->ownerships[i].unwritten.items);
         free(model->ownerships[i].contested.items);
         free(model->ownerships[i].rewritten.items);
+        free(model->ownerships[i].wrong.items);
     }
     free_patches(&model->patches);
     free(model->globals.items);
@@ -38,7 +40,8 @@ static void list_matrices(explorer *app, tile_model *model)
             continue;
         if (!matrix_is_shared(&each)) {
             const ts_matrix *use = ts_matrix_of(tiles_of(app), each.array->region);
-            if (use->is_read || use->is_written || has_patch(model, each.array))
+            if (use->is_read || use->is_written || has_patch(model, each.array) ||
+                mismatch_in(app, each.array->region))
                 TS_PUSH(model->globals, each);
             continue;
         }
@@ -61,7 +64,9 @@ const tile_model *model_of(explorer *app)
         model->ownerships = ts_alloc(model->array_count + 1, sizeof *model->ownerships);
         model->strides = ts_alloc(model->array_count + 1, sizeof *model->strides);
     }
-    if (model->block != app->view.block && tiles_of(app)) {
+    bool is_compared = run_comparison(app);
+    if ((model->block != app->view.block || model->is_compared != is_compared) && tiles_of(app)) {
+        model->is_compared = is_compared;
         model->block = app->view.block;
         free_patches(&model->patches);
         model->patches = find_patches(app);
@@ -107,6 +112,20 @@ const ownership *ownership_of(explorer *app, const matrix *of)
     if (!found->is_known)
         find_ownership(app, of, found);
     return found;
+}
+
+const box_list *wrong_cells_of(explorer *app, const matrix *of)
+{
+    box_list *boxes = &model_of(app)->ownerships[of->array - arrays_of(app)->items].wrong;
+    if (boxes->count)
+        return boxes;
+    const ts_mismatch *mismatch = mismatch_in(app, of->array->region);
+    span_list wrong = {0};
+    for (uint64_t i = 0; i < of->count; i++)
+        if (ts_verdict_at(mismatch, element_offset(of, i)) == TS_CELL_WRONG)
+            add_span(&wrong, i, i + 1);
+    *boxes = boxes_of(&wrong, of->pitch);
+    return boxes;
 }
 
 const ts_owner *owner_of(explorer *app, uint32_t region, uint64_t offset)

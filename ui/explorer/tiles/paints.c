@@ -2,12 +2,14 @@
 #include <inttypes.h>
 
 #include "explorer/activity.h"
+#include "explorer/features/findings.h"
 #include "explorer/tiles/tile_view.h"
 
 typedef enum tense { TO_COME, DONE, NOW, TENSES } tense;
 
 static const mark unwritten = {GLYPH_EXITED, ROLE_ERROR};
 static const mark contested = {"!", ROLE_ERROR | STYLE_REVERSE};
+static const mark all_wrong = {"x", ROLE_ERROR | STYLE_REVERSE}, partly_wrong = {"x", ROLE_ERROR};
 static const style rewritten = STYLE_UNDERLINE;
 
 static mark tense_mark(tense when, style hue)
@@ -96,9 +98,16 @@ static bool paints_owners(const explorer *app)
     return app->view.paint >= TS_PAINT_BLOCKS && app->view.paint <= TS_PAINT_THREADS;
 }
 
+static bool paints_wrong_cells(explorer *app)
+{
+    return app->view.paint == TS_PAINT_WRONG && has_wrong_cells(app);
+}
+
 void paint_matrix(explorer *app, const matrix *of, const matrix_map *map)
 {
-    if (paints_owners(app) && ownership_of(app, of)->owners)
+    if (paints_wrong_cells(app) && mismatch_in(app, of->array->region))
+        map_paint_shares(map, wrong_cells_of(app, of), all_wrong, partly_wrong);
+    else if (paints_owners(app) && ownership_of(app, of)->owners)
         paint_owners(app, of, map);
     else
         paint_tiles(app, of, map);
@@ -167,7 +176,9 @@ static void describe_tiles(explorer *app, ts_buffer *text)
 
 void describe_paint(explorer *app, ts_buffer *text)
 {
-    if (paints_owners(app))
+    if (paints_wrong_cells(app))
+        describe_wrong_cells(app, text);
+    else if (paints_owners(app))
         describe_owners(app, text);
     else
         describe_tiles(app, text);
@@ -191,6 +202,8 @@ static bool has_inferred_shape(explorer *app)
 int draw_legend(explorer *app, area row, int x)
 {
     static const char *const owners[] = {"block", "warp", "thread"};
+    if (paints_wrong_cells(app))
+        return draw_legend_entry(row, x, all_wrong, "wrong");
     if (paints_owners(app)) {
         x = draw_legend_entry(row, x, (mark){"0-v", ROLE_STRONG},
                               owners[app->view.paint - TS_PAINT_BLOCKS]);

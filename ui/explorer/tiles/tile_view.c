@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "explorer/features/findings.h"
 #include "explorer/features/stops.h"
 #include "explorer/panes/panes.h"
 
@@ -148,7 +149,7 @@ static void next_paint(explorer *app, const request *asked)
         "the warp that writes each cell",
         "the lane that writes each cell",
         "the cells that differ from what was expected"};
-    app->view.paint = (app->view.paint + 1) % TS_PAINT_WRONG;
+    app->view.paint = (app->view.paint + 1) % (has_wrong_cells(app) ? TS_PAINTS : TS_PAINT_WRONG);
     app->view.tile_zoom = app->view.tile_zoom == ZOOM_IN ? ZOOM_USUAL : app->view.tile_zoom;
     explorer_say(app, ROLE_TEXT, "The matrices show %s.", meanings[app->view.paint]);
 }

@@ -20,6 +20,7 @@ typedef struct ownership {
     bool is_known;
     const ts_owner *owners; // NULL if the launch does not write the region
     box_list unwritten, contested, rewritten;
+    box_list wrong; // empty until they are asked for
     uint64_t unwritten_count, contested_count, rewritten_count;
 } ownership;
 
@@ -30,6 +31,7 @@ typedef struct stride {
 
 typedef struct tile_model {
     uint32_t revision, block;
+    bool is_compared;    // then the buffers that are wrong are shown, used or not
     matrix_list globals; // those that the launch uses
     matrix_list shareds; // those that hold tiles first
     patch_list patches;
@@ -42,6 +44,7 @@ typedef struct tile_model {
 const tile_model *model_of(explorer *app); // empty while the launch runs
 stride *stride_in(explorer *app, const matrix *of);
 const ownership *ownership_of(explorer *app, const matrix *of);
+const box_list *wrong_cells_of(explorer *app, const matrix *of);           // which has a mismatch
 const ts_owner *owner_of(explorer *app, uint32_t region, uint64_t offset); // or NULL
 style matrix_hue(explorer *app, uint32_t region);
 // The tile that a stage holds, or last gave out; failing that the next one, or NULL.
