@@ -4,11 +4,10 @@
 #include "gpu/decode.h"
 #include "gpu/device.h"
 
-enum { BATCH_RECORDS = 4096, NAP_NANOSECONDS = 200000 };
+enum { BATCH_RECORDS = 4096, NAP_NANOSECONDS = 200000, UNANSWERED_QUESTIONS = 3 };
 
 static const double spin_seconds = 0.002; // a short kernel ends sooner than a nap does
 static const double asking_seconds = 0.5; // of silence, before asking if any thread still runs
-static const double deadlock_seconds = 2;
 static const double stopping_seconds = 1;
 
 static void nap(void)
@@ -122,21 +121,27 @@ static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
 typedef struct silence {
     uint64_t progress;
     double since;
-    bool has_asked;
+    unsigned questions;
 } silence;
 
-// A thread may compute for long without an event, so silence alone proves nothing. Returns a block
-// whose threads all wait, once no thread has answered that it runs; or TS_NONE.
+// A thread may compute for long without an event, and other programs may have the GPU, so silence
+// alone proves nothing. Returns a block whose threads all wait, once the GPU has taken several
+// questions and no thread has answered that it runs; or TS_NONE.
 static uint32_t find_deadlock(ts_gpu *gpu, const ts_decoder *decoder, silence *quiet, double now)
 {
     if (decoder->progress != quiet->progress || gpu->page->mailbox.is_running) {
         gpu->page->mailbox.is_running = 0;
-        *quiet = (silence){decoder->progress, now, false};
-    } else if (!quiet->has_asked && now - quiet->since > asking_seconds) {
-        raise_flag(gpu, ts_gpu_module_of(gpu, decoder->launch), offsetof(probe_control, is_asked));
-        *quiet = (silence){decoder->progress, now - asking_seconds, true};
+        *quiet = (silence){decoder->progress, now, 0};
     }
-    return now - quiet->since > deadlock_seconds ? ts_find_waiting_block(decoder) : TS_NONE;
+    if (quiet->questions && gpu->driver.cuStreamQuery(gpu->side_stream) == CUDA_ERROR_NOT_READY)
+        quiet->since = now;
+    if (now - quiet->since < asking_seconds)
+        return TS_NONE;
+    if (quiet->questions == UNANSWERED_QUESTIONS)
+        return ts_find_waiting_block(decoder);
+    raise_flag(gpu, ts_gpu_module_of(gpu, decoder->launch), offsetof(probe_control, is_asked));
+    *quiet = (silence){decoder->progress, now, quiet->questions + 1};
+    return TS_NONE;
 }
 
 static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
