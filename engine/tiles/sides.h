@@ -64,6 +64,9 @@ ts_location ts_loop_round(const ts_launch *launch, ts_location one, ts_location 
 ts_location ts_guard_of(const ts_module *module,
                         uint32_t instruction); // the last test that can skip it
 
+// moved_pointers.c: the line that moved a load's pointer, if nothing else can have made it wrong.
+ts_location ts_pointer_move_before(ts_tiles *tiles, const ts_cell_access *load);
+
 // wrong_inputs.c: `extra` are the suspect's uses that the reference lacks, and `missing` the other
 // way round. There is at least one. Appends a clause on where they part.
 ts_blame ts_blame_inputs(const ts_side *suspect, const ts_uses *extra, const ts_uses *missing,

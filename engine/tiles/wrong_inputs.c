@@ -56,15 +56,21 @@ static bool was_in_registers(ts_tiles *tiles, const ts_term *term, const ts_use 
                      tiles->arrays.items[move->array].region, cell->shared_offset, cell->step);
 }
 
+static size_t count_uses_of(const ts_uses *uses, const char *buffer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < uses->count; i++)
+        count += !strcmp(uses->items[i].buffer, buffer);
+    return count;
+}
+
 // Whether the block that made a use loaded what is missing of that buffer, and so lost it later.
 static bool loaded_the_missing(const ts_use *use, const ts_uses *missing)
 {
     const flow_graph *flow = ts_tiles_flow(use->tiles, use->read->source.block, false);
     uint32_t region = use->read->source.cell.region;
     uint64_t size = ts_matrix_of(use->tiles, region)->element->size;
-    size_t count = 0, seen = 0;
-    for (size_t i = 0; i < missing->count; i++)
-        count += !strcmp(missing->items[i].buffer, use->buffer);
+    size_t count = count_uses_of(missing, use->buffer), seen = 0;
     for (size_t i = 0; i < missing->count; i++)
         if (!strcmp(missing->items[i].buffer, use->buffer) &&
             (seen++ % (count / MISSING_LOOKED_FOR + 1) == 0 || seen == count) &&
@@ -107,21 +113,60 @@ static bool is_stored_oddly(const ts_use *use)
            move->is_to_shared;
 }
 
+// Whether every input from the buffers of the first term is wrong, as another cell's would be.
+static bool is_other_cells_sum(const ts_side *suspect, const ts_uses *extra, const ts_uses *missing)
+{
+    const ts_use *first = suspect->uses.items;
+    size_t count = 0;
+    for (size_t i = 0; i < suspect->uses.count; i++)
+        count += ts_first_use_of(extra, suspect->uses.items[i].buffer) != NULL;
+    return has_all_factors(first, extra) && has_all_factors(first, missing) &&
+           count == extra->count;
+}
+
+// Whether one vector load took both, so that the wrong part of it was picked.
+static bool came_together(const ts_use *used, const ts_use *wanted)
+{
+    const ts_cell_access *source = &used->read->source;
+    const flow_graph *flow = ts_tiles_flow(used->tiles, source->block, false);
+    const flow_access *load = &flow->accesses.items[ts_flow_first_access(flow, source->step)];
+    uint64_t size = ts_matrix_of(used->tiles, source->cell.region)->element->size;
+    return wanted && !load->is_bulk &&
+           wanted->element * size - flow_lane_offset(load, source->thread % TS_WARP_SIZE) <
+               load->width;
+}
+
+static ts_blame blame_address(const ts_use *use)
+{
+    ts_blame blame = blame_load(use);
+    ts_location move = ts_pointer_move_before(use->tiles, &use->read->source);
+    if (move.line)
+        blame.location = move;
+    return blame;
+}
+
 static ts_blame blame_swap(const ts_side *suspect, const ts_use *used, const ts_uses *extra,
                            const ts_uses *missing)
 {
-    const ts_use *first = suspect->uses.items;
-    if (has_all_factors(first, extra) && has_all_factors(first, missing) &&
-        extra->count == suspect->uses.count)
-        return ts_blame_access(suspect->tiles,
-                               &suspect->computation->result); // it is another cell's
-    if (!used->read->store.step || !loaded_the_missing(used, missing))
-        return blame_load(used);
+    if (is_other_cells_sum(suspect, extra, missing))
+        return ts_blame_access(suspect->tiles, &suspect->computation->result);
     const ts_use *wanted = ts_first_use_of(missing, used->buffer);
+    if (!used->read->store.step && came_together(used, wanted))
+        return ts_blame_term(used->tiles, used->term);
+    // Every index within the tile is zero in the first thread's first term.
+    bool is_at_origin = !used->term->thread &&
+                        used->read == ts_first_use_of(&suspect->uses, used->buffer)->read &&
+                        ts_pointer_move_before(used->tiles, &used->read->source).line;
+    if (is_at_origin || !used->read->store.step || !loaded_the_missing(used, missing))
+        return blame_address(used);
     if (was_in_registers(used->tiles, used->term, wanted))
         return ts_blame_term(used->tiles, used->term);
-    return ts_blame_access(used->tiles,
-                           is_stored_oddly(used) ? &used->read->store : &used->read->load);
+    // A tile that is stored the wrong way round still has its diagonal in place.
+    bool has_some_right =
+        count_uses_of(&suspect->uses, used->buffer) > count_uses_of(extra, used->buffer);
+    return ts_blame_access(used->tiles, has_some_right && is_stored_oddly(used)
+                                            ? &used->read->store
+                                            : &used->read->load);
 }
 
 // The first read of padding, or of shared memory that nobody wrote.
@@ -158,7 +203,9 @@ static ts_blame blame_shortfall(const ts_side *suspect, const ts_uses *missing,
     if (lacks_the_first && missing->count >= suspect->uses.count)
         return term;
     // In a tree of sums the loop comes after the inputs have been taken.
-    ts_blame blame = blame_loop(last, last->term->location, (ts_blame){0});
+    ts_blame blame = blame_loop(last, last->read->load.location, (ts_blame){0});
+    if (!blame.launch)
+        blame = blame_loop(last, last->term->location, blame);
     for (size_t i = all->fold_count; i-- && !blame.launch;)
         blame = blame_loop(&(ts_use){.tiles = suspect->tiles, .term = all->folds[i].terms},
                            all->folds[i].location, blame);

@@ -40,6 +40,8 @@ SLIPS = [
     Slip("gemm", "wrong_guard", "if (row < m && column < n)", "if (row < k && column < n)"),
     Slip("blocked", "tile_not_advanced", "a[t / 4 * n + first + t % 4]", "a[t / 4 * n + t % 4]"),
     Slip("blocked", "block_offset", "b += blockIdx.x * 16", "b += blockIdx.y * 16"),
+    Slip("blocked", "result_register", "= sums[r][s] + beta", "= sums[s][r] + beta"),
+    Slip("blocked", "short_depth", "i < 4;", "i < 3;"),
     Slip("blocked", "register_index", "left[r] * right[s]", "left[r] * right[r]"),
     Slip("blocked", "thread_offset", "b_tile[i][across + r]", "b_tile[i][down + r]"),
     Slip("blocked", "beta_dropped", "sums[r][s] + beta * *cell", "sums[r][s]"),

@@ -36,6 +36,12 @@ class Reference(unittest.TestCase):
             self.assertEqual((found["severity"], found["locations"][0]["line"]),
                              ("error", LINES[slip.name]), found["reason"])
 
+    def test_slips_are_named_against_a_plain_kernel_too(self):
+        for name in ("row_stride", "block_offset", "result_register", "short_depth"):
+            kernel = next(slip.kernel for slip in SLIPS if slip.name == name)
+            found = wrong_result(slipped(name, "--reference", f"{WORKING}:plain_{kernel}"))
+            self.assertEqual(found["locations"][0]["line"], LINES[name], found["reason"])
+
     def test_the_map_and_its_words(self):
         report = slipped("wrong_guard", "--reference", f"{WORKING}:plain_gemm")
         self.assertEqual(report["matching"], ["a", "b"])
