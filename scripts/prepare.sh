@@ -2,7 +2,8 @@
 
 build_packages="build-essential cmake pkg-config libncurses-dev libtermkey-dev libzstd-dev
                 libxxhash-dev libjansson-dev libyaml-dev libdw-dev zlib1g-dev"
-test_packages="libopenblas0-serial libcmocka-dev tmux python3 asciinema chromium chromium-driver python3-selenium
+test_packages="libopenblas0-serial clang libclc-14 python3-venv
+               libcmocka-dev tmux python3 asciinema chromium chromium-driver python3-selenium
                mpich"
 
 processors() {
@@ -53,4 +54,20 @@ build() {
         quietly cmake -S "$source_folder" -B "$source_folder/build" -DTILESTEP_TESTS=OFF "$@"
     fi
     quietly cmake --build "$source_folder/build" --target "$target" --parallel "$(processors)"
+}
+
+# install_languages ROOT: the Python packages that tests/languages runs. Without micromamba, PyTorch
+# is PyPI's, which is several times the size.
+install_languages() {
+    folder=$1/build-python pinned=$1/tests/languages/requirements.txt
+    ! cmp -s "$pinned" "$folder/requirements.txt" || return 0
+    echo "Installing Triton, Numba, CuPy and PyTorch into $folder" >&2
+    if command -v micromamba >/dev/null; then
+        quietly micromamba create -y -p "$folder" -c conda-forge python=3.11 pip 'pytorch=2.10.0=cpu_generic*'
+    else
+        quietly python3 -m venv "$folder"
+        quietly "$folder/bin/pip" install torch==2.11.0
+    fi
+    quietly "$folder/bin/pip" install -r "$pinned"
+    cp "$pinned" "$folder/requirements.txt"
 }

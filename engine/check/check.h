@@ -71,7 +71,8 @@ typedef struct ts_finding {
     // The first example. Its parties are in the order of their steps.
     uint32_t launch; // TS_NONE for a call that the host made
     const char *kernel;
-    const char *cell; // "tile[3][7]", or ""
+    ts_dialect dialect; // the kernel's, in whose words the finding is
+    const char *cell;   // "tile[3][7]", or ""
     ts_party parties[2];
     uint32_t party_count;
 } ts_finding;

@@ -47,6 +47,8 @@ static bool report_use_after_free(launch_check *check, ts_party party, ts_findin
     const ts_launch *launch = check->launch;
     uint32_t base = launch->module->sites[party.site].base_symbol;
     uint64_t address = (uint64_t)party.offset;
+    if (launch->module->dialect != TS_DIALECT_CUDA) // its buffers are only borrowed for a launch
+        return false;
     if (party.region < launch->region_count) {
         if (base != TS_NONE && ts_symbol_region(launch, base) == party.region)
             return false;

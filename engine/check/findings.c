@@ -145,6 +145,7 @@ static finding_entry *count_entry(finding_list *list, finding_key key, const ts_
     const ts_launch *launch = list->launch;
     if (launch) {
         finding->launch = launch->index;
+        finding->dialect = launch->module->dialect;
         finding->kernel =
             ts_words(list, "%s", launch->module->functions[launch->kernel].source_name);
     }
@@ -310,6 +311,8 @@ void ts_findings_report(finding_list *list, ts_report *report)
     }
     ts_group_by_cause(list, sorted, kept, report);
     free(sorted);
+    for (size_t i = 0; i < report->finding_count; i++)
+        ts_put_in_dialect(list, &report->findings[i]);
 
     report->cost_count = list->costs.entries.count;
     report->costs = ts_arena_alloc(&list->arena, report->cost_count, sizeof *report->costs);

@@ -58,6 +58,7 @@ const char *ts_lanes_words(finding_list *list, uint32_t mask);          // "lane
 const char *ts_access_verb(ts_event_kind kind);                         // "reads"
 const char *ts_access_words(finding_list *list, const ts_party *party); // "reads tile[3][7]"
 
+void ts_put_in_dialect(finding_list *list, ts_finding *finding);
 void ts_findings_accept(finding_list *list, ts_finding_test *accepts, void *context);
 // Fills in the report's findings and costs, which the list owns.
 void ts_findings_report(finding_list *list, ts_report *report);

@@ -129,7 +129,8 @@ static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scop
     const ts_function *function = &reader->module->functions[scope->function];
     if (!function->is_kernel || reader->next_parameter >= function->parameter_count)
         return TS_NONE;
-    return function->parameters[reader->next_parameter++].index;
+    uint32_t symbol = function->parameters[reader->next_parameter++].index;
+    return reader->module->symbols[symbol].source_name ? TS_NONE : symbol; // an annotation named it
 }
 
 static void add_local(reader *reader, uint32_t entry, ts_variable variable)

@@ -108,7 +108,7 @@ static void complete_kernel(ts_ptx_reading *reading, uint32_t index, bool has_va
             symbol->source_name = ts_arena_format(&module->arena, "param%u", i);
         if (!symbol->type)
             symbol->type = type_of_elements(&module->arena, symbol, symbol->scalar);
-        if (!has_variables && symbol->size)
+        if (!has_variables && symbol->size && !symbol->is_internal)
             TS_PUSH(reading->variables,
                     (ts_variable){.name = symbol->source_name,
                                   .type = symbol->type,

@@ -352,6 +352,16 @@ typedef struct ts_module_input {
     const char *toolkit; // "13.0.88", or ""
 } ts_module_input;
 
+// Where the PTX came from, if not from a CUDA program. It chooses words, and little else.
+typedef enum ts_dialect {
+    TS_DIALECT_CUDA,
+    TS_DIALECT_PYTORCH,
+    TS_DIALECT_CUPY,
+    TS_DIALECT_NUMBA,
+    TS_DIALECT_TRITON,
+    TS_DIALECT_OPENCL
+} ts_dialect;
+
 typedef struct ts_module {
     ts_module_input input; // a copy, with its site keys filled in
     const ts_source *sources;
@@ -364,8 +374,9 @@ typedef struct ts_module {
         site_count;
     uint32_t watched_groups; // see ts_watch
     uint32_t arch;           // 80 for sm_80
-    bool is_debug;           // built with -G
-    uint64_t cost;           // of reading it, as TS_MAX_MODULE_COST counts
+    ts_dialect dialect;
+    bool is_debug; // built with -G
+    uint64_t cost; // of reading it, as TS_MAX_MODULE_COST counts
     ts_arena arena;
 } ts_module;
 

@@ -68,9 +68,11 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
     if (!ts_parse_module(reading, error))
         return false;
     ts_resolve_locations(reading);
+    ts_read_annotations(reading->module, false);
     if (!ts_read_debug_information(reading, error) || !ts_spend(reading->module, 0) ||
         !borrow_from_debug_build(reading, error))
         return false;
+    ts_read_annotations(reading->module, true);
     ts_guess_missing_information(reading);
     keep_variables(reading);
     const ts_module_input *input = &reading->module->input;

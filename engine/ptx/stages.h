@@ -56,6 +56,8 @@ static inline bool ts_spend(ts_module *module, uint64_t bytes)
 bool ts_parse_module(ts_ptx_reading *reading, ts_error *error);
 void ts_resolve_locations(ts_ptx_reading *reading);
 void ts_place_asm_lines(ts_module *module);
+// Those of symbols come before the debug information, and those of functions after it.
+void ts_read_annotations(ts_module *module, bool of_functions);
 bool ts_read_debug_information(ts_ptx_reading *reading, ts_error *error);
 void ts_borrow_debug_information(ts_ptx_reading *reading, const ts_module *debug_build);
 void ts_guess_missing_information(ts_ptx_reading *reading);

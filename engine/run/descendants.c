@@ -246,8 +246,9 @@ static void become_command(const ts_run_spec *given, const ts_replacements *libr
     spec.process_folder = folder;
     if (libraries->driver && spec.on == TS_ON_ANY) // it must not take that for a GPU's
         spec.on = TS_ON_SIM;
+    ts_hook_python(&spec, libraries);
     if (ts_pass_on_spec(&spec, -1, error) && ts_enter_descendants(libraries, driver_users, error))
-        ts_execute(spec.target->path, spec.target->path, &spec, error);
+        ts_execute_command(&spec, error);
 }
 
 static bool start(command *running, const ts_replacements *libraries, ts_error *error)

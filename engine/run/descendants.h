@@ -28,6 +28,12 @@ bool ts_enter_descendants(const ts_replacements *libraries, const char *driver_u
 // Fails likewise for the first such file among those that asked for the driver.
 bool ts_all_were_entered(const char *driver_users, ts_error *error);
 
+// target_script.c
+
+// Sets the environment in which any Python among the descendants gets standin/python's hooks.
+void ts_hook_python(const ts_run_spec *spec, const ts_replacements *libraries);
+void ts_execute_command(const ts_run_spec *spec, ts_error *error); // only failure returns
+
 // process_files.c: the files of the folder's Nth process, counted from 0.
 
 typedef enum ts_process_file { TS_PROCESS_NAME, TS_PROCESS_RUN, TS_PROCESS_ERROR } ts_process_file;

@@ -9,7 +9,7 @@
 
 // The first that claims a name gets it.
 static const ts_target_kind *const kinds[] = {
-    &ts_answer_kind, &ts_program_kind,    &ts_kernel_kind,
+    &ts_answer_kind, &ts_script_kind,     &ts_program_kind,   &ts_kernel_kind,
     &ts_lesson_kind, &ts_executable_kind, &ts_recording_kind,
 };
 

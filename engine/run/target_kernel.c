@@ -37,6 +37,8 @@ ts_compile_options ts_compile_options_of(ts_target_options options)
 
 bool ts_target_has_main(const ts_target *target)
 {
+    if (ts_language_of(target->path) == TS_OPENCL)
+        return false;
     if (ts_source_has_main(target->path))
         return true;
     ts_compile_options options = ts_compile_options_of(target->options);
@@ -86,6 +88,8 @@ ts_module *ts_target_compile(ts_target *target, ts_error *error)
         TS_PUSH(flags, options->compiler_flags.items[index]);
     ts_compile_options compile = ts_compile_options_of(*options);
     compile.optimize |= variant && variant->optimize && !options->debug;
+    compile.arguments = options->launch.arguments.items;
+    compile.argument_count = options->launch.arguments.count;
     compile.flags = flags.items;
     compile.flag_count = flags.count;
     if (target->state->module)

@@ -17,7 +17,7 @@ typedef struct ts_target_kind {
 } ts_target_kind;
 
 extern const ts_target_kind ts_answer_kind, ts_program_kind, ts_kernel_kind, ts_lesson_kind,
-    ts_executable_kind, ts_recording_kind;
+    ts_executable_kind, ts_script_kind, ts_recording_kind;
 
 struct ts_target_state {
     ts_arena arena;

@@ -22,8 +22,9 @@ static bool is_wanted(const ts_session *session, const ts_launch *launch)
 {
     uint64_t blocks = ts_volume(launch->grid);
     ts_filter_choice choice = session->options.filter;
-    return session->backend->filter && launch->detail == TS_DETAIL_CHECK && !launch->first_traced &&
-           launch->traced_count == blocks && choice != TS_FILTER_NEVER &&
+    bool has_fence_flags = launch->module->dialect == TS_DIALECT_OPENCL; // which it does not know
+    return session->backend->filter && !has_fence_flags && launch->detail == TS_DETAIL_CHECK &&
+           !launch->first_traced && launch->traced_count == blocks && choice != TS_FILTER_NEVER &&
            (choice == TS_FILTER_ALWAYS || blocks * ts_volume(launch->block) >= FEW_THREADS);
 }
 

@@ -8,6 +8,25 @@ static ts_allocation *allocation_at(ts_session *session, uint64_t address)
     return &session->allocations.items[ts_session_region_at(session, address)->allocation];
 }
 
+bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_error *error)
+{
+    ts_region region = {
+        .space = TS_SPACE_GLOBAL, .symbol = TS_NONE, .address = address, .size = size};
+    uint32_t index = ts_session_add_allocation(session, region, error);
+    if (index == TS_NONE)
+        return false;
+    ts_allocation *borrowed = &session->allocations.items[index];
+    borrowed->is_shared = session->backend->info.backend == TS_BACKEND_SIM;
+    borrowed->is_reserved = !borrowed->is_shared;
+    ts_session_note_write(session, address, size);
+    return true;
+}
+
+void ts_session_shape(ts_session *session, uint64_t address, uint32_t columns)
+{
+    allocation_at(session, address)->region.columns = columns;
+}
+
 // Asking the GPU anything makes its context this thread's.
 void ts_session_enter_context(ts_session *session)
 {

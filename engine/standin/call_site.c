@@ -17,6 +17,7 @@ typedef struct known_frame {
 } known_frame;
 
 static ts_table known_frames;
+static ts_host_line script_line = {"", "", 0};
 
 // An executable or a library of this process.
 typedef struct loaded_file {
@@ -110,8 +111,30 @@ ts_host_line find_user_line(const host_stack *stack)
     return (ts_host_line){"", "", 0};
 }
 
+void set_script_line(const char *path, uint32_t line)
+{
+    static ts_names known;
+    static TS_VECTOR(ts_host_line) places;
+    script_line = (ts_host_line){"", "", 0};
+    if (!path || !line)
+        return;
+    char *key = ts_format("%s:%u", path, line);
+    uint32_t index = ts_names_get(&known, key, strlen(key));
+    if (index == TS_NONE) {
+        const char *file = ts_source_name(runtime.spec.target->source, path);
+        index = (uint32_t)places.count;
+        TS_PUSH(places, file ? (ts_host_line){file, read_line(path, line), line} : script_line);
+        ts_names_set(&known, key, strlen(key), index);
+    } else {
+        free(key);
+    }
+    script_line = places.items[index];
+}
+
 ts_host_line line_of_call(void)
 {
+    if (runtime.hosts_language) // the interpreter's own lines are of no use
+        return script_line;
     host_stack stack = {0};
     if (runtime.recording.host)
         take_stack(&stack);

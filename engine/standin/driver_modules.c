@@ -7,6 +7,7 @@
 #include "standin/handles.h"
 #include "standin/modules.h"
 #include "standin/nvrtc.h"
+#include "standin/texture_code.h"
 #include "toolchain/fat_binary.h"
 
 // A library is a module by another name, and a CUkernel is a CUfunction.
@@ -49,6 +50,7 @@ static cudaError_t load_image(CUmodule *module, const void *image)
     size_t text_count;
     char *ptx = ptx_of_image(image);
     const ts_source *texts = nvrtc_sources_of(ptx, &text_count);
+    ptx = without_texture_instructions(ptx);
     registration *added =
         add_ptx(ptx, text_count ? texts->path : "module", texts, text_count, &error);
     free(ptx);

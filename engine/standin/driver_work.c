@@ -91,6 +91,15 @@ SAME(cuMemAllocManaged, (CUdeviceptr *to, size_t size, unsigned flags),
      cudaMallocManaged((void **)to, size, flags))
 SAME(cuMemAllocAsync, (CUdeviceptr *to, size_t size, CUstream stream),
      cudaMallocAsync((void **)to, size, stream))
+SAME(cuMemAllocFromPoolAsync, (CUdeviceptr *to, size_t size, CUmemoryPool pool, CUstream stream),
+     cudaMallocFromPoolAsync((void **)to, size, pool, stream))
+SAME(cuDeviceGetMemPool, (CUmemoryPool *pool, CUdevice device), cudaDeviceGetMemPool(pool, device))
+SAME(cuDeviceGetDefaultMemPool, (CUmemoryPool *pool, CUdevice device),
+     cudaDeviceGetDefaultMemPool(pool, device))
+SAME(cuMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
+     cudaMemPoolGetAttribute(pool, (enum cudaMemPoolAttr)attribute, value))
+SAME(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
+     cudaMemPoolSetAttribute(pool, (enum cudaMemPoolAttr)attribute, value))
 SAME(cuMemAllocHost, (void **to, size_t size), cudaMallocHost(to, size))
 SAME(cuMemHostAlloc, (void **to, size_t size, unsigned flags), cudaHostAlloc(to, size, flags))
 SAME(cuMemHostRegister, (void *host, size_t size, unsigned flags), cudaHostRegister(host, size, flags))

@@ -6,17 +6,23 @@
 #include "standin/call.h"
 #include "standin/process.h"
 
+static void *function_in(const char *path, const char *name)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    void *function = library ? dlsym(library, name) : NULL;
+    if (library)
+        dlclose(library);
+    return function;
+}
+
 static void *own_function(const char *name)
 {
     Dl_info self;
     dladdr((void *)own_function, &self);
-    void *library = dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD);
     char *later = ts_format("%s_v2", name);
-    void *function = dlsym(library, later);
+    void *function = function_in(self.dli_fname, later);
     free(later);
-    function = function ? function : dlsym(library, name);
-    dlclose(library);
-    return function;
+    return function ? function : function_in(self.dli_fname, name);
 }
 
 // `found` takes the runtime's and the driver's enums alike: 0 for found, 1 for not.
@@ -25,9 +31,13 @@ static cudaError_t look_up(const char *name, void **function, unsigned *found)
     if (!name || !function)
         return refuse_null();
     *function = own_function(name);
+    // Python's bindings look up every call, so they get the stubs, which speak when they are
+    // called.
+    if (!*function && runtime.hosts_language)
+        *function = function_in("libcuda.so.1", name);
     if (found)
         *found = !*function;
-    if (!*function)
+    if (!*function && !runtime.hosts_language)
         runtime_unchecked("The program looks up %s, which tilestep does not cover.", name);
     return cudaSuccess;
 }
@@ -52,6 +62,16 @@ CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint
 {
     (void)version, (void)flags;
     return DRIVER_CALL(look_up(name, function, found));
+}
+
+// A real runtime asks for these first. Beside a hook it is to find that there is no GPU.
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    (void)table, (void)id;
+    return DRIVER_CALL(
+        runtime.hosts_language
+            ? cudaErrorNoDevice
+            : (stop_at_uncovered("has the CUDA runtime linked in statically"), cudaSuccess));
 }
 
 cudaError_t cudaGetDriverEntryPoint_ptsz(const char *, void **, unsigned long long,

@@ -12,6 +12,7 @@
 #include "standin/device.h"
 #include "standin/process.h"
 #include "standin/properties.h"
+#include "standin/texture_code.h"
 #include "standin/variables.h"
 #include "toolchain/fat_binary.h"
 #include "toolchain/nvcc.h"
@@ -118,11 +119,18 @@ static char *ptx_of(const registration *owner)
     return ptx;
 }
 
+char *ptx_in_wrapper(const void *wrapper)
+{
+    const fat_wrapper *given = wrapper;
+    return ptx_of(
+        &(registration){given->binary, given->version == LINKED_VERSION ? given->linked : NULL});
+}
+
 static void read_module(registration *owner)
 {
     if (owner->module)
         return;
-    char *code = ptx_of(owner);
+    char *code = without_texture_instructions(ptx_of(owner));
     // The fat binary drops comments, and with them the line that names the toolkit.
     char *ptx = ts_format("// Cuda compilation tools, V%d.%d\n%s", CUDART_VERSION / 1000,
                           CUDART_VERSION % 1000 / 10, code);

@@ -28,6 +28,7 @@ registration *add_registration(const void *fat_binary);
 // and `texts` are files that are on no disk.
 registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,
                       size_t text_count, ts_error *error);
+char *ptx_in_wrapper(const void *wrapper); // of what nvcc's code registers; the caller frees it
 const void *kernel_named(registration *owner, const char *name); // its handle, or NULL
 // The address of a __device__ or __constant__ variable of that PTX name, or NULL.
 char *variable_named(registration *owner, const char *name, size_t *size);

@@ -18,6 +18,7 @@ typedef struct runtime_state {
     uint32_t launches;         // that the session has begun
     cudaError_t pending_error; // a kernel's, until the host waits for the device
     cudaError_t sticky_error;
+    bool hosts_language; // the process is Python's, with a hook in it
     volatile sig_atomic_t cancelled;
 } runtime_state;
 extern runtime_state runtime;

@@ -11,12 +11,14 @@ typedef struct ts_compile_options {
     size_t flag_count;
     char arch_suffix;     // the a of sm_90a, or 0
     const char *instance; // a kernel template to instantiate, "scale<float, 4>"; may be NULL
+    const char *const *arguments; // "NAME=VALUE": OpenCL's local memory has its sizes there
+    size_t argument_count;
 } ts_compile_options;
 
 // A compiler error comes back as nvcc gave it.
 ts_module *ts_compile(const char *path, const ts_compile_options *options, ts_error *error);
 
-typedef enum ts_language { TS_NO_LANGUAGE, TS_CUDA, TS_CPP, TS_C, TS_PTX } ts_language;
+typedef enum ts_language { TS_NO_LANGUAGE, TS_CUDA, TS_CPP, TS_C, TS_PTX, TS_OPENCL } ts_language;
 ts_language ts_language_of(const char *path); // by its name; a header counts as CUDA
 
 // Whether a source file defines `main` in its own text. False if it cannot be read.

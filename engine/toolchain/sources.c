@@ -22,9 +22,10 @@ typedef struct gatherer {
 static bool is_library_folder(const char *folder, int length)
 {
     static const char *const landmarks[] = {
-        "crt/host_config.h",    "bits/stl_algobase.h", "bits/libc-header-start.h",
-        "__algorithm/sort.h",   "ATen/ATen.h",         "cupy/complex.cuh",
-        "language/standard.py", "cudadrv/nvvm.py",     "np/arraymath.py"};
+        "crt/host_config.h",  "bits/stl_algobase.h",  "bits/libc-header-start.h",
+        "__algorithm/sort.h", "ATen/ATen.h",          "opencl-c-base.h",
+        "cupy/complex.cuh",   "language/standard.py", "cudadrv/nvvm.py",
+        "np/arraymath.py"};
     bool found = false;
     for (size_t i = 0; !found && i < TS_COUNT(landmarks); i++) {
         char *path = ts_format("%.*s/%s", length, folder, landmarks[i]);

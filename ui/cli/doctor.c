@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "toolchain/machine.h"
+#include "toolchain/opencl.h"
 
 enum { LEAST_COLUMNS = 80, LEAST_ROWS = 24 };
 enum { MAJOR = 1000, MINOR = 10, CUDA_13 = 13000, OLDEST_ARCH_OF_CUDA_13 = 75 };
@@ -87,6 +88,40 @@ static void examine_gpu(void)
     ts_error_clear(&absence);
 }
 
+// `fields` are those of a line that standin/python/tilestep_hooks/__main__.py prints.
+static void describe_package(char *fields)
+{
+    const char *title = strsep(&fields, "\t"), *version = strsep(&fields, "\t");
+    const char *known = strsep(&fields, "\t"), *is_known = strsep(&fields, "\t");
+    if (!fields)
+        return;
+    if (*is_known == '1')
+        print_row(title, "%s", version);
+    else if (*version)
+        print_row(title, "%s, which is untried. %s works: %s", version, known, fields);
+    else
+        print_row(title, "not installed, and optional. %s works: %s", known, fields);
+}
+
+static void examine_languages(void)
+{
+    char *hooks = ts_shipped_path("runtime/python"), *library = ts_find_libclc();
+    const char *list =
+        "import runpy, sys; sys.path[0] = sys.argv[1]; runpy.run_module('tilestep_hooks')";
+    ts_buffer output = {0};
+    if (!hooks || ts_spawn((const char *[]){"python3", "-B", "-c", list, hooks, NULL}, &output))
+        print_row("Python", "no python3 of 3.9 or later on the PATH. Only .py targets need it.");
+    for (char *rest = output.data; rest;)
+        describe_package(strsep(&rest, "\n"));
+    if (library && !ts_spawn((const char *[]){"clang", "--version", NULL}, &output))
+        print_row("OpenCL", "clang, with %s", library);
+    else
+        print_row("OpenCL", "optional. For .cl kernels, " TS_OPENCL_ADVICE);
+    free(output.data);
+    free(library);
+    free(hooks);
+}
+
 static void examine_terminal(void)
 {
     const char *name = getenv("TERM"), *no_colour = getenv("NO_COLOR");
@@ -133,6 +168,7 @@ static int run_doctor(const cli_arguments *arguments, ts_error *error)
     print_row("tilestep", TILESTEP_VERSION);
     examine_compiler();
     examine_gpu();
+    examine_languages();
     examine_terminal();
     examine_files();
     return EXIT_SUCCESS;

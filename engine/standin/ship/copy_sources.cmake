@@ -1,11 +1,11 @@
 # Copies the stand-in's sources from ENGINE to TO, with the headers that they reach and no others.
 cmake_minimum_required(VERSION 3.18)
-file(GLOB stale ${TO}/*/*.[ch] ${TO}/*.[ch])
+file(GLOB stale ${TO}/*/*.[ch] ${TO}/*/*.cu ${TO}/*.[ch])
 if(stale)
   file(REMOVE ${stale})
 endif()
 
-file(GLOB waiting RELATIVE ${ENGINE} ${ENGINE}/standin/*.c ${ENGINE}/standin/own_build_hooks.h)
+file(GLOB waiting RELATIVE ${ENGINE} ${ENGINE}/standin/*.c ${ENGINE}/standin/*.cu ${ENGINE}/standin/own_build_hooks.h)
 while(waiting)
   list(POP_FRONT waiting file)
   if(EXISTS ${ENGINE}/${file} AND NOT EXISTS ${TO}/${file})

@@ -1,0 +1,1 @@
+"""Hands the PTX and the launches of Python's GPU languages to tilestep's stand-in."""

@@ -1,0 +1,122 @@
+"""CuPy's RawKernel and RawModule."""
+import functools
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, Optional
+
+from . import standin
+from .buffers import Buffer, strided
+from .kernels import Argument, Kernel, Module
+from .standin import module
+
+
+def as_argument(value: Any, memory: list[Buffer]) -> Argument:
+    numpy, cupy = module("numpy"), module("cupy")
+    if isinstance(value, cupy.ndarray):
+        address = value.data.ptr
+        memory.append(strided(address, value.itemsize, value.shape, value.strides))
+        return int(address)
+    if isinstance(value, numpy.ndarray) and value.size != 1:
+        raise TypeError("You are trying to pass a numpy.ndarray to a kernel; use cupy.asarray")
+    if isinstance(value, (numpy.ndarray, numpy.generic, bool, int, float, complex)):
+        return bytes(numpy.asarray(value).tobytes())
+    standin.stop(f"a CuPy kernel is given a {type(value).__name__}, which tilestep does not cover")
+
+
+class RawModule:
+    def __init__(self, *, code: Optional[str] = None, path: Optional[str] = None,
+                 options: Sequence[str] = (), name_expressions: Optional[Sequence[str]] = None,
+                 enable_cooperative_groups: bool = False, **hints: Any) -> None:
+        self.code, self.path, self.options = code, path, tuple(options)
+        self.name_expressions = tuple(name_expressions or ())
+        self.enable_cooperative_groups = enable_cooperative_groups
+        self.placed_code = code and standin.with_pythons_lines(code)
+        self.script = next(standin.users_frames(), ("", 0))[0]
+
+    @functools.cached_property
+    def compiled(self) -> tuple[Module, dict[str, str]]:
+        notes = "//@ language cupy\n"
+        if self.path and not self.path.endswith(".ptx"):
+            standin.stop(f"{self.path} is machine code, which tilestep cannot see into")
+        if self.path:
+            with open(self.path) as file:
+                return Module.of_ptx([file.read()], self.path, notes), {}
+        major, minor = standin.capability()
+        cupy = module("cupy")
+        options = (*self.options, "-ftz=true", "-lineinfo" if standin.OPTIMIZES else "-G",
+                   f"-arch=compute_{major}{minor}{'a' if major == 9 else ''}",
+                   f"-I{os.path.join(cupy.__path__[0], '_core', 'include')}",
+                   *(f"-I{os.path.join(cupy.__path__[0], '_core', 'include', 'cupy', '_cccl', part)}"
+                     for part in ("cub", "thrust", "libcudacxx")),
+                   f"-I{os.environ['TILESTEP_PYTHON_HEADERS']}")
+        name = "raw_kernel.cu"
+        with standin.hook_of("cupy"):
+            program = module("cupy.cuda.compiler")._NVRTCProgram(
+                self.placed_code, name, name_expressions=self.name_expressions, method="ptx")
+            ptx, lowered = program.compile(options)
+        ptx = ptx.decode().rstrip("\0") if isinstance(ptx, bytes) else ptx
+        if self.placed_code == self.code:
+            return Module.of_ptx([ptx], name, notes, self.code), lowered or {}
+        return Module.of_ptx([ptx], self.script, notes), lowered or {}
+
+    def compile(self, log_stream: Any = None) -> None:
+        _ = self.compiled
+
+    def get_function(self, name: str) -> "RawKernel":
+        kernel = RawKernel.__new__(RawKernel)
+        kernel.module, kernel.name = self, name
+        _ = kernel.loaded
+        return kernel
+
+    def get_global(self, name: str) -> Any:
+        address, size, _ = self.compiled[0].variable(name)
+        if not address:
+            raise RuntimeError(f"CUDA error: no variable is named {name}")
+        if not standin.ON_GPU:
+            standin.stop("RawModule.get_global needs a GPU")
+        cuda = module("cupy.cuda")
+        return cuda.MemoryPointer(cuda.UnownedMemory(address, size, self), 0)
+
+
+class RawKernel:
+    max_dynamic_shared_size_bytes = 0
+
+    def __init__(self, code: str, name: str, options: Sequence[str] = (), *unused: Any,
+                 **more: Any) -> None:
+        self.module, self.name = RawModule(code=code, options=options, **more), name
+
+    @functools.cached_property
+    def loaded(self) -> Kernel:
+        compiled, lowered = self.module.compiled
+        return compiled.kernel(lowered.get(self.name, self.name))
+
+    def compile(self, log_stream: Any = None) -> None:
+        _ = self.loaded
+
+    def __call__(self, grid: Sequence[int], block: Sequence[int], args: Sequence[Any], *,
+                 shared_mem: int = 0, stream: Any = None) -> None:
+        memory: list[Buffer] = []
+        arguments = [as_argument(value, memory) for value in args]
+        if self.max_dynamic_shared_size_bytes:
+            self.loaded.allow_shared(self.max_dynamic_shared_size_bytes)
+        self.loaded.launch(grid, block, arguments, memory, shared_mem,
+                           cooperative=self.module.enable_cooperative_groups)
+
+
+def leave_unchecked(cupy: Any, name: str) -> None:
+    class Unchecked(getattr(cupy, name)):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            if "cupy" not in sys._getframe(1).f_globals["__name__"].partition(".")[0]:
+                standin.tell(f"The script makes a cupy.{name}, which tilestep does not trace.", True)
+            super().__init__(*arguments, **options)
+    setattr(cupy, name, Unchecked)
+
+
+def install() -> None:
+    cupy = module("cupy")
+    cupy.RawKernel, cupy.RawModule = RawKernel, RawModule
+    for name in ("ElementwiseKernel", "ReductionKernel"):
+        leave_unchecked(cupy, name)
+    if not standin.ON_GPU:
+        module(f"{__package__}.cupy_arrays").install()

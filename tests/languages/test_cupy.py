@@ -1,0 +1,21 @@
+"""CuPy's raw kernels, through NVRTC."""
+from support import HERE, LanguageTest, main_with
+
+SCRIPT = HERE / "cupy_kernels.py"
+
+
+class CuPy(LanguageTest):
+    def test_a_right_kernel(self):
+        self.assertEqual(self.output(SCRIPT), "reverse True 126.0\n")
+        self.assert_is_clean(SCRIPT)
+
+    def test_a_missing_barrier(self):
+        self.assertIn("held[", self.finding("data-race", "barrier", SCRIPT, "--", "barrier")["message"])
+
+    def test_a_store_past_the_end(self):
+        found = self.finding("out-of-bounds", "bounds", SCRIPT, "--", "bounds")
+        self.assertIn("result[60]", found["message"])
+
+
+if __name__ == "__main__":
+    main_with("cupy")

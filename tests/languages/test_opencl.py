@@ -1,0 +1,45 @@
+"""OpenCL C, through clang and libclc."""
+import os
+import sys
+import unittest
+
+import commands
+from support import HERE, LanguageTest
+
+SOURCE = HERE / "reverse.cl"
+LOCAL, GLOBAL = "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"
+
+
+def launch(first=LOCAL, second=GLOBAL, local_bytes=256):
+    values = ("source=iota:128", "between=uninit:128", "result=uninit:128", f"held={local_bytes}",
+              "choice=ones:1")
+    return ("--grid", "2", "--block", "64", f"-DFIRST={first}", f"-DSECOND={second}",
+            *(word for value in values for word in ("--arg", value)))
+
+
+class OpenCL(LanguageTest):
+    def test_a_right_kernel(self):
+        for build in ((), ("--optimize",)):
+            with self.subTest(build):
+                self.assertIn("item 3 has 6.0\n", self.output(SOURCE, *launch(), *build))
+                self.assert_is_clean(SOURCE, *launch(), *build)
+        self.assert_is_clean(SOURCE, *launch(f"{LOCAL}|{GLOBAL}", f"{LOCAL}|{GLOBAL}"))
+
+    def test_a_barrier_orders_only_what_its_flags_name(self):
+        found = self.finding("data-race", "local", SOURCE, *launch(first=GLOBAL))
+        self.assertRegex(found["message"], r"work-group \d work-item \d+ writes held\[")
+        self.assertIn(f"Add {LOCAL}", str(found))
+        self.assertIn(f"Add {GLOBAL}", str(self.finding("data-race", "global", SOURCE, *launch(second=LOCAL))))
+
+    def test_local_memory_has_the_size_given(self):
+        report = self.check(SOURCE, *launch(local_bytes=252))
+        self.assertIn("writes held[63]", str([each["message"] for each in report["findings"]]))
+        refused = commands.tilestep("check", str(SOURCE), *launch(local_bytes="zeros:64"))
+        self.assertIn("takes a size in bytes", refused.stderr)
+
+
+if __name__ == "__main__":
+    if not os.path.exists("/usr/lib/clc"):
+        print("SKIPPED: libclc is not installed")
+        sys.exit(77)
+    unittest.main()
