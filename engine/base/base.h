@@ -107,5 +107,6 @@ bool ts_make_folders(const char *path, ts_error *error);
 int ts_spawn(const char *const *arguments, ts_buffer *output);
 
 double ts_seconds(void); // monotonic
+uint32_t ts_core_count(void); // that this process may use
 
 #endif

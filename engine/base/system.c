@@ -1,6 +1,8 @@
 // Files, processes and the clock.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,4 +119,14 @@ double ts_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+uint32_t ts_core_count(void)
+{
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (!sched_getaffinity(0, sizeof allowed, &allowed))
+        return (uint32_t)CPU_COUNT(&allowed);
+#endif
+    return (uint32_t)TS_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }

@@ -37,7 +37,7 @@ struct ts_backend {
     ts_run_info info;      // backend, device, driver, order and seed
     uint32_t arch;         // the best architecture to compile for
     uint64_t memory_bytes; // in all; 0 on the simulator
-    uint64_t blocks_done;  // of the running launch, on the simulator
+    _Atomic uint64_t blocks_done;  // of the running launch, on the simulator
 
     // Programs are numbered from 0 as they load. `addresses` has an entry per symbol, and gets
     // those of the global and constant ones, which then hold their initial values.
@@ -67,6 +67,13 @@ struct ts_backend {
     ts_status (*retrace)(ts_backend *self, const ts_launch *launch, const bool *blocks,
                          const ts_reporter *reporter);
     void (*end_filter)(ts_backend *self, const ts_launch *launch, bool keeps_results);
+
+    // The simulator has these in place of `filter`. Unless `begin_parts` declines, threads may run
+    // different clusters at once, each by itself, before `retrace` and `end_filter`. A part fails
+    // if it does not finish, or looks at the clock.
+    bool (*begin_parts)(ts_backend *self, const ts_launch *launch);
+    bool (*run_part)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter,
+                     uint32_t first_cluster, uint32_t cluster_count);
 
     void (*close)(ts_backend *self);
 };

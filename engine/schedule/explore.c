@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "run/reused_gpu.h"
 #include "schedule/enumerate.h"
@@ -224,9 +223,8 @@ static void drop_uncounted(ts_exploration *exploration)
 bool ts_explore(ts_target *target, const ts_explore_options *options, ts_exploration *exploration,
                 ts_error *error)
 {
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
     *exploration = (ts_exploration){
-        .why_not = "", .threads = options->threads ? options->threads : (uint32_t)TS_MAX(cores, 1)};
+        .why_not = "", .threads = options->threads ? options->threads : ts_core_count()};
     if (!ts_target_prepare(target, options->cancel, error))
         return false;
     ts_run_spec spec = ts_simulation_of(target, options->cancel);

@@ -23,7 +23,6 @@ static bool is_first_traced_member(const ts_launch *launch, uint32_t block)
 void ts_sim_choose_clusters(sim_machine *machine)
 {
     const ts_launch *launch = machine->launch;
-    machine->cluster_count = ts_volume(launch->grid) / machine->cluster_size;
     if (!machine->options->skips_untraced || !launch->traced_count ||
         launch->traced_count == ts_volume(launch->grid))
         return;
@@ -110,7 +109,7 @@ bool ts_sim_start_cluster(sim_machine *machine)
     const ts_launch *launch = machine->launch;
     size_t resident = machine->resident.count + machine->cluster_size;
     if (machine->has_ended || machine->started_count == machine->cluster_count ||
-        resident > SIM_MAX_RESIDENT_BLOCKS ||
+        (machine->undo_log && machine->resident.count) || resident > SIM_MAX_RESIDENT_BLOCKS ||
         resident * machine->warp_count > SIM_MAX_RESIDENT_WARPS)
         return false;
     machine->polls = 0;

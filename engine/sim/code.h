@@ -101,7 +101,6 @@ typedef struct sim_code {
     sim_listing listings[TS_DETAIL_OUTPUT + 1];
     TS_VECTOR(sim_constant) constants;
     TS_VECTOR(sim_op) setup; // compute further constants from those
-    sim_row *constant_rows;
     uint32_t callee_rows; // the most that any call passes
     bool has_alloca;
     ts_arena arena;

@@ -191,6 +191,10 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
     if (!(landing->lanes >> first & 1) || is_read_only(access, &to)) {
         landing->bytes = NULL;
         gather_bad_lanes(turn, access, lanes, landing);
+    } else if (access->writes && turn->machine->undo_log && to.space == TS_SPACE_GLOBAL) {
+        TS_EACH_LANE (lane, landing->lanes)
+            ts_sim_log_write(turn->machine->undo_log, to.region, landing->offsets.lane[lane],
+                             access->width);
     }
 }
 
@@ -206,6 +210,8 @@ sim_place ts_sim_place(const sim_turn *turn, const sim_access *access, uint64_t 
         place.fault = TS_FAULT_MISALIGNED;
     else if (is_inside && to.space == access->space)
         place.bytes = to.bytes + place.offset;
+    if (place.bytes && access->writes && turn->machine->undo_log)
+        ts_sim_log_write(turn->machine->undo_log, to.region, place.offset, access->width);
     return place;
 }
 

@@ -6,6 +6,7 @@
 #include "sim/addresses.h"
 #include "sim/memory.h"
 #include "sim/sim.h"
+#include "sim/undo_log.h"
 
 // What a large GPU holds at once. A launch that needs more of its blocks to run together is stuck.
 enum { SIM_MAX_RESIDENT_WARPS = 132 * 64, SIM_MAX_RESIDENT_BLOCKS = 132 * 32 };
@@ -135,9 +136,10 @@ typedef struct sim_machine {
     const ts_sim_options *options;
     sim_code *code;
     sim_memory *memory;
-    uint64_t *blocks_done;
+    _Atomic uint64_t *blocks_done;
+    sim_undo_log *undo_log; // if it runs a part of its launch, one cluster at a time
 
-    sim_row *constant_rows[SIM_MAX_CLUSTER_BLOCKS]; // by rank; the first are the code's own
+    sim_row *constant_rows[SIM_MAX_CLUSTER_BLOCKS]; // by rank
     uint8_t **region_bytes;                         // NULL for shared regions
     uint32_t *site_regions;                         // where each access last went
     uint32_t warp_count;                            // of a block

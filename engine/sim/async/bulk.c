@@ -59,7 +59,8 @@ static sim_place place_of(const bulk_copy *copy, bool writes, uint64_t address, 
     const sim_access access = {.site = site_of(copy, writes, size),
                                .width = writes == copy->is_store ? size : PIECE,
                                .alignment = PIECE,
-                               .space = writes ? parts->destination_space : parts->source_space};
+                               .space = writes ? parts->destination_space : parts->source_space,
+.writes = writes};
     return ts_sim_place(copy->turn, &access, address);
 }
 

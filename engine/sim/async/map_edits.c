@@ -69,7 +69,9 @@ static uint8_t *map_at(sim_turn *turn, const sim_op *op, uint32_t input, unsigne
                                .alignment = TS_TENSOR_MAP_ALIGNMENT,
                                .space = sim_space_of(address) == TS_SPACE_SHARED ? TS_SPACE_SHARED
                                                                                  : TS_SPACE_GLOBAL};
-    uint8_t *bytes = ts_sim_place(turn, &access, address).bytes;
+    // No event would tell the other parts of a launch of this access.
+    bool is_hidden = turn->machine->undo_log && access.space == TS_SPACE_GLOBAL;
+    uint8_t *bytes = is_hidden ? NULL : ts_sim_place(turn, &access, address).bytes;
     if (!bytes)
         ts_sim_fail(turn, TS_END_FAULT, "a tensor map is misaligned or out of bounds");
     turn->machine->epoch++;
