@@ -106,7 +106,7 @@ bool ts_make_folders(const char *path, ts_error *error);
 // Returns its exit status, or -1 with errno set if it could not start.
 int ts_spawn(const char *const *arguments, ts_buffer *output);
 
-double ts_seconds(void); // monotonic
+double ts_seconds(void);      // monotonic
 uint32_t ts_core_count(void); // that this process may use
 
 #endif

@@ -17,6 +17,7 @@
 #define TS_MAX_ALLOCATION_BYTES (4096 * TS_MIB)
 #define TS_MAX_REGIONS 65535U
 #define TS_MAX_ACCESS_BYTES 32 // per lane
+#define TS_MAX_LAG 15          // newer writes to a cell that a simulated access can miss
 #define TS_MAX_CALL_DEPTH 1024
 #define TS_MAX_SOURCE_BYTES (16 * TS_MIB)
 #define TS_MAX_PTX_BYTES (256 * TS_MIB)

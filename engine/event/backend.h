@@ -34,10 +34,10 @@ typedef struct ts_backend ts_backend;
 #define TS_GUARD_BYTES 4096U
 
 struct ts_backend {
-    ts_run_info info;      // backend, device, driver, order and seed
-    uint32_t arch;         // the best architecture to compile for
-    uint64_t memory_bytes; // in all; 0 on the simulator
-    _Atomic uint64_t blocks_done;  // of the running launch, on the simulator
+    ts_run_info info;             // backend, device, driver, order and seed
+    uint32_t arch;                // the best architecture to compile for
+    uint64_t memory_bytes;        // in all; 0 on the simulator
+    _Atomic uint64_t blocks_done; // of the running launch, on the simulator
 
     // Programs are numbered from 0 as they load. `addresses` has an entry per symbol, and gets
     // those of the global and constant ones, which then hold their initial values.

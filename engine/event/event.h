@@ -180,6 +180,9 @@ typedef struct ts_event {
     uint32_t warp, mask;
     uint32_t region;
     uint32_t peer; // 1 plus the block whose shared memory it is, if that is another; else 0
+    // Of a simulated access: so many newer writes to its cells had not reached it. A load or an
+    // atomic found an older value, and what a store or an atomic wrote is already overwritten.
+    uint32_t lag;
     ts_fault fault;
     uint32_t barrier, barrier_threads; // 0 threads: the whole block
     uint32_t segment_mask;             // of a shuffle's first lane: 32 less its width, in 16 bits

@@ -46,8 +46,9 @@ static void take_event(void *context, const ts_event *event)
     size_t *open =
         &taking->open_copies[(event->block * TS_MAX_BLOCK_WARPS + event->warp) % REMEMBERED_WARPS];
     ts_turn *latest = *open ? &taking->schedule.items[*open - 1] : NULL;
-    ts_turn turn = {taking->launch, event->site - (site->copy_role ? site->part : 0), event->block,
-                    event->warp, event->mask};
+    ts_turn turn = {taking->launch, event->site - (site->copy_role ? site->part : 0),
+                    event->block,   event->warp,
+                    event->mask,    event->lag};
     if (latest && latest->site == turn.site && latest->block == turn.block) {
         latest->mask |= turn.mask;
         return;
@@ -104,6 +105,7 @@ static bool try_turn(ts_follower *follower, const ts_launch *launch,
             continue;
         if (candidate->site == turn->site) {
             follower->lanes_done |= choice->mask;
+            choice->lag = turn->lag;
             return true;
         }
         if (is_observable && !ts_is_observable(ts_candidate_site(launch, candidate)->kind))

@@ -22,7 +22,8 @@ static inline ts_turn ts_turn_of(const ts_launch *launch, const ts_sim_candidate
                                  ts_sim_choice choice)
 {
     const ts_sim_candidate *chosen = &candidates[choice.candidate];
-    return (ts_turn){launch->index, chosen->site, chosen->block, chosen->warp, choice.mask};
+    return (ts_turn){launch->index, chosen->site, chosen->block,
+                     chosen->warp,  choice.mask,  choice.lag};
 }
 
 typedef enum ts_grain {

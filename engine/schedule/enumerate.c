@@ -1,5 +1,6 @@
-// Dynamic partial-order reduction with source sets and sleep sets, thread by thread. Each schedule
-// is run from the start, since the simulator cannot go back.
+// Dynamic partial-order reduction with source sets and sleep sets, thread by thread. Each access
+// also branches on the lags that it may have. Each schedule is run from the start, since the
+// simulator cannot go back.
 #include "schedule/enumerate.h"
 
 #include <stdlib.h>
@@ -26,6 +27,7 @@ typedef struct thread_set {
 // The state before one access of the current schedule.
 typedef struct choice_point {
     ts_access taken;
+    uint32_t lags; // left to try for it, a bit each: the lowest is being tried. 0 until known.
     thread_set ready;
     thread_set wanted; // threads to try here
     thread_set asleep; // threads that were tried here, or whose going first is covered elsewhere
@@ -40,7 +42,8 @@ typedef struct search {
     ts_clocks *clocks;
     ts_access_numbers races_with, initials;
     uint64_t work, races;
-    bool is_redundant;
+    bool is_redundant, has_late_write;
+    const char *left_out; // by the simulator
     const char *why_incomplete;
 } search;
 
@@ -119,6 +122,23 @@ static bool find_thread(const ts_launch *launch, const ts_sim_candidate *candida
     return false;
 }
 
+// If the access races with another that it could simply overtake, the schedule in which it does so
+// gives it the older value. That is not so where the other is an atomic, which would then read
+// something else; nor for a poll, which sleeps; nor once a write has landed out of order.
+static uint32_t lags_to_try(const search *state, const ts_sim_candidate *candidate, unsigned lane,
+                            const ts_access *access)
+{
+    const uint32_t lags = ts_sim_lags(candidate, lane);
+    if (lags == 1 || state->has_late_write || ts_clocks_is_repeat(state->clocks))
+        return lags;
+    for (size_t i = 0; i < state->races_with.count; i++) {
+        const ts_access *other = ts_clocks_access(state->clocks, state->races_with.items[i]);
+        if (!access->writes || !other->is_atomic)
+            return 1;
+    }
+    return lags;
+}
+
 static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
                    uint32_t count, ts_sim_choice *choice)
 {
@@ -143,6 +163,11 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     ts_clocks_add(state->clocks, &point->taken, &state->races_with);
     for (size_t i = 0; state->depth >= state->branch && i < state->races_with.count; i++)
         add_backtrack_point(state, state->races_with.items[i]);
+    if (!point->lags)
+        point->lags = lags_to_try(state, &candidates[choice->candidate], first_lane(choice->mask),
+                                  &point->taken);
+    choice->lag = first_lane(point->lags);
+    state->has_late_write |= choice->lag && point->taken.writes;
     state->races += state->races_with.count;
     state->depth++;
     TS_PUSH(state->schedule, ts_turn_of(launch, candidates, *choice));
@@ -153,6 +178,7 @@ static void begin_launch(void *context, const ts_launch *launch)
 {
     search *state = context;
     state->launch_base = state->depth;
+    state->has_late_write = false;
     ts_clocks_begin(state->clocks, launch);
 }
 
@@ -165,6 +191,8 @@ static bool next_branch(search *state)
 {
     for (; state->points.count; state->points.count--) {
         choice_point *point = &state->points.items[state->branch = state->points.count - 1];
+        if ((point->lags &= point->lags - 1))
+            return true;
         add(&point->asleep, point->taken.thread);
         point->taken.thread = first_awake(&point->wanted, &point->asleep);
         if (point->taken.thread != TS_NONE)
@@ -219,7 +247,7 @@ static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration 
 {
     ts_sink sink = {.context = state, .launch_begin = begin_launch, .event = observe};
     ts_run_spec scheduled = *spec;
-    scheduled.scheduler = (ts_sim_scheduler){state, TS_SIM_STOP_AT_ACCESSES, choose};
+    scheduled.scheduler = (ts_sim_scheduler){state, TS_ENUMERATED_STOPS, choose, &state->left_out};
     scheduled.detail = TS_DETAIL_CHECK;
     scheduled.sink = &sink;
     ts_error error = {0};
@@ -250,7 +278,10 @@ void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
         if (ts_run_is_cancelled(spec))
             state.why_incomplete = "it was cancelled";
     }
-    enumeration->why_incomplete = state.why_incomplete;
+    if (ts_clocks_allow_load_buffering(state.clocks) && !state.left_out)
+        state.left_out = "a store could overtake an earlier load, which is not simulated";
+    enumeration->has_finished = !state.why_incomplete;
+    enumeration->why_incomplete = state.why_incomplete ? state.why_incomplete : state.left_out;
     ts_clocks_close(state.clocks);
     free(state.points.items);
     free(state.schedule.items);

@@ -167,7 +167,7 @@ static void simulate(explore_state *state)
     bool seeds_agree = false;
     for (size_t i = 0; i < found->outcomes.count; i++)
         seeds_agree |= found->outcomes.items[i].count == found->runs;
-    for (size_t i = 0; (found->exhaustive || seeds_agree) && i < found->outcomes.count; i++) {
+    for (size_t i = 0; (search.has_finished || seeds_agree) && i < found->outcomes.count; i++) {
         ts_outcome_group *group = &found->outcomes.items[i];
         if (!group->count)
             found->runs += group->count = group->print_orders = 1;
@@ -280,7 +280,7 @@ bool ts_outcome_run(ts_target *target, const ts_outcome_group *outcome, const ts
         spec = seeded(spec, outcome->seed);
     } else {
         spec.order = TS_ORDER_EXPLORED;
-        spec.scheduler = (ts_sim_scheduler){&follower, TS_SIM_STOP_AT_ACCESSES, ts_follow};
+        spec.scheduler = (ts_sim_scheduler){&follower, TS_ENUMERATED_STOPS, ts_follow};
     }
     return ts_make_run(&spec, &(ts_run){0}, error);
 }

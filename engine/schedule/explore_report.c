@@ -133,10 +133,10 @@ void ts_exploration_describe(const ts_exploration *exploration, ts_buffer *text)
     ts_buffer_printf(text, " in ");
     add_count(text, exploration->runs, "simulated run");
     if (exploration->exhaustive) {
-        ts_buffer_printf(text, ".\nExhaustive: every order comes down to ");
-        ts_buffer_printf(text, exploration->schedules == 1 ? "just " : "one of ");
+        ts_buffer_printf(text, ".\nExhaustive over the threads' orders and the stale values that "
+                               "PTX allows:\nthey come down to ");
         add_count(text, exploration->schedules, "schedule");
-        ts_buffer_printf(text, ", so there is no other outcome.\n");
+        ts_buffer_printf(text, ", so these launches have no other outcome.\n");
     } else {
         ts_buffer_printf(text, ".\nNot exhaustive, since %s: there may be more.\n",
                          exploration->why_not);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKETS = 1 << 10 };
+enum { BUCKETS = 1 << 10, FENCE_ADDRESS = 0 };
 
 typedef struct past_access {
     ts_access access;
@@ -23,6 +23,8 @@ struct ts_clocks {
     uint32_t threads;
     uint32_t *thread_clocks, *joined;
     waiter *waiters;
+    uint32_t *last_meetings;    // per thread: the accesses before its latest barrier
+    bool allows_load_buffering; // in any launch so far
     TS_VECTOR(past_access) past;
     uint32_t *past_clocks;
     size_t past_clock_capacity;
@@ -47,14 +49,25 @@ uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp)
 ts_access ts_access_of(const ts_launch *launch, const ts_sim_candidate *candidate, unsigned lane)
 {
     const ts_site *site = ts_candidate_site(launch, candidate);
+    const uint32_t thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane;
+    const bool is_release = site->memory_order >= TS_MEMORY_RELEASE &&
+                            (site->scope >= TS_SCOPE_GPU || ts_volume(launch->grid) == 1);
+    // The order of fence.sc matters as that of writes to one cell does.
+    if (site->kind == TS_EVENT_FENCE)
+        return (ts_access){thread,         TS_NONE,
+                           FENCE_ADDRESS,  site->memory_order == TS_MEMORY_SEQ_CST,
+                           .writes = true, .is_release = is_release};
     uint64_t address = candidate->addresses[lane];
     uint32_t region = ts_region_at(launch, address);
     bool is_shared = region != TS_NONE && launch->regions[region].space == TS_SPACE_SHARED;
-    return (ts_access){.thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane,
+    return (ts_access){.thread = thread,
                        .owner = is_shared ? candidate->block : TS_NONE,
                        .address = address,
                        .size = region == TS_NONE ? 0 : site->width, // a bad access is skipped
-                       .writes = site->kind != TS_EVENT_LOAD};
+                       .reads = site->kind != TS_EVENT_STORE && site->value,
+                       .writes = site->kind != TS_EVENT_LOAD,
+                       .is_atomic = site->kind == TS_EVENT_ATOMIC,
+                       .is_release = is_release};
 }
 
 bool ts_accesses_conflict(const ts_access *a, const ts_access *b)
@@ -73,6 +86,7 @@ static void free_threads(ts_clocks *clocks)
     free(clocks->thread_clocks);
     free(clocks->joined);
     free(clocks->waiters);
+    free(clocks->last_meetings);
 }
 
 void ts_clocks_close(ts_clocks *clocks)
@@ -92,6 +106,7 @@ void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch)
     clocks->thread_clocks = ts_alloc(threads * threads, sizeof(uint32_t));
     clocks->joined = ts_alloc(threads, sizeof(uint32_t));
     clocks->waiters = ts_alloc(threads, sizeof(waiter));
+    clocks->last_meetings = ts_alloc(threads, sizeof(uint32_t));
     for (size_t i = 0; i < threads; i++)
         clocks->waiters[i].barrier = TS_NONE;
     clocks->past.count = 0;
@@ -126,6 +141,7 @@ static void meet(ts_clocks *clocks, uint32_t first, uint32_t count, waiter await
         if (memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) != 0)
             continue;
         memcpy(thread_clock(clocks, thread), clocks->joined, size);
+        clocks->last_meetings[thread] = (uint32_t)clocks->past.count;
         clocks->waiters[thread] = (waiter){TS_NONE, 0};
     }
 }
@@ -170,6 +186,29 @@ static bool covers(const ts_access *outer, const ts_access *inner)
            inner->address + inner->size <= outer->address + outer->size;
 }
 
+// Whether a write to what `read` read follows from a later write of the reader's, which nothing
+// keeps behind the read. `clock` is the writer's.
+static bool could_be_overtaken(const ts_clocks *clocks, uint32_t read, const ts_access *write,
+                               const uint32_t *clock)
+{
+    const ts_access *reading = &clocks->past.items[read].access;
+    const uint32_t block = numbers_per_block(clocks->launch);
+    if (!reading->reads || !write->writes || reading->thread == write->thread ||
+        (reading->thread / block == write->thread / block &&
+         clocks->last_meetings[reading->thread] > read))
+        return false;
+    bool has_write = false;
+    for (uint32_t number = read + 1; number < clock[reading->thread]; number++) {
+        const ts_access *later = &clocks->past.items[number].access;
+        if (later->thread != reading->thread)
+            continue;
+        if (later->is_release)
+            return false;
+        has_write |= later->writes && later->address != FENCE_ADDRESS;
+    }
+    return has_write;
+}
+
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with)
 {
     uint32_t *clock = thread_clock(clocks, access->thread);
@@ -180,6 +219,7 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
         const ts_access *earlier = &clocks->past.items[number].access;
         if (!ts_accesses_conflict(earlier, access))
             continue;
+        clocks->allows_load_buffering |= could_be_overtaken(clocks, number, access, clock);
         if (clock[earlier->thread] <= number) {
             TS_PUSH(*races_with, number);
             join(clocks, clock, past_clock(clocks, number));
@@ -195,6 +235,28 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     clocks->past_clocks = ts_grow(clocks->past_clocks, &clocks->past_clock_capacity,
                                   clocks->past.count * clocks->threads, sizeof *clock);
     memcpy(past_clock(clocks, number), clock, clocks->threads * sizeof *clock);
+}
+
+const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number)
+{
+    return &clocks->past.items[number].access;
+}
+
+bool ts_clocks_is_repeat(const ts_clocks *clocks)
+{
+    const past_access *latest = &clocks->past.items[clocks->past.count - 1];
+    for (uint32_t number = latest->older; number != TS_NONE;
+         number = clocks->past.items[number].older) {
+        const ts_access *earlier = ts_clocks_access(clocks, number);
+        if (earlier->thread == latest->access.thread && earlier->address == latest->access.address)
+            return true;
+    }
+    return false;
+}
+
+bool ts_clocks_allow_load_buffering(const ts_clocks *clocks)
+{
+    return clocks->allows_load_buffering;
 }
 
 // Of the accesses since the earlier one that do not depend on it, those that depend on none of the

@@ -10,7 +10,8 @@ typedef struct ts_access {
     uint32_t owner; // the block, for shared memory; else TS_NONE
     uint64_t address;
     uint32_t size;
-    bool writes;
+    bool reads, writes, is_atomic;
+    bool is_release; // or a fence, for the whole launch
 } ts_access;
 
 ts_access ts_access_of(const ts_launch *launch, const ts_sim_candidate *candidate, unsigned lane);
@@ -30,6 +31,12 @@ void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
 // Accesses are numbered from 0 as they are added. `races_with` gets the earlier ones that conflict
 // with this one and come before it for no other reason.
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with);
+// Whether the latest access is a thread's second to its address, as in a loop that polls.
+bool ts_clocks_is_repeat(const ts_clocks *clocks);
+const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number);
+// Whether, in any launch so far, a store that overtook its thread's earlier load could change what
+// that load reads.
+bool ts_clocks_allow_load_buffering(const ts_clocks *clocks);
 // The threads that could move in `earlier`'s place in an execution where the latest access
 // overtakes it.
 void ts_clocks_initials(const ts_clocks *clocks, uint32_t earlier, ts_access_numbers *threads);

@@ -1,6 +1,6 @@
 // Loads, stores and atomics, and their events.
 #include "sim/computations.h"
-#include "sim/locate.h"
+#include "sim/weak/weak.h"
 
 // Each lane's bytes, one lane after another, as events carry them.
 typedef struct lane_bytes {
@@ -29,6 +29,7 @@ bool ts_sim_report_lanes(sim_turn *turn, uint32_t site, ts_event_kind kind,
     event.mask = landing->lanes;
     event.region = landing->region;
     event.peer = landing->peer;
+    event.lag = landing->lag;
     event.offsets = ts_sim_offsets(&landing->offsets, landing->lanes);
     event.data = data;
     event.after = after;
@@ -97,6 +98,37 @@ SIM_INLINE void transfer(const sim_landing *landing, uint8_t *packed, size_t wid
         copy_lanes(landing, packed, width, writes);
 }
 
+// Cooperative groups use the shared memory that CUDA keeps for them by rules of their own.
+static bool is_under_model(const sim_turn *turn, uint32_t site, const sim_landing *landing)
+{
+    const sim_machine *machine = turn->machine;
+    if (!machine->weak || !is_in_region(landing) || site == TS_NONE ||
+        machine->module->sites[site].agent)
+        return false;
+    const ts_region *region = &machine->launch->regions[landing->region];
+    return region->space == TS_SPACE_GLOBAL ||
+           (region->space == TS_SPACE_SHARED && strcmp(region->name, "__reserved_shared") != 0);
+}
+
+// An event has one lag, so each run of lanes with the same is reported by itself. `lags` is NULL
+// outside the memory model.
+static bool report_by_lag(sim_turn *turn, uint32_t site, ts_event_kind kind,
+                          const sim_landing *landing, const uint8_t *lags, const uint8_t *data,
+                          const uint8_t *after)
+{
+    if (!lags)
+        return ts_sim_report_lanes(turn, site, kind, landing, data, after);
+    sim_landing run = *landing;
+    for (uint32_t left = landing->lanes; left;) {
+        run.lag = lags[sim_first_lane(left)];
+        for (run.lanes = 0; left && lags[sim_first_lane(left)] == run.lag; left &= left - 1)
+            run.lanes |= left & -left;
+        if (!ts_sim_report_lanes(turn, site, kind, &run, data, after))
+            return false;
+    }
+    return true;
+}
+
 static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
 {
     for (size_t i = 0; i < op->out_count; i++)
@@ -125,7 +157,13 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
                 return false;
             continue;
         }
-        transfer(&landing, bytes, access->width, false);
+        uint8_t lags[TS_WARP_SIZE];
+        const bool is_weak = is_under_model(turn, site, &landing);
+        TS_EACH_LANE (lane, is_weak ? landing.lanes : 0)
+            lags[lane] = (uint8_t)ts_weak_load(turn, site, &landing, lane,
+                                               bytes + (size_t)lane * access->width);
+        if (!is_weak)
+            transfer(&landing, bytes, access->width, false);
         if (!report_watched(turn, access, TS_EVENT_LOAD, &landing, NULL))
             return false;
         if (!is_in_region(&landing) || site == TS_NONE)
@@ -135,8 +173,8 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
         turn->warp->failed_polls.reads_flags |= !is_plain;
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
         if (reports_as(turn, site, TS_EVENT_LOAD) &&
-            !ts_sim_report_lanes(turn, site, TS_EVENT_LOAD, &landing, has_values ? bytes : NULL,
-                                 NULL))
+            !report_by_lag(turn, site, TS_EVENT_LOAD, &landing, is_weak ? lags : NULL,
+                           has_values ? bytes : NULL, NULL))
             return false;
     }
     return true;
@@ -146,6 +184,14 @@ static bool has_stored_values(const sim_turn *turn, uint32_t site)
 {
     return turn->warp->block->detail == TS_DETAIL_FULL ||
            turn->machine->module->sites[site].agent == TS_AGENT_THREAD;
+}
+
+static void write_directly(sim_turn *turn, const sim_landing *landing, const uint8_t *bytes,
+                           size_t width)
+{
+    transfer(landing, (uint8_t *)bytes, width, true);
+    TS_EACH_LANE (lane, turn->machine->weak && is_in_region(landing) ? landing->lanes : 0)
+        ts_weak_forget(turn->machine, sim_cell(landing, lane), width);
 }
 
 bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, const uint8_t *bytes)
@@ -158,15 +204,20 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
                 return false;
             continue;
         }
-        if (!access->is_deferred)
-            transfer(&landing, (uint8_t *)bytes, access->width, true);
+        uint8_t lags[TS_WARP_SIZE];
+        const bool is_weak = is_under_model(turn, access->site, &landing);
+        TS_EACH_LANE (lane, is_weak ? landing.lanes : 0)
+            lags[lane] = (uint8_t)ts_weak_store(turn, access->site, &landing, lane,
+                                                bytes + (size_t)lane * access->width);
+        if (!is_weak && !access->is_deferred)
+            write_directly(turn, &landing, bytes, access->width);
         turn->machine->epoch += is_in_region(&landing);
         if (!report_watched(turn, access, TS_EVENT_STORE, &landing, bytes))
             return false;
         if (reports_as(turn, access->site, TS_EVENT_STORE) &&
             (is_in_region(&landing) || turn->warp->block->detail == TS_DETAIL_FULL) &&
-            !ts_sim_report_lanes(turn, access->site, TS_EVENT_STORE, &landing,
-                                 has_stored_values(turn, access->site) ? bytes : NULL, NULL))
+            !report_by_lag(turn, access->site, TS_EVENT_STORE, &landing, is_weak ? lags : NULL,
+                           has_stored_values(turn, access->site) ? bytes : NULL, NULL))
             return false;
     }
     return true;
@@ -232,8 +283,9 @@ sim_op ts_sim_atomic_in(ts_space space, const sim_op *op)
     return done;
 }
 
+// `lags` is NULL outside the memory model.
 static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *landing,
-                         lane_bytes *found)
+                         lane_bytes *found, uint8_t *lags)
 {
     sim_machine *machine = turn->machine;
     const sim_op done = ts_sim_atomic_in(
@@ -250,6 +302,10 @@ static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *la
     }
     TS_EACH_LANE (lane, landing->lanes) {
         uint8_t *cell = sim_cell(landing, lane), *old = found->at + (size_t)lane * op->width;
+        if (lags) {
+            lags[lane] = (uint8_t)ts_weak_atomic(turn, &done, landing, lane, update_cell, old);
+            continue;
+        }
         sim_copy(old, cell, op->width);
         update_cell(turn, &done, lane, cell);
         machine->epoch += memcmp(old, cell, op->width) != 0;
@@ -269,11 +325,12 @@ bool ts_do_atomic(sim_turn *turn, const sim_op *op)
                 return false;
             continue;
         }
-        update_cells(turn, op, &landing, &found);
+        uint8_t room[TS_WARP_SIZE], *lags = is_under_model(turn, op->site, &landing) ? room : NULL;
+        update_cells(turn, op, &landing, &found, lags);
         if (!sim_reports(turn, op) || !is_in_region(&landing))
             continue;
         transfer(&landing, after.at, op->width, false);
-        if (!ts_sim_report_lanes(turn, op->site, TS_EVENT_ATOMIC, &landing, found.at, after.at))
+        if (!report_by_lag(turn, op->site, TS_EVENT_ATOMIC, &landing, lags, found.at, after.at))
             return false;
     }
     deliver(turn, op, &found);

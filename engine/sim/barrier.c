@@ -1,5 +1,5 @@
 // Block barriers: plain, named, counted and reducing.
-#include "sim/machine.h"
+#include "sim/weak/weak.h"
 
 static uint64_t reduction(const sim_barrier *barrier, uint32_t variant)
 {
@@ -12,8 +12,7 @@ static void wake_warp(sim_machine *machine, sim_warp *warp, uint32_t number)
 {
     const sim_barrier *barrier = &warp->block->barriers[number];
     for (sim_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
-        if (path->wait != SIM_AT_BARRIER || path->barrier != number ||
-            path->lanes & barrier->early_lanes[warp->index])
+        if (!sim_waits_at_barrier(warp, path, number))
             continue;
         const sim_op *op = sim_next_op(warp, path);
         if (op->out_count) {
@@ -42,6 +41,8 @@ static void review(sim_machine *machine, sim_warp *warp, uint32_t number)
         barrier->threads && barrier->warp_count * TS_WARP_SIZE >= barrier->threads;
     if (!all_are_here && !enough_are_here)
         return;
+    if (machine->weak)
+        ts_weak_release_barrier(machine, block, number);
     TS_EACH_LANE (index, barrier->warps)
         wake_warp(machine, &block->warps[index], number);
     ts_sim_report_block(machine, block,
@@ -74,6 +75,8 @@ bool ts_do_barrier(sim_turn *turn, const sim_op *op)
     warp->block->barriers_used |= 1U << number;
     barrier->threads = (uint32_t)sim_row_at(turn, op->in[SIM_THREADS])->lane[sim_first_lane(lanes)];
     barrier->early_lanes[warp->index] |= lanes;
+    if (turn->machine->weak)
+        ts_weak_arrive(turn, number, barrier->threads);
     if (op->out_count) {
         uint32_t trues = ts_sim_true_lanes(sim_row_at(turn, op->in[SIM_PREDICATE])) & lanes;
         barrier->trues += (uint32_t)__builtin_popcount(trues);

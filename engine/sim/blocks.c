@@ -6,9 +6,9 @@
 enum { RANDOM_START_WINDOW = 1024 };
 
 // SplitMix64
-uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound)
+uint64_t ts_sim_draw(uint64_t *generator, uint64_t bound)
 {
-    uint64_t bits = machine->random += 0x9e3779b97f4a7c15ULL;
+    uint64_t bits = *generator += 0x9e3779b97f4a7c15ULL;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
     return (uint64_t)((__uint128_t)(bits ^ bits >> 31) * bound >> 64);
@@ -86,8 +86,11 @@ static bool start_block(sim_machine *machine, sim_block *block)
     const ts_launch *launch = machine->launch;
     block->detail = ts_block_is_traced(launch, block->index) ? launch->detail : TS_DETAIL_OUTPUT;
     // Where lanes can be stopped anywhere, a shorter listing would change which of them meet.
-    bool stops_anywhere = machine->is_directed || machine->options->order == TS_SIM_RANDOM;
+    bool stops_anywhere =
+        machine->weak || machine->is_directed || machine->options->order == TS_SIM_RANDOM;
     block->listing = ts_sim_listing(machine->code, stops_anywhere ? TS_DETAIL_FULL : block->detail);
+    if (machine->weak)
+        ts_weak_begin_block(machine, block);
     block->live_warps = (uint32_t)sim_low_bits(machine->warp_count);
     for (uint32_t i = 0; i < machine->warp_count; i++) {
         sim_warp *warp = &block->warps[i];
@@ -96,6 +99,7 @@ static bool start_block(sim_machine *machine, sim_block *block)
         warp->live = (uint32_t)sim_low_bits(ts_volume(launch->block) - (uint64_t)i * TS_WARP_SIZE);
         warp->is_stalled = warp->may_pass_late_access = warp->has_polled = false;
         warp->yielded = warp->excused = warp->trips = warp->patience_used = 0;
+        warp->stale_lanes[false] = warp->stale_lanes[true] = warp->starved_lanes = 0;
         warp->failed_polls.lanes = warp->failed_polls.timed_out = 0;
         warp->cluster_arrived = warp->cluster_passed = warp->wgmma_groups = 0;
         if (!ts_sim_enter_kernel(machine, warp))

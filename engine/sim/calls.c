@@ -181,6 +181,8 @@ bool ts_do_exit(sim_turn *turn, const sim_op *op)
         leave_frame(warp, turn->path);
     warp->live &= ~turn->lanes;
     warp->failed_polls.lanes &= ~turn->lanes;
+    if (turn->machine->weak)
+        ts_weak_exit(turn);
     ts_sim_leave_cluster(turn);
     warp->frames.items[0].lanes = warp->live;
     *turn->path = warp->paths[--warp->path_count];

@@ -101,7 +101,8 @@ typedef struct sim_code {
     sim_listing listings[TS_DETAIL_OUTPUT + 1];
     TS_VECTOR(sim_constant) constants;
     TS_VECTOR(sim_op) setup; // compute further constants from those
-    uint32_t callee_rows; // the most that any call passes
+    sim_row *constant_rows;  // for a reader of the code that has no machine
+    uint32_t callee_rows;    // the most that any call passes
     bool has_alloca;
     ts_arena arena;
 } sim_code;

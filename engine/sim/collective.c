@@ -1,7 +1,7 @@
 // Warp operations. Lanes wait until all the live lanes of their mask stand at an operation of the
 // same kind with the same mask, which need not be the same instruction.
 #include "event/shuffle.h"
-#include "sim/machine.h"
+#include "sim/weak/weak.h"
 
 // What the waiting lanes of a warp have brought.
 typedef struct meeting {
@@ -158,6 +158,8 @@ bool ts_sim_review_collectives(sim_machine *machine, sim_warp *warp, bool lenien
         left &= ~alike;
         if (met.members[lane] & ~(leniently ? companions(&met, lane, true) : alike))
             continue;
+        if (machine->weak && met.ops[lane]->mode.variant == SIM_WARP_SYNC)
+            ts_weak_sync_warp(machine, warp, alike);
         let_go(&view, &met, alike, met.members[lane] ? met.members[lane] : alike);
         has_moved = true;
     }

@@ -306,7 +306,10 @@ sim_code *ts_sim_decode(const ts_module *module, uint32_t kernel, ts_error *erro
     ts_names_free(&decoder.forms);
     ts_arena_free(&decoder.arena);
 
-    if (!decoder.is_too_large)
+    if (!decoder.is_too_large &&
+        !(code->constant_rows = ts_sim_allocate_rows(code->constants.count)))
+        ts_error_set(error, "there is not enough memory for the kernel's constants");
+    if (code->constant_rows)
         return code;
     ts_sim_code_free(code);
     return NULL;
@@ -351,6 +354,7 @@ void ts_sim_code_free(sim_code *code)
     }
     free(code->constants.items);
     free(code->setup.items);
+    free(code->constant_rows);
     ts_arena_free(&code->arena);
     free(code);
 }

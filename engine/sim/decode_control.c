@@ -151,7 +151,7 @@ void ts_decode_sleep(sim_decoder *decoder)
                                       .in = {ts_sim_source(decoder, decoder->operands)}});
 }
 
-// Fences and hints change nothing on a sequentially consistent machine.
+// A hint changes nothing, and a fence does its work where it is reported.
 void ts_decode_nothing(sim_decoder *decoder)
 {
     (void)decoder;

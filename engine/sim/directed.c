@@ -72,7 +72,8 @@ static void list_candidates(sim_machine *machine, sim_warp *warp)
                                       .warp = warp->index,
                                       .mask = view.lanes,
                                       .site = op->site,
-                                      .origin = ts_sim_origin(machine, warp, view.path)};
+                                      .origin = ts_sim_origin(machine, warp, view.path),
+                                      .machine = machine};
         if (op->stop & TS_SIM_STOP_AT_ACCESSES)
             TS_EACH_LANE (lane, view.lanes)
                 candidate.addresses[lane] = sim_without_rank(
@@ -95,6 +96,7 @@ static void follow(sim_machine *machine, ts_sim_choice choice)
         block++;
     sim_warp *warp = &(*block)->warps[chosen->warp];
     sim_turn turn = begin_turn(machine, warp);
+    turn.lag = TS_MIN(choice.lag, (uint32_t)TS_MAX_LAG);
     sim_path *path = ts_sim_split(warp, path_of(warp, sim_first_lane(choice.mask)), choice.mask);
     ts_sim_focus(&turn, path);
     if (!ts_sim_stands_at_stop(&turn, sim_next_op(warp, path), turn.watched))

@@ -219,6 +219,8 @@ bool ts_do_branch(sim_turn *turn, const sim_op *op)
 
 bool ts_do_report(sim_turn *turn, const sim_op *op)
 {
+    if (turn->machine->weak && op->stop & (KIND(FENCE) | KIND(SYNC)))
+        ts_weak_fence(turn, &turn->machine->module->sites[op->site]);
     if (!sim_reports(turn, op))
         return true;
     ts_event event = sim_event(turn, op, (ts_event_kind)__builtin_ctz(op->stop));

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "sim/simulator.h"
+#include "sim/weak/weak.h"
 
 sim_code *ts_sim_code_for(simulator *self, const ts_launch *launch)
 {
@@ -81,7 +82,10 @@ void ts_sim_run_machine(const simulator *self, sim_machine *machine)
     }
     map_regions(machine);
 
+    ts_weak_open(machine);
     ts_sim_run_launch(machine);
+    if (machine->weak)
+        ts_weak_close(machine);
 
     ts_sim_free_blocks(machine);
     for (uint32_t rank = 0; rank < machine->cluster_size; rank++)
@@ -95,7 +99,8 @@ ts_status ts_sim_run(ts_backend *backend, const ts_launch *launch, const ts_repo
 {
     simulator *self = (simulator *)backend;
     backend->blocks_done = 0;
-    // An instruction that the simulator lacks is its own fault, not a launch that CUDA would refuse.
+    // An instruction that the simulator lacks is its own fault, not a launch that CUDA would
+    // refuse.
     if (!ts_sim_code_for(self, launch))
         return (ts_status){TS_END_FAULT, self->message.data};
     sim_machine machine = ts_sim_machine_for(self, launch, reporter);

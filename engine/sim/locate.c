@@ -187,6 +187,7 @@ void ts_sim_locate(const sim_turn *turn, const sim_access *access, uint32_t lane
     landing->lanes = lanes & fit(turn, access, &to, &landing->offsets);
     landing->region = to.region;
     landing->peer = to.peer;
+    landing->lag = 0;
     landing->bytes = to.bytes;
     if (!(landing->lanes >> first & 1) || is_read_only(access, &to)) {
         landing->bytes = NULL;

@@ -27,6 +27,7 @@ typedef struct sim_landing {
     uint32_t peer;   // as in ts_event
     uint8_t *bytes;  // of the region, or the sim_stacks; NULL if the lanes are bad
     ts_fault fault;
+    uint32_t lag;
 } sim_landing;
 
 // Takes the first of `lanes`, and as many of the others as go with it.

@@ -96,6 +96,8 @@ typedef struct sim_warp {
     bool may_pass_late_access; // once
     bool is_stalled;           // it sits out the next round
     bool has_polled;           // since it last went round a loop
+    uint32_t stale_lanes[2];   // that read an old value since their marks were set: plainly, or not
+    uint32_t starved_lanes;    // whose strong reads are to be fresh until then
     uint32_t trips, patience_used;
     uint64_t sampled_epoch;
     sim_spin_mark marks[TS_WARP_SIZE];
@@ -125,6 +127,7 @@ typedef struct sim_block {
     sim_warp *warps; // inside `warp_memory`
     uint8_t *warp_memory;
     uint8_t *shared;
+    struct weak_block *weak;
     uint32_t barriers_used; // a bit each
     sim_barrier barriers[TS_MAX_BARRIERS];
 } sim_block;
@@ -136,6 +139,7 @@ typedef struct sim_machine {
     const ts_sim_options *options;
     sim_code *code;
     sim_memory *memory;
+    struct weak_model *weak; // or NULL
     _Atomic uint64_t *blocks_done;
     sim_undo_log *undo_log; // if it runs a part of its launch, one cluster at a time
 
@@ -181,6 +185,7 @@ struct sim_turn {
     uint32_t stopped_at;       // the one of `stops` that ended it, if any
     uint32_t late_instruction; // 1 plus the one at which it waits for all others to stand still
     uint32_t trips_left;
+    uint32_t lag; // that a caller's scheduler chose for its access
     bool is_over;
 };
 
@@ -198,6 +203,13 @@ SIM_INLINE uint64_t *sim_stack_word_of(const sim_stacks *stacks, uint64_t index,
 SIM_INLINE bool sim_is_ready(const sim_machine *machine, const sim_path *path)
 {
     return path->wait == SIM_NOT_WAITING && path->asleep_in != machine->epoch;
+}
+
+// Lanes that came early for the barrier's next phase do not count.
+SIM_INLINE bool sim_waits_at_barrier(const sim_warp *warp, const sim_path *path, uint32_t number)
+{
+    return path->wait == SIM_AT_BARRIER && path->barrier == number &&
+           !(path->lanes & warp->block->barriers[number].early_lanes[warp->index]);
 }
 
 SIM_INLINE const sim_op *sim_next_op(const sim_warp *warp, const sim_path *path)
@@ -293,7 +305,12 @@ bool ts_sim_start_cluster(sim_machine *machine); // false if none is left or the
 void ts_sim_retire_blocks(sim_machine *machine);
 void ts_sim_report_block(sim_machine *machine, const sim_block *block, ts_event event);
 void ts_sim_free_blocks(sim_machine *machine);
-uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound);
+uint64_t ts_sim_draw(uint64_t *generator, uint64_t bound); // a number below the bound
+
+SIM_INLINE uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound)
+{
+    return ts_sim_draw(&machine->random, bound);
+}
 
 // stalls.c: for when no thread can move, or threads only poll.
 bool ts_sim_end_a_wait(sim_machine *machine);    // false if no wait can be ended

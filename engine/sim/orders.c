@@ -1,5 +1,5 @@
 // Decides which lanes run next.
-#include "sim/machine.h"
+#include "sim/weak/weak.h"
 
 enum {
     USUAL_RESIDENT_WARPS = 64, // enough to interleave, and few enough to stay in the cache
@@ -141,6 +141,8 @@ void ts_sim_run_launch(sim_machine *machine)
     pace.burst_length = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
     pace.bursts_per_block = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
     while (!machine->has_ended) {
+        if (machine->weak)
+            ts_weak_review(machine);
         size_t wanted = wanted_blocks(machine);
         if (machine->polls > POLLS_PER_EXTRA_BLOCK)
             wanted = TS_MAX(wanted, machine->resident.count + 1);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "event/printf.h"
-#include "sim/machine.h"
+#include "sim/weak/weak.h"
 
 typedef struct caller {
     const sim_turn *turn;
@@ -109,6 +109,8 @@ bool ts_do_malloc(sim_turn *turn, const sim_op *op)
         uint64_t address = offset == TS_HEAP_IS_FULL ? 0 : heap->address + offset;
         if (address && !report_heap_block(turn, op, lane, address))
             return false;
+        if (address && turn->machine->weak)
+            ts_weak_await(turn, 1U << lane, heap->bytes);
         sim_row_at(turn, op->out[0])->lane[lane] = address;
         turn->machine->epoch += address != 0;
     }
@@ -125,6 +127,8 @@ bool ts_do_free(sim_turn *turn, const sim_op *op)
         if (heap)
             ts_heap_give_back(heap->heap, heap->size, address - heap->address);
     }
+    if (heap && turn->machine->weak)
+        ts_weak_signal(turn, turn->lanes, heap->bytes);
     turn->machine->epoch++;
     return true;
 }

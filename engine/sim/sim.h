@@ -1,4 +1,5 @@
-// The simulator: a back end that interprets PTX as a sequentially consistent machine.
+// The simulator: a back end that interprets PTX. The usual orders are sequentially consistent;
+// the random ones and a caller's scheduler have the PTX memory model.
 #ifndef TILESTEP_SIM_SIM_H
 #define TILESTEP_SIM_SIM_H
 
@@ -24,12 +25,51 @@ typedef struct ts_sim_candidate {
     // LOAD, STORE, ATOMIC: the generic address of each lane in `mask`. Shared addresses are
     // those of rank 0, as in regions. A tensor copy and a wgmma have none.
     uint64_t addresses[TS_WARP_SIZE];
+    struct sim_machine *machine;
 } ts_sim_candidate;
 
 typedef struct ts_sim_choice {
     uint32_t candidate; // an index
     uint32_t mask;      // some of its lanes
+    uint32_t lag;       // as in ts_event: each lane gets the greatest that it may have, up to this
 } ts_sim_choice;
+
+// The lags that one lane of a candidate may have, a bit each.
+uint32_t ts_sim_lags(const ts_sim_candidate *candidate, unsigned lane);
+
+// What a thread would find at an address: with the access at `site`, or else with a plain load.
+typedef struct ts_sim_question {
+    uint32_t block, thread;
+    uint32_t site; // or TS_NONE
+    uint64_t address;
+    uint32_t size; // of the plain load
+} ts_sim_question;
+
+typedef struct ts_sim_version {
+    uint32_t lag;
+    uint32_t block, thread, origin; // of its write; the block is TS_NONE if the launch found it so
+    uint8_t value[TS_MAX_ACCESS_BYTES];
+} ts_sim_version;
+
+// Why the newest write need not have reached a thread.
+typedef enum ts_sim_gap {
+    TS_SIM_NO_GAP,
+    TS_SIM_READ_ONLY_PATH,
+    TS_SIM_NO_RELEASE,     // after that write
+    TS_SIM_NARROW_RELEASE, // its scope leaves the thread out
+    TS_SIM_NO_FLAG_READ,   // that was written after that release
+    TS_SIM_NO_ACQUIRE,     // after the thread's read of such a flag
+} ts_sim_gap;
+
+typedef struct ts_sim_sight {
+    ts_sim_version versions[TS_MAX_LAG + 1]; // the newest first
+    uint32_t count;
+    ts_sim_gap gap;
+    uint32_t gap_origin; // of the write, release or read that the gap names
+} ts_sim_sight;
+
+// For a scheduler while it chooses. False if the thread's block has ended, or the address is bad.
+bool ts_sim_look(const ts_sim_candidate *any, const ts_sim_question *question, ts_sim_sight *sight);
 
 #define TS_SIM_STOP(kind) (1U << (kind))
 #define TS_SIM_STOP_AT_ACCESSES                                                                    \
@@ -47,6 +87,8 @@ typedef struct ts_sim_scheduler {
     // false leaves the rest of this launch to the options' order.
     bool (*choose)(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
                    uint32_t count, ts_sim_choice *choice);
+    // Is set to a reason if the model allows more than the lags that were offered. May be NULL.
+    const char **left_out;
 } ts_sim_scheduler;
 
 // Zeroed, these are the defaults.

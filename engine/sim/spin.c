@@ -42,16 +42,23 @@ static uint32_t lanes_back_at_mark(sim_turn *turn)
         hashes.lane[lane] = place;
     hash_rows(&hashes, warp->rows, frames[turn->path->frame].end_row);
 
-    uint32_t idle = 0;
+    uint32_t idle = 0, marked = 0;
     TS_EACH_LANE (lane, turn->lanes) {
         sim_spin_mark *mark = &warp->marks[lane];
         uint64_t hash = hash_stack(warp, lane, hashes.lane[lane]);
         if (mark->epoch == turn->machine->epoch && mark->hash == hash)
             idle |= 1U << lane;
         else if (mark->epoch != turn->machine->epoch || ++mark->age == LONGEST_CYCLE)
+            marked |= 1U << lane;
+        if (marked >> lane & 1)
             *mark = (sim_spin_mark){.epoch = turn->machine->epoch, .hash = hash};
     }
-    return idle;
+    // A strong read of an old value is no reason to sleep: the new one is on its way.
+    const uint32_t starved = idle & warp->stale_lanes[true];
+    warp->starved_lanes = (warp->starved_lanes & ~marked) | starved;
+    warp->stale_lanes[true] &= ~(marked | starved);
+    warp->stale_lanes[false] &= ~marked;
+    return idle & ~starved;
 }
 
 static bool fall_asleep(sim_turn *turn)

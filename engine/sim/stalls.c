@@ -109,6 +109,8 @@ static void describe_those_like(const sim_machine *machine, const stuck_paths *p
         count += waits_alike(stuck, first) ? lane_count(stuck->path->lanes) : 0;
     ts_buffer_printf(machine->message, "; %u %s %s", count, count == 1 ? "is" : "are",
                      activities[first->wait]);
+    if (!first->wait && first->warp->stale_lanes[false] & first->path->lanes)
+        ts_buffer_printf(machine->message, ", since a plain load may keep its old value for ever");
     if (first->wait == SIM_AT_MBARRIER)
         ts_sim_describe_mbarrier(machine, first->warp->block, polled_address(first));
     ts_buffer_printf(machine->message, " (");

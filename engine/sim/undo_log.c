@@ -19,8 +19,8 @@ typedef struct sim_logged_region {
 
 void ts_sim_open_undo_log(sim_undo_log *log, const sim_memory *memory, const ts_launch *launch)
 {
-    *log = (sim_undo_log){ts_alloc(launch->region_count, sizeof *log->regions),
-                          launch->region_count};
+    *log =
+        (sim_undo_log){ts_alloc(launch->region_count, sizeof *log->regions), launch->region_count};
     for (uint32_t i = 0; i < launch->region_count; i++) {
         const ts_region *region = &launch->regions[i];
         uint8_t *bytes = ts_sim_bytes_at(memory, region->address, region->size);

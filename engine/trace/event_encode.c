@@ -83,6 +83,7 @@ static uint8_t *put_details(uint8_t *at, const ts_launch *launch, const ts_event
     if (ts_event_has_region(launch, event)) {
         at = ts_put_number(at, (uint32_t)(event->region + TS_REGION_BIAS));
         at = put_unless_zero(at, event->peer, TS_RECORD_HAS_PEER, flags);
+        at = put_unless_zero(at, event->lag, TS_RECORD_HAS_LAG, flags);
     }
     if (event->kind == TS_EVENT_WARP)
         at = put_unless_zero(at, event->segment_mask, TS_RECORD_HAS_SEGMENT_MASK, flags);

@@ -11,6 +11,7 @@ enum {
     TS_RECORD_HAS_AFTER = 4,
     TS_RECORD_HAS_PEER = 8,
     TS_RECORD_HAS_SEGMENT_MASK = 16,
+    TS_RECORD_HAS_LAG = 32,
 };
 
 enum {

@@ -19,7 +19,7 @@ void ts_apply_write(ts_state *state, const ts_event *event, uint64_t step)
     const uint8_t *values = ts_written_values(event);
     const ts_site *site = &state->launch->module->sites[event->site];
     // An asynchronous reduction reports its operand, so only a readback shows its result.
-    if (!values || (event->kind == TS_EVENT_STORE && site->agent && site->operation))
+    if (!values || event->lag || (event->kind == TS_EVENT_STORE && site->agent && site->operation))
         return;
     uint32_t width = site->width;
     uint64_t key = first_key(state->launch, event->region);

@@ -5,7 +5,7 @@
 #define TILESTEP_SIM_ASYNC_ASYNC_H
 
 #include "ptx/async.h"
-#include "sim/locate.h"
+#include "sim/weak/weak.h"
 
 // What a copy's op has for details.
 typedef struct sim_copy_op {
@@ -39,7 +39,8 @@ struct sim_async {
     uint32_t lanes;
     uint64_t number;  // among the launch's late ones
     uint32_t commits; // of its agent's groups, since it was issued
-    bool is_awaited;  // by a wait for its group, or an op that needs its registers
+    bool is_late;
+    bool is_awaited; // by a wait for its group, or an op that needs its registers
 
     TS_VECTOR(sim_piece) pieces;
     sim_compute *reduce; // or NULL
@@ -62,7 +63,7 @@ sim_action ts_do_cp_async, ts_do_store_async, ts_do_bulk_copy;
 // Fails for a type that has no such reduction.
 bool ts_sim_set_reduction(sim_async *work, const char *operation, ts_scalar type, ts_space space);
 void ts_sim_read_piece(const sim_async *work, sim_piece *piece);
-void ts_sim_move_pieces(sim_async *work);
+void ts_sim_move_pieces(sim_machine *machine, sim_async *work);
 
 // late_work.c
 bool ts_sim_is_late(sim_machine *machine, const sim_op *op); // asked once for each issue

@@ -60,7 +60,7 @@ static sim_place place_of(const bulk_copy *copy, bool writes, uint64_t address, 
                                .width = writes == copy->is_store ? size : PIECE,
                                .alignment = PIECE,
                                .space = writes ? parts->destination_space : parts->source_space,
-.writes = writes};
+                               .writes = writes};
     return ts_sim_place(copy->turn, &access, address);
 }
 

@@ -11,6 +11,8 @@ static void review(sim_machine *machine, sim_cluster *cluster)
     if (!cluster->arrived_threads || cluster->arrived_threads < cluster->live_threads)
         return;
     cluster->arrived_threads = 0;
+    if (machine->weak)
+        ts_weak_release_cluster(machine, cluster);
     machine->epoch++;
     for (uint32_t rank = 0; rank < machine->cluster_size; rank++) {
         sim_block *block = cluster->blocks[rank];
@@ -29,6 +31,8 @@ bool ts_do_cluster_arrive(sim_turn *turn, const sim_op *op)
     warp->block->cluster->arrived_threads += lane_count(turn->lanes & ~warp->cluster_arrived);
     warp->cluster_arrived |= turn->lanes;
     warp->cluster_passed &= ~turn->lanes;
+    if (turn->machine->weak)
+        ts_weak_arrive_in_cluster(turn);
     bool goes_on = ts_do_report(turn, op);
     review(turn->machine, warp->block->cluster);
     return goes_on;
@@ -40,6 +44,8 @@ bool ts_do_cluster_wait(sim_turn *turn, const sim_op *op)
     if (!sim_hold_back(turn, early, SIM_AT_CLUSTER_BARRIER))
         return false;
     turn->warp->cluster_passed &= ~turn->lanes;
+    if (turn->machine->weak)
+        ts_weak_wait_in_cluster(turn);
     ts_do_report(turn, op);
     return sim_go_on_without(turn, early);
 }

@@ -33,7 +33,7 @@ static void perform(sim_machine *machine, sim_warp *warp, sim_async *work)
 {
     if (work->saved)
         multiply(machine, warp, work);
-    ts_sim_move_pieces(work);
+    ts_sim_move_pieces(machine, work);
     ts_sim_signal(machine, work);
     machine->epoch++;
     free(work->pieces.items);
@@ -46,6 +46,7 @@ void ts_sim_issue(sim_turn *turn, sim_async work, bool is_late)
         perform(turn->machine, turn->warp, &work);
         return;
     }
+    work.is_late = true;
     work.number = turn->machine->late_count++;
     TS_PUSH(turn->warp->late_work, work);
 }

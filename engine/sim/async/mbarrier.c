@@ -98,6 +98,8 @@ bool ts_sim_aim_signal(sim_turn *turn, uint32_t site, uint64_t address, uint32_t
     const sim_place place = ts_sim_place(turn, &access, address);
     work->mbarrier = mbarrier_at(turn, place.bytes, place.peer, address);
     work->signalled_bytes = bytes;
+    if (turn->machine->weak && place.bytes)
+        ts_weak_signal(turn, turn->lanes, place.bytes);
     uint64_t amounts[TS_WARP_SIZE] = {0};
     amounts[sim_first_lane(turn->lanes)] = bytes;
     ts_event event = ts_sim_event_in(turn, site, &place);
@@ -121,6 +123,18 @@ static void arrive_after_copies(sim_turn *turn, unsigned lane, const sim_mbarrie
     ts_sim_issue(turn, arrival, ts_sim_has_late_copies(turn->warp, lane));
 }
 
+static void for_each_word(sim_turn *turn, const sim_landing *landing, uint32_t lanes,
+                          void (*visit)(sim_turn *turn, uint32_t lanes, const uint8_t *word))
+{
+    while (lanes) {
+        const unsigned first = sim_first_lane(lanes);
+        uint32_t alike =
+            lanes & ts_sim_lanes_holding(&landing->offsets, landing->offsets.lane[first]);
+        visit(turn, alike, sim_cell(landing, first));
+        lanes &= ~alike;
+    }
+}
+
 bool ts_do_mbarrier(sim_turn *turn, const sim_op *op)
 {
     const ts_sync step = turn->machine->module->sites[op->site].sync;
@@ -134,6 +148,8 @@ bool ts_do_mbarrier(sim_turn *turn, const sim_op *op)
         if (!(landing.bytes ? report(turn, op, &landing, &amounts)
                             : ts_sim_report_bad_lanes(turn, &access, &landing)))
             return false;
+        if (turn->machine->weak && landing.bytes)
+            for_each_word(turn, &landing, landing.lanes, ts_weak_signal);
         TS_EACH_LANE (lane, landing.bytes ? landing.lanes : 0) {
             const sim_mbarrier mbarrier = mbarrier_at(turn, sim_cell(&landing, lane), landing.peer,
                                                       access.addresses->lane[lane]);
@@ -176,6 +192,8 @@ static uint32_t poll(sim_turn *turn, const sim_op *op, sim_landing *landing,
             note_failure(polls, lane, op->site, (uint32_t)sim_in_rank(addresses->lane[lane], 0)))
             repeated |= 1U << lane;
     }
+    if (turn->machine->weak)
+        for_each_word(turn, landing, landing->lanes & ~failed, ts_weak_await);
     polls->lanes &= ~landing->lanes | failed;
     turn->warp->has_polled |= failed != 0;
     landing->lanes &= ~repeated;

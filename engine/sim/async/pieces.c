@@ -69,11 +69,20 @@ static void reduce_piece(const sim_async *work, const sim_piece *piece)
         sim_copy(piece->to + lane * size, &totals.lane[lane], size);
 }
 
-void ts_sim_move_pieces(sim_async *work)
+// A late bulk copy also misses the writes that no proxy fence has followed.
+void ts_sim_move_pieces(sim_machine *machine, sim_async *work)
 {
     for (size_t i = 0; i < work->pieces.count; i++) {
         sim_piece *piece = &work->pieces.items[i];
+        uint8_t seen[TS_BULK_PIECE_BYTES];
+        if (machine->weak && piece->from && work->is_late && work->agent == TS_AGENT_BULK) {
+            ts_weak_read_through_proxy(machine, piece->from, piece->read_size,
+                                       memcpy(seen, piece->from, piece->read_size));
+            piece->from = seen;
+        }
         ts_sim_read_piece(work, piece);
+        if (machine->weak)
+            ts_weak_forget(machine, piece->to, piece->write_size);
         if (work->reduce)
             reduce_piece(work, piece);
         else

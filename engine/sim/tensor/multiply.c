@@ -39,7 +39,13 @@ static void read_chunks_again(const sim_turn *turn, const uint32_t *addresses, u
     for (size_t i = 0; i < count; i++, bytes += TS_CHUNK_BYTES) {
         uint64_t address = sim_in_rank(SIM_SHARED_BASE + addresses[i], turn->warp->block->rank);
         memset(bytes, 0, TS_CHUNK_BYTES);
-        ts_sim_fetch(turn, 0, address, bytes, TS_CHUNK_BYTES);
+        uint64_t size = 0;
+        const uint8_t *chunk = ts_sim_peek(turn, 0, address, &size);
+        size = TS_MIN(size, (uint64_t)TS_CHUNK_BYTES);
+        if (chunk)
+            memcpy(bytes, chunk, size);
+        if (size == TS_CHUNK_BYTES && turn->machine->weak)
+            ts_weak_read_through_proxy(turn->machine, chunk, size, bytes);
     }
 }
 
