@@ -69,6 +69,19 @@ void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
         apply_write(allocation, transfer);
 }
 
+void ts_written_adopt(written_memory *memory, const ts_region *region, const uint8_t *bits)
+{
+    while (memory->allocations.count <= region->allocation)
+        TS_PUSH(memory->allocations, (written_allocation){0});
+    written_allocation *allocation = &memory->allocations.items[region->allocation];
+    *allocation = (written_allocation){region->address, region->size, .skew = region_skew(region)};
+    allocation->chunks = new_chunks(allocation);
+    if (allocation->skew)
+        apply_write(allocation, &(ts_transfer){.size = region->size, .written = bits});
+    else
+        memcpy(allocation->chunks, bits, (region->size + 7) / 8);
+}
+
 const written_allocation *ts_freed_allocation_at(const written_memory *memory, uint64_t address)
 {
     for (size_t i = memory->allocations.count; i--;) {

@@ -17,6 +17,8 @@ typedef struct written_memory {
 } written_memory;
 
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer);
+// Starts a region's allocation off with a bit for each byte that has been written.
+void ts_written_adopt(written_memory *memory, const ts_region *region, const uint8_t *bits);
 // The latest allocation that held the address and has been freed, or NULL.
 const written_allocation *ts_freed_allocation_at(const written_memory *memory, uint64_t address);
 void ts_written_free(written_memory *memory);

@@ -6,7 +6,7 @@
 #include "session/session_state.h"
 
 // Tracing so many threads, or so many requests, takes a few tenths of a second.
-enum { FEW_THREADS = 8192, FEW_REQUESTS = 1 << 20 };
+enum { FEW_THREADS = 8192, FEW_SIMULATED_THREADS = 2048, FEW_REQUESTS = 1 << 20 };
 
 // Some blocks by themselves may wait for others, which do not run.
 static const double trial_seconds = 5;
@@ -22,10 +22,13 @@ static bool is_wanted(const ts_session *session, const ts_launch *launch)
 {
     uint64_t blocks = ts_volume(launch->grid);
     ts_filter_choice choice = session->options.filter;
-    bool has_fence_flags = launch->module->dialect == TS_DIALECT_OPENCL; // which it does not know
-    return session->backend->filter && !has_fence_flags && launch->detail == TS_DETAIL_CHECK &&
-           !launch->first_traced && launch->traced_count == blocks && choice != TS_FILTER_NEVER &&
-           (choice == TS_FILTER_ALWAYS || blocks * ts_volume(launch->block) >= FEW_THREADS);
+    bool has_fence_flags = launch->module->dialect == TS_DIALECT_OPENCL; // which a GPU's lacks
+    bool is_large = blocks * ts_volume(launch->block) >=
+                    (session->backend->filter ? FEW_THREADS : FEW_SIMULATED_THREADS);
+    return ((session->backend->filter && !has_fence_flags) || session->backend->begin_parts) &&
+           launch->detail == TS_DETAIL_CHECK && !launch->first_traced &&
+           launch->traced_count == blocks && choice != TS_FILTER_NEVER &&
+           (choice == TS_FILTER_ALWAYS || is_large);
 }
 
 static bool report_to_trial(void *context, ts_event *event)
@@ -72,7 +75,8 @@ static bool shows_an_error(ts_session *session, const ts_launch *launch, const b
     ts_checker *checker = ts_checker_open();
     trial made = {
         ts_checker_sink(checker), {.launch = launch}, reporter, ts_seconds() + trial_seconds};
-    made.sink.run_begin(checker, &(ts_run_info){TS_BACKEND_GPU, "", "", "", 0, "", "", ""});
+    made.sink.run_begin(checker,
+                        &(ts_run_info){session->backend->info.backend, "", "", "", 0, "", "", ""});
     tell_of_memory(session, launch, &made.sink);
     made.sink.launch_begin(checker, launch);
     ts_status status = session->backend->retrace(
@@ -152,8 +156,8 @@ ts_status ts_session_filter(ts_session *session, const ts_launch *launch,
         written[i] = ts_is_all_written(known) ? NULL : known->bits;
     }
     ts_filter_result result;
-    status =
-        backend->filter(backend, launch, &(ts_filter_request){written, reporter, &arena}, &result);
+    status = (backend->filter ? backend->filter : ts_filter_on_all_cores)(
+        backend, launch, &(ts_filter_request){written, reporter, &arena}, &result);
     if (status.ending == TS_END_FINISHED) {
         bool stands = !result.has_doubts || choose_blocks(session, launch, &result, reporter);
         if (stands) {

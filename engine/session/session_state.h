@@ -71,6 +71,10 @@ void ts_session_report_stale(ts_session *session, ts_transfer_kind kind);
 ts_status ts_session_filter(ts_session *session, const ts_launch *launch,
                             const ts_reporter *reporter);
 
+// all_cores.c: the `filter` of a back end that runs launches in parts.
+ts_status ts_filter_on_all_cores(ts_backend *backend, const ts_launch *launch,
+                                 const ts_filter_request *request, ts_filter_result *result);
+
 // host_memory.c
 
 // Maps the host memory among a launch's regions, and reports what the host has stored there.

@@ -214,7 +214,8 @@ static int run(const cli_arguments *arguments, ts_error *error)
 
 static const cli_option options[] = {
     {"json", 0, NULL, "print one JSON object"},
-    {"filter", 0, "WHEN", "check on the GPU itself: large launches (default), always, never"},
+    {"filter", 0, "WHEN",
+     "check on the GPU itself, or on all cores: large (default), always, never"},
     {"fail-on", 0, "SEVERITY",
      "the least that gives exit status 1: note, warning (default), error"},
     {"accept", 0, "KIND[:FILE:LINE]", "accept a known finding; may be repeated"},

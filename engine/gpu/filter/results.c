@@ -2,71 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/touched.h"
 #include "gpu/filter/filter.h"
 
-enum { MOST_EXTENTS = 1 << 14 }; // of one buffer's loads, or of its stores
-
-typedef TS_VECTOR(ts_touched) touched_list;
 typedef TS_VECTOR(ts_requests) request_list;
-
-// The first bit from `at` on that has this value, or else `size`.
-static uint64_t next_bit(const uint64_t *words, uint64_t size, uint64_t at, bool value)
-{
-    uint64_t flip = value ? 0 : UINT64_MAX;
-    for (; at < size; at = at / 64 * 64 + 64) {
-        uint64_t word = (words[at / 64] ^ flip) >> at % 64;
-        if (word)
-            return TS_MIN(at + (uint64_t)__builtin_ctzll(word), size);
-    }
-    return size;
-}
-
-static bool adds_a_row(ts_extent *extent, uint64_t offset, uint64_t size)
-{
-    uint64_t pitch = extent->rows == 1 ? offset - extent->offset : extent->pitch;
-    if (size != extent->size || offset != extent->offset + extent->rows * pitch)
-        return false;
-    extent->pitch = pitch;
-    extent->rows++;
-    return true;
-}
-
-// Loads that are too scattered to list count as covering all the rest of the buffer.
-static bool add_extents(const uint64_t *bits, uint64_t size, ts_touched touched, touched_list *list)
-{
-    size_t first = list->count;
-    for (uint64_t at = next_bit(bits, size, 0, true); at < size;
-         at = next_bit(bits, size, at, true)) {
-        bool is_last = list->count - first == MOST_EXTENTS;
-        if (is_last && touched.extent.writes)
-            return false;
-        uint64_t length = (is_last ? size : next_bit(bits, size, at, false)) - at;
-        if (list->count == first || !adds_a_row(&list->items[list->count - 1].extent, at, length)) {
-            touched.extent.offset = at;
-            touched.extent.size = touched.extent.pitch = length;
-            TS_PUSH(*list, touched);
-        }
-        at += length;
-    }
-    return true;
-}
-
-static uint32_t origin_in(const ts_launch *launch, const ts_summary *summary, uint32_t region,
-                          bool writes)
-{
-    for (uint32_t i = 0; i < summary->request_count; i++) {
-        const ts_requests *requests = &summary->requests[i];
-        if (requests->region == region &&
-            (launch->module->sites[requests->site].kind != TS_EVENT_LOAD) == writes)
-            return requests->origin;
-    }
-    return TS_NONE;
-}
 
 static bool gather_touched(ts_gpu *gpu, const ts_launch *launch, const uint32_t *needs,
                            ts_arena *arena, ts_filter_result *result)
 {
-    touched_list list = {0};
+    ts_touched_list list = {0};
     bool is_whole = true;
     for (uint32_t i = 0; i < 2 * launch->region_count && is_whole; i++) {
         uint32_t index = i / 2;
@@ -77,18 +21,15 @@ static bool gather_touched(ts_gpu *gpu, const ts_launch *launch, const uint32_t 
             continue;
         size_t words = region->size / 64 + 1;
         uint64_t *bits = ts_resize(NULL, words, sizeof *bits);
-        ts_touched touched = {{region->allocation, writes, .rows = 1},
-                              origin_in(launch, &result->summary, index, writes),
-                              writes && !(needs[index] & FILTER_WAS_STORED_TO)};
+        ts_touched_bytes touched = {index, writes, writes && !(needs[index] & FILTER_WAS_STORED_TO),
+                                    bits};
         is_whole = gpu->driver.cuMemcpyDtoH(
                        bits, gpu->filter->workspace + (writes ? at->stored : at->loaded),
                        words * sizeof *bits) == CUDA_SUCCESS &&
-                   add_extents(bits, region->size, touched, &list);
+                   ts_list_touched(launch, &result->summary, &touched, &list);
         free(bits);
     }
-    result->summary.touched = ts_arena_copy(arena, list.items, list.count * sizeof *list.items);
-    result->summary.touched_count = (uint32_t)list.count;
-    free(list.items);
+    ts_keep_touched(&list, arena, &result->summary);
     return is_whole;
 }
 
