@@ -2,6 +2,7 @@
 #include "check/parts.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -11,6 +12,7 @@
 #include "check/launch.h"
 #include "check/request_tally.h"
 #include "event/touched.h"
+#include "ptx/commuting.h"
 
 struct ts_parted_launch {
     const ts_launch *launch;
@@ -27,6 +29,7 @@ struct ts_part_checker {
     footprint_cache *footprints;
     cluster_claims claims;
     request_tally tally;
+    uint32_t *classes; // per site: 1 plus its commuting class, once that is known
     follower following;
     uint32_t ended_blocks;
     bool is_entangled;
@@ -46,16 +49,19 @@ bool ts_parted_launch_summary(ts_parted_launch *parted, ts_arena *arena, ts_summ
 {
     const ts_launch *launch = parted->launch;
     ts_list_requests(&parted->tally, arena, summary);
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        ts_count_updates_as_writes(&parted->claims[i], &launch->regions[i]);
     ts_touched_list list = {0};
     bool is_whole = true;
     for (uint32_t i = 0; i < 2 * launch->region_count && is_whole; i++) {
         const region_claims *claims = &parted->claims[i / 2];
         const bool writes = i % 2;
-        if (claims->is_touched[writes])
+        const claim_kind kind = writes ? CLAIM_WRITE : CLAIM_READ;
+        if (claims->is_touched[kind])
             is_whole = ts_list_touched(
                 launch, summary,
                 &(ts_touched_bytes){i / 2, writes, writes && !claims->has_plain_stores,
-                                    claims->bits[writes], region_skew(&launch->regions[i / 2])},
+                                    claims->bits[kind], region_skew(&launch->regions[i / 2])},
                 &list);
     }
     ts_keep_touched(&list, arena, summary);
@@ -75,14 +81,33 @@ static uint32_t begin_launch(void *state, launch_check *check)
     return ACCESS_KINDS | KIND(BLOCK_END);
 }
 
+// Of updates to unwritten bytes only the first is a fault, so their order matters.
+static claim_kind claim_of(ts_part_checker *checker, const observation *seen)
+{
+    const ts_event *event = seen->event;
+    const ts_module *module = checker->parted->launch->module;
+    if (event->kind != TS_EVENT_ATOMIC || seen->accessor->scope < TS_SCOPE_GPU ||
+        checker->parted->written[event->region])
+        return seen->accessor->writes ? CLAIM_WRITE : CLAIM_READ;
+    if (!checker->classes[event->site])
+        checker->classes[event->site] = 1 + ts_commuting_class(module, &module->sites[event->site]);
+    _Atomic uint32_t *usual = &checker->parted->claims[event->region].commuting_class;
+    uint32_t class = checker->classes[event->site] - 1, found = *usual;
+    if (class && !found && atomic_compare_exchange_strong(usual, &found, class))
+        found = class;
+    // Which class came first is a matter of timing, so a second one ends the attempt either way.
+    checker->is_entangled |= class && found != class;
+    return class ? CLAIM_UPDATE : CLAIM_WRITE;
+}
+
 static void observe(void *state, launch_check *check, const observation *seen)
 {
     ts_part_checker *checker = state;
     region_claims *claims = checker->parted->claims;
     if (seen->accessor) {
         ts_tally_request(&checker->tally, check->launch, seen);
-        if (claims[seen->event->region].bits[false])
-            checker->is_entangled |= !ts_claim(&checker->claims, seen);
+        if (claims[seen->event->region].bits[CLAIM_READ])
+            checker->is_entangled |= !ts_claim(&checker->claims, seen, claim_of(checker, seen));
     } else if (++checker->ended_blocks % ts_cluster_size(check->launch) == 0) {
         checker->is_entangled |= !ts_settle_claims(&checker->claims, claims);
     }
@@ -101,6 +126,7 @@ ts_part_checker *ts_part_checker_open(ts_parted_launch *parted)
     ts_part_checker *checker = ts_alloc(1, sizeof *checker);
     checker->parted = parted;
     checker->footprints = ts_footprints_open();
+    checker->classes = ts_alloc(parted->launch->module->site_count, sizeof *checker->classes);
     checker->following = (follower){&part_analysis, checker};
     for (uint32_t i = 0; i < parted->launch->region_count; i++)
         if (parted->written[i])
@@ -153,5 +179,6 @@ void ts_part_checker_close(ts_part_checker *checker)
     ts_cluster_claims_free(&checker->claims);
     ts_written_free(&checker->written);
     ts_footprints_close(checker->footprints);
+    free(checker->classes);
     free(checker);
 }

@@ -1,5 +1,5 @@
 // Checks a launch's clusters apart from each other, on several threads. That is a whole check as
-// long as no cluster touches a byte that another writes.
+// long as no cluster touches a byte that another writes, short of atomics that commute.
 #ifndef TILESTEP_CHECK_PARTS_H
 #define TILESTEP_CHECK_PARTS_H
 

@@ -79,7 +79,7 @@ static choice_point new_point(const search *state, const ts_launch *launch,
             add(&point.ready, first + lane);
             if (!before || !has(&before->asleep, first + lane))
                 continue;
-            ts_access waiting = ts_access_of(launch, candidate, lane);
+            ts_access waiting = ts_access_of(state->clocks, candidate, lane);
             if (!ts_accesses_conflict(&waiting, &before->taken))
                 add(&point.asleep, first + lane);
         }
@@ -107,14 +107,15 @@ static void add_backtrack_point(search *state, uint32_t earlier)
         add(&point->wanted, initial);
 }
 
-static bool find_thread(const ts_launch *launch, const ts_sim_candidate *candidates, uint32_t count,
-                        choice_point *point, ts_sim_choice *choice)
+static bool find_thread(ts_clocks *clocks, const ts_launch *launch,
+                        const ts_sim_candidate *candidates, uint32_t count, choice_point *point,
+                        ts_sim_choice *choice)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t lane =
             point->taken.thread - ts_first_thread(launch, candidates[i].block, candidates[i].warp);
         if (lane < TS_WARP_SIZE && candidates[i].mask >> lane & 1) {
-            point->taken = ts_access_of(launch, &candidates[i], lane);
+            point->taken = ts_access_of(clocks, &candidates[i], lane);
             *choice = (ts_sim_choice){i, 1U << lane};
             return true;
         }
@@ -156,7 +157,7 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
         TS_PUSH(state->points, point);
     }
     choice_point *point = &state->points.items[state->depth];
-    if (!find_thread(launch, candidates, count, point, choice)) {
+    if (!find_thread(state->clocks, launch, candidates, count, point, choice)) {
         state->why_incomplete = "the same choices did not give the same run";
         return false;
     }
@@ -166,6 +167,8 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     if (!point->lags)
         point->lags = lags_to_try(state, &candidates[choice->candidate], first_lane(choice->mask),
                                   &point->taken);
+    if (point->lags > 1 && ts_clocks_have_commuted_atomics(state->clocks))
+        state->left_out = "a stale load may see atomics in an order that was not tried";
     choice->lag = first_lane(point->lags);
     state->has_late_write |= choice->lag && point->taken.writes;
     state->races += state->races_with.count;

@@ -4,12 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/table.h"
+#include "ptx/commuting.h"
+
 enum { BUCKETS = 1 << 10, FENCE_ADDRESS = 0 };
 
 typedef struct past_access {
     ts_access access;
     uint32_t older; // the one before it in its bucket, or TS_NONE
 } past_access;
+
+#define PLAIN_STORES TS_NONE // as a class
+
+typedef struct known_class {
+    uintptr_t site;
+    uint32_t class;
+} known_class;
 
 typedef struct waiter {
     uint32_t barrier; // at which the thread waits, or TS_NONE
@@ -25,6 +35,8 @@ struct ts_clocks {
     waiter *waiters;
     uint32_t *last_meetings;    // per thread: the accesses before its latest barrier
     bool allows_load_buffering; // in any launch so far
+    bool has_commuted_atomics;
+    ts_table classes;
     TS_VECTOR(past_access) past;
     uint32_t *past_clocks;
     size_t past_clock_capacity;
@@ -46,33 +58,64 @@ uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp)
     return block * numbers_per_block(launch) + warp * TS_WARP_SIZE;
 }
 
-ts_access ts_access_of(const ts_launch *launch, const ts_sim_candidate *candidate, unsigned lane)
+static uint32_t commuting_class(ts_clocks *clocks, const ts_site *site)
 {
+    const ts_module *module = clocks->launch->module;
+    const uintptr_t key = (uintptr_t)site;
+    known_class *known = ts_table_find(&clocks->classes, &key, sizeof key);
+    if (!known) {
+        known = ts_table_entry(&clocks->classes, &key, sizeof key, sizeof *known);
+        known->class = ts_commuting_class(module, site);
+    }
+    return known->class;
+}
+
+ts_access ts_access_of(ts_clocks *clocks, const ts_sim_candidate *candidate, unsigned lane)
+{
+    const ts_launch *launch = clocks->launch;
     const ts_site *site = ts_candidate_site(launch, candidate);
-    const uint32_t thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane;
-    const bool is_release = site->memory_order >= TS_MEMORY_RELEASE &&
-                            (site->scope >= TS_SCOPE_GPU || ts_volume(launch->grid) == 1);
-    // The order of fence.sc matters as that of writes to one cell does.
-    if (site->kind == TS_EVENT_FENCE)
-        return (ts_access){thread,         TS_NONE,
-                           FENCE_ADDRESS,  site->memory_order == TS_MEMORY_SEQ_CST,
-                           .writes = true, .is_release = is_release};
-    uint64_t address = candidate->addresses[lane];
-    uint32_t region = ts_region_at(launch, address);
-    bool is_shared = region != TS_NONE && launch->regions[region].space == TS_SPACE_SHARED;
-    return (ts_access){.thread = thread,
-                       .owner = is_shared ? candidate->block : TS_NONE,
-                       .address = address,
-                       .size = region == TS_NONE ? 0 : site->width, // a bad access is skipped
-                       .reads = site->kind != TS_EVENT_STORE && site->value,
-                       .writes = site->kind != TS_EVENT_LOAD,
-                       .is_atomic = site->kind == TS_EVENT_ATOMIC,
-                       .is_release = is_release};
+    const bool is_wide = site->scope >= TS_SCOPE_GPU || ts_volume(launch->grid) == 1;
+    ts_access access = {.thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane,
+                        .owner = TS_NONE,
+                        .reads = site->kind != TS_EVENT_STORE && site->value,
+                        .writes = site->kind != TS_EVENT_LOAD,
+                        .is_atomic = site->kind == TS_EVENT_ATOMIC,
+                        .is_release = is_wide && site->memory_order >= TS_MEMORY_RELEASE};
+    if (site->kind == TS_EVENT_FENCE) { // the order of fence.sc matters as that of writes does
+        access.address = FENCE_ADDRESS;
+        access.size = site->memory_order == TS_MEMORY_SEQ_CST;
+        return access;
+    }
+    access.address = candidate->addresses[lane];
+    const uint32_t region = ts_region_at(launch, access.address);
+    if (region == TS_NONE) // a bad access is skipped
+        return access;
+    access.size = site->width;
+    if (launch->regions[region].space == TS_SPACE_SHARED)
+        access.owner = candidate->block;
+    if (!ts_sim_is_scalar(site))
+        return access;
+    if (site->kind == TS_EVENT_STORE && site->memory_order == TS_MEMORY_PLAIN) {
+        access.class = PLAIN_STORES;
+        memcpy(&access.value, &candidate->values[lane], site->width);
+    } else if (access.is_atomic && (is_wide || access.owner != TS_NONE)) {
+        access.class = commuting_class(clocks, site);
+        // A compare-and-swap that fails is a read.
+        access.writes = strcmp(site->operation, "cas") != 0 ||
+                        ts_sim_holds_value(candidate, lane) || ts_sim_lags(candidate, lane) > 1;
+    }
+    return access;
+}
+
+static bool commute(const ts_access *a, const ts_access *b)
+{
+    return a->class && a->class == b->class && a->value == b->value && a->owner == b->owner &&
+           a->address == b->address && a->size == b->size;
 }
 
 bool ts_accesses_conflict(const ts_access *a, const ts_access *b)
 {
-    return (a->writes || b->writes) && a->owner == b->owner &&
+    return (a->writes || b->writes) && a->owner == b->owner && !commute(a, b) &&
            TS_MAX(a->address, b->address) < TS_MIN(a->address + a->size, b->address + b->size);
 }
 
@@ -92,6 +135,7 @@ static void free_threads(ts_clocks *clocks)
 void ts_clocks_close(ts_clocks *clocks)
 {
     free_threads(clocks);
+    ts_table_free(&clocks->classes);
     free(clocks->past.items);
     free(clocks->past_clocks);
     free(clocks);
@@ -110,6 +154,7 @@ void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch)
     for (size_t i = 0; i < threads; i++)
         clocks->waiters[i].barrier = TS_NONE;
     clocks->past.count = 0;
+    clocks->has_commuted_atomics = false;
     memset(clocks->newest, UINT8_MAX, sizeof clocks->newest);
 }
 
@@ -217,6 +262,8 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     races_with->count = 0;
     for (uint32_t number = *newest; number != TS_NONE; number = clocks->past.items[number].older) {
         const ts_access *earlier = &clocks->past.items[number].access;
+        clocks->has_commuted_atomics |=
+            access->is_atomic && commute(earlier, access) && clock[earlier->thread] <= number;
         if (!ts_accesses_conflict(earlier, access))
             continue;
         clocks->allows_load_buffering |= could_be_overtaken(clocks, number, access, clock);
@@ -224,7 +271,7 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
             TS_PUSH(*races_with, number);
             join(clocks, clock, past_clock(clocks, number));
         }
-        if (earlier->writes && covers(earlier, access))
+        if (earlier->writes && !earlier->class && covers(earlier, access))
             break; // any older conflict also comes before that one
     }
     uint32_t number = (uint32_t)clocks->past.count;
@@ -235,6 +282,11 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     clocks->past_clocks = ts_grow(clocks->past_clocks, &clocks->past_clock_capacity,
                                   clocks->past.count * clocks->threads, sizeof *clock);
     memcpy(past_clock(clocks, number), clock, clocks->threads * sizeof *clock);
+}
+
+bool ts_clocks_have_commuted_atomics(const ts_clocks *clocks)
+{
+    return clocks->has_commuted_atomics;
 }
 
 const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number)

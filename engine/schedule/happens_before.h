@@ -11,10 +11,13 @@ typedef struct ts_access {
     uint64_t address;
     uint32_t size;
     bool reads, writes, is_atomic;
+    // Accesses to one cell with the same nonzero class and value commute: atomics whose results
+    // nobody reads, and plain stores of one value.
+    uint32_t class;
+    uint64_t value;
     bool is_release; // or a fence, for the whole launch
 } ts_access;
 
-ts_access ts_access_of(const ts_launch *launch, const ts_sim_candidate *candidate, unsigned lane);
 bool ts_accesses_conflict(const ts_access *a, const ts_access *b);
 uint64_t ts_numbered_threads(const ts_launch *launch);
 uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp);
@@ -26,6 +29,7 @@ ts_clocks *ts_clocks_open(void);
 void ts_clocks_close(ts_clocks *clocks);
 // Forgets everything, since all of one launch comes before all of the next.
 void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch);
+ts_access ts_access_of(ts_clocks *clocks, const ts_sim_candidate *candidate, unsigned lane);
 // Barriers and warp operations order accesses. Missing one costs time, never a schedule.
 void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
 // Accesses are numbered from 0 as they are added. `races_with` gets the earlier ones that conflict
@@ -33,6 +37,7 @@ void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with);
 // Whether the latest access is a thread's second to its address, as in a loop that polls.
 bool ts_clocks_is_repeat(const ts_clocks *clocks);
+bool ts_clocks_have_commuted_atomics(const ts_clocks *clocks); // in this launch
 const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number);
 // Whether, in any launch so far, a store that overtook its thread's earlier load could change what
 // that load reads.

@@ -1,13 +1,9 @@
-// Loads, stores and atomics, and their events.
-#include "sim/computations.h"
+// Loads and stores, and the events of all accesses.
+#include "sim/access.h"
+
 #include "sim/weak/weak.h"
 
-// Each lane's bytes, one lane after another, as events carry them.
-typedef struct lane_bytes {
-    alignas(sim_row) uint8_t at[TS_WARP_SIZE * TS_MAX_ACCESS_BYTES];
-} lane_bytes;
-
-static sim_access access_of(const sim_turn *turn, const sim_op *op)
+sim_access ts_sim_access_of(const sim_turn *turn, const sim_op *op)
 {
     sim_ref stack_base = op->in[SIM_STACK_BASE];
     return (sim_access){.addresses = sim_row_at(turn, op->in[SIM_ADDRESS]),
@@ -45,17 +41,12 @@ bool ts_sim_report_bad_lanes(sim_turn *turn, const sim_access *access, const sim
     return ts_sim_report_lanes(turn, access->site, TS_EVENT_BAD_ACCESS, landing, NULL, NULL);
 }
 
-static bool read_zeros(sim_turn *turn, const sim_access *access, const sim_landing *landing,
+bool ts_sim_read_zeros(sim_turn *turn, const sim_access *access, const sim_landing *landing,
                        uint8_t *found)
 {
     TS_EACH_LANE (lane, landing->lanes)
         memset(found + (size_t)lane * access->width, 0, access->width);
     return ts_sim_report_bad_lanes(turn, access, landing);
-}
-
-static bool is_in_region(const sim_landing *landing)
-{
-    return landing->region < TS_REGION_LOCAL;
 }
 
 static bool reports_as(const sim_turn *turn, uint32_t site, ts_event_kind kind)
@@ -99,7 +90,7 @@ SIM_INLINE void transfer(const sim_landing *landing, uint8_t *packed, size_t wid
 }
 
 // Cooperative groups use the shared memory that CUDA keeps for them by rules of their own.
-static bool is_under_model(const sim_turn *turn, uint32_t site, const sim_landing *landing)
+bool ts_sim_is_under_model(const sim_turn *turn, uint32_t site, const sim_landing *landing)
 {
     const sim_machine *machine = turn->machine;
     if (!machine->weak || !is_in_region(landing) || site == TS_NONE ||
@@ -112,7 +103,7 @@ static bool is_under_model(const sim_turn *turn, uint32_t site, const sim_landin
 
 // An event has one lag, so each run of lanes with the same is reported by itself. `lags` is NULL
 // outside the memory model.
-static bool report_by_lag(sim_turn *turn, uint32_t site, ts_event_kind kind,
+bool ts_sim_report_by_lag(sim_turn *turn, uint32_t site, ts_event_kind kind,
                           const sim_landing *landing, const uint8_t *lags, const uint8_t *data,
                           const uint8_t *after)
 {
@@ -129,7 +120,7 @@ static bool report_by_lag(sim_turn *turn, uint32_t site, ts_event_kind kind,
     return true;
 }
 
-static void deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
+void ts_sim_deliver(sim_turn *turn, const sim_op *op, const lane_bytes *found)
 {
     for (size_t i = 0; i < op->out_count; i++)
         ts_sim_unpack(&op->mode, sim_row_at(turn, op->out[i]), found->at + i * op->mode.bits / 8,
@@ -153,12 +144,12 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
     for (uint32_t left = lanes; left; left &= ~landing.lanes) {
         ts_sim_locate(turn, access, left, &landing);
         if (!landing.bytes) {
-            if (!read_zeros(turn, access, &landing, bytes))
+            if (!ts_sim_read_zeros(turn, access, &landing, bytes))
                 return false;
             continue;
         }
         uint8_t lags[TS_WARP_SIZE];
-        const bool is_weak = is_under_model(turn, site, &landing);
+        const bool is_weak = ts_sim_is_under_model(turn, site, &landing);
         TS_EACH_LANE (lane, is_weak ? landing.lanes : 0)
             lags[lane] = (uint8_t)ts_weak_load(turn, site, &landing, lane,
                                                bytes + (size_t)lane * access->width);
@@ -173,8 +164,8 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
         turn->warp->failed_polls.reads_flags |= !is_plain;
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
         if (reports_as(turn, site, TS_EVENT_LOAD) &&
-            !report_by_lag(turn, site, TS_EVENT_LOAD, &landing, is_weak ? lags : NULL,
-                           has_values ? bytes : NULL, NULL))
+            !ts_sim_report_by_lag(turn, site, TS_EVENT_LOAD, &landing, is_weak ? lags : NULL,
+                                  has_values ? bytes : NULL, NULL))
             return false;
     }
     return true;
@@ -205,7 +196,7 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
             continue;
         }
         uint8_t lags[TS_WARP_SIZE];
-        const bool is_weak = is_under_model(turn, access->site, &landing);
+        const bool is_weak = ts_sim_is_under_model(turn, access->site, &landing);
         TS_EACH_LANE (lane, is_weak ? landing.lanes : 0)
             lags[lane] = (uint8_t)ts_weak_store(turn, access->site, &landing, lane,
                                                 bytes + (size_t)lane * access->width);
@@ -216,8 +207,9 @@ bool ts_sim_write(sim_turn *turn, const sim_access *access, uint32_t lanes, cons
             return false;
         if (reports_as(turn, access->site, TS_EVENT_STORE) &&
             (is_in_region(&landing) || turn->warp->block->detail == TS_DETAIL_FULL) &&
-            !report_by_lag(turn, access->site, TS_EVENT_STORE, &landing, is_weak ? lags : NULL,
-                           has_stored_values(turn, access->site) ? bytes : NULL, NULL))
+            !ts_sim_report_by_lag(turn, access->site, TS_EVENT_STORE, &landing,
+                                  is_weak ? lags : NULL,
+                                  has_stored_values(turn, access->site) ? bytes : NULL, NULL))
             return false;
     }
     return true;
@@ -228,12 +220,12 @@ bool ts_do_load(sim_turn *turn, const sim_op *op)
     uint32_t watched = op->stack_watch ? ts_sim_watched_lanes(turn, op) : 0;
     if (!watched && op->may_be_on_stack && ts_sim_load_stack_row(turn, op))
         return true;
-    sim_access access = access_of(turn, op);
+    sim_access access = ts_sim_access_of(turn, op);
     access.watched_lanes = watched;
     lane_bytes found;
     if (!ts_sim_read(turn, &access, turn->lanes, found.at))
         return false;
-    deliver(turn, op, &found);
+    ts_sim_deliver(turn, op, &found);
     return true;
 }
 
@@ -243,7 +235,7 @@ bool ts_do_store(sim_turn *turn, const sim_op *op)
     uint32_t watched = op->stack_watch && !reports_stack ? ts_sim_watched_lanes(turn, op) : 0;
     if (!reports_stack && !watched && op->may_be_on_stack && ts_sim_store_stack_row(turn, op))
         return true;
-    sim_access access = access_of(turn, op);
+    sim_access access = ts_sim_access_of(turn, op);
     access.watched_lanes = watched;
     lane_bytes values;
     size_t element_size = op->mode.bits / 8;
@@ -253,86 +245,7 @@ bool ts_do_store(sim_turn *turn, const sim_op *op)
     return ts_sim_write(turn, &access, turn->lanes, values.at);
 }
 
-// A 128-bit compare-and-swap has two elements, which change together or not at all.
-static void update_cell(const sim_turn *turn, const sim_op *op, unsigned lane, uint8_t *cell)
+void ts_sim_transfer(const sim_landing *landing, uint8_t *packed, size_t width, bool writes)
 {
-    const sim_mode *mode = &op->mode;
-    size_t size = mode->bits / 8, count = op->element_count;
-    const sim_ref *values = op->in + SIM_VALUES;
-    bool compares = op->compute == ts_op_compare_and_swap;
-    for (size_t i = 0; compares && i < count; i++)
-        if (memcmp(cell + i * size, &sim_row_at(turn, values[i])->lane[lane], size) != 0)
-            return;
-    for (size_t i = 0; i < count; i++) {
-        sim_row value;
-        value.lane[lane] = 0;
-        sim_copy(&value.lane[lane], cell + i * size, size);
-        op->compute(mode, &value, &value, sim_row_at(turn, values[i]),
-                    sim_row_at(turn, values[compares ? count + i : i]), 1U << lane);
-        sim_copy(cell + i * size, &value.lane[lane], size);
-    }
-}
-
-sim_op ts_sim_atomic_in(ts_space space, const sim_op *op)
-{
-    sim_op done = *op;
-    if (space == TS_SPACE_GLOBAL && op->mode.type == TS_F32)
-        done.mode.flags |= SIM_FLUSH;
-    if (space == TS_SPACE_GLOBAL && op->mode.type == TS_F64)
-        done.compute = ts_op_global_add_f64;
-    return done;
-}
-
-// `lags` is NULL outside the memory model.
-static void update_cells(sim_turn *turn, const sim_op *op, const sim_landing *landing,
-                         lane_bytes *found, uint8_t *lags)
-{
-    sim_machine *machine = turn->machine;
-    const sim_op done = ts_sim_atomic_in(
-        is_in_region(landing) ? machine->launch->regions[landing->region].space : TS_SPACE_LOCAL,
-        op);
-    if (landing->region == TS_REGION_LOCAL) {
-        lane_bytes cells;
-        transfer(landing, found->at, op->width, false);
-        transfer(landing, cells.at, op->width, false);
-        TS_EACH_LANE (lane, landing->lanes)
-            update_cell(turn, &done, lane, cells.at + (size_t)lane * op->width);
-        transfer(landing, cells.at, op->width, true);
-        return;
-    }
-    TS_EACH_LANE (lane, landing->lanes) {
-        uint8_t *cell = sim_cell(landing, lane), *old = found->at + (size_t)lane * op->width;
-        if (lags) {
-            lags[lane] = (uint8_t)ts_weak_atomic(turn, &done, landing, lane, update_cell, old);
-            continue;
-        }
-        sim_copy(old, cell, op->width);
-        update_cell(turn, &done, lane, cell);
-        machine->epoch += memcmp(old, cell, op->width) != 0;
-    }
-}
-
-bool ts_do_atomic(sim_turn *turn, const sim_op *op)
-{
-    const sim_access access = access_of(turn, op);
-    lane_bytes found, after;
-    sim_landing landing;
-    turn->warp->has_polled = turn->warp->failed_polls.reads_flags = true;
-    for (uint32_t left = turn->lanes; left; left &= ~landing.lanes) {
-        ts_sim_locate(turn, &access, left, &landing);
-        if (!landing.bytes) {
-            if (!read_zeros(turn, &access, &landing, found.at))
-                return false;
-            continue;
-        }
-        uint8_t room[TS_WARP_SIZE], *lags = is_under_model(turn, op->site, &landing) ? room : NULL;
-        update_cells(turn, op, &landing, &found, lags);
-        if (!sim_reports(turn, op) || !is_in_region(&landing))
-            continue;
-        transfer(&landing, after.at, op->width, false);
-        if (!report_by_lag(turn, op->site, TS_EVENT_ATOMIC, &landing, lags, found.at, after.at))
-            return false;
-    }
-    deliver(turn, op, &found);
-    return true;
+    transfer(landing, packed, width, writes);
 }

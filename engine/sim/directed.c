@@ -78,6 +78,7 @@ static void list_candidates(sim_machine *machine, sim_warp *warp)
             TS_EACH_LANE (lane, view.lanes)
                 candidate.addresses[lane] = sim_without_rank(
                     sim_row_at(&view, op->in[SIM_ADDRESS])->lane[lane] + op->offset);
+        candidate.values = sim_row_at(&view, op->in[SIM_VALUES])->lane;
         TS_PUSH(machine->candidates, candidate);
     }
 }

@@ -25,6 +25,8 @@ typedef struct ts_sim_candidate {
     // LOAD, STORE, ATOMIC: the generic address of each lane in `mask`. Shared addresses are
     // those of rank 0, as in regions. A tensor copy and a wgmma have none.
     uint64_t addresses[TS_WARP_SIZE];
+    // The low bytes of what a STORE stores, or of an ATOMIC's first operand. Valid in `choose`.
+    const uint64_t *values;
     struct sim_machine *machine;
 } ts_sim_candidate;
 
@@ -36,6 +38,16 @@ typedef struct ts_sim_choice {
 
 // The lags that one lane of a candidate may have, a bit each.
 uint32_t ts_sim_lags(const ts_sim_candidate *candidate, unsigned lane);
+
+// Whether `values` is all of an access's value.
+static inline bool ts_sim_is_scalar(const ts_site *site)
+{
+    return !site->is_matrix && !site->agent && site->width == ts_scalar_size(site->scalar) &&
+           site->width <= sizeof(uint64_t);
+}
+
+// Whether a lane's cell holds that value just now.
+bool ts_sim_holds_value(const ts_sim_candidate *candidate, unsigned lane);
 
 // What a thread would find at an address: with the access at `site`, or else with a plain load.
 typedef struct ts_sim_question {

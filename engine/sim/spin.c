@@ -64,7 +64,7 @@ static uint32_t lanes_back_at_mark(sim_turn *turn)
 static bool fall_asleep(sim_turn *turn)
 {
     sim_warp *warp = turn->warp;
-    bool is_quiet = warp->sampled_epoch == turn->machine->epoch;
+    bool is_quiet = warp->sampled_epoch == turn->machine->epoch || turn->machine->is_directed;
     warp->sampled_epoch = turn->machine->epoch;
     uint32_t idle = is_quiet ? lanes_back_at_mark(turn) : 0;
     if (idle) {

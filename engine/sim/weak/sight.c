@@ -30,15 +30,31 @@ static bool access_for(sim_machine *machine, const ts_sim_question *question, we
            question->address % access->size == 0;
 }
 
+static bool access_of(const ts_sim_candidate *candidate, unsigned lane, weak_access *access)
+{
+    const ts_site *site = &candidate->machine->module->sites[candidate->site];
+    const ts_sim_question question = {candidate->block, candidate->warp * TS_WARP_SIZE + lane,
+                                      candidate->site, candidate->addresses[lane]};
+    return ACCESS_KINDS >> site->kind & 1 && !site->agent &&
+           access_for(candidate->machine, &question, access);
+}
+
+bool ts_sim_holds_value(const ts_sim_candidate *candidate, unsigned lane)
+{
+    const ts_site *site = &candidate->machine->module->sites[candidate->site];
+    weak_access access;
+    return ts_sim_is_scalar(site) && access_of(candidate, lane, &access) &&
+           !memcmp(access.cell, &candidate->values[lane], access.size);
+}
+
 uint32_t ts_sim_lags(const ts_sim_candidate *candidate, unsigned lane)
 {
     sim_machine *machine = candidate->machine;
     const ts_site *site = &machine->module->sites[candidate->site];
-    const ts_sim_question question = {candidate->block, candidate->warp * TS_WARP_SIZE + lane,
-                                      candidate->site, candidate->addresses[lane]};
     weak_access access;
-    if (!(ACCESS_KINDS >> site->kind & 1) || site->agent ||
-        !access_for(machine, &question, &access))
+    if (!access_of(candidate, lane, &access) ||
+        (site->kind == TS_EVENT_STORE && access.order == TS_MEMORY_PLAIN &&
+         ts_sim_holds_value(candidate, lane)))
         return 1;
     uint32_t lags = ts_weak_lags(&access);
     if (lags > 1 && site->width > ts_scalar_size(site->scalar))
