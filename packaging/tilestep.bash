@@ -13,7 +13,7 @@ _tilestep() {
 
     case $previous in
     --on) words='gpu sim' ;;
-    --order) words='gpu-like reversed late random' ;;
+    --order) words='gpu-like reversed late stale random' ;;
     --fail-on) words='note warning error' ;;
     --filter) words='large always never' ;;
     -o | -I | -L | --record | --sarif | --junit | --*suppressions) ;;

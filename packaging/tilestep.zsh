@@ -8,7 +8,7 @@ commands=($($program --help | sed -n 's/^  tilestep \([a-z][a-z]*\).*/\1/p'))
 
 case $words[CURRENT-1] in
 --on) compadd gpu sim ;;
---order) compadd gpu-like reversed late random ;;
+--order) compadd gpu-like reversed late stale random ;;
 --fail-on) compadd note warning error ;;
 --filter) compadd large always never ;;
 -o | -I | -L | --record | --sarif | --junit | --*suppressions) _files ;;

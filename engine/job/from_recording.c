@@ -13,12 +13,14 @@ typedef struct recorded_buffer {
     bool is_implicit;      // the session makes it by itself: the heap, a workspace
     bool has_initial;      // loading the module gives it the bytes that are written first
     const char *replacing; // the argument that gives it other contents
+    uint32_t read_after;   // so many launches, when the host last read it
 } recorded_buffer;
 
 typedef struct builder {
     ts_job *job;
     const ts_recorded_run *run;
     TS_VECTOR(recorded_buffer) buffers;
+    uint32_t launch_count;
     bool lacks_bytes;
 } builder;
 
@@ -120,6 +122,21 @@ static void take_transfer(void *context, const ts_transfer *transfer)
     }
 }
 
+static void take_work(void *context, const ts_work *work)
+{
+    builder *build = context;
+    for (const ts_extent *span = work->spans; span < work->spans + work->span_count; span++) {
+        recorded_buffer *buffer = span->allocation < build->buffers.count
+                                      ? &build->buffers.items[span->allocation]
+                                      : NULL;
+        if (span->writes || !buffer || !buffer->is_live || buffer->is_implicit ||
+            buffer->read_after == build->launch_count)
+            continue;
+        buffer->read_after = build->launch_count;
+        TS_PUSH(build->job->steps, (ts_job_step){.kind = TS_JOB_READ, .buffer = span->allocation});
+    }
+}
+
 static void take_module(void *context, const ts_module *played)
 {
     builder *build = context;
@@ -153,6 +170,7 @@ static void take_launch(void *context, const ts_launch *launch)
                    launch->cluster, launch->dynamic_shared, launch->stack_limit,
                    launch->cooperative, NULL, launch->first_traced, launch->traced_count},
     };
+    build->launch_count++;
     take_names(build->job, &build->run->launches[launch->index]->launch);
     if (launch->traced_count >= ts_volume(launch->grid))
         step.launch.traced_count = TS_NONE;
@@ -293,7 +311,8 @@ ts_job *ts_job_from_recording(ts_recording *recording, uint32_t run,
     ts_sink sink = {.context = &build,
                     .module = take_module,
                     .transfer = take_transfer,
-                    .launch_begin = take_launch};
+                    .launch_begin = take_launch,
+                    .work = take_work};
     ts_recording_play(recording, run, &sink);
     bool built = build.lacks_bytes
                      ? ts_fail(error, "the recording was made without the kernel's inputs")

@@ -12,6 +12,7 @@ typedef struct runner {
     const ts_focus *focus;
     uint32_t launches;
     bool stopped;
+    uint32_t read_count;
 } runner;
 
 // The step's bytes with this run's addresses in them. The caller frees them.
@@ -69,6 +70,23 @@ static void launch(runner *run, const ts_job_step *step)
     free(parameters);
 }
 
+static void report_read(runner *run, uint32_t buffer)
+{
+    const ts_region *region = ts_session_region_at(run->session, run->addresses[buffer]);
+    if (!region)
+        return;
+    const ts_extent span = {region->allocation, false, 0, region->size, region->size, 1};
+    run->read_count++;
+    ts_session_report_work(run->session, &(ts_work){TS_WORK_COPY,
+                                                    "cudaMemcpy",
+                                                    {"", ""},
+                                                    .agent_name = "the host",
+                                                    .clock = &run->read_count,
+                                                    .clock_size = 1,
+                                                    .spans = &span,
+                                                    .span_count = 1});
+}
+
 static bool run_step(runner *run, const ts_job_step *step, ts_error *error)
 {
     switch (step->kind) {
@@ -86,6 +104,9 @@ static bool run_step(runner *run, const ts_job_step *step, ts_error *error)
                                run->addresses[step->from_buffer], step->size, error);
     case TS_JOB_LAUNCH:
         launch(run, step);
+        break;
+    case TS_JOB_READ:
+        report_read(run, step->buffer);
         break;
     }
     return true;

@@ -61,6 +61,7 @@ typedef enum ts_job_step_kind {
     TS_JOB_WRITE,
     TS_JOB_COPY,
     TS_JOB_LAUNCH,
+    TS_JOB_READ, // by the host, which makes what the buffer holds now part of the result
 } ts_job_step_kind;
 
 typedef struct ts_job_step {

@@ -26,6 +26,7 @@ static void launch_begin(void *context, const ts_launch *launch)
     ts_observer *observer = context;
     observer->launch = launch;
     observer->run->steps = 0;
+    observer->run->result->launch_count++;
     PASS_ON(observer, launch_begin, launch);
 }
 
@@ -58,9 +59,16 @@ static void run_end(void *context, const ts_status *status)
     PASS_ON(observer, run_end, status);
 }
 
+static void take_work(void *context, const ts_work *work)
+{
+    ts_observer *observer = context;
+    ts_result_add_work(observer->run->result, work);
+    PASS_ON(observer, work, work);
+}
+
 ts_sink ts_observer_sink(ts_observer *observer)
 {
     observer->run->result = ts_result_begin();
-    return (ts_sink){observer,     run_begin,  take_module, take_transfer,
-                     launch_begin, take_event, launch_end,  run_end};
+    return (ts_sink){observer,   run_begin,  take_module, take_transfer,    launch_begin,
+                     take_event, launch_end, run_end,     .work = take_work};
 }

@@ -6,7 +6,7 @@
 #include "job/job.h"
 #include "run/collect.h"
 
-enum { POINTER_OFFSET_BITS = 40 };
+enum { POINTER_OFFSET_BITS = 40, MOST_COPIES = 32 };
 
 ts_result *ts_result_begin(void)
 {
@@ -48,6 +48,32 @@ static bool is_raw(const ts_type *type)
     return ts_innermost_element(type) == ts_builtin_type(TS_TYPE_UNSIGNED, 1);
 }
 
+void ts_result_add_work(ts_result *result, const ts_work *work)
+{
+    for (const ts_extent *span = work->spans; span < work->spans + work->span_count; span++)
+        for (size_t i = 0; !span->writes && i < result->buffers.count; i++)
+            if (result->buffers.items[i].region.allocation == span->allocation)
+                result->buffers.items[i].read_after = result->launch_count;
+}
+
+// Past a number of them, copies count only in the digest.
+static void keep_copy(ts_result *result, size_t index)
+{
+    ts_final_buffer copy = result->buffers.items[index];
+    result->buffers.items[index].read_after = 0;
+    if (result->copy_count++ >= MOST_COPIES) {
+        if (!ts_holds_pointer(copy.region.type))
+            result->digest = XXH3_64bits_withSeed(copy.bytes, copy.region.size, result->digest);
+        return;
+    }
+    copy.region.allocation = TS_NONE;
+    copy.region.name =
+        ts_arena_format(&result->arena, "after launch %u: %s", copy.read_after, copy.region.name);
+    TS_PUSH(result->buffers,
+            (ts_final_buffer){copy.region,
+                              ts_arena_copy(&result->arena, copy.bytes, copy.region.size)});
+}
+
 uint8_t *ts_result_place(ts_result *result, const ts_region *region)
 {
     if (region->space != TS_SPACE_GLOBAL || region->role > TS_ROLE_VARIABLE || region->is_internal)
@@ -60,6 +86,8 @@ uint8_t *ts_result_place(ts_result *result, const ts_region *region)
     if (is_new)
         TS_PUSH(result->buffers,
                 (ts_final_buffer){*region, ts_arena_alloc(&result->arena, region->size, 1)});
+    if (result->buffers.items[index].read_after)
+        keep_copy(result, index);
     ts_region *kept = &result->buffers.items[index].region;
     // A buffer has no name or type until a launch gets it as a parameter.
     if (is_new || ts_is_unnamed(kept->name, kept->allocation))
@@ -97,7 +125,7 @@ void ts_result_end(ts_result *result, const ts_status *status)
         result->buffers.count = 0;
     if (result->lines.count)
         qsort(result->lines.items, result->lines.count, sizeof(const char *), by_text);
-    uint64_t digest = status->ending;
+    uint64_t digest = status->ending ? status->ending : result->digest;
     for (size_t i = 0; i < result->buffers.count; i++) {
         const ts_final_buffer *buffer = &result->buffers.items[i];
         if (ts_holds_pointer(buffer->region.type))
@@ -171,6 +199,7 @@ static void play_transfer(void *context, const ts_transfer *transfer)
 static void play_launch(void *context, const ts_launch *launch)
 {
     playback *play = context;
+    play->result->launch_count++;
     for (const ts_region *region = launch->regions; region < launch->regions + launch->region_count;
          region++) {
         if (region->allocation >= play->images.count)
@@ -190,6 +219,11 @@ static void play_event(void *context, const ts_event *event)
         ts_result_add_print(((playback *)context)->result, event);
 }
 
+static void play_work(void *context, const ts_work *work)
+{
+    ts_result_add_work(((playback *)context)->result, work);
+}
+
 ts_result *ts_result_of_run(ts_run_ref run)
 {
     playback play = {.result = ts_result_begin()};
@@ -197,7 +231,8 @@ ts_result *ts_result_of_run(ts_run_ref run)
                       &(ts_sink){.context = &play,
                                  .transfer = play_transfer,
                                  .launch_begin = play_launch,
-                                 .event = play_event});
+                                 .event = play_event,
+                                 .work = play_work});
     ts_result_end(play.result, &ts_recording_run(run.recording, run.index)->status);
     for (size_t i = 0; i < play.images.count; i++) {
         free(play.images.items[i].now);

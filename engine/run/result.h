@@ -9,18 +9,21 @@
 typedef struct ts_final_buffer {
     ts_region region;
     uint8_t *bytes;
-    uint8_t *written; // a bit per byte, in the result of a recording; else NULL
+    uint8_t *written;    // a bit per byte, in the result of a recording; else NULL
+    uint32_t read_after; // so many launches, if the host has read it since the latest; else 0
 } ts_final_buffer;
 
 typedef TS_VECTOR(const char *) ts_lines;
 
-// It borrows types from the run's modules. A run that did not finish has no buffers.
+// It borrows types from the run's modules. A run that did not finish has no buffers. What the host
+// read from a buffer before a later launch is another buffer, as "after launch 1: c".
 typedef struct ts_result {
     ts_status status;
     TS_VECTOR(ts_final_buffer) buffers;
     ts_lines lines;       // what the kernels printed, sorted, without line ends
     uint64_t digest;      // of the ending, the buffers and the lines
     uint64_t print_order; // a digest of the lines in the order in which they came
+    uint32_t launch_count, copy_count;
     ts_arena arena;
 } ts_result;
 

@@ -85,7 +85,7 @@ static bool check_options(const ts_target *target, ts_error *error)
     const ts_target_options *options = &target->options;
     ts_sim_order order;
     if (options->order && !ts_sim_order_named(options->order, &order))
-        return ts_fail(error, "the orders are gpu-like, reversed, late and random, not '%s'",
+        return ts_fail(error, "the orders are gpu-like, reversed, late, stale and random, not '%s'",
                        options->order);
     if (options->on == TS_ON_GPU && (options->order || options->has_seed))
         return ts_fail(error,

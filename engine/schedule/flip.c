@@ -147,3 +147,15 @@ void ts_flip_free(ts_flip *flip)
     free(flip->schedule.items);
     *flip = (ts_flip){0};
 }
+
+void ts_describe_racing_access(const ts_launch *launch, const ts_racing_access *access,
+                               ts_buffer *text)
+{
+    const ts_site *site = &launch->module->sites[access->site];
+    ts_buffer_printf(text, "block %u thread %u %s ", access->block, access->thread,
+                     site->kind == TS_EVENT_LOAD    ? "reads"
+                     : site->kind == TS_EVENT_STORE ? "writes"
+                                                    : "updates");
+    ts_region_cell_name(&launch->regions[access->region], access->offset, site->width, text);
+    ts_buffer_printf(text, " (line %u)", launch->module->sites[access->origin].location.line);
+}

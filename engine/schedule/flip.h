@@ -12,6 +12,10 @@ typedef struct ts_racing_access {
     int64_t offset;
 } ts_racing_access;
 
+// Appends "block 0 thread 3 reads tile[3] (line 9)".
+void ts_describe_racing_access(const ts_launch *launch, const ts_racing_access *access,
+                               ts_buffer *text);
+
 typedef struct ts_flip_request {
     uint32_t launch;
     ts_racing_access sides[2]; // in the order in which they are to go

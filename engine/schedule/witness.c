@@ -5,9 +5,12 @@
 #include <string.h>
 
 #include "schedule/delay.h"
+#include "schedule/harmless.h"
 #include "schedule/racing_pairs.h"
 
 enum { FEWEST_SWITCHES = 1 };
+
+static const double polishing_seconds = 1; // spent on a better witness, once there is one
 
 typedef struct witness_search {
     ts_run_spec spec;
@@ -92,40 +95,20 @@ static void try_pair(witness_search *state, const ts_racing_pair *pair, bool fol
     free(past.items);
 }
 
-static void describe_access(const ts_launch *launch, const ts_racing_access *access,
-                            ts_buffer *text)
-{
-    const ts_site *site = &launch->module->sites[access->site];
-    ts_buffer_printf(text, "block %u thread %u %s ", access->block, access->thread,
-                     site->kind == TS_EVENT_LOAD    ? "reads"
-                     : site->kind == TS_EVENT_STORE ? "writes"
-                                                    : "updates");
-    ts_region_cell_name(&launch->regions[access->region], access->offset, site->width, text);
-    ts_buffer_printf(text, " (line %u)", launch->module->sites[access->origin].location.line);
-}
-
 static void describe(const witness_search *state, ts_buffer *text)
 {
     const ts_witness *witness = state->witness;
-    if (!state->best.result) {
-        ts_buffer_printf(text,
-                         "No witness: flipping the two accesses changed nothing in the %u orders "
-                         "tried. That does not prove the race harmless.\n",
-                         witness->tried);
-        return;
-    }
     ts_buffer_printf(text, "Witness, with %u switch%s: ", witness->switches,
                      witness->switches == 1 ? "" : "es");
-    describe_access(state->launch, &state->best_pair.later, text);
+    ts_describe_racing_access(state->launch, &state->best_pair.later, text);
     ts_buffer_printf(text, " before ");
-    describe_access(state->launch, &state->best_pair.earlier, text);
+    ts_describe_racing_access(state->launch, &state->best_pair.earlier, text);
     ts_buffer_printf(text, ". Then:\n");
     ts_result_contrast(state->best.result, state->usual, TS_WITNESS_DIFFERENCES, text);
 }
 
 static void search(witness_search *state, const ts_finding *finding)
 {
-    const double polishing_seconds = 1; // spent on a shorter witness, once there is one
     ts_racing_pairs pairs = ts_racing_pairs_of(state->run, finding);
     for (int follows_run = 0; follows_run < 2 && !state->best.result; follows_run++) {
         for (size_t i = 0; i < pairs.count && may_go_on(state); i++) {
@@ -169,10 +152,43 @@ static bool record(const witness_search *state)
     return recorded;
 }
 
-// `spec` says how to repeat the witness's order.
+// An order of threads is better than a delay, since a GPU can be made to keep to it.
+static bool find(witness_search *state, const ts_finding *finding)
+{
+    ts_witness *witness = state->witness;
+    ts_buffer *text = &witness->description;
+    if ((witness->is_harmless = ts_accesses_are_harmless(state->run, finding, text)))
+        return true;
+    if (!ts_find_delay(&state->spec, state->launch, finding, state->usual, witness, state->error))
+        return false;
+    if (witness->recording)
+        state->deadline = ts_seconds() + polishing_seconds;
+    if (!ts_needs_delay(state->launch, finding))
+        search(state, finding);
+    if (state->best.result) {
+        ts_recording_close(witness->recording);
+        witness->recording = NULL;
+        ts_buffer_clear(text);
+        describe(state, text);
+        return !state->has_failed && record(state);
+    }
+    if (!witness->recording && !(witness->is_harmless = ts_has_one_outcome(&state->spec, text)))
+        ts_buffer_printf(text,
+                         "No witness: the result was the same in the %u orders tried, with either "
+                         "access first or late. That does not prove the race harmless.\n",
+                         witness->tried);
+    return !state->has_failed;
+}
+
 static bool record_program(const witness_search *state, ts_run_spec spec)
 {
     ts_witness *witness = state->witness;
+    const ts_run_info *info = &ts_recording_run(witness->recording, 0)->info;
+    ts_sim_order order;
+    spec.order =
+        ts_sim_order_named(info->order, &order) ? ts_sim_order_name(order) : TS_ORDER_WITNESS;
+    spec.seed = info->seed;
+    spec.schedule = state->best.result ? &state->best.schedule : NULL;
     ts_recording_close(witness->recording);
     spec.detail = TS_DETAIL_FULL;
     spec.keeps_recording = true;
@@ -212,21 +228,9 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     state.spec = ts_simulation_of(launches, cancel);
     state.spec.max_seconds = TS_WITNESS_SECONDS;
     state.usual = ts_result_of_run(run);
-    ts_run_spec again = ts_simulation_of(origin ? origin : launches, cancel);
-    bool succeeded;
-    if (ts_needs_delay(state.launch, finding)) {
-        succeeded = ts_find_delay(&state.spec, state.launch, finding, state.usual, witness, error);
-        again.order = ts_sim_order_name(TS_SIM_LATE);
-        again.seed = witness->recording ? ts_recording_run(witness->recording, 0)->info.seed : 0;
-    } else {
-        search(&state, finding);
-        describe(&state, &witness->description);
-        succeeded = !state.has_failed && (!state.best.result || record(&state));
-        again.order = TS_ORDER_WITNESS;
-        again.schedule = &state.best.schedule;
-    }
+    bool succeeded = find(&state, finding);
     if (succeeded && witness->recording && origin && ts_target_is_program(origin))
-        succeeded = record_program(&state, again);
+        succeeded = record_program(&state, ts_simulation_of(origin, cancel));
     ts_flip_free(&state.best);
     ts_result_free(state.usual);
     ts_target_close(launches);

@@ -12,6 +12,7 @@ typedef struct ts_witness {
     uint32_t tried;          // orders
     ts_recording *recording; // with the witness as its one run; NULL if none was found
     uint32_t switches;       // from some threads to others, before the usual order takes over
+    bool is_harmless;        // the description says why the race cannot change the result
     uint32_t launch;
     uint64_t step; // just after the two accesses
     // A few lines: the flip and what it changes, or that there is no witness.
@@ -20,7 +21,8 @@ typedef struct ts_witness {
 
 bool ts_finding_is_race(const ts_finding *finding);
 
-// A witness has two accesses at the finding's lines in the opposite order to `run`. Its result
+// A witness has two accesses at the finding's lines in the opposite order to `run`, or one of them
+// late. Its result
 // differs from that run's, and from that of the same schedule without the flip. Finding none is no
 // failure. If `origin`, which may be NULL, is a whole program, that runs again in the new order.
 bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origin,

@@ -13,7 +13,8 @@ enum {
 static const char *const order_names[] = {[TS_SIM_GPU_LIKE] = "gpu-like",
                                           [TS_SIM_REVERSED] = "reversed",
                                           [TS_SIM_RANDOM] = "random",
-                                          [TS_SIM_LATE] = "late"};
+                                          [TS_SIM_LATE] = "late",
+                                          [TS_SIM_STALE] = "stale"};
 
 const char *ts_sim_order_name(ts_sim_order order)
 {

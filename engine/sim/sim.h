@@ -12,9 +12,10 @@ typedef enum ts_sim_order {
     TS_SIM_REVERSED, // one block after another, the last first
     TS_SIM_RANDOM,   // by the seed, down to single lanes
     TS_SIM_LATE,     // as the first, but asynchronous work waits until no thread can move
+    TS_SIM_STALE,    // as the first, but loads find the oldest value that the memory model allows
 } ts_sim_order;
 
-const char *ts_sim_order_name(ts_sim_order order); // "gpu-like", "reversed", "random", "late"
+const char *ts_sim_order_name(ts_sim_order order); // "gpu-like", "reversed", "random"...
 bool ts_sim_order_named(const char *name, ts_sim_order *order);
 
 // Lanes of one warp that stand just before the same site, by the same calls, and are free to move.
@@ -107,12 +108,20 @@ typedef struct ts_sim_scheduler {
 typedef struct ts_sim_options {
     ts_sim_order order;
     // For TS_SIM_RANDOM. For TS_SIM_LATE it is 0, or 1 plus the only instruction that is late,
-    // which may also be an access of the threads' own.
+    // which may also be an access of the threads' own. For TS_SIM_STALE it is 0, or a
+    // ts_sim_stale_seed.
     uint64_t seed;
     ts_sim_scheduler scheduler; // used if it has a `choose`
     // In a launch that traces some blocks, the others do not run. Their results are missing.
     bool skips_untraced;
 } ts_sim_options;
+
+// Only the accesses of one origin lag, whatever their kind; and only one thread's, unless `thread`,
+// which counts through the launch, is TS_NONE.
+static inline uint64_t ts_sim_stale_seed(uint32_t origin, uint32_t thread)
+{
+    return (uint64_t)(uint32_t)(thread + 1) << 32 | (origin + 1);
+}
 
 // `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.
 ts_backend *ts_sim_open(const ts_sim_options *options);

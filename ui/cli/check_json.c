@@ -44,6 +44,7 @@ static void add_witness(ts_buffer *json, const ts_witness *witness)
 {
     ts_json_open(json, "witness", '{');
     ts_json_bool(json, "found", witness->recording != NULL);
+    ts_json_bool(json, "harmless", witness->is_harmless);
     ts_json_number(json, "tried", witness->tried);
     ts_json_number(json, "switches", witness->switches);
     ts_json_text(json, "description", witness->description.data);

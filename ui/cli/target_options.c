@@ -10,7 +10,7 @@
 const cli_option cli_target_options[] = {
     {"on", 0, "gpu|sim", "default: the GPU, else a scenario's recording, else sim"},
     {"seed", 0, "N", "simulate a random order"},
-    {"order", 0, "ORDER", "simulate gpu-like (the default), reversed, late or random"},
+    {"order", 0, "ORDER", "simulate gpu-like (the default), reversed, late, stale or random"},
     {"kernel", 0, "NAME", "which kernel of the file; of a program, a list: 'gemm_*,!gemm_naive'"},
     {"grid", 0, "X[,Y[,Z]]", "blocks in the grid (default 1)"},
     {"block", 0, "X[,Y[,Z]]", "threads in a block"},

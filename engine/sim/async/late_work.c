@@ -172,7 +172,7 @@ bool ts_sim_waits_for_registers(sim_turn *turn, const sim_op *op)
 {
     bool leaves =
         op->action == ts_do_call || op->action == ts_do_return || op->action == ts_do_exit;
-    if (is_multiply(turn, op))
+    if (is_multiply(turn, op) || op->action == ts_do_report)
         return false;
     for (sim_async *work = turn->warp->late_work.items; work != late_end(turn->warp); work++) {
         if (work->saved && (leaves || touches(*op, work->multiply.extension))) {

@@ -32,22 +32,36 @@ static uint32_t random_lag(weak_model *model, const weak_access *access, uint32_
     return first_lane(lags);
 }
 
+static bool is_made_stale(const sim_machine *machine, const weak_access *access)
+{
+    const uint64_t seed = machine->options->seed;
+    const uint32_t thread =
+        access->moment.block * (uint32_t)ts_volume(machine->launch->block) + access->moment.thread;
+    if (machine->options->order != TS_SIM_STALE)
+        return false;
+    return seed ? seed == ts_sim_stale_seed(access->origin, TS_NONE) ||
+                      seed == ts_sim_stale_seed(access->origin, thread)
+                : access->kind == TS_EVENT_LOAD;
+}
+
 static uint32_t choose_lag(sim_turn *turn, const weak_access *access, unsigned lane)
 {
     sim_machine *machine = turn->machine;
     weak_model *model = machine->weak;
     sim_warp *warp = turn->warp;
     const bool is_strong = access->order != TS_MEMORY_PLAIN;
-    if (!(machine->is_directed ? turn->lag : model->staleness) ||
-        (is_strong && warp->starved_lanes >> lane & 1) ||
-        access->thread->stale_count == MOST_STALE_READS)
+    const uint32_t most = machine->is_directed             ? turn->lag
+                          : is_made_stale(machine, access) ? TS_MAX_LAG
+                                                           : 0;
+    const bool is_random = !machine->is_directed && model->staleness;
+    if ((!most && !is_random) || (is_strong && warp->starved_lanes >> lane & 1) ||
+        access->thread->stale_counts[is_strong] == MOST_STALE_READS)
         return 0;
-    uint32_t lags = ts_weak_lags(access);
-    uint32_t lag = machine->is_directed ? weak_greatest_lag(lags, turn->lag)
-                   : lags > 1           ? random_lag(model, access, lags)
-                                        : 0;
+    const uint32_t lags = ts_weak_lags(access);
+    const uint32_t lag =
+        is_random && lags > 1 ? random_lag(model, access, lags) : weak_greatest_lag(lags, most);
     if (lag && access->kind != TS_EVENT_STORE) {
-        access->thread->stale_count++;
+        access->thread->stale_counts[is_strong]++;
         warp->stale_lanes[is_strong] |= 1U << lane;
     }
     return lag;

@@ -25,13 +25,17 @@ static bool group_has(const weak_clock *clock, weak_stamp wanted)
     return false;
 }
 
+bool ts_weak_clock_has_block(const weak_clock *clock, uint32_t block, uint32_t time)
+{
+    return clock && group_has(clock, (weak_stamp){block, WEAK_WHOLE_BLOCK, UINT32_MAX, time});
+}
+
 bool ts_weak_clock_has(const weak_clock *clock, weak_moment moment)
 {
     weak_stamp own = {moment.block, 1 + moment.thread / TS_WARP_SIZE,
                       1U << moment.thread % TS_WARP_SIZE, moment.time};
-    return clock &&
-           (group_has(clock, (weak_stamp){own.block, WEAK_WHOLE_BLOCK, own.lanes, own.time}) ||
-            group_has(clock, own));
+    return ts_weak_clock_has_block(clock, moment.block, moment.time) ||
+           (clock && group_has(clock, own));
 }
 
 static bool comes_first(const weak_stamp *a, const weak_stamp *b)

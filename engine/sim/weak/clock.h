@@ -31,6 +31,7 @@ typedef struct weak_clocks {
 } weak_clocks;
 
 bool ts_weak_clock_has(const weak_clock *clock, weak_moment moment);
+bool ts_weak_clock_has_block(const weak_clock *clock, uint32_t block, uint32_t time);
 const weak_clock *ts_weak_joined(weak_clocks *clocks, const weak_clock *a, const weak_clock *b);
 const weak_clock *ts_weak_stamped(weak_clocks *clocks, const weak_clock *clock, weak_stamp stamp);
 

@@ -80,6 +80,32 @@ static bool races_in_other_size(const weak_access *access, const weak_word *word
     return false;
 }
 
+// Whether a newer write gave one of its bytes another value, without following it.
+static bool has_rival(const weak_word *word, uint32_t lag, uint32_t bytes)
+{
+    const weak_write *write = &word->writes[lag];
+    for (const weak_write *newer = word->writes; newer < write; newer++)
+        if (!(newer->older >> lag & 1) &&
+            !same_value(newer, write, bytes & newer->bytes & write->bytes))
+            return true;
+    return false;
+}
+
+static bool has_rivals(const weak_word *word, uint32_t bytes)
+{
+    for (uint32_t lag = 1; lag + 1 < word->count; lag++)
+        if (has_rival(word, lag, bytes))
+            return true;
+    return false;
+}
+
+static bool knows_dropped_writes(const weak_access *access, const weak_word *word)
+{
+    return word->drops_are_tidy &&
+           ts_weak_clock_has_block(access->thread->known, word->dropping_block,
+                                   word->dropping_time);
+}
+
 static uint32_t visible_lags(const weak_access *access, const weak_word *word, uint32_t bytes)
 {
     uint32_t lags = (uint32_t)sim_low_bits(word->count);
@@ -88,10 +114,12 @@ static uint32_t visible_lags(const weak_access *access, const weak_word *word, u
     lags &= ~knowledge_of(access, word, bytes).hidden;
     if (word->has_dropped && lags & initial_bit(word)) {
         lags &= ~initial_bit(word);
-        ts_weak_leave_out(access->machine, "a load may see more old values than are kept");
+        if (!knows_dropped_writes(access, word))
+            ts_weak_leave_out(access->machine, "a load may see more old values than are kept");
     }
-    if (word->is_mixed && races_in_other_size(access, word, bytes))
-        ts_weak_leave_out(access->machine, "accesses of different sizes race");
+    if (word->is_mixed && access->machine->options->scheduler.left_out &&
+        (races_in_other_size(access, word, bytes) || has_rivals(word, bytes)))
+        ts_weak_leave_out(access->machine, "accesses to parts of one word race");
     return lags;
 }
 
@@ -146,7 +174,7 @@ static uint32_t write_lags(const weak_access *access, const weak_word *word, uin
 {
     if (word->is_mixed || word->bytes != bytes) {
         if (races_in_other_size(access, word, bytes))
-            ts_weak_leave_out(access->machine, "accesses of different sizes race");
+            ts_weak_leave_out(access->machine, "accesses to parts of one word race");
         return 1;
     }
     const knowledge has = knowledge_of(access, word, bytes);
@@ -205,6 +233,12 @@ static void make_room(weak_model *model, weak_word *word)
 static void drop_oldest(weak_word *word, weak_write *coming)
 {
     const uint32_t dropped = initial_bit(word) >> 1;
+    const weak_moment moment = word->writes[word->count - 2].moment;
+    word->drops_are_tidy =
+        (!word->has_dropped || (word->drops_are_tidy && word->dropping_block == moment.block)) &&
+        !has_rival(word, word->count - 2, word->bytes);
+    word->dropping_block = moment.block;
+    word->dropping_time = TS_MAX(word->dropping_time, moment.time);
     word->count--;
     word->writes[word->count - 1] = word->writes[word->count];
     for (uint32_t i = 0; i <= word->count; i++) {

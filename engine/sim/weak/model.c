@@ -25,7 +25,8 @@ void ts_weak_open(sim_machine *machine)
     uint32_t staleness = options->order == TS_SIM_RANDOM
                              ? stalenesses[ts_sim_draw(&random, TS_COUNT(stalenesses))]
                              : 0;
-    if (!staleness && !machine->is_directed && !(options->order == TS_SIM_LATE && options->seed))
+    if (!staleness && !machine->is_directed && options->order != TS_SIM_STALE &&
+        !(options->order == TS_SIM_LATE && options->seed))
         return;
     weak_model *model = machine->weak = ts_alloc(1, sizeof *model);
     model->random = random;

@@ -44,6 +44,10 @@ typedef struct weak_word {
     uint8_t bytes; // that any of them wrote; the others' values mean nothing
     bool is_mixed; // they differ in that
     bool has_dropped;
+    // The dropped writes are one block's, up to a time, and none could be read in place of a kept
+    // one by a thread that knows them all.
+    bool drops_are_tidy;
+    uint32_t dropping_block, dropping_time;
 } weak_word;
 
 // A strong read that could still begin an acquire pattern, or a release that could be continued.
@@ -62,7 +66,7 @@ typedef struct weak_thread {
     const weak_clock *known;
     const weak_release *fences; // the latest, and the earlier ones that reach further
     weak_links reads, releases;
-    uint32_t stale_count;
+    uint16_t stale_counts[2]; // of its plain reads, and of the others
 } weak_thread;
 
 typedef struct weak_block {
