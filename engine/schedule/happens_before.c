@@ -247,7 +247,7 @@ static bool could_be_overtaken(const ts_clocks *clocks, uint32_t read, const ts_
         const ts_access *later = &clocks->past.items[number].access;
         if (later->thread != reading->thread)
             continue;
-        if (later->is_release)
+        if (later->is_release || (later->writes && later->address == reading->address))
             return false;
         has_write |= later->writes && later->address != FENCE_ADDRESS;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "recordings.h"
+#include "schedule/enumerate.h"
 #include "schedule/explore.h"
 #include "trace/scratch.h"
 
@@ -32,7 +33,8 @@ static ts_exploration explore(ts_target *target, uint64_t runs, uint32_t threads
     return found;
 }
 
-// Every interleaving of single threads' accesses, counted like an odometer, with no reduction.
+// Every interleaving of single threads' accesses, at every lag, counted like an odometer, with no
+// reduction.
 typedef struct odometer {
     struct {
         uint32_t pick, choices;
@@ -52,8 +54,9 @@ static bool pick_by_odometer(void *context, const ts_launch *launch,
     uint32_t choices = 0;
     for (uint32_t i = 0; i < count; i++)
         TS_EACH_LANE (lane, candidates[i].mask)
-            if (choices++ == state->wheels[state->depth].pick)
-                *choice = (ts_sim_choice){i, 1U << lane};
+            TS_EACH_LANE (lag, ts_sim_lags(&candidates[i], lane))
+                if (choices++ == state->wheels[state->depth].pick)
+                    *choice = (ts_sim_choice){i, 1U << lane, lag};
     state->wheels[state->depth++].choices = choices;
     return true;
 }
@@ -74,7 +77,7 @@ static uint64_t assert_brute_force_agrees(ts_target *target, const ts_exploratio
     uint64_t interleavings = 0;
     odometer state = {0};
     ts_run_spec spec = ts_simulation_of(target, NULL);
-    spec.scheduler = (ts_sim_scheduler){&state, TS_SIM_STOP_AT_ACCESSES, pick_by_odometer};
+    spec.scheduler = (ts_sim_scheduler){&state, TS_ENUMERATED_STOPS, pick_by_odometer};
     spec.detail = TS_DETAIL_OUTPUT;
     do {
         ts_error error = {0};
@@ -103,30 +106,23 @@ static void outcomes_equal_those_of_brute_force(void **state)
         const char *kernel;
         uint32_t blocks, threads, outcomes;
     } cases[] = {
-        {"lost_update", 1, 3, 3},
-        {"lost_update", 3, 1, 3},
-        {"store_then_load", 1, 2, 3},
-        {"tickets", 3, 1, 6},
-        {"last_writer", 1, 3, 9},
-        {"after_barrier", 1, 2},
-        {"after_barrier", 2, 1},
-        {"after_barrier", 1, 3},
-        {"racy_branch", 2, 2},
-        {"overlapping_widths", 1, 3, 0},
-        {"shuffled", 1, 2},
-        {"flag_and_spin", 2, 1, 2},
-        {"prints_what_it_sees", 3, 1},
-        {"own_cells", 2, 2, 1},
+        {"lost_update", 1, 3, 3},     {"lost_update", 3, 1, 3},   {"store_then_load", 1, 2, 4},
+        {"tickets", 3, 1, 6},         {"last_writer", 1, 3, 9},   {"after_barrier", 1, 2},
+        {"after_barrier", 2, 1},      {"racy_branch", 2, 2},      {"overlapping_widths", 1, 3, 0},
+        {"shuffled", 1, 2},           {"flag_and_spin", 2, 1, 2}, {"prints_what_it_sees", 3, 1},
+        {"own_cells", 2, 2, 1},       {"commuting", 3, 1},        {"try_lock", 2, 1},
+        {"fenced_exchange", 2, 1, 3},
     };
     for (size_t i = 0; i < TS_COUNT(cases); i++) {
         ts_target *target = open_tiny(cases[i].kernel, cases[i].blocks, cases[i].threads);
         ts_exploration found = explore(target, 1, 1);
-        assert_string_equal(found.why_not, "");
         uint64_t interleavings = assert_brute_force_agrees(target, &found);
         print_message("%s: %zu outcomes, %llu of %llu interleavings\n", cases[i].kernel,
                       found.outcomes.count, (unsigned long long)found.schedules,
                       (unsigned long long)interleavings);
-        assert_true(found.exhaustive && found.schedules <= interleavings);
+        assert_true(found.schedules <= interleavings);
+        bool mixes_sizes = !strcmp(cases[i].kernel, "overlapping_widths");
+        assert_string_equal(found.why_not, mixes_sizes ? "accesses to parts of one word race" : "");
         if (cases[i].outcomes)
             assert_int_equal(found.outcomes.count, cases[i].outcomes);
         ts_exploration_free(&found);

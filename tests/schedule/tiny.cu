@@ -82,6 +82,29 @@ __global__ void own_cells(int *cell)
     cell[ME] += ME + 1;
 }
 
+__global__ void commuting(int *cell)
+{
+    atomicAdd(cell, ME + 1);
+    cell[1] = ME / 2;
+    if (ME == 0)
+        cell[2] = cell[1];
+}
+
+__global__ void try_lock(int *cell)
+{
+    if (atomicCAS(cell, 0, 1) == 0) {
+        cell[1] += ME + 1;
+        atomicExch(cell, 0);
+    }
+}
+
+__global__ void fenced_exchange(int *cell)
+{
+    cell[ME] = 1;
+    __threadfence();
+    cell[2 + ME] = cell[1 - ME];
+}
+
 __device__ int visits = 10;
 
 __global__ void counts_in_variable(int *cell)

@@ -47,7 +47,8 @@ static void late_work_is_done_only_by_the_wait_that_covers_it(void **state)
         {INIT(1) EXPECT(16) BULK "[tile], [source+16], 16, [bar];" WAIT(1) READ, 0, 0},
         {INIT(1) EXPECT(16) BULK "[tile], [source+16], 16, [bar];" POLL(0) READ, 5, 0},
         // The source is overwritten while the store may still read it.
-        {"st.shared.u32 [tile], 3; cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 16;"
+        {"st.shared.u32 [tile], 3; fence.proxy.async;"
+         "cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 16;"
          "st.shared.u32 [tile], 4;",
          3, 4},
     };
@@ -76,7 +77,8 @@ static void late_work_ends_a_loop_that_counts_its_polls(void **state)
 
 #define ONES_TIMES_ONES                                                                            \
     ".reg .f32 %f<4>; mov.u32 %r0, 0x3c003c00; mov.u32 %r1, tile; shl.b32 %r2, %t, 2;"             \
-    "add.u32 %r2, %r2, %r1; setp.lt.u32 %p0, %t, 64; @%p0 st.shared.u32 [%r2], %r0; bar.sync 0;"   \
+    "add.u32 %r2, %r2, %r1; setp.lt.u32 %p0, %t, 64; @%p0 st.shared.u32 [%r2], %r0;"               \
+    "fence.proxy.async; bar.sync 0;"                                                               \
     "shr.u32 %r1, %r1, 4; or.b32 %r1, %r1, 0x80000; cvt.u64.u32 %d0, %r1;"
 #define MULTIPLY                                                                                   \
     "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"                  \

@@ -86,7 +86,8 @@ static void diverged_lanes_reconverge(void **state)
 static void lanes_of_one_warp_share_a_lock(void **state)
 {
     (void)state;
-    expect_in_every_order((simulation){LOCK INCREMENT UNLOCK, .blocks = 3, .threads = 64}, 192);
+    expect_in_every_order(
+        (simulation){LOCK "membar.gl;" INCREMENT UNLOCK, .blocks = 3, .threads = 64}, 192);
 }
 
 // The count of tries makes each trip differ, so the loop cannot be proved idle.
