@@ -130,11 +130,6 @@ static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
 {
     const ts_instruction *instruction = &rewriter->module->instructions[site->instruction];
     ts_replace(rewriter, instruction->span);
-    // A guard parts no lanes, but the branch that takes its place may, for good.
-    bool rejoins = instruction->guard != TS_NONE && ACCESS_KINDS >> site->kind & 1 &&
-                   !rewriter->options.is_forced;
-    if (rejoins)
-        ts_emit(rewriter, "activemask.b32 %%ts_lanes;\n");
     uint32_t skip = open_guard(rewriter, instruction);
     if (rewriter->options.filtered) {
         ts_emit_filtered_operation(rewriter, site);
@@ -160,8 +155,6 @@ static void replace_operation(ts_rewriter *rewriter, const ts_site *site)
         emit_text_call(rewriter, site, instruction);
     }
     close_guard(rewriter, skip);
-    if (rejoins)
-        ts_emit(rewriter, "bar.warp.sync %%ts_lanes;\n");
 }
 
 // Every loop looks at the stop flag, so that a kernel can be ended where it has no sites.

@@ -62,7 +62,7 @@ static inline const ts_site *ts_own_sites_end(const ts_module *module, const ts_
 
 // The rest use the scratch registers that every instrumented function declares.
 #define TS_SCRATCH_REGISTERS                                                                       \
-    ".reg .pred %ts_ok; .reg .b16 %ts_half; .reg .b32 %ts_word, %ts_token, %ts_lanes; "            \
+    ".reg .pred %ts_ok; .reg .b16 %ts_half; .reg .b32 %ts_word, %ts_token; "                       \
     ".reg .b64 %ts_address, %ts_base, %ts_bits, %ts_part<4>;\n"
 
 // In emit.c. These leave their results in the scratch register of the same name.

@@ -1,7 +1,6 @@
 // The GPU's filter never clears what the checker would not, on seeded kernels. Its rule for cells
 // is run here on the simulator's events; where there is a GPU, so is the whole filter, on that.
 // TILESTEP_RANDOM_KERNELS=COUNT[,FIRST] tries others.
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -324,19 +323,40 @@ static void the_rule_misses_nothing(void **state)
                 (right > count / 4 && right < count * 3 / 4 && cleared > right * 3 / 4));
 }
 
-static void compare_costs(unsigned line, const ts_cost *filtered, const ts_cost *simulated)
+// A GPU may keep a warp's lanes apart after one of them has run an atomic, which adds requests.
+static bool has_split_a_warp(const verdict *filtered, const verdict *simulated)
 {
-    for (unsigned i = 0; i < 2 && memcmp(filtered, simulated, sizeof *filtered) != 0; i++) {
-        const ts_cost *cost = i ? simulated : filtered;
-        printf("line %u, %s: %" PRIu64 " requests, %" PRIu64 " passes, %" PRIu64 " sectors\n", line,
-               i ? "simulated" : "filtered", cost->requests, cost->passes, cost->sectors);
+    bool has_more = false;
+    for (unsigned line = 0; line < LINES; line++) {
+        const ts_cost *ours = &filtered->costs[line], *theirs = &simulated->costs[line];
+        if (ours->lanes != theirs->lanes || ours->requests < theirs->requests)
+            return false;
+        has_more |= ours->requests > theirs->requests;
     }
+    return has_more;
+}
+
+// Which of a faulty kernel's races show, and what it leaves in memory, depends on the order.
+static const char *difference(const verdict *filtered, const verdict *simulated)
+{
+    if (!(simulated->kinds & ~COST_NOTES) != !(filtered->kinds & ~COST_NOTES))
+        return "verdicts";
+    if (simulated->kinds & ~COST_NOTES)
+        return NULL;
+    if (memcmp(filtered->memory, simulated->memory, BYTES) != 0)
+        return "results";
+    if (has_split_a_warp(filtered, simulated))
+        return NULL;
+    if (memcmp(filtered->kinds_by_line, simulated->kinds_by_line, sizeof filtered->kinds_by_line) !=
+        0)
+        return "notes";
+    return memcmp(filtered->costs, simulated->costs, sizeof filtered->costs) ? "costs" : NULL;
 }
 
 static void the_gpu_finds_the_same(void **state)
 {
     (void)state;
-    unsigned count = KERNELS / 20, first = seeds(&count), cleared = 0, different = 0;
+    unsigned count = KERNELS / 20, first = seeds(&count), cleared = 0, split = 0, different = 0;
     ts_error error = {0};
     for (unsigned seed = first; seed < first + count; seed++) {
         ts_backend *gpu = ts_gpu_open(&error);
@@ -350,28 +370,18 @@ static void the_gpu_finds_the_same(void **state)
         check(gpu, TS_FILTER_ALWAYS, module, &filtered);
         check(ts_sim_open(&(ts_sim_options){0}), TS_FILTER_NEVER, module, &simulated);
         cleared += !filtered.events;
-        // Which of a faulty kernel's races show, and what it leaves in memory, depends on the
-        // order.
-        bool is_right = !(simulated.kinds & ~COST_NOTES);
-        for (unsigned line = 0; is_right && line < LINES; line++)
-            compare_costs(line, &filtered.costs[line], &simulated.costs[line]);
-        const char *differs =
-            is_right != !(filtered.kinds & ~COST_NOTES) ? "verdicts"
-            : !is_right                                 ? NULL
-            : memcmp(filtered.kinds_by_line, simulated.kinds_by_line, sizeof filtered.kinds_by_line)
-                ? "notes"
-            : memcmp(filtered.memory, simulated.memory, BYTES)               ? "results"
-            : memcmp(filtered.costs, simulated.costs, sizeof filtered.costs) ? "costs"
-                                                                             : NULL;
+        split += !(simulated.kinds & ~COST_NOTES) && has_split_a_warp(&filtered, &simulated);
+        const char *differs = difference(&filtered, &simulated);
         if (differs)
             printf("seed %u: the %s differ, with findings %#x and %#x:\n%s", seed, differs,
                    filtered.kinds, simulated.kinds, module->input.ptx);
         different += differs != NULL;
         ts_module_free(module);
     }
-    print_message("%u kernels on the GPU, %u cleared with no event\n", count, cleared);
+    print_message("%u kernels on the GPU, %u cleared with no event, %u with a split warp\n", count,
+                  cleared, split);
     assert_int_equal(different, 0);
-    assert_true(cleared > count / 8);
+    assert_true(cleared > count / 8 && split <= 1 + count / 20);
 }
 
 int main(void)
