@@ -15,7 +15,7 @@ static const char *const *const glossaries[] = {
         "given third", "given last", "cudaMemset", "cuda.to_device", NULL},
     [TS_DIALECT_TRITON] = (const char *const[]){
         "__syncthreads()", "tl.debug_barrier()", "__syncwarp()", "tl.debug_barrier()",
-        "atomicAdd()", "tl.atomic_add()", "block barrier", "barrier", "block", "program", "blocks", "programs",
+        "atomicAdd()", "tl.atomic_add()", "no __syncwarp() or barrier", "no barrier", "block barrier", "barrier", "block", "program", "blocks", "programs",
         "Block", "Program", "Blocks", "Programs", NULL},
     [TS_DIALECT_OPENCL] = (const char *const[]){
         "__syncthreads()", "barrier()", "no __syncwarp() or barrier", "no barrier",

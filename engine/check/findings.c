@@ -129,6 +129,8 @@ static finding_entry *count_entry(finding_list *list, finding_key key, const ts_
 {
     if (list->has_missed_effects && rests_on_all_effects(key.kind))
         return NULL;
+    if (key.kind == TS_FINDING_BANK_CONFLICT && list->launch->module->dialect == TS_DIALECT_TRITON)
+        return NULL; // the compiler lays out its shared memory, and the user cannot
     finding_entry *entry = ts_table_entry(&list->findings, &key, sizeof key, sizeof *entry);
     ts_finding *finding = &entry->finding;
     if (entry->arrival) {

@@ -54,10 +54,24 @@ static bool is_memcpy_async(const launch_check *check, const accessor *who)
     return ts_text_holds(line, length, "memcpy_async");
 }
 
+// Where a tile has fewer cells than its program has threads, Triton has them all load it, and only
+// some write it. A spare copy matters only if it is used, and mostly it is not.
+static bool is_repeated_load(const launch_check *check, const race *found)
+{
+    const accessor *a = found->key.earlier, *b = found->key.later;
+    const accessor *load = a->writes ? b : a, *write = a->writes ? a : b;
+    return check->launch->module->dialect == TS_DIALECT_TRITON && found->apart <= SAME_BLOCK &&
+           check->launch->regions[found->parties[0].region].space == TS_SPACE_GLOBAL &&
+           !load->writes && load->site < write->site &&
+           (write->updates || write->kind == TS_EVENT_ATOMIC) &&
+           load->cost.lanes * load->width >= 2 * write->cost.lanes * write->width;
+}
+
 static bool is_error(const launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
-    if (is_guess_against(a, b, found->apart) || is_guess_against(b, a, found->apart))
+    if (is_repeated_load(check, found) || is_guess_against(a, b, found->apart) ||
+        is_guess_against(b, a, found->apart))
         return false;
     if (found->key.form == RACE_LACKS_PROXY_FENCE)
         return !is_memcpy_async(check, b) &&
@@ -75,7 +89,8 @@ static bool is_librarys_business(const launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
     const ts_region *region = &check->launch->regions[found->parties[0].region];
-    if (is_reserved(region))
+    if (is_reserved(region) || (check->launch->module->dialect == TS_DIALECT_TRITON &&
+                                found->key.form == RACE_SAME_VALUE && found->apart <= SAME_BLOCK))
         return true;
     if (accessor_location(check, a).line || accessor_location(check, b).line)
         return false;
@@ -126,6 +141,10 @@ static void report_race(launch_check *check, const ts_table *races, const race *
                                 finding->parties[1].label, fault_words(found->key.form));
     if (severity == TS_SEVERITY_ERROR)
         ts_explain_race(check, races, found, finding);
+    else if (is_repeated_load(check, found))
+        finding->reason =
+            "Triton has several threads repeat this load, and a late one may get the new value. "
+            "If the value is used for more than this write, put tl.debug_barrier() between them.";
     else
         ts_explain_note(found, finding);
 }

@@ -169,7 +169,8 @@ static void place_on_stack(sim_decoder *decoder, stack_layout *layout, uint32_t 
     uint64_t alignment = TS_MAX(declared->align, sizeof(uint64_t));
     uint64_t offset = ts_round_up(layout->size, alignment);
     // A frame that is too large overflows the stack when it is entered.
-    layout->size = offset + TS_MIN(declared->size, TS_MAX_LOCAL_BYTES + 1);
+    layout->size = offset + ts_round_up(TS_MIN(declared->size, TS_MAX_LOCAL_BYTES + 1),
+                                        declared->space == TS_SPACE_PARAM ? sizeof(uint64_t) : 1);
     layout->alignment = TS_MAX(layout->alignment, alignment);
     layout->is_needed = home->is_on_stack = true;
     home->stack_offset = (uint32_t)offset;

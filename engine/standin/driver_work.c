@@ -153,6 +153,8 @@ SAME(cuEventDestroy, (CUevent event), cudaEventDestroy(event))
 
 SAME(cuStreamBeginCapture, (CUstream stream, CUstreamCaptureMode mode),
      cudaStreamBeginCapture(stream, (enum cudaStreamCaptureMode)mode))
+SAME(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *mode),
+     cudaThreadExchangeStreamCaptureMode((enum cudaStreamCaptureMode *)mode))
 SAME(cuStreamEndCapture, (CUstream stream, CUgraph *graph), cudaStreamEndCapture(stream, graph))
 SAME(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status),
      cudaStreamIsCapturing(stream, (enum cudaStreamCaptureStatus *)status))

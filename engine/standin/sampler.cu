@@ -121,7 +121,8 @@ extern "C" __device__ unsigned tilestep_texture(texture_of texture, unsigned acc
                                                 int channel)
 {
     bool is_layered = access & ACCESS_LAYERED;
-    place where = {int(access & ACCESS_DIMENSIONS),
+    // The hardware takes a line for a plane that is read at y = 0.
+    place where = {max(int(access & ACCESS_DIMENSIONS), 2),
                    0,
                    bool(access & ACCESS_CUBE),
                    bool(access & ACCESS_INTEGERS),

@@ -25,7 +25,8 @@ static bool run_clang(const char *path, const ts_compile_options *options, bool 
     char *source = realpath(path, NULL);
     ts_argv command = {0};
     TS_ADD_WORDS(&command, "clang", "-x", "cl", "-cl-std=CL1.2", "--target=nvptx64-nvidia-nvcl",
-                 "-march=sm_70", "-Xclang", "-target-feature", "-Xclang", "+ptx63", "-w",
+                 "-march=sm_70", "-Xclang", "-target-feature", "-Xclang", "+ptx63", "-Xclang",
+                 "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics", "-w",
                  "-fno-dwarf-directory-asm", "-fdebug-compilation-dir=/", "-fno-color-diagnostics",
                  optimizes ? "-O2" : "-O0", optimizes ? "-gline-directives-only" : "-g", "-S", "-o",
                  "-", source ? source : path, "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
@@ -56,6 +57,17 @@ static void replace_all(ts_buffer *text, const char *old, const char *fresh)
     *text = changed;
 }
 
+// Some versions of clang put a label in the middle of a call.
+static void blank_labels_in_calls(char *ptx)
+{
+    for (char *at = ptx; at && (at = strstr(at, "\tcall.uni")); at++) {
+        char *next = at + strcspn(at, "\n");
+        size_t length = *next ? strcspn(++next, "\n") : 0;
+        if (length && next[length - 1] == ':')
+            memset(next, ' ', length);
+    }
+}
+
 // CUDA cannot pass a buffer in constant memory, so all of that becomes global.
 static void fit_to_cuda(ts_buffer *ptx)
 {
@@ -66,6 +78,7 @@ static void fit_to_cuda(ts_buffer *ptx)
                                              {".const .", ".global ."}};
     for (size_t i = 0; i < TS_COUNT(changes); i++)
         replace_all(ptx, changes[i][0], changes[i][1]);
+    blank_labels_in_calls(ptx->data);
     ts_buffer_printf(ptx, "\n//@ language opencl\n");
 }
 

@@ -1,6 +1,7 @@
 """OpenCL C, through clang and libclc."""
 import os
 import sys
+import tempfile
 import unittest
 
 import commands
@@ -8,21 +9,24 @@ from support import HERE, LanguageTest
 
 SOURCE = HERE / "reverse.cl"
 LOCAL, GLOBAL = "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"
+DOUBLED = ",".join(str(2 * i) for i in range(128))
 
 
 def launch(first=LOCAL, second=GLOBAL, local_bytes=256):
     values = ("source=iota:128", "between=uninit:128", "result=uninit:128", f"held={local_bytes}",
-              "choice=ones:1")
+              "choice=fill:1:1")
     return ("--grid", "2", "--block", "64", f"-DFIRST={first}", f"-DSECOND={second}",
             *(word for value in values for word in ("--arg", value)))
 
 
 class OpenCL(LanguageTest):
     def test_a_right_kernel(self):
+        recording = self.enterContext(tempfile.TemporaryDirectory()) + "/reverse.tstep"
         for build in ((), ("--optimize",)):
             with self.subTest(build):
-                self.assertIn("item 3 has 6.0\n", self.output(SOURCE, *launch(), *build))
-                self.assert_is_clean(SOURCE, *launch(), *build)
+                self.assert_is_clean(SOURCE, *launch(), *build, "--expect", f"result={DOUBLED}")
+                recorded = commands.tilestep("record", str(SOURCE), *launch(), *build, "-o", recording)
+                self.assertIn("item 3 has 6.0", commands.tilestep("dump", recording).stdout, recorded.stderr)
         self.assert_is_clean(SOURCE, *launch(f"{LOCAL}|{GLOBAL}", f"{LOCAL}|{GLOBAL}"))
 
     def test_a_barrier_orders_only_what_its_flags_name(self):

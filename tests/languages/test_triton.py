@@ -4,13 +4,14 @@ from pathlib import Path
 
 import commands
 from support import HERE, MACHINE, LanguageTest, main_with
+from terminal import Terminal
 
 SCRIPT = HERE / "triton_kernels.py"
 
 
 class Triton(LanguageTest):
     def test_right_kernels_give_right_results_and_no_alarm(self):
-        result = commands.tilestep("check", "--on", MACHINE, "--progress", str(SCRIPT))
+        result = commands.tilestep("check", "--on", MACHINE, "--echo", str(SCRIPT))
         self.assertEqual(result.returncode, 0, result.stdout)
         for line in ("add True False True", "matmul True", "total 256", "sum: 128"):
             self.assertIn(line, result.stderr)
@@ -23,13 +24,24 @@ class Triton(LanguageTest):
         found = self.finding("data-race", "overlap", SCRIPT, "--", "overlap")
         self.assertRegex(found["message"], r"program \d .*out\[\d+\] and program \d")
 
+    def test_a_store_over_what_another_thread_loads(self):
+        self.finding("data-race", "shift", SCRIPT, "--", "shift")
+
     def test_a_wrong_stride(self):
         found = self.finding("out-of-bounds", "stride", SCRIPT, "--", "stride")
-        self.assertRegex(found["message"], r"reads a\[6\d\]\[\d+\]")
+        self.assertRegex(found["message"], r"a\[6\d\]\[\d+\], past its end")
 
     def test_a_finding_names_its_configuration(self):
         found = self.finding("out-of-bounds", "tuning", SCRIPT, "--", "tuning")
-        self.assertEqual(found["kernel"], "matmul<TILE=32, num_warps=4, num_stages=2>")
+        self.assertEqual(found["example"]["kernel"], "matmul<TILE=32, num_warps=4, num_stages=2>")
+
+    def test_the_explorer_opens_on_a_programs_tiles(self):
+        with Terminal("--on", MACHINE, str(SCRIPT), "--", "mask") as terminal:
+            terminal.wait_for("(0, 0, 0) of 4", "load   x[0:32]")
+            terminal.press("l", "l", "l")
+            terminal.wait_for("load   y[96:128]  28 masked", "store  out[96:128]  28 out of bounds")
+            terminal.press("Enter")
+            terminal.wait_for("Threads")
 
     def test_pytest_is_a_target(self):
         with tempfile.TemporaryDirectory(suffix=" é") as folder:

@@ -40,6 +40,12 @@ def row_sums(table, total, COLUMNS: tl.constexpr):
         tl.device_print("sum", row_sum)
 
 
+@triton.jit
+def double_in_place(cells, SHIFT: tl.constexpr):
+    at = tl.arange(0, 64)
+    tl.store(cells + at, 2 * tl.load(cells + at + SHIFT))  # ! shift
+
+
 def try_add():
     x, y = torch.rand(100, device="cuda"), torch.rand(100).cuda()
     out = torch.empty_like(x)
@@ -66,5 +72,7 @@ if MISTAKE in ("", "mask", "overlap"):
     try_add()
 if MISTAKE in ("", "stride", "tuning"):
     try_matmul()
+if MISTAKE in ("", "shift"):
+    double_in_place[(1,)](torch.ones(65, device="cuda"), int(MISTAKE == "shift"))
 if not MISTAKE:
     try_row_sums()

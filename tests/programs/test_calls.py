@@ -42,6 +42,9 @@ class Calls(unittest.TestCase):
     def test_streams_events_and_threads(self):
         self.assert_works_and_is_clean("streams")
 
+    def test_textures_and_surfaces(self):
+        self.assert_works_and_is_clean("textures")
+
     def test_thrust(self):
         self.assert_works_and_is_clean("thrust")
 

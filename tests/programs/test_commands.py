@@ -78,7 +78,7 @@ class Building(InFolder):
     def test_a_library_with_its_own_kernels_is_named_when_it_is_called(self):
         result = tilestep("run", WAYS, "-lcublas", "--", "library")
         self.assertEqual(result.returncode, STOPPED)
-        self.assertIn("cublasInit, which tilestep does not cover", result.stderr)
+        self.assertRegex(result.stderr, "cublasInit.*, which tilestep does not cover")
 
     def test_edits_errors_and_parallel_builds_in_an_awkward_folder(self):
         source, header = self.folder / "my prog.cu", self.folder / "status.h"

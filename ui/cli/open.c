@@ -68,13 +68,14 @@ const cli_command open_command = {
     .name = "",
     .operands = "[TARGET]",
     .summary = "the gallery; or run TARGET and explore it",
-    .details = "TARGET is a scenario (race-flag, race-flag:counter), a scenario's .yaml file, a\n"
-               ".cu file with or without main, a .ptx file, an executable or a command (see\n"
-               "'tilestep build'), or a .tstep recording (- for standard input). A folder of\n"
-               "scenarios opens as a gallery.\n\n"
-               "    tilestep race-flag\n"
-               "    tilestep program.cu -- ARGUMENTS\n"
-               "    tilestep add.cu --block 32 --arg a=iota:32 --arg b=zeros:32 --arg n=32",
+    .details =
+        "TARGET is a scenario (race-flag, race-flag:counter), a scenario's .yaml file, a\n"
+        ".cu file with or without main, a .cl, .ptx or .py file, an executable or a command (see\n"
+        "'tilestep build'), or a .tstep recording (- for standard input). A folder of\n"
+        "scenarios opens as a gallery.\n\n"
+        "    tilestep race-flag\n"
+        "    tilestep program.cu -- ARGUMENTS\n"
+        "    tilestep add.cu --block 32 --arg a=iota:32 --arg b=zeros:32 --arg n=32",
     .options = open_options,
     .runs_target = true,
     .max_operands = 1,

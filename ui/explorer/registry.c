@@ -14,6 +14,7 @@ const feature *const features[] = {
     &compare_feature,
     &tile_model_feature,
     &tile_view_feature,
+    &programs_feature,
     &computation_feature,
     &stepping_feature,
     &wrong_cells_feature,

@@ -149,7 +149,7 @@ def install() -> None:
         "get_device_name": lambda device=None: properties().name,
         "get_device_capability": lambda device=None: standin.capability(),
         **dict.fromkeys(("synchronize", "set_device", "init", "current_stream", "default_stream",
-                         "stream"), Idle)}
+                         "stream", "set_stream"), Idle)}
     for name, answer in answers.items():
         answer_script(name, answer)
     torch.cuda.Event = torch.cuda.Stream = torch.cuda.device = torch.cuda.device_of = Idle

@@ -41,6 +41,20 @@ def with_users_lines(ptx: str) -> str:
     return re.sub(r"\.loc\s+(\d+) \d+ \d+(.*)", relocated, ptx)
 
 
+def with_masked_addresses(ptx: str) -> str:
+    """Has a masked lane leave its address on the stack, for tiles/footprints.c."""
+    address = r"\[ (%rd\d+) \+ 0 \]"
+    ptx = re.sub(rf"@(%p\d+) (?:ld|st|atom)\.global\S* [^;\[]*{address}",
+                 r"@!\1 st.local.b64 [tilestep_masked], \2; \g<0>", ptx)
+    ptx = re.sub(rf"cp\.async\.c[ag]\S* [^;\]]*\], {address}, \w+, (%r\d+)",
+                 r"setp.eq.b32 tilestep_is_masked, \2, 0; "
+                 r"@tilestep_is_masked st.local.b64 [tilestep_masked], \1; \g<0>", ptx)
+    # A function's first local is taken for its frame, most of whose stores are not reported.
+    return re.sub(r"^\{\n(\s*\.local .*\n)?",
+                  r"\g<0>.local .b64 tilestep_frame; .local .b64 tilestep_masked; "
+                  r".reg .pred tilestep_is_masked;", ptx, flags=re.MULTILINE)
+
+
 def tuned_configuration() -> str:
     """As template arguments, if the autotuner is behind this launch."""
     tuner = module("triton.runtime.autotuner").Autotuner
@@ -111,7 +125,7 @@ class Launcher:
         for index, parameter in enumerate(parameters):
             kind = parameter.kind if parameter.kind == "hidden" else ptx_type(parameter.kind)
             notes += annotation(f"{name}_param_{index}", kind, parameter.name)
-        ptx = with_users_lines(ptx_paths[self.metadata.hash].read_text())
+        ptx = with_masked_addresses(with_users_lines(ptx_paths[self.metadata.hash].read_text()))
         kernel = Module.of_ptx([ptx], self.source.fn.fn.__code__.co_filename, notes).kernel(name)
         kernel.allow_shared(self.metadata.shared)
         return kernel
