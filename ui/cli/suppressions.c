@@ -69,7 +69,7 @@ static void read_entry(suppressions *all, ts_document *document, ts_node node)
 
 static bool has_only_comments(const char *text)
 {
-    for (; *(text += strspn(text, " \t\r\n")) == '#'; text += strcspn(text, "\n"))
+    for (; *(text += strspn(text, " \t\r\n")) == '#'; text += strcspn(text, "\r\n"))
         continue;
     return !*text;
 }
