@@ -2,6 +2,7 @@
 #ifndef TILESTEP_RUN_HOST_LINES_H
 #define TILESTEP_RUN_HOST_LINES_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct ts_host_lines ts_host_lines;
@@ -14,7 +15,9 @@ typedef struct ts_code_place {
 
 // The table lasts as long as the process. Without debug information it knows no line.
 ts_host_lines *ts_host_lines_open(const char *path);
-// `address` is as in the file.
-ts_code_place ts_host_lines_find(ts_host_lines *lines, uint64_t address);
+// `address` is as in the file. Gives its place and then the calls that it was inlined at, and
+// returns how many: at least one.
+size_t ts_host_lines_find(ts_host_lines *lines, uint64_t address, ts_code_place *places,
+                          size_t most);
 
 #endif

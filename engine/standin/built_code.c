@@ -19,7 +19,8 @@ struct tilestep_hooks {
     void (*meet)(const volatile void *object);
 };
 
-static bool has_hooks;
+static TS_VECTOR(struct tilestep_hooks *) hooked_files;
+static bool hooks_accesses;
 
 // The loader may or may not have made an address in the dynamic section absolute.
 static uintptr_t dynamic_entry(const struct link_map *file, long tag)
@@ -90,13 +91,21 @@ static void note_access(const volatile void *address, size_t size, int writes, c
 
 void tilestep_join_hooks(struct tilestep_hooks *hooks)
 {
-    *hooks = (struct tilestep_hooks){note_access, meet_at};
-    has_hooks = true;
+    *hooks = (struct tilestep_hooks){hooks_accesses ? note_access : NULL, meet_at};
+    dlopen(file_with(hooks)->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    TS_PUSH(hooked_files, hooks);
     hook_library_calls(hooks);
+}
+
+void hook_accesses(void)
+{
+    for (size_t i = 0; !hooks_accesses && i < hooked_files.count; i++)
+        hooked_files.items[i]->access = note_access;
+    hooks_accesses = true;
 }
 
 bool host_code_is_unwatched(void)
 {
-    return runtime.spec.command_process && !has_hooks &&
+    return runtime.spec.command_process && !hooked_files.count &&
            ts_elf_facts_of("/proc/self/exe").has_kernels;
 }

@@ -6,6 +6,7 @@
 
 // Sends the library calls of the file at that address to library_hooks.c.
 void hook_library_calls(const void *address);
+void hook_accesses(void);     // until then the hooks return at once
 void hook_sudden_exits(void); // sends every loaded file's _exit to runtime_exit
 // Whether the executable has kernels, and no hooks at its loads and stores.
 bool host_code_is_unwatched(void);

@@ -10,9 +10,13 @@
 #include "run/host_lines.h"
 #include "standin/process.h"
 
+enum { MOST_INLINED = 32 };
+
 typedef struct known_frame {
     const void *return_address; // the key
-    ts_host_line place;         // with no file outside the user's code
+    // The innermost in the user's code, or with no file; and likewise less the frame's innermost
+    // function, for when that is a kernel's wrapper.
+    ts_host_line places[2];
     bool is_launch_stub;
 } known_frame;
 
@@ -73,14 +77,25 @@ static void look_up(known_frame *frame)
     ts_host_lines *lines = lines_of(loaded);
     if (!lines)
         return;
-    ts_code_place found = ts_host_lines_find(lines, (uintptr_t)call - loaded->l_addr);
-    frame->is_launch_stub = strstr(found.function, "__device_stub");
-    bool is_hook = strstr(found.function, "__tsan_");
-    const char *file = found.path && !frame->is_launch_stub && !is_hook
-                           ? ts_source_name(runtime.spec.target->source, found.path)
-                           : NULL;
-    if (file)
-        frame->place = (ts_host_line){file, read_line(found.path, found.line), found.line};
+    ts_code_place places[MOST_INLINED];
+    size_t count =
+        ts_host_lines_find(lines, (uintptr_t)call - loaded->l_addr, places, MOST_INLINED);
+    unsigned known = 0;
+    for (const ts_code_place *found = places; found < places + count; found++) {
+        bool in_kernel_wrapper = frame->is_launch_stub;
+        frame->is_launch_stub = strstr(found->function, "__device_stub");
+        bool is_users = found->path && !in_kernel_wrapper && !frame->is_launch_stub &&
+                        !strstr(found->function, "__tsan_") && known < TS_COUNT(frame->places);
+        const char *file =
+            is_users ? ts_source_name(runtime.spec.target->source, found->path) : NULL;
+        if (!file)
+            continue;
+        ts_host_line place = {file, read_line(found->path, found->line), found->line};
+        if (!known)
+            frame->places[known++] = place;
+        if (found != places)
+            frame->places[known++] = place;
+    }
 }
 
 static const known_frame *frame_at(const void *return_address)
@@ -104,8 +119,8 @@ ts_host_line find_user_line(const host_stack *stack)
     bool in_kernel_wrapper = false; // nvcc's host function of the kernel's name calls the stub
     for (int i = 0; i < stack->depth; i++) {
         const known_frame *frame = frame_at(stack->frames[i]);
-        if (frame->place.file && !in_kernel_wrapper)
-            return frame->place;
+        if (frame->places[in_kernel_wrapper].file)
+            return frame->places[in_kernel_wrapper];
         in_kernel_wrapper = frame->is_launch_stub;
     }
     return (ts_host_line){"", "", 0};

@@ -238,6 +238,7 @@ void watch_host_memory(const allocation *memory)
 {
     if (runtime.spec.detail == TS_DETAIL_OUTPUT || is_on_device(memory))
         return;
+    hook_accesses();
     uintptr_t low = (uintptr_t)memory->start, end = low + memory->size;
     if (watched_size) {
         end = TS_MAX(end, watched_low + watched_size);

@@ -28,7 +28,7 @@ void *tilestep_dlsym(void *, const char *) __asm__("dlsym") __attribute__((weak)
 TS_HOOK(void, init, (void))
 {
     typedef void joiner(struct tilestep_hooks *);
-    joiner *join = tilestep_dlsym && !tilestep_hooks.access
+    joiner *join = tilestep_dlsym && !tilestep_hooks.meet
                        ? (joiner *)tilestep_dlsym(0, "tilestep_join_hooks")
                        : 0;
     if (join)

@@ -46,6 +46,8 @@ enum { KIB = 1024, BY_ARCH = -1 };
     X(ComputeCapabilityMinor, BY_ARCH, minor)                                                      \
     X(GlobalMemoryBusWidth, 64, memoryBusWidth)                                                    \
     X(L2CacheSize, 0, l2CacheSize)                                                                 \
+    X(MaxPersistingL2CacheSize, 0, persistingL2CacheMaxSize)                                       \
+    X(MaxAccessPolicyWindowSize, 0, accessPolicyMaxWindowSize)                                     \
     X(Integrated, 0, integrated)                                                                   \
     X(EccEnabled, 0, ECCEnabled)                                                                   \
     X(PciBusId, 0, pciBusID)                                                                       \

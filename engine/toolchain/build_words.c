@@ -9,7 +9,7 @@
 #include "toolchain/own_build.h"
 #include "toolchain/stub_library.h"
 
-enum { HOPPER = 90 };
+enum { HOPPER = 90, FIRST_GCC_WITHOUT_CALL_HOOKS = 11 };
 
 // Whether the word is one of nvcc's flags in a list such as " G device-debug ", with any value.
 static bool is_flag(const char *word, const char *names)
@@ -151,17 +151,29 @@ static bool has_cuda_headers(const char *folder, ts_arena *arena)
     return ts_is_file(ts_arena_format(arena, "%s/cuda_runtime_api.h", folder));
 }
 
-void ts_add_gcc_words(char *const *words, ts_argv *more, ts_arena *arena)
+// It is the name of the compiler's folder.
+static long gcc_version(const char *path)
+{
+    const char *folder = ts_file_name(path) - 1;
+    while (folder > path && folder[-1] != '/')
+        folder--;
+    return strtol(folder, NULL, 10);
+}
+
+void ts_add_gcc_words(const char *path, char *const *words, ts_argv *more, ts_arena *arena)
 {
     bool sees_cuda = false, has_lines = false, cannot_hook = false;
     for (char *const *word = words; *word; word++) {
         if (word[1] && (!strcmp(*word, "-I") || !strcmp(*word, "-isystem")))
             sees_cuda |= has_cuda_headers(word[1], arena);
-        sees_cuda |= !strcmp(*word, "CUDA_DOUBLE_MATH_FUNCTIONS"); // as nvcc defines
+        sees_cuda |= !strcmp(*word, "CUDA_DOUBLE_MATH_FUNCTIONS") ||
+                     !strcmp(*word, "__CUDACC__"); // as nvcc defines
         has_lines |= starts_with(*word, "-g");
         cannot_hook |= !strcmp(*word, "-E") || !strcmp(*word, "-fpreprocessed") ||
                        starts_with(*word, "-fsanitize=") || starts_with(*word, "-flto");
     }
+    if (sees_cuda) // or the C library's headers would hide copies
+        TS_PUSH(*more, "-U_FORTIFY_SOURCE");
     char *hooks =
         sees_cuda && !cannot_hook ? ts_shipped_path("runtime/standin/own_build_hooks.h") : NULL;
     if (hooks)
@@ -169,6 +181,8 @@ void ts_add_gcc_words(char *const *words, ts_argv *more, ts_arena *arena)
                      "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
                      "-fno-builtin-memcmp", "-include", ts_arena_format(arena, "%s", hooks),
                      has_lines ? NULL : "-gdwarf-4");
+    if (hooks && gcc_version(path) >= FIRST_GCC_WITHOUT_CALL_HOOKS)
+        TS_PUSH(*more, "--param=tsan-instrument-func-entry-exit=0");
     free(hooks);
 }
 

@@ -116,7 +116,7 @@ void ts_become_build_tool(const char *path, char *const *words, ts_error *error)
     if (!strncmp(ts_file_name(path), "cc1", strlen("cc1"))) {
         ts_add_words(&changed, (const char *const *)words + 1);
         if (*setting(HOOKS_VARIABLE))
-            ts_add_gcc_words(words + 1, &changed, &arena);
+            ts_add_gcc_words(path, words + 1, &changed, &arena);
     } else if (strcmp(ts_file_name(path), "nvcc") != 0) {
         if (ts_change_linker_words(words + 1, &changed, &arena))
             log_step(LINKED);

@@ -22,6 +22,6 @@ bool ts_change_nvcc_words(char *const *words, bool optimize, const char *arch, t
                           ts_arena *arena);
 bool ts_change_linker_words(char *const *words, ts_argv *changed, ts_arena *arena);
 // Adds to the words of GCC's compiler proper, for a file that may use CUDA.
-void ts_add_gcc_words(char *const *words, ts_argv *more, ts_arena *arena);
+void ts_add_gcc_words(const char *path, char *const *words, ts_argv *more, ts_arena *arena);
 
 #endif

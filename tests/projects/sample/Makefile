@@ -7,7 +7,7 @@ libdevice.a: device.o offset.o
 	ar rc $@ $^
 
 %.o: src/%.cu
-	nvcc $(ARCHES) -O3 -Xptxas -O3 -dc -o $@ $<
+	nvcc $(ARCHES) -O3 -D_FORTIFY_SOURCE=2 -Xptxas -O3 -dc -o $@ $<
 
 test:
 	./app right && ./app quiet && ./app racy && ./app racy
