@@ -6,7 +6,7 @@ position: 80
 
 grid: [3, 2]
 block: [32, 32]
-args: {in: "iota:64x96", out: "uninit:96x64", rows: 64, cols: 96}
+args: {in: "iota:64x96", out: "uninit:96x64", h: 64, w: 96}
 outcomes: one
 
 variants:

@@ -1,8 +1,8 @@
 // Reads rows and writes columns, both in global memory.
-__global__ void transpose(const int *in, int *out, int rows, int cols)
+__global__ void transpose(int *in, int *out, int h, int w)
 {
-    int x = threadIdx.x, left = blockIdx.x * 32;
-    int y = threadIdx.y, top = blockIdx.y * 32;
-    int value = in[(top + y) * cols + left + x];
-    out[(left + x) * rows + top + y] = value;
+    int col = blockIdx.x * 32 + threadIdx.x;
+    int row = blockIdx.y * 32 + threadIdx.y;
+    int value = in[row * w + col];
+    out[col * h + row] = value;
 }

@@ -1,11 +1,11 @@
 // Turns each 32x32 tile in shared memory, and writes rows.
-__global__ void transpose(const int *in, int *out, int rows, int cols)
+__global__ void transpose(int *in, int *out, int h, int w)
 {
     __shared__ int tile[32][32];
     int x = threadIdx.x, left = blockIdx.x * 32;
     int y = threadIdx.y, top = blockIdx.y * 32;
-    tile[y][x] = in[(top + y) * cols + left + x];
+    tile[y][x] = in[(top + y) * w + left + x];
     __syncthreads();
     int value = tile[x][y];
-    out[(left + y) * rows + top + x] = value;
+    out[(left + y) * h + top + x] = value;
 }

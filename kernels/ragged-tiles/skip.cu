@@ -1,0 +1,22 @@
+// Tiles of 8x8 for any n. Cells past an edge are skipped.
+__global__ void matmul(int *a, int *b, int *c, int n)
+{
+    __shared__ int a_tile[8][8], b_tile[8][8];
+    int y = threadIdx.y, row = blockIdx.y * 8 + y;
+    int x = threadIdx.x, col = blockIdx.x * 8 + x;
+    int sum = 0;
+    for (int k = 0; k < n; k += 8) {
+        bool in_a = row < n && k + x < n;
+        bool in_b = k + y < n && col < n;
+        if (in_a)
+            a_tile[y][x] = a[row * n + k + x];
+        if (in_b)
+            b_tile[y][x] = b[(k + y) * n + col];
+        __syncthreads();
+        for (int i = 0; i < 8; i++)
+            sum += a_tile[y][i] * b_tile[i][x];
+        __syncthreads();
+    }
+    if (row < n && col < n)
+        c[row * n + col] = sum;
+}
