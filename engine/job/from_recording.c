@@ -21,6 +21,7 @@ typedef struct builder {
     const ts_recorded_run *run;
     TS_VECTOR(recorded_buffer) buffers;
     uint32_t launch_count;
+    uint32_t next_symbol; // of the module just loaded, whose variables are allocated first
     bool lacks_bytes;
 } builder;
 
@@ -45,6 +46,30 @@ static void identify(builder *build, uint32_t allocation)
             return;
         }
     }
+}
+
+// No launch tells which are the variables of a module that is only loaded. Taken for buffers, they
+// would be allocated twice, and every later buffer would get another number.
+static void identify_unused_variable(builder *build, uint32_t allocation)
+{
+    ts_job_buffer *buffer = &build->job->buffers.items[allocation];
+    uint32_t index = (uint32_t)build->job->modules.count - 1;
+    const ts_module *module = index == TS_NONE ? NULL : build->job->modules.items[index];
+    if (buffer->symbol != TS_NONE) {
+        build->next_symbol = buffer->symbol + 1;
+        return;
+    }
+    while (module && build->next_symbol < module->symbol_count) {
+        const ts_symbol *symbol = &module->symbols[build->next_symbol++];
+        if ((symbol->space == TS_SPACE_GLOBAL || symbol->space == TS_SPACE_CONST) &&
+            symbol->size == buffer->size) {
+            buffer->module = index;
+            buffer->symbol = build->next_symbol - 1;
+            build->buffers.items[allocation].has_initial = true;
+            return;
+        }
+    }
+    build->next_symbol = TS_NONE;
 }
 
 // Nothing marks the pointers among recorded bytes, so any aligned word that points into a live
@@ -103,6 +128,7 @@ static void take_transfer(void *context, const ts_transfer *transfer)
         TS_PUSH(job->buffers, (ts_job_buffer){.size = transfer->size, .symbol = TS_NONE});
         TS_PUSH(build->buffers, (recorded_buffer){.address = transfer->address, .is_live = true});
         identify(build, transfer->allocation);
+        identify_unused_variable(build, transfer->allocation);
     }
     if (transfer->allocation >= job->buffers.count)
         return;
@@ -142,6 +168,7 @@ static void take_module(void *context, const ts_module *played)
     builder *build = context;
     uint32_t index = (uint32_t)build->job->modules.count;
     (void)played;
+    build->next_symbol = 0;
     TS_PUSH(build->job->modules, build->run->modules[index]);
     TS_PUSH(build->job->steps, (ts_job_step){.kind = TS_JOB_LOAD, .launch.module_index = index});
 }

@@ -56,7 +56,7 @@ static bool no_such_buffer(const comparer *work, const char *name)
 {
     const ts_result *result = work->comparison->results[0];
     ts_error_set(work->error, "no buffer is named '%s'. The buffers are:", name);
-    for (size_t i = 0; i < result->buffers.count; i++)
+    for (size_t i = 0; result->buffers.items && i < result->buffers.count; i++)
         ts_error_set(work->error, "%s %s", work->error->message,
                      result->buffers.items[i].region.name);
     return false;

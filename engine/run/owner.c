@@ -6,7 +6,7 @@
 
 #include "run/writes.h"
 
-enum { MOST_DIGITS = 32, MOST_PREDICTED_BLOCKS = 1 << 24 };
+enum { MOST_DIGITS = 32, MOST_PREDICTED_BLOCKS = 1 << 24, SIMULATED_SECONDS = 5 };
 
 typedef struct block_writes {
     uint32_t block;
@@ -40,14 +40,31 @@ static ts_run_spec watching(const ts_run_spec *given, const ts_focus *focus)
     return spec;
 }
 
+// A GPU cannot leave blocks out, so it would run the whole grid for each sample. NULL if the blocks
+// do not finish by themselves.
+static ts_recording *simulate_briefly(ts_run_spec spec)
+{
+    ts_error unused = {0};
+    ts_run run = {0};
+    spec.on = TS_ON_SIM;
+    spec.max_seconds = SIMULATED_SECONDS;
+    ts_make_run(&spec, &run, &unused);
+    ts_error_clear(&unused);
+    if (run.recording && ts_recording_run(run.recording, 0)->status.ending == TS_END_FINISHED)
+        return run.recording;
+    ts_recording_close(run.recording);
+    return NULL;
+}
+
 ts_recording *ts_sample_blocks(const ts_run_spec *given, uint32_t launch, uint32_t block,
                                ts_error *error)
 {
     ts_focus focus = {launch, {block, 1}, 1, true};
     ts_run_spec spec = watching(given, &focus);
     spec.skips_others = spec.keeps_recording = true;
+    ts_recording *simulated = spec.on == TS_ON_SIM ? NULL : simulate_briefly(spec);
     ts_run run;
-    return ts_make_run(&spec, &run, error) ? run.recording : NULL;
+    return simulated ? simulated : ts_make_run(&spec, &run, error) ? run.recording : NULL;
 }
 
 static void note_write(void *context, const ts_buffer_write *write)

@@ -30,6 +30,17 @@ class Reference(unittest.TestCase):
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
             self.assertIn("as expected: ", done.stdout)
 
+    def test_a_module_with_variables_of_its_own(self):
+        text = ("__constant__ int by = 2; __device__ int spare;\n"
+                "__global__ void k(int *a, int *c) { *c = by * a[%d]; }\n")
+        paths = [Path(FOLDER.name, f"variable-{index}.cu") for index in (0, 1)]
+        for index, path in enumerate(paths):
+            path.write_text(text % index)
+        done = tilestep("check", str(paths[1]), "--block=1", "--arg=a=3,4", "--arg=c=uninit:1",
+                        "--reference", str(paths[0]))
+        self.assertIn("c[0] is 8, not 6: it used a[1] (line 2) where the reference used a[0]",
+                      done.stdout)
+
     def test_each_slip_is_named_at_its_line(self):
         for slip in SLIPS:
             found = wrong_result(slipped(slip.name, "--reference", f"{WORKING}:{slip.kernel}"))

@@ -197,7 +197,11 @@ static void add_text(const answer *self, bool shows_all, ts_buffer *text)
     ts_buffer_printf(text, "%s%s", self->name, self->is_known ? " = " : " was never written");
     if (self->is_known)
         ts_value_text(self->type, self->value, false, text);
-    ts_buffer_printf(text, "%s\n", self->is_known && !found ? ", and no kernel wrote it" : "");
+    if (ts_recording_run(self->run.recording, self->run.index)->status.ending != TS_END_FINISHED)
+        ts_buffer_printf(text, ", as far as the run is known");
+    else if (self->is_known && !found)
+        ts_buffer_printf(text, ", and no kernel wrote it");
+    ts_buffer_printf(text, "\n");
     if (!found || !found->result.step)
         return;
     ts_buffer_printf(text, "written at ");
