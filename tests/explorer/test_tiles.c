@@ -126,7 +126,7 @@ static void the_owner_map_shows_gaps_and_overlaps(void **state)
         .launch = {"overlapping", {2, 1, 1}, {16, 8, 1}, .arguments = TEXTS("out=uninit:8x32")}});
     assert_shows(app, "Threads"); // it has no moves
     press(app, "m a a");
-    assert_shows(app, "0!", "!1", "1×", "out: 32 unwritten, 32 written by several threads");
+    assert_shows(app, "0!", "!1", "1×", "out: 32 cells unwritten, 32 written by several threads");
     explorer_free(app);
 }
 

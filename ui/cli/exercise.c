@@ -29,7 +29,8 @@ static void add_mark(const ts_exercise *exercise, const char *folder, ts_buffer 
 {
     char *path = realpath(exercise->path, NULL), *base = realpath(folder ? folder : ".", NULL);
     const char *name = exercise->is_built_in || !path ? exercise->name : path;
-    if (name == path && base && !strncmp(path, base, strlen(base)) && path[strlen(base)] == '/')
+    if (path && name == path && base && !strncmp(path, base, strlen(base)) &&
+        path[strlen(base)] == '/')
         name += strlen(base) + 1;
     ts_buffer_printf(text, TS_ANSWER_MARK "%s\n", name);
     free(path);

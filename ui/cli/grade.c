@@ -54,9 +54,25 @@ static bool find_answers(ts_texts names, grade_list *grades, ts_arena *arena, ts
     return true;
 }
 
-#define EACH_REASON(reason, length, grade)                                                         \
-    for (const char *reason = ts_buffer_text(&(grade)->reasons);                                   \
-         ((length) = (int)strcspn(reason, "\n")), *reason; reason += (length) + 1)
+typedef struct reason {
+    const char *text;
+    int length; // 0 past the last
+} reason;
+
+static reason reason_at(const char *text)
+{
+    return (reason){text, (int)strcspn(text, "\n")};
+}
+
+static reason first_reason(const ts_grade *grade)
+{
+    return reason_at(ts_buffer_text(&grade->reasons));
+}
+
+static reason next_reason(reason before)
+{
+    return reason_at(before.text + before.length + 1);
+}
 
 // A line break in a name could pass for another answer's mark.
 static void add_on_one_line(const char *name, ts_buffer *text)
@@ -67,13 +83,12 @@ static void add_on_one_line(const char *name, ts_buffer *text)
 
 static void add_text(const grade_list *grades, size_t passed, ts_buffer *text)
 {
-    int length;
     for (const ts_grade *grade = grades->items; grade < grades->items + grades->count; grade++) {
         ts_buffer_printf(text, "%s  ", grade->passed ? "pass" : "FAIL");
         add_on_one_line(grade->path, text);
         ts_buffer_printf(text, "\n");
-        EACH_REASON (reason, length, grade)
-            ts_buffer_printf(text, "      %.*s\n", length, reason);
+        for (reason each = first_reason(grade); each.length; each = next_reason(each))
+            ts_buffer_printf(text, "      %.*s\n", each.length, each.text);
     }
     ts_buffer_printf(text, "%zu of %zu passed, on the simulator\n", passed, grades->count);
 }
@@ -92,15 +107,14 @@ static void add_csv(const grade_list *grades, ts_buffer *csv)
 {
     ts_buffer_printf(csv, "file,passed,reasons\n");
     ts_buffer cell = {0};
-    int length;
     for (const ts_grade *grade = grades->items; grade < grades->items + grades->count; grade++) {
         ts_buffer_clear(&cell);
         add_on_one_line(grade->path, &cell);
         add_cell(ts_buffer_text(&cell), csv);
         ts_buffer_printf(csv, ",%s,", grade->passed ? "true" : "false");
         ts_buffer_clear(&cell);
-        EACH_REASON (reason, length, grade)
-            ts_buffer_printf(&cell, "%s%.*s", cell.size ? " | " : "", length, reason);
+        for (reason each = first_reason(grade); each.length; each = next_reason(each))
+            ts_buffer_printf(&cell, "%s%.*s", cell.size ? " | " : "", each.length, each.text);
         add_cell(ts_buffer_text(&cell), csv);
         ts_buffer_printf(csv, "\n");
     }
@@ -112,14 +126,13 @@ static void add_json(const ts_exercise *exercise, const grade_list *grades, ts_b
     ts_json_open(json, NULL, '{');
     ts_json_text(json, "exercise", exercise->name);
     ts_json_open(json, "results", '[');
-    int length;
     for (const ts_grade *grade = grades->items; grade < grades->items + grades->count; grade++) {
         ts_json_open(json, NULL, '{');
         ts_json_text(json, "file", grade->path);
         ts_json_bool(json, "passed", grade->passed);
         ts_json_open(json, "reasons", '[');
-        EACH_REASON (reason, length, grade)
-            ts_json_sized_text(json, NULL, reason, (size_t)length);
+        for (reason each = first_reason(grade); each.length; each = next_reason(each))
+            ts_json_sized_text(json, NULL, each.text, (size_t)each.length);
         ts_json_close(json, ']');
         ts_json_close(json, '}');
     }

@@ -36,6 +36,19 @@ static int draw_header_words(area row, int x, style look, ts_buffer *words)
     return x;
 }
 
+// The columns that the features from `first` on need for words that stand out, such as "1 error".
+static int alerts_width(explorer *app, size_t first)
+{
+    ts_buffer words = {0};
+    int width = 0;
+    for (size_t i = first; app->timeline && i < feature_count; i++, ts_buffer_clear(&words))
+        if (features[i]->header && features[i]->header(app, &words) & STYLE_REVERSE && words.size)
+            width += text_width(words.data) + GAP;
+    free(words.data);
+    return width;
+}
+
+// Alerts come before the rest of a long title, and before other words.
 static void draw_header(explorer *app, area row)
 {
     area_fill(row, ROLE_BAR, " ");
@@ -49,13 +62,17 @@ static void draw_header(explorer *app, area row)
     int badge = text_width(words.data) + GAP;
     if (app->timeline && row.width > 2 * (badge + SHORTEST_TITLE) - GAP * GAP)
         draw_position(app, &row);
-    area title = area_part(row, 0, 0, row.width - badge - 1, 1);
+    int room = row.width - badge - 1;
+    area title = area_part(
+        row, 0, 0, TS_MAX(room - alerts_width(app, 0), TS_MIN(room, (int)SHORTEST_TITLE)), 1);
     int x = draw_fitted(title, 1, 0, ROLE_BAR | STYLE_BOLD, run_record(app->run)->info.title);
     x = draw_format(row, TS_MIN(x, title.width) + 1, 0, ROLE_BADGE, " %s ", words.data);
     ts_buffer_clear(&words);
-    for (size_t i = 0; app->timeline && i < feature_count; i++)
-        if (features[i]->header)
-            x = draw_header_words(row, x, features[i]->header(app, &words), &words);
+    for (size_t i = 0; app->timeline && i < feature_count; i++) {
+        style look = features[i]->header ? features[i]->header(app, &words) : ROLE_BAR;
+        int kept = look & STYLE_REVERSE || !words.size ? 0 : alerts_width(app, i + 1);
+        x = draw_header_words(area_part(row, 0, 0, row.width - kept, 1), x, look, &words);
+    }
     if (app->launch)
         describe_shape(app->launch, &words);
     draw_header_words(row, x, ROLE_BAR, &words);

@@ -131,8 +131,8 @@ static void describe_owners(explorer *app, ts_buffer *text)
             continue;
         ts_buffer_printf(text, "%s%s: ", text->size > start ? "; " : "",
                          globals->items[i].array->memory.name);
-        add_count(found->unwritten_count, is_traced_whole(app) ? "unwritten" : "not traced",
-                  &before, text);
+        add_count(found->unwritten_count,
+                  is_traced_whole(app) ? "cells unwritten" : "cells not traced", &before, text);
         add_count(found->contested_count, "written by several threads", &before, text);
         add_count(found->rewritten_count, "written again", &before, text);
         ts_buffer_printf(text, "%s", *before ? "" : "each cell written once");
