@@ -32,7 +32,8 @@ void *ts_copy(const void *bytes, size_t size); // with a NUL after the last byte
 char *ts_copy_text(const char *text);          // NULL for NULL
 char *ts_format(const char *format, ...) TS_PRINTF(1);
 bool ts_has_suffix(const char *text, const char *suffix); // in either letter case
-bool ts_is_word_letter(char letter);                      // of a C name
+bool ts_text_holds(const char *text, size_t length, const char *word);
+bool ts_is_word_letter(char letter); // of a C name
 // Past the C comment or string that starts at `at`; or `at`, if none does.
 const char *ts_skip_comment_or_string(const char *at);
 const char *ts_without_bom(const char *text); // past a UTF-8 byte order mark, if it has one

@@ -122,3 +122,11 @@ const char *ts_skip_comment_or_string(const char *at)
         at += at[0] == '\\' && at[1];
     return at + (*at == '"');
 }
+
+bool ts_text_holds(const char *text, size_t length, const char *word)
+{
+    for (size_t at = 0; at + strlen(word) <= length; at++)
+        if (!memcmp(text + at, word, strlen(word)))
+            return true;
+    return false;
+}

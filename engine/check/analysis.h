@@ -154,14 +154,6 @@ static inline bool site_does(const ts_site *site, const char *operation)
     return site->operation && !strcmp(site->operation, operation);
 }
 
-static inline bool ts_text_holds(const char *text, size_t length, const char *word)
-{
-    for (size_t at = 0; at + strlen(word) <= length; at++)
-        if (!memcmp(text + at, word, strlen(word)))
-            return true;
-    return false;
-}
-
 static inline bool acquires(const ts_site *site)
 {
     return site->memory_order == TS_MEMORY_ACQUIRE || site->memory_order >= TS_MEMORY_ACQ_REL;

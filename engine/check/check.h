@@ -90,6 +90,9 @@ typedef struct ts_line_cost {
     ts_location location;
     ts_place place;
     ts_cost cost;
+    // Of a line in a function: the part of that which each call in a kernel leads to, by line.
+    const struct ts_line_cost *calls;
+    uint32_t call_count;
 } ts_line_cost;
 
 typedef struct ts_report {

@@ -71,12 +71,26 @@ static void count_passes(const request *access, ts_event_kind kind, ts_cost *cos
     }
 }
 
+// The hardware reads a fragment eight lines at a time, one column of pieces after another.
+static uint32_t serving_lane(const ts_launch *launch, const ts_event *event, uint32_t lane)
+{
+    uint32_t across = launch->module->sites[event->site].request.line_pieces;
+    if (across < 2 || launch->regions[event->region].space != TS_SPACE_SHARED)
+        return lane;
+    return lane % across * (TS_WARP_SIZE / across) + lane / across;
+}
+
 static request request_of(const ts_launch *launch, const ts_event *event)
 {
-    request access = {.mask = event->mask, .width = launch->module->sites[event->site].width};
-    TS_EACH_LANE (lane, event->mask)
-        access.addresses[lane] = launch->regions[event->region].address +
-                                 (uint64_t)ts_lane_offset(&event->offsets, lane);
+    const ts_site *site = &launch->module->sites[event->site];
+    request access = {.width = TS_MAX(site->width, site->request.merged_width)};
+    TS_EACH_LANE (lane, event->mask) {
+        uint32_t serving = serving_lane(launch, event, lane);
+        access.mask |= 1U << serving;
+        access.addresses[serving] = launch->regions[event->region].address +
+                                    (uint64_t)ts_lane_offset(&event->offsets, lane) -
+                                    site->request.merged_offset;
+    }
     return access;
 }
 
@@ -84,17 +98,21 @@ void ts_event_passes(const ts_launch *launch, const ts_event *event,
                      ts_lane_pass passes[TS_WARP_SIZE])
 {
     request access = request_of(launch, event);
-    count_passes(&access, event->kind, &(ts_cost){0}, passes);
+    ts_lane_pass served[TS_WARP_SIZE];
+    count_passes(&access, event->kind, &(ts_cost){0}, served);
+    TS_EACH_LANE (lane, event->mask)
+        passes[lane] = served[serving_lane(launch, event, lane)];
 }
 
 ts_cost ts_event_cost(const ts_launch *launch, const ts_event *event)
 {
-    if (!(ACCESS_KINDS >> event->kind & 1) || event->region >= launch->region_count)
+    if (!(ACCESS_KINDS >> event->kind & 1) || event->region >= launch->region_count ||
+        launch->module->sites[event->site].request.is_free)
         return (ts_cost){0};
     const ts_region *region = &launch->regions[event->region];
     request access = request_of(launch, event);
     ts_cost cost = {.requests = 1, .lanes = lane_count(event->mask)};
-    uint32_t distinct = first_to_units(&access, event->mask, 0);
+    uint32_t distinct = first_to_units(&access, access.mask, 0);
     if (event->kind == TS_EVENT_ATOMIC) {
         cost.atomic_lanes = cost.lanes;
         cost.contended_lanes = cost.lanes - lane_count(distinct);
@@ -178,7 +196,7 @@ static void end(launch_check *check, void *state, const ts_status *status)
     (void)state, (void)status;
     for (size_t i = 0; i < check->accessors.count && !check->has_summary; i++) {
         const accessor *who = check->accessors.items[i];
-        ts_add_line_cost(check->findings, who->origin, &who->cost);
+        ts_add_line_cost(check->findings, who->origin, who->call, &who->cost);
         ts_report_waste(check, &who->wastes[true], true);
         ts_report_waste(check, &who->wastes[false], false);
     }

@@ -11,6 +11,7 @@
 typedef struct cost_entry {
     uint32_t key[3]; // program, source, line
     ts_line_cost line;
+    TS_VECTOR(ts_line_cost) calls;
 } cost_entry;
 
 static const char *const kind_names[] = {
@@ -221,16 +222,44 @@ void ts_add_location(finding_list *list, ts_finding *finding, uint32_t site)
     finding->locations = longer;
 }
 
-void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost)
+// The kernel's own line that leads to a site, if that is in a function, inlined or not.
+static ts_location kernels_line(const finding_list *list, uint32_t site, uint32_t call)
+{
+    const ts_module *module = list->launch->module;
+    const ts_site *outermost = &module->sites[call ? call : site];
+    ts_location line = call ? outermost->location : (ts_location){0};
+    for (const ts_inlined_call *inlined = module->instructions[outermost->instruction].inlined;
+         inlined && outermost->function == list->launch->kernel; inlined = inlined->outer)
+        line = inlined->call;
+    return line;
+}
+
+static void add_call_cost(finding_list *list, cost_entry *entry, ts_location line,
+                          const ts_cost *cost)
+{
+    size_t at = 0;
+    while (at < entry->calls.count &&
+           memcmp(&entry->calls.items[at].location, &line, sizeof line) != 0)
+        at++;
+    if (at == entry->calls.count)
+        TS_PUSH(entry->calls,
+                (ts_line_cost){entry->key[0], line, .place = ts_place_at(list, line)});
+    add_cost(&entry->calls.items[at].cost, cost);
+}
+
+void ts_add_line_cost(finding_list *list, uint32_t site, uint32_t call, const ts_cost *cost)
 {
     ts_location location = location_of(list, site);
-    if (!location.line)
+    if (!location.line || !cost->requests)
         return;
     uint32_t key[] = {list->launch->module_index, location.source, location.line};
     cost_entry *entry = ts_table_entry(&list->costs, key, sizeof key, sizeof *entry);
     if (!entry->line.place.line)
-        entry->line = (ts_line_cost){key[0], location, place_of(list, site), {0}};
+        entry->line = (ts_line_cost){key[0], location, .place = place_of(list, site)};
     add_cost(&entry->line.cost, cost);
+    ts_location caller = kernels_line(list, site, call);
+    if (caller.line)
+        add_call_cost(list, entry, caller, cost);
 }
 
 static bool is_accepted_at(const ts_place *place, ts_finding_kind kind)
@@ -318,14 +347,23 @@ void ts_findings_report(finding_list *list, ts_report *report)
 
     report->cost_count = list->costs.entries.count;
     report->costs = ts_arena_alloc(&list->arena, report->cost_count, sizeof *report->costs);
-    for (size_t i = 0; i < report->cost_count; i++)
-        report->costs[i] = ((cost_entry *)list->costs.entries.items[i])->line;
+    for (size_t i = 0; i < report->cost_count; i++) {
+        const cost_entry *entry = list->costs.entries.items[i];
+        ts_line_cost *calls =
+            ts_arena_copy(&list->arena, entry->calls.items, entry->calls.count * sizeof *calls);
+        qsort(calls, entry->calls.count, sizeof *calls, compare_costs);
+        report->costs[i] = entry->line;
+        report->costs[i].calls = calls;
+        report->costs[i].call_count = (uint32_t)entry->calls.count;
+    }
     qsort(report->costs, report->cost_count, sizeof *report->costs, compare_costs);
 }
 
 void ts_findings_free(finding_list *list)
 {
     ts_table_free(&list->findings);
+    for (size_t i = 0; i < list->costs.entries.count; i++)
+        free(((cost_entry *)list->costs.entries.items[i])->calls.items);
     ts_table_free(&list->costs);
     ts_table_free(&list->files);
     ts_arena_free(&list->arena);

@@ -48,7 +48,8 @@ ts_finding *ts_count_race(finding_list *list, ts_finding_kind kind, ts_severity 
 void ts_add_party(finding_list *list, ts_finding *finding, ts_party party, const char *action);
 // Names one more line that has a part in the finding. A site of 0 is none.
 void ts_add_location(finding_list *list, ts_finding *finding, uint32_t site);
-void ts_add_line_cost(finding_list *list, uint32_t site, const ts_cost *cost);
+void ts_add_line_cost(finding_list *list, uint32_t site, uint32_t call,
+                      const ts_cost *cost); // `call` as in ts_party
 
 const char *ts_words(finding_list *list, const char *format, ...) TS_PRINTF(2);
 const char *ts_words_from(finding_list *list, const char *format, va_list arguments);

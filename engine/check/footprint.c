@@ -75,7 +75,8 @@ static const footprint *remembered(footprint_cache *cache, const ts_launch *laun
     uint64_t strides = (uint64_t)(uint32_t)offsets->inner << 32 | (uint32_t)offsets->outer;
     uint64_t lanes = (uint64_t)event->mask << 32 | offsets->split << CHUNK_BITS |
                      (uint64_t)(offsets->base - origin);
-    uint64_t form = (uint64_t)launch->module->sites[event->site].width << 16 |
+    const ts_site *site = &launch->module->sites[event->site];
+    uint64_t form = (uint64_t)ts_request_word(site) << 32 | (uint64_t)site->width << 16 |
                     (uint64_t)launch->regions[event->region].space << 8 | event->kind;
     uint64_t hash = ((strides * GOLDEN_RATIO ^ lanes) + (form << 10)) * GOLDEN_RATIO;
     unsigned slot = hash >> (64 - SLOT_BITS);

@@ -102,8 +102,7 @@ static bool is_shuffled(const ts_module *module, const ts_event *event)
     ts_location at = module->sites[event->origin].location;
     size_t length;
     const char *line = ts_source_line(&module->sources[at.source], at.line, &length);
-    const char *found = strstr(line, "shfl");
-    return found && found < line + length;
+    return ts_text_holds(line, length, "shfl");
 }
 
 static bool is_within_library(const ts_module *module, const ts_event *event)

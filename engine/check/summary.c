@@ -29,7 +29,7 @@ void ts_take_summary(launch_check *check, const ts_summary *summary)
         const ts_requests *requests = &summary->requests[i];
         const ts_site *site = &launch->module->sites[requests->site];
         ts_cost total = cost_of(launch, requests, requests->count);
-        ts_add_line_cost(check->findings, requests->origin, &total);
+        ts_add_line_cost(check->findings, requests->origin, 0, &total);
         waste wasted = {requests->count,
                         {.kind = site->kind,
                          .block = requests->block,

@@ -4,13 +4,15 @@
 
 #include "ptx/dwarf.h"
 
+enum { MAX_PROLOGUE = 256 }; // instructions, in which a kernel loads its parameters
+
 typedef struct reader {
     ts_ptx_reading *reading;
     ts_module *module;
     ts_dwarf dwarf;
     ts_type_reader types;
     ts_names registers; // of the function being read
-    uint32_t next_parameter;
+    uint32_t next_parameter, missing_parameters;
 } reader;
 
 typedef struct scope {
@@ -115,12 +117,38 @@ static const uint8_t *read_constant(reader *reader, uint32_t entry, uint64_t siz
 static void name_symbol(reader *reader, uint32_t index, const char *name, const ts_type *type)
 {
     ts_symbol *symbol = &reader->module->symbols[index];
-    symbol->source_name = name;
+    symbol->source_name = ts_unmangled(&reader->module->arena, name);
     if (type->size == symbol->size || (!symbol->size && type->kind == TS_TYPE_ARRAY))
         symbol->type = type;
 }
 
-// Returns the symbol of a kernel's next parameter, or TS_NONE.
+// The symbol of the parameter that a variable's place or registers lead back to, or TS_NONE.
+static uint32_t traced_parameter(reader *reader, uint32_t entry, uint32_t kernel)
+{
+    const ts_attribute *location = ts_entry_attribute(&reader->dwarf, entry, DW_AT_location);
+    const ts_function *function = &reader->module->functions[kernel];
+    uint64_t offset;
+    uint32_t symbol = location ? addressed_symbol(reader, location->block, &offset) : TS_NONE;
+    if (!location || symbol != TS_NONE)
+        return symbol;
+    __auto_type holdings = &reader->reading->holdings;
+    size_t before = holdings->count;
+    read_places(reader, location,
+                &(ts_variable){.type = ts_builtin_type(TS_TYPE_UNSIGNED, 1), .function = kernel});
+    uint32_t end = TS_MIN(function->end, function->first + MAX_PROLOGUE);
+    for (uint32_t i = function->first; before < holdings->count && i < end; i++) {
+        const ts_instruction *load = &reader->module->instructions[i];
+        if (!strcmp(load->opcode, "ld") && load->operand_count == 2 &&
+            load->operands[0].index == holdings->items[before].source_register &&
+            load->operands[1].kind == TS_OPERAND_SYMBOL)
+            symbol = load->operands[1].index;
+    }
+    holdings->count = before;
+    return symbol;
+}
+
+// Returns the symbol of a kernel's next parameter, or TS_NONE. nvcc leaves out those that have no
+// name, and those that only code after a `return` uses.
 static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scope *scope)
 {
     if (scope->function == TS_NONE || !scope->is_outermost ||
@@ -129,6 +157,15 @@ static uint32_t take_kernel_parameter(reader *reader, uint32_t entry, const scop
     const ts_function *function = &reader->module->functions[scope->function];
     if (!function->is_kernel || reader->next_parameter >= function->parameter_count)
         return TS_NONE;
+    uint32_t traced = traced_parameter(reader, entry, scope->function);
+    uint32_t latest =
+        TS_MIN(reader->next_parameter + reader->missing_parameters, function->parameter_count - 1);
+    for (uint32_t i = reader->next_parameter; i <= latest; i++) {
+        if (function->parameters[i].index == traced) {
+            reader->missing_parameters -= i - reader->next_parameter;
+            reader->next_parameter = i;
+        }
+    }
     uint32_t symbol = function->parameters[reader->next_parameter++].index;
     return reader->module->symbols[symbol].source_name ? TS_NONE : symbol; // an annotation named it
 }
@@ -193,6 +230,9 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
     if (!is_local) {
         name_symbol(reader, symbol, name, type);
         reader->module->symbols[symbol].is_internal = !is_users;
+        if (is_users)
+            reader->module->symbols[symbol].declared =
+                (ts_location){source, (uint32_t)ts_entry_number(dwarf, entry, DW_AT_decl_line)};
         return;
     }
     if (parameter != TS_NONE) {
@@ -230,6 +270,10 @@ static scope enter_function(reader *reader, uint32_t entry)
         return (scope){.function = TS_NONE};
 
     reader->next_parameter = 0;
+    reader->missing_parameters = function->parameter_count;
+    TS_EACH_CHILD (child, &reader->dwarf, entry)
+        if (reader->dwarf.entries.items[child].tag == DW_TAG_formal_parameter)
+            reader->missing_parameters -= reader->missing_parameters > 0;
     ts_names_free(&reader->registers);
     for (uint32_t i = 0; i < function->register_count; i++) {
         const char *register_name = function->registers[i].name;

@@ -42,6 +42,17 @@ static ts_location marked_location(const ts_ptx_reading *reading, const ts_line_
     return before;
 }
 
+// An optimised build gives the line of the innermost inlined call alone, and no name.
+static const ts_inlined_call *marked_call(ts_ptx_reading *reading, const ts_line_mark *mark)
+{
+    ts_inlined_call call = {
+        "?", {ts_source_of_file(reading, mark->inlined_file), mark->inlined_line}, NULL};
+    if (reading->module->is_debug || call.call.source == TS_NONE ||
+        ts_source_of_file(reading, mark->file) == TS_NONE)
+        return NULL;
+    return ts_arena_copy(&reading->module->arena, &call, sizeof call);
+}
+
 void ts_resolve_locations(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
@@ -58,6 +69,9 @@ void ts_resolve_locations(ts_ptx_reading *reading)
             location = marked_location(reading, mark, (ts_location){0});
         } else if (memcmp(mark, mark - 1, sizeof *mark) != 0) {
             location = marked_location(reading, mark, location);
+            instruction->inlined = marked_call(reading, mark);
+        } else {
+            instruction->inlined = instruction[-1].inlined;
         }
         instruction->location = location;
         instruction->author =

@@ -182,7 +182,8 @@ typedef struct ts_symbol {
     uint64_t initial_size;
     const ts_relocation *relocations;
     uint32_t relocation_count;
-    bool is_internal; // the compiler's or a library's, such as a string literal
+    ts_location declared; // line 0 if that is not known
+    bool is_internal;     // the compiler's or a library's, such as a string literal
     ts_span span;
 } ts_symbol;
 
@@ -277,6 +278,14 @@ typedef enum ts_sync {
     TS_SYNC_WAIT,
 } ts_sync;
 
+// How the hardware makes an access to shared memory, where that is not as the PTX has it. The
+// filter takes this as a word.
+typedef struct ts_request_shape {
+    uint8_t merged_width, merged_offset; // of the wider access that it is part of, or zeros
+    uint8_t line_pieces; // of a fragment, which is read one column of pieces at a time
+    bool is_free;        // an earlier part bears the cost
+} ts_request_shape;
+
 // A place at which both back ends report an event. An instruction's sites stand in this order:
 // LINE, which ignores the guard; WATCHes; the instruction's own; RETURN; VARIABLEs.
 typedef struct ts_site {
@@ -313,6 +322,7 @@ typedef struct ts_site {
     // If not 0, all that the access need be aligned to. An optimiser keeps a local array in
     // registers or aligns it for its widest access, where -G aligns it for its elements.
     uint32_t piece_bytes;
+    ts_request_shape request;
 
     // ATOMIC, and the STORE of an asynchronous reduction: "add", "cas"...
     // ARRIVE: "sync", "arrive" (which does not wait) or "red".  ABORT: "assert" or "trap".
@@ -326,6 +336,13 @@ typedef struct ts_site {
     uint32_t groups_left;     // that a wait for groups allows to stay pending
     const ts_operand *amount; // an mbarrier's count, bytes, parity or state; NULL for a count of 1
 } ts_site;
+
+static inline uint32_t ts_request_word(const ts_site *site)
+{
+    const ts_request_shape *shape = &site->request;
+    return shape->merged_width | shape->merged_offset << 8 | shape->line_pieces << 16 |
+           (uint32_t)shape->is_free << 24;
+}
 
 typedef struct ts_source {
     const char *path; // relative, as the PTX names it

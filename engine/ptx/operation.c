@@ -195,6 +195,9 @@ static bool describe_matrix(const ts_instruction *instruction, ts_site *site)
     site->space = matrix.space;
     site->scalar = ts_element_scalar(matrix.d.type);
     site->width = matrix.piece_bytes;
+    if (matrix.is_wmma && matrix.piece_bytes)
+        site->request.line_pieces =
+            (uint8_t)(matrix.line_length * ts_element_bits(matrix.d.type) / 8 / matrix.piece_bytes);
     return site->part == 1 && (matrix.kind == TS_MATRIX_LOAD || matrix.kind == TS_MATRIX_STORE);
 }
 

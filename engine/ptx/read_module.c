@@ -80,7 +80,10 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
         ts_find_watches(reading);
     if (!input->site_keys)
         ts_place_sites(reading);
-    return ts_describe_sites(reading, error);
+    if (!ts_describe_sites(reading, error))
+        return false;
+    ts_find_merged_accesses(reading->module);
+    return true;
 }
 
 ts_module *ts_module_read(const ts_module_input *input, ts_error *error)

@@ -2,10 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/matrix.h"
 #include "ptx/watching.h"
 
 // Compilers copy a value a few times at most, and pass it through a few wrappers.
-enum { MAX_FOLLOWED = 32, MAX_CALL_DEPTH = 4, MAX_ARGUMENT_STORES = 4096 };
+enum { MAX_FOLLOWED = 32, MAX_CALL_DEPTH = 4, MAX_ARGUMENT_STORES = 4096, MAX_ACCUMULATORS = 256 };
 
 static bool is(const ts_instruction *instruction, const char *opcode)
 {
@@ -283,6 +284,48 @@ ts_value_use ts_use_by(const ts_register_map *map, uint32_t instruction, uint32_
     return is_library && use > TS_USE_PASSED ? TS_USE_PASSED : use;
 }
 
+// Whether a wgmma that is sure to add to its accumulator follows the copy into that.
+static bool is_accumulated(const ts_register_map *map, const ts_instruction *copy)
+{
+    const ts_instruction *next = copy, *end = &map->module->instructions[map->function->end - 1];
+    while (next < end && next - copy < MAX_ACCUMULATORS &&
+           (is(next, "mov") || is(next, "setp") || ts_has_modifier(next, "fence")))
+        next++;
+    ts_matrix_instruction matrix;
+    if (!is(next, "wgmma") || ts_matrix_decode(next, &matrix) || !matrix.scale_d ||
+        !names(next->operands, copy->operands[0].index))
+        return false;
+    const ts_operand *scale = matrix.scale_d;
+    const ts_instruction *test =
+        scale->kind == TS_OPERAND_REGISTER ? ts_only_writer(map, scale->index) : NULL;
+    if (test && !strcmp(test->name, "setp.ne.b32") && test->operand_count == 3)
+        scale = &test->operands[1];
+    return scale->kind == TS_OPERAND_INTEGER && scale->value;
+}
+
+// nvcc copies each operand such as "+f" into a register of the assembly's own.
+static bool enters_assembly(const ts_register_map *map, const ts_instruction *copy)
+{
+    const ts_instruction *at = copy, *end = &map->module->instructions[map->function->end - 1];
+    for (; at < end && at - copy < MAX_ACCUMULATORS && is(at, "mov"); at++)
+        if (ts_text_holds(map->module->input.ptx + at->span.end, at[1].span.begin - at->span.end,
+                          "begin inline asm"))
+            return true;
+    return false;
+}
+
+// The operand is stored back whether or not the assembly reads it.
+static ts_value_use use_by_assembly(const ts_register_map *map, const ts_instruction *copy)
+{
+    uint32_t operand = copy->operands[0].index;
+    TS_EACH_READER (reader, map, operand)
+        if (ts_use_by(map, *reader, operand) == TS_USE_COMPUTED)
+            return TS_USE_COMPUTED;
+    if (is_accumulated(map, copy))
+        return TS_USE_COMPUTED;
+    return copy->author == TS_BY_USER ? TS_USE_NONE : TS_USE_PASSED;
+}
+
 ts_value_use ts_use_of(const ts_register_map *map, uint32_t reg)
 {
     uint32_t copies[MAX_FOLLOWED] = {reg}, count = 1, budget = MAX_FOLLOWED * MAX_FOLLOWED;
@@ -298,7 +341,9 @@ ts_value_use ts_use_of(const ts_register_map *map, uint32_t reg)
             }
             // Where paths meet, the copy may not be the value that is used.
             uint32_t copy = instruction->operands[0].index;
-            if (map->writer[copy] == TS_MANY_WRITERS)
+            if (enters_assembly(map, instruction))
+                most = TS_MAX(most, use_by_assembly(map, instruction));
+            else if (map->writer[copy] == TS_MANY_WRITERS)
                 most = TS_MAX(most, TS_USE_PASSED);
             else if (count < MAX_FOLLOWED)
                 copies[count++] = copy;

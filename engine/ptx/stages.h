@@ -64,6 +64,7 @@ void ts_guess_missing_information(ts_ptx_reading *reading);
 void ts_find_watches(ts_ptx_reading *reading);
 void ts_place_sites(ts_ptx_reading *reading); // makes the site keys, where the input has none
 bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error);
+void ts_find_merged_accesses(ts_module *module);
 
 int ts_compare_watches(const void *left, const void *right); // by instruction, kind and register
 uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number); // TS_NONE in a library

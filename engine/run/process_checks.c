@@ -79,6 +79,7 @@ static bool merge_costs(ts_process_checks *checks, const ts_report *report)
         uint32_t index = ts_names_get(&checks->cost_keys, key, strlen(key));
         if (index < before) {
             add_cost(&checks->costs.items[index].cost, &each->cost);
+            checks->costs.items[index].call_count = 0; // they are of one process alone
         } else {
             ts_names_set(&checks->cost_keys, key, strlen(key), (uint32_t)checks->costs.count);
             TS_PUSH(checks->costs, *each);

@@ -69,6 +69,8 @@ void ts_apply_variable(ts_state *block, const ts_warp_page *warp, const ts_event
                        uint64_t step);
 void ts_apply_stack_store(ts_state *block, const ts_warp_page *warp, const ts_event *event,
                           uint64_t step);
+uint32_t ts_state_local_at(const ts_state *block, uint32_t thread, uint64_t address,
+                           uint64_t *offset);
 uint64_t ts_state_variable(const ts_state *block, uint32_t thread, uint32_t variable,
                            uint8_t *bytes, bool *written);
 

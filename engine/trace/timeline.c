@@ -87,6 +87,12 @@ uint32_t ts_timeline_frame_site(ts_timeline *timeline, uint32_t block, uint32_t 
     return ts_state_frame_site(block_state(timeline, block, thread), thread, level);
 }
 
+uint32_t ts_timeline_local_at(ts_timeline *timeline, uint32_t block, uint32_t thread,
+                              uint64_t address, uint64_t *offset)
+{
+    return ts_state_local_at(block_state(timeline, block, thread), thread, address, offset);
+}
+
 uint64_t ts_timeline_variable(ts_timeline *timeline, uint32_t block, uint32_t thread,
                               uint32_t variable, uint8_t *bytes, bool *written)
 {

@@ -55,6 +55,10 @@ ts_thread ts_timeline_thread(ts_timeline *timeline, uint32_t block, uint32_t thr
 uint32_t ts_timeline_frame_site(ts_timeline *timeline, uint32_t block, uint32_t thread,
                                 uint32_t level);
 
+// The variable on a thread's stack that holds an address, and where in it that is; or TS_NONE.
+uint32_t ts_timeline_local_at(ts_timeline *timeline, uint32_t block, uint32_t thread,
+                              uint64_t address, uint64_t *offset);
+
 // Both fill `bytes`, and `written` with a flag per byte: false where nobody has written yet.
 // A variable is that of the thread's innermost call of its function; an exited thread keeps the
 // kernel's. The result is the step of its latest change, or 0.

@@ -175,6 +175,32 @@ __global__ void halves_in_shared_memory(float *a, int bug)
     a[threadIdx.x] = __half2float(tile[31 - threadIdx.x] * tile[0]); // !
 }
 
+template <int adds> __device__ __forceinline__ void multiply(float (&sums)[4], uint64_t tile)
+{
+    asm volatile("wgmma.fence.sync.aligned;\n"
+                 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %4, %5, "
+                 "1, 1, 0, 0;\n"
+                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) // !
+                 : "l"(tile), "n"(adds));
+}
+
+// check: --block 128 => uninitialized-read "reads sums[0]"
+__global__ void warpgroup_accumulator(float *a, int bug)
+{
+    __shared__ __align__(128) int zeros[128];
+    zeros[threadIdx.x] = 0;
+    asm volatile("fence.proxy.async;");
+    __syncthreads();
+    float sums[4], fenced[2];
+    asm volatile("" : "+f"(fenced[threadIdx.x % 2]));
+    if (bug)
+        multiply<1>(sums, __cvta_generic_to_shared(zeros) / 16);
+    else
+        multiply<0>(sums, __cvta_generic_to_shared(zeros) / 16);
+    a[threadIdx.x] = sums[0];
+}
+
 struct Particle {
     char kind;
     unsigned is_fixed : 1, age : 7;

@@ -17,7 +17,7 @@ class Locals(unittest.TestCase):
     machine: list[str] = []
 
     def arguments(self, kernel: Kernel, bug: int) -> list[str]:
-        return [*kernel.arguments, *self.machine, "--arch", "sm_80", "--arg", "a=iota:256",
+        return [*kernel.arguments, *self.machine, "--arch", "sm_90a", "--arg", "a=iota:256",
                 "--arg", f"bug={bug}"]
 
     def test_right_kernels_raise_no_alarm(self) -> None:

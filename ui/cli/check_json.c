@@ -106,6 +106,12 @@ static void add_cost(ts_buffer *json, const ts_line_cost *line)
     ts_json_number(json, "ideal_sectors", cost->ideal_sectors);
     ts_json_number(json, "atomic_lanes", cost->atomic_lanes);
     ts_json_number(json, "contended_lanes", cost->contended_lanes);
+    if (line->call_count) {
+        ts_json_open(json, "calls", '[');
+        for (uint32_t i = 0; i < line->call_count; i++)
+            add_cost(json, &line->calls[i]);
+        ts_json_close(json, ']');
+    }
     ts_json_close(json, '}');
 }
 

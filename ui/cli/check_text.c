@@ -142,19 +142,26 @@ static void add_ratio(ts_buffer *text, int width, uint64_t total, uint64_t reque
         ts_buffer_printf(text, " %*s", width, "-");
 }
 
+static void add_cost_row(ts_buffer *text, const ts_line_cost *line, const char *before)
+{
+    const ts_cost *cost = &line->cost;
+    ts_buffer_printf(text, "%10" PRIu64, cost->requests);
+    add_ratio(text, 9, cost->lanes, cost->requests);
+    ts_buffer_printf(text, " %14" PRIu64, cost->conflicts);
+    add_ratio(text, 11, cost->sectors, cost->global_requests);
+    ts_buffer_printf(text, " %17" PRIu64 "  %s%s:%u\n", cost->contended_lanes, before,
+                     line->place.file, line->place.line);
+}
+
 static void add_costs(ts_buffer *text, const ts_report *report)
 {
     ts_buffer_printf(text, "%10s %9s %14s %11s %17s  line\n", "requests", "lanes/req",
                      "bank conflicts", "sectors/req", "contended atomics");
     for (const ts_line_cost *line = report->costs; line < report->costs + report->cost_count;
          line++) {
-        const ts_cost *cost = &line->cost;
-        ts_buffer_printf(text, "%10" PRIu64, cost->requests);
-        add_ratio(text, 9, cost->lanes, cost->requests);
-        ts_buffer_printf(text, " %14" PRIu64, cost->conflicts);
-        add_ratio(text, 11, cost->sectors, cost->global_requests);
-        ts_buffer_printf(text, " %17" PRIu64 "  %s:%u\n", cost->contended_lanes, line->place.file,
-                         line->place.line);
+        add_cost_row(text, line, "");
+        for (uint32_t i = 0; line->call_count > 1 && i < line->call_count; i++)
+            add_cost_row(text, &line->calls[i], "  from ");
     }
     ts_buffer_printf(text, "\n");
 }

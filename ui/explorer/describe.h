@@ -9,6 +9,8 @@ typedef struct leaf_value {
     const ts_type *type;
     uint8_t bytes[16];
     bool written;
+    bool is_local; // of this thread:
+    uint32_t block, thread;
 } leaf_value;
 
 leaf_value make_value(const ts_type *type, const uint8_t *bytes, const bool *written);

@@ -39,12 +39,15 @@ leaf_value variable_value(explorer *app, uint32_t block, uint32_t thread, variab
     bool *written = ts_alloc(type->size + 1, sizeof *written);
     ts_timeline_variable(app->timeline, block, thread, part.variable, bytes, written);
     leaf_value value = make_value(leaf.type, bytes + leaf.offset, written + leaf.offset);
+    value.is_local = true;
+    value.block = block;
+    value.thread = thread;
     free(bytes);
     free(written);
     return value;
 }
 
-static bool describe_pointer(const explorer *app, const leaf_value *value, ts_buffer *text)
+static bool describe_pointer(explorer *app, const leaf_value *value, ts_buffer *text)
 {
     uint64_t address;
     memcpy(&address, value->bytes, sizeof address);
@@ -52,16 +55,28 @@ static bool describe_pointer(const explorer *app, const leaf_value *value, ts_bu
         ts_buffer_printf(text, "null");
         return true;
     }
-    uint32_t index = ts_region_at(app->launch, address);
+    const ts_type *target = value->type->element;
+    uint64_t size = target && target->size ? target->size : 1, offset;
+    uint32_t index = value->is_local ? ts_timeline_local_at(app->timeline, value->block,
+                                                            value->thread, address, &offset)
+                                     : TS_NONE;
+    if (index != TS_NONE) {
+        ts_buffer_printf(text, "&%s", app->module->variables[index].name);
+        ts_part_at(app->module->variables[index].type, offset, size, text);
+        return true;
+    }
+    index = ts_region_at(app->launch, address);
     if (index == TS_NONE)
         index = ts_nearest_region(app->launch, address);
     if (index == TS_NONE)
         return false;
     const ts_region *region = &app->launch->regions[index];
-    const ts_type *target = value->type->element;
+    // What lies next to shared memory is a stack.
+    if (region->space != TS_SPACE_GLOBAL &&
+        (uint64_t)llabs((int64_t)(address - region->address)) > TS_MAX_SHARED_BYTES)
+        return false;
     ts_buffer_printf(text, "&");
-    ts_region_cell_name(region, (int64_t)(address - region->address),
-                        target && target->size ? target->size : 1, text);
+    ts_region_cell_name(region, (int64_t)(address - region->address), size, text);
     return true;
 }
 

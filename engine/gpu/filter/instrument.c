@@ -73,9 +73,10 @@ static void emit_access(ts_rewriter *rewriter, const ts_site *site)
     if (site->base_size) {
         emit_stack_check(rewriter, site);
     } else {
-        ts_emit(rewriter, "call (%%ts_token), __tilestep_filter_access, (%u, %u, %%ts_address, %u",
+        ts_emit(rewriter,
+                "call (%%ts_token), __tilestep_filter_access, (%u, %u, %%ts_address, %u, %u",
                 ts_site_number(rewriter, site), access_flags(rewriter, site),
-                base_of(rewriter, site));
+                base_of(rewriter, site), ts_request_word(site));
         emit_call_verdict(rewriter);
     }
     // The result may be one of the instruction's own operands.
@@ -120,9 +121,9 @@ static void emit_matrix(ts_rewriter *rewriter, const ts_site *site)
         site++;
         ts_emit_address(rewriter, site);
         ts_emit_matrix_stride(rewriter, &matrix);
-        ts_emit(rewriter, "call __tilestep_filter_matrix, (%u, %u, %%ts_address, %u",
+        ts_emit(rewriter, "call __tilestep_filter_matrix, (%u, %u, %%ts_address, %u, %u",
                 ts_site_number(rewriter, site), access_flags(rewriter, site) | FILTER_IS_PIECE,
-                base_of(rewriter, site));
+                base_of(rewriter, site), ts_request_word(site));
         ts_emit_matrix_shape(rewriter, &matrix);
         ts_emit(rewriter, TS_GATHER_WARP);
     }

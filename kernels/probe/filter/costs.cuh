@@ -3,6 +3,17 @@
 
 #include "state.cuh"
 
+// A ts_request_shape, from its word.
+struct filter_shape {
+    uint32_t merged_width, merged_offset, line_pieces, is_free;
+
+    __device__ __forceinline__ filter_shape(uint32_t word)
+        : merged_width(word & 0xff), merged_offset(word >> 8 & 0xff),
+          line_pieces(word >> 16 & 0xff), is_free(word >> 24)
+    {
+    }
+};
+
 PROBE_INLINE bool is_first_of(uint32_t lanes)
 {
     return !(lanes & ((1U << thread_number() % 32) - 1));
@@ -17,13 +28,20 @@ PROBE_INLINE bool reads_in_pairs(uint32_t mask, uint32_t twins, uint32_t distanc
 
 // A group of lanes takes as many passes as its fullest bank has words.
 PROBE_INLINE void count_passes(uint32_t mask, uint32_t twins, uint32_t address, uint32_t flags,
-                               filter_key *key)
+                               filter_shape shape, filter_key *key)
 {
-    uint32_t width = flags >> FILTER_WIDTH_SHIFT, group_size = 32, own_group = ~0U;
+    uint32_t width = max(flags >> FILTER_WIDTH_SHIFT, shape.merged_width), group_size = 32,
+             own_group = ~0U;
+    address -= shape.merged_offset;
     if (width > 4) {
         bool is_paired = reads_in_pairs(mask, twins, 1) | reads_in_pairs(mask, twins, 2);
         group_size = (128 << ((flags & TS_TOUCH_KIND_BITS) == TS_TOUCH_READ && is_paired)) / width;
         own_group = ~0U >> (32 - group_size) << (thread_number() % 32 & -group_size);
+    }
+    if (shape.line_pieces > 1) {
+        uint32_t lane = thread_number() % 32, across = shape.line_pieces;
+        own_group =
+            __match_any_sync(mask, (lane % across * (32 / across) + lane / across) / group_size);
     }
     if (width < 4)
         twins = __match_any_sync(mask, address / 4);
@@ -40,8 +58,11 @@ PROBE_INLINE void count_passes(uint32_t mask, uint32_t twins, uint32_t address, 
 
 // For the lanes in `mask`, which make one request to one region.
 PROBE_INLINE void count_request(uint32_t mask, uint32_t twins, uint32_t site, uint32_t origin,
-                                uint32_t flags, uint64_t address, const filter_region &region)
+                                uint32_t flags, filter_shape shape, uint64_t address,
+                                const filter_region &region)
 {
+    if (shape.is_free)
+        return;
     constexpr uint32_t sector_bytes = 32;
     filter_key key{};
     key.of.site = site;
@@ -49,7 +70,7 @@ PROBE_INLINE void count_request(uint32_t mask, uint32_t twins, uint32_t site, ui
     key.of.space = region.space + 1;
     key.of.last_lane = __popc(mask) - 1;
     if (region.space == FILTER_SHARED)
-        count_passes(mask, twins, (uint32_t)address, flags, &key);
+        count_passes(mask, twins, (uint32_t)address, flags, shape, &key);
     if (region.space == FILTER_GLOBAL || flags & FILTER_IS_ATOMIC) {
         uint32_t distinct = __popc(__ballot_sync(mask, is_first_of(twins)));
         key.of.contended = flags & FILTER_IS_ATOMIC ? __popc(mask) - distinct : 0;

@@ -165,17 +165,17 @@ PROBE_ENTRY uint32_t __tilestep_filter_copy(uint32_t read_site, uint32_t write_s
     uint32_t read = flags | TS_TOUCH_READ | TS_TOUCH_ANY_TIME;
     bool is_whole = size >= width || (size && from % width), is_good = true;
     if (is_whole)
-        is_good = __tilestep_filter_access(read_site, read, from, from_base);
+        is_good = __tilestep_filter_access(read_site, read, from, from_base, 0);
 #pragma unroll 1
     for (uint32_t at = 0; !is_whole && at < size && is_good; at++)
         is_good =
-            __tilestep_filter_access(read_site + 1, with_width(read, 1), from + at, from_base);
+            __tilestep_filter_access(read_site + 1, with_width(read, 1), from + at, from_base, 0);
     __syncwarp(arrived);
     uint32_t write = flags | TS_TOUCH_EXCLUSIVE | TS_TOUCH_OVERWRITES | TS_TOUCH_TAKES_OFF;
     // The probe gives a bad source's destination zeros, which is left to it.
     if (!is_good)
         __tilestep_filter_give_up();
-    return __tilestep_filter_access(write_site, write, to, to_base);
+    return __tilestep_filter_access(write_site, write, to, to_base, 0);
 }
 
 PROBE_ENTRY void __tilestep_filter_commit()
@@ -200,9 +200,9 @@ PROBE_ENTRY void __tilestep_filter_land(uint32_t site, uint32_t flags, uint32_t 
 
 // With the arguments of the probe's __tilestep_matrix, to which a bad piece is left.
 PROBE_ENTRY void __tilestep_filter_matrix(uint32_t site, uint32_t flags, uint64_t address,
-                                          uint32_t base, uint32_t pieces, uint32_t line_bytes,
-                                          int32_t stride_bytes, uint32_t address_alignment,
-                                          uint32_t stride_alignment)
+                                          uint32_t base, uint32_t shape, uint32_t pieces,
+                                          uint32_t line_bytes, int32_t stride_bytes,
+                                          uint32_t address_alignment, uint32_t stride_alignment)
 {
     uint32_t arrived = __activemask(), lane = thread_number() % 32;
     if (line_bytes) {
@@ -211,7 +211,7 @@ PROBE_ENTRY void __tilestep_filter_matrix(uint32_t site, uint32_t flags, uint64_
         flags |= is_off ? FILTER_IS_MISALIGNED : 0;
         address += (int64_t)(byte / line_bytes) * stride_bytes + byte % line_bytes;
     }
-    if (lane < pieces && !__tilestep_filter_access(site, flags, address, base))
+    if (lane < pieces && !__tilestep_filter_access(site, flags, address, base, shape))
         __tilestep_filter_give_up();
     __syncwarp(arrived);
 }

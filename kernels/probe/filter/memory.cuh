@@ -181,7 +181,7 @@ PROBE_ENTRY uint32_t __tilestep_filter_private(uint32_t site, uint32_t flags, ui
 
 // `base` is 0 or a slot plus 1. Returns whether the access may be made.
 PROBE_ENTRY uint32_t __tilestep_filter_access(uint32_t site, uint32_t flags, uint64_t address,
-                                              uint32_t base)
+                                              uint32_t base, uint32_t shape)
 {
     uint32_t arrived = __activemask(), origin = origin_of(site, flags);
     filter_region region = fetch_region(region_of(address, base));
@@ -191,7 +191,7 @@ PROBE_ENTRY uint32_t __tilestep_filter_access(uint32_t site, uint32_t flags, uin
     if (is_good) {
         require_preparation(region, flags);
         uint32_t twins = __match_any_sync(mask, (uint32_t)address);
-        count_request(mask, twins, site, origin, flags, address, region);
+        count_request(mask, twins, site, origin, flags, shape, address, region);
         if (is_first_of(twins)) {
             flags |= twins & (twins - 1) ? TS_TOUCH_BY_SEVERAL : 0;
             flags |= region.space == FILTER_SHARED ? TS_TOUCH_IN_SHARED : 0;

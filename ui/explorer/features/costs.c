@@ -49,12 +49,14 @@ static void draw_banks(explorer *app, area place, const ts_event *event, const t
 
     ts_lane_pass passes[TS_WARP_SIZE];
     ts_event_passes(app->launch, event, passes);
-    uint32_t width = app->module->sites[event->site].width;
+    const ts_site *site = &app->module->sites[event->site];
+    uint32_t width = TS_MAX(site->width, site->request.merged_width);
     for (uint32_t lane = TS_WARP_SIZE; lane--;) {
         if (!(event->mask >> lane & 1) || passes[lane].pass >= rows)
             continue;
         for (uint32_t byte = 0; byte < width; byte += TS_BANK_BYTES) {
-            int bank = (int)((address_of(app, event, lane) + byte) / TS_BANK_BYTES % TS_BANKS);
+            int bank = (int)((address_of(app, event, lane) - site->request.merged_offset + byte) /
+                             TS_BANK_BYTES % TS_BANKS);
             style look = passes[lane].is_conflict ? ROLE_ERROR : ROLE_GOOD;
             draw_format(place, LABEL_WIDTH + bank * column, passes[lane].pass + 1,
                         column < 3 && bank % 2 ? look | STYLE_REVERSE : look, "%2u", lane);
@@ -127,7 +129,13 @@ static void draw_access(explorer *app, area place, area caption)
     draw_fitted(place, 0, 0, ROLE_TEXT, text.data);
     ts_cost cost = ts_event_cost(app->launch, &event);
     ts_buffer_clear(&text);
-    describe_cost(&cost, &text);
+    ts_request_shape shape = app->module->sites[event.site].request;
+    if (shape.is_free)
+        ts_buffer_printf(&text, "no request of its own");
+    else
+        describe_cost(&cost, &text);
+    if (shape.merged_width)
+        ts_buffer_printf(&text, ": ptxas merges it into an access of %u bytes", shape.merged_width);
     bool is_wasteful = cost.conflicts || cost.sectors > cost.ideal_sectors + 1;
     draw_fitted(place, 0, 1, (is_wasteful ? ROLE_ERROR : ROLE_GOOD) | STYLE_BOLD, text.data);
     free(text.data);
@@ -149,7 +157,8 @@ static int draw_ratio(area row, int x, int width, uint64_t total, uint64_t reque
     return draw_format(row, x, 0, look, "%*.1f", width, (double)total / (double)requests);
 }
 
-static void draw_line_cost(explorer *app, area row, const ts_line_cost *line, bool is_current)
+static void draw_line_cost(explorer *app, area row, const ts_line_cost *line, bool is_current,
+                           bool is_call)
 {
     const ts_cost *cost = &line->cost;
     draw_text(row, 0, 0, ROLE_KEY, is_current ? GLYPH_HERE : "");
@@ -161,6 +170,8 @@ static void draw_line_cost(explorer *app, area row, const ts_line_cost *line, bo
                    cost->sectors >= 2 * cost->ideal_sectors ? ROLE_ERROR : ROLE_TEXT);
     x = draw_format(row, x, 0, cost->contended_lanes ? ROLE_WARNING : ROLE_FAINT, "%7" PRIu64,
                     cost->contended_lanes);
+    if (is_call)
+        x = draw_text(row, x, 0, ROLE_FAINT, "    " GLYPH_DIVIDER "   from");
     x = draw_format(row, x, 0, ROLE_FAINT, "%4u" GLYPH_DIVIDER " ", line->location.line);
     draw_source_line(app, row, x, 0, line->location);
 }
@@ -177,22 +188,65 @@ static const ts_line_cost *module_costs(explorer *app, int64_t *count)
     return first;
 }
 
-static void draw_totals(explorer *app, area place)
+typedef struct cost_row {
+    enum { FILE_ROW, LINE_ROW, CALL_ROW } kind;
+    const ts_line_cost *line;     // of a file, its first
+    uint64_t requests, conflicts; // in a file
+} cost_row;
+
+typedef TS_VECTOR(cost_row) cost_rows;
+
+// Files get headings, and calls get rows, only where there are several.
+static cost_rows list_rows(explorer *app)
+{
+    int64_t count;
+    const ts_line_cost *lines = module_costs(app, &count);
+    cost_rows rows = {0};
+    size_t heading = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (app->module->source_count > 1) {
+            if (!i || lines[i].location.source != lines[i - 1].location.source) {
+                heading = rows.count;
+                TS_PUSH(rows, (cost_row){FILE_ROW, .line = &lines[i]});
+            }
+            rows.items[heading].requests += lines[i].cost.requests;
+            rows.items[heading].conflicts += lines[i].cost.conflicts;
+        }
+        TS_PUSH(rows, (cost_row){LINE_ROW, .line = &lines[i]});
+        for (uint32_t k = 0; lines[i].call_count > 1 && k < lines[i].call_count; k++)
+            TS_PUSH(rows, (cost_row){CALL_ROW, .line = &lines[i].calls[k]});
+    }
+    return rows;
+}
+
+static void draw_cost_row(explorer *app, area place, const cost_row *row, ts_location here)
+{
+    ts_location line = row->line->location;
+    if (row->kind == FILE_ROW)
+        draw_format(place, 1, 0, ROLE_STRONG, "%8" PRIu64 "%16" PRIu64 "%17s%s", row->requests,
+                    row->conflicts, "", row->line->place.file);
+    else
+        draw_line_cost(app, place, row->line,
+                       row->kind == LINE_ROW && line.source == here.source &&
+                           line.line == here.line,
+                       row->kind == CALL_ROW);
+}
+
+static void draw_totals(explorer *app, area place, const cost_rows *rows)
 {
     area_fill(area_row(place, 0), ROLE_RULE, GLYPH_RULE);
     int x = draw_text(place, 0, 0, ROLE_STRONG, " requests lanes conflicts sectors queued ");
     draw_text(place, x + 1, 0, ROLE_FAINT, " lanes and sectors are per request ");
-    int64_t count, current = 0;
-    const ts_line_cost *lines = module_costs(app, &count);
+    int64_t count = (int64_t)rows->count, current = 0;
     ts_location here = selected_line(app);
-    for (int64_t i = 0; i < count; i++)
-        if (lines[i].location.source == here.source && lines[i].location.line <= here.line)
+    for (int64_t i = 0; i < count; i++) {
+        ts_location line = rows->items[i].line->location;
+        if (rows->items[i].kind == LINE_ROW && line.source == here.source && line.line <= here.line)
             current = i;
+    }
     int64_t first = page_start(current, count, place.height - 1);
     for (int64_t i = first; i < TS_MIN(count, first + place.height - 1); i++)
-        draw_line_cost(app, area_row(place, (int)(i - first) + 1), &lines[i],
-                       lines[i].location.source == here.source &&
-                           lines[i].location.line == here.line);
+        draw_cost_row(app, area_row(place, (int)(i - first) + 1), &rows->items[i], here);
     if (!run_report(app))
         draw_text(place, 1, 1, ROLE_FAINT, "The totals come once the run has been checked.");
     draw_scroll_marks(area_row(place, 0), first > 0, first + place.height - 1 < count);
@@ -200,15 +254,15 @@ static void draw_totals(explorer *app, area place)
 
 static void draw_costs(explorer *app, area body, area caption)
 {
-    int64_t count;
-    module_costs(app, &count);
-    int wanted = (int)TS_MIN(TS_MAX(count, 1), body.height) + 1;
+    cost_rows rows = list_rows(app);
+    int wanted = (int)TS_MIN(TS_MAX((int64_t)rows.count, 1), body.height) + 1;
     int totals = TS_MIN(wanted, TS_MAX(body.height - FEWEST_PICTURE_ROWS, 0));
     totals = TS_MIN(totals, body.height / 2);
     int source = body.height - totals - ROOMY_PICTURE_ROWS;
     source = source >= FEWEST_PICTURE_ROWS ? source : 0;
     draw_access(app, area_part(body, 1, 0, body.width - 1, body.height - totals - source), caption);
-    draw_totals(app, area_part(body, 0, body.height - totals - source, body.width, totals));
+    draw_totals(app, area_part(body, 0, body.height - totals - source, body.width, totals), &rows);
+    free(rows.items);
     if (source)
         draw_pane(app, &source_pane, area_from(body, 0, body.height - source));
 }

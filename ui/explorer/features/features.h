@@ -10,6 +10,7 @@ extern const feature basics_feature, breakpoints_feature, gallery_feature, go_to
 extern const feature notes_feature, player_feature, presenting_feature, pressed_keys_feature,
     recorder_feature, snapshot_feature;
 extern const feature fragments_feature, pipeline_feature, programs_feature;
+extern const feature call_stack_feature, inactive_code_feature, search_feature;
 extern const feature edit_feature, host_feature;
 extern const feature computation_feature, reshape_feature, tile_model_feature, tile_view_feature;
 

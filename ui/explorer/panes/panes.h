@@ -17,6 +17,8 @@ variable_parts listed_variables(explorer *app);
 uint32_t block_map_columns(const explorer *app, int width);
 void draw_block_map(explorer *app, area body, area caption);
 
+// A flag for each line that #if left out. It lasts until the next call.
+const bool *inactive_lines(explorer *app, uint32_t source);
 uint32_t line_count(const ts_source *source);
 // Draws a line of CUDA with its keywords, barriers and comments told apart.
 int draw_code(area place, int x, int y, const char *text, size_t size);

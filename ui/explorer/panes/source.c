@@ -28,6 +28,7 @@ typedef struct listing {
     uint32_t *lines;       // of each row; 0 past the end of the file
     uint32_t *counts;      // of the threads on each row
     uint32_t above, below; // threads out of sight
+    const bool *inactive;  // per line of the source
     area body;
     gutter lanes;
     int digits, code_x;
@@ -111,8 +112,12 @@ static void draw_line(explorer *app, const listing *shown, int y, const ts_sourc
     size_t size;
     const char *text = ts_source_line(rest, 1, &size);
     int end = draw_code(code, -(int)app->view.pan, 0, text, size);
+    if (shown->inactive[at.line])
+        draw_bytes(code, -(int)app->view.pan, 0, ROLE_FAINT, text, size);
     if (end > code.width)
         draw_text(code, code.width - 1, 0, ROLE_FAINT, GLYPH_MORE);
+    if (shown->inactive[at.line])
+        draw_text(row, shown->code_x - 1, 0, ROLE_FAINT, "-");
     bool is_current = now.source == at.source && now.line == at.line;
     style number = is_current ? ROLE_STRONG : ROLE_FAINT;
     if (app->view.line.line == at.line)
@@ -217,6 +222,7 @@ static void draw(explorer *app, area body, area caption)
         count_digits = snprintf(NULL, 0, "%u", block_threads(app) * shown.lanes.blocks);
     shown.code_x = count_x + count_digits + (count_digits > 0) + 1;
 
+    shown.inactive = inactive_lines(app, wanted.source);
     choose_lines(app, &shown, wanted, count);
     for (uint32_t i = 0; i < shown.lanes.blocks; i++)
         draw_block(app, &shown, i);

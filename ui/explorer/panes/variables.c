@@ -9,7 +9,7 @@ enum {
     MOST_LEAVES = 256, // of one variable
     MOST_FRAMES = 8,
     MOST_ACROSS_BLOCKS = 16,
-    LONGEST_NAME = 14,
+    NAMES_ROOM = 14, // at the least; in a wider pane they get up to half
     NARROWEST_VALUE = 3,
     WIDEST_FLOAT = 7,
     WIDEST_VALUE = 18,
@@ -244,6 +244,15 @@ static void row_name(explorer *app, variable_part part, ts_buffer *text)
         ts_buffer_printf(text, GLYPH_MORE);
 }
 
+// The rows of an array differ only at their ends, so it is the name before that which is cut.
+static void draw_name(area label, style look, const char *name, const char *part)
+{
+    enum { SHORTEST_NAME = 4 };
+    int room = TS_MAX(label.width - text_width(part), SHORTEST_NAME);
+    draw_fitted(area_part(label, 0, 0, room, 1), 0, 0, look, name);
+    draw_fitted(label, TS_MIN(text_width(name), room), 0, look, part);
+}
+
 static void draw_row(explorer *app, const table *shown, area row, size_t index)
 {
     variable_part part = shown->rows.items[shown->first_row + index];
@@ -254,7 +263,7 @@ static void draw_row(explorer *app, const table *shown, area row, size_t index)
     if (same_part(part, app->view.variable))
         name |= STYLE_REVERSE;
     area label = area_part(row, 0, 0, shown->name_width, 1);
-    draw_fitted(label, 0, 0, name, text.data);
+    draw_name(label, name, variable->name, text.data + strlen(variable->name));
     area_on_click(label, (request){.action = "colour-by", .numbers = {part.variable, part.leaf}});
     bool uniform = shown->uniform[index];
     for (uint32_t i = 0; i < (uniform ? 1 : shown->thread_count); i++) {
@@ -262,7 +271,7 @@ static void draw_row(explorer *app, const table *shown, area row, size_t index)
         value_text(app, who, part, &text);
         if (uniform) {
             int end = shown->name_width + 1 + TS_MAX(shown->value_width, text_width(text.data));
-            draw_right(row, end, 0, ROLE_TEXT, text.data);
+            draw_fitted(row, end - text_width(text.data), 0, ROLE_TEXT, text.data);
             draw_text(row, end, 0, ROLE_FAINT, " in all");
             break;
         }
@@ -311,7 +320,8 @@ static void draw(explorer *app, area body, area caption)
     for (size_t row = 0; row < shown.row_count; row++) {
         ts_buffer_clear(&name);
         row_name(app, shown.rows.items[shown.first_row + row], &name);
-        shown.name_width = TS_MAX(shown.name_width, TS_MIN(text_width(name.data), LONGEST_NAME));
+        shown.name_width = TS_MAX(
+            shown.name_width, TS_MIN(text_width(name.data), TS_MAX(NAMES_ROOM, body.width / 2)));
     }
     free(name.data);
     choose_columns(app, &shown, body.width, caption);
