@@ -1,5 +1,5 @@
-// ptxas merges neighbouring accesses to shared memory into one of 8 or 16 bytes, where it can prove
-// their alignment. Costs are those of what it leaves. The rules were read off its output.
+// ptxas merges neighbouring accesses to shared memory into one of up to 16 bytes, where it can
+// prove their alignment. Costs are those of what it leaves. The rules were read off its output.
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "ptx/operation.h"
 #include "ptx/stages.h"
 
-enum { WIDEST = 16, KNOWN_BITS = 4, MAX_RUN = 512, UNSEEN = KNOWN_BITS + 1 };
+enum { WIDEST = 16, MOST_PARTS = 4, KNOWN_BITS = 4, MAX_RUN = 512, UNSEEN = KNOWN_BITS + 1 };
 
 // The value is `rest` modulo 2 to the power of `bits`.
 typedef struct low_bits {
@@ -53,8 +53,8 @@ static low_bits bits_of(const merger *merger, const ts_operand *operand)
         return known(KNOWN_BITS, (uint64_t)operand->value);
     if (operand->kind == TS_OPERAND_SYMBOL &&
         merger->module->symbols[operand->index].space == TS_SPACE_SHARED)
-        return known(KNOWN_BITS,
-                     place_of(merger->module, operand->index) + (uint64_t)operand->value);
+        return known(zeros(known(KNOWN_BITS, place_of(merger->module, operand->index))),
+                     (uint64_t)operand->value);
     if (operand->kind != TS_OPERAND_REGISTER || merger->registers[operand->index].bits == UNSEEN)
         return known(0, 0);
     low_bits base = merger->registers[operand->index];
@@ -125,15 +125,16 @@ static void find_low_bits(merger *merger)
     free(writers);
 }
 
-// Merges what the run has of the aligned `width` bytes round an access, if that is enough.
-static void merge_round(merger *merger, size_t first, uint32_t width)
+// Merges what the run has of the aligned group of elements round an access, if that is enough.
+static void merge_round(merger *merger, size_t first, uint32_t elements)
 {
     const ts_site *leader = merger->run.items[first];
+    uint32_t width = elements * leader->width;
     low_bits address = bits_of(merger, leader->address);
-    if (leader->request.merged_width || leader->width >= width || 1U << address.bits < width)
+    if (leader->request.merged_width || width > WIDEST || 1U << address.bits < width)
         return;
     int64_t start = leader->address->value - address.rest % width;
-    ts_site *parts[WIDEST / 4];
+    ts_site *parts[MOST_PARTS];
     uint32_t count = 0, covered = 0;
     for (size_t i = first; i < merger->run.count; i++) {
         ts_site *site = merger->run.items[i];
@@ -146,9 +147,9 @@ static void merge_round(merger *merger, size_t first, uint32_t width)
             parts[count++] = site;
         }
     }
-    // A load may take in a word that nobody wants.
-    uint32_t spare = leader->kind == TS_EVENT_LOAD && width == WIDEST ? sizeof(uint32_t) : 0;
-    for (uint32_t i = 0; count * leader->width + spare >= width && i < count; i++)
+    // A load may take in one element that nobody wants.
+    uint32_t spare = leader->kind == TS_EVENT_LOAD && elements == MOST_PARTS;
+    for (uint32_t i = 0; count + spare >= elements && i < count; i++)
         parts[i]->request =
             (ts_request_shape){.merged_width = (uint8_t)width,
                                .merged_offset = (uint8_t)(parts[i]->address->value - start),
@@ -157,9 +158,9 @@ static void merge_round(merger *merger, size_t first, uint32_t width)
 
 static void end_run(merger *merger)
 {
-    for (uint32_t width = WIDEST; width > sizeof(uint32_t); width /= 2)
+    for (uint32_t elements = MOST_PARTS; elements > 1; elements /= 2)
         for (size_t i = 0; i < merger->run.count; i++)
-            merge_round(merger, i, width);
+            merge_round(merger, i, elements);
     merger->run.count = 0;
 }
 
@@ -169,8 +170,9 @@ static void take_site(merger *merger, ts_site *site)
     if (site->kind == TS_EVENT_LINE || site->kind == TS_EVENT_VARIABLE ||
         (is_access && site->space != TS_SPACE_SHARED && site->space != TS_SPACE_GENERIC))
         return;
-    bool may_merge = is_access && site->space == TS_SPACE_SHARED && site->width >= 4 &&
-                     site->memory_order == TS_MEMORY_PLAIN && !site->agent && !site->is_matrix &&
+    bool may_merge = is_access && site->space == TS_SPACE_SHARED && site->width > 1 &&
+                     site->scalar != TS_S16 && site->memory_order == TS_MEMORY_PLAIN &&
+                     !site->agent && !site->is_matrix &&
                      merger->module->instructions[site->instruction].guard == TS_NONE;
     if (!may_merge || merger->run.count == MAX_RUN ||
         (merger->run.count && merger->run.items[0]->kind != site->kind))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures whole kernels' shared accesses with Nsight Compute, for tests/check/test_kernel_costs.py.
+"""Measures whole kernels' passes with Nsight Compute, for tests/check/test_kernel_costs.py.
 
     tests/bench/measure_kernel_costs.py > tests/check/measured_kernel_costs.txt
 """
@@ -8,11 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-METRICS = ["l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum",
-           "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
-           "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum",
-           "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum",
-           "memory_l1_wavefronts_shared", "memory_l1_wavefronts_shared_ideal"]
+METRICS = ["memory_l1_wavefronts_shared", "memory_l1_wavefronts_shared_ideal"]
 
 
 def main() -> None:
@@ -25,10 +21,10 @@ def main() -> None:
     device = subprocess.check_output(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"],
                                      text=True).splitlines()[0]
     print(f"# Measured by tests/bench/measure_kernel_costs.py with Nsight Compute on an {device}.")
-    print("# For each launch of shared_costs.cu: passes, conflicts, and its kernel")
+    print("# For each launch of shared_costs.cu: passes, the fewest possible, and its kernel")
     for launch in csv.DictReader(line for line in profiled.splitlines() if line.startswith('"')):
         if launch["ID"]:
-            print(*(launch.get(name, "?").replace(",", "") for name in METRICS),
+            print(*(launch[name].replace(",", "") for name in METRICS),
                   launch["Kernel Name"].removeprefix("void ").partition("(const")[0])
 
 

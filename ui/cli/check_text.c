@@ -103,6 +103,16 @@ static void add_finders(ts_buffer *text, const ts_merged_report *merged, const t
     ts_buffer_printf(text, "\n");
 }
 
+// A template's arguments can run to thousands of letters.
+static void add_kernel(ts_buffer *text, const char *before, const char *name)
+{
+    enum { LONGEST_NAME = 80 };
+    if (strlen(name) > LONGEST_NAME && strchr(name, '<'))
+        ts_buffer_printf(text, "%s%.*s<...>", before, (int)strcspn(name, "<"), name);
+    else
+        ts_buffer_printf(text, "%s%s", before, name);
+}
+
 void check_add_finding_text(const check_output *output, size_t index, ts_buffer *text)
 {
     const ts_finding *finding = &output->report->findings[index];
@@ -123,8 +133,7 @@ void check_add_finding_text(const check_output *output, size_t index, ts_buffer 
         ts_buffer_printf(text, "%6s: %" PRIu64 " time%s", "seen", finding->count,
                          finding->count == 1 ? "" : "s");
         if (finding->launch != TS_NONE)
-            ts_buffer_printf(text, "%s in %s", finding->count == 1 ? "" : ", first",
-                             finding->kernel);
+            add_kernel(text, finding->count == 1 ? " in " : ", first in ", finding->kernel);
         if (finding->launch != TS_NONE && launch_count > 1)
             ts_buffer_printf(text, " (launch %u)", finding->launch + 1);
         ts_buffer_printf(text, "\n");
