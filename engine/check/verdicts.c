@@ -89,8 +89,11 @@ static bool is_librarys_business(const launch_check *check, const race *found)
 {
     const accessor *a = found->key.earlier, *b = found->key.later;
     const ts_region *region = &check->launch->regions[found->parties[0].region];
-    if (is_reserved(region) || (check->launch->module->dialect == TS_DIALECT_TRITON &&
-                                found->key.form == RACE_SAME_VALUE && found->apart <= SAME_BLOCK))
+    if (is_reserved(region))
+        return true;
+    if (check->launch->module->dialect == TS_DIALECT_TRITON && found->apart <= SAME_BLOCK &&
+        (found->key.form == RACE_SAME_VALUE ||
+         (region->space == TS_SPACE_SHARED && !is_error(check, found))))
         return true;
     if (accessor_location(check, a).line || accessor_location(check, b).line)
         return false;

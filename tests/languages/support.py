@@ -42,7 +42,9 @@ class LanguageTest(unittest.TestCase):
         found = [each for each in self.check(path, *words)["findings"] if each["kind"] == kind]
         self.assertTrue(found)
         for each in found:
-            self.assertLessEqual(lines_marked(path, mistake), {place["line"] for place in each["locations"]})
+            self.assertLessEqual(
+                lines_marked(path, mistake), {place["line"] for place in each["locations"]}
+            )
             self.assertEqual(Path(each["locations"][0]["file"]).name, path.name)
         return found[0]  # type: ignore[no-any-return]
 
@@ -50,7 +52,9 @@ class LanguageTest(unittest.TestCase):
 def main_with(*packages: str) -> None:
     commands.require("nvcc")
     os.environ["PATH"] = f"{PACKAGES / 'bin'}:{os.environ['PATH']}"
-    os.environ.setdefault("TRITON_CACHE_DIR", os.path.join(os.environ.get("XDG_CACHE_HOME", "/tmp"), "triton"))
+    os.environ.setdefault(
+        "TRITON_CACHE_DIR", os.path.join(os.environ.get("XDG_CACHE_HOME", "/tmp"), "triton")
+    )
     missing = f"import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, {packages})))"
     if subprocess.run(["python3", "-c", missing], check=False).returncode:
         print(f"SKIPPED: python3 lacks one of {', '.join(packages)}")

@@ -10,7 +10,9 @@ class CuPy(LanguageTest):
         self.assert_is_clean(SCRIPT)
 
     def test_a_missing_barrier(self):
-        self.assertIn("held[", self.finding("data-race", "barrier", SCRIPT, "--", "barrier")["message"])
+        self.assertIn(
+            "held[", self.finding("data-race", "barrier", SCRIPT, "--", "barrier")["message"]
+        )
 
     def test_a_store_past_the_end(self):
         found = self.finding("out-of-bounds", "bounds", SCRIPT, "--", "bounds")

@@ -10,7 +10,15 @@ SOURCE = HERE / "extension.cu"
 
 class Extensions(LanguageTest):
     def test_a_kernel_opens_without_pytorch(self):
-        launch = ("--kernel", "scaling::scale<float>", "--block", 32, "--arg", "values=iota:20", "--arg")
+        launch = (
+            "--kernel",
+            "scaling::scale<float>",
+            "--block",
+            32,
+            "--arg",
+            "values=iota:20",
+            "--arg",
+        )
         self.assert_is_clean(SOURCE, *launch, "n=19")
         self.finding("out-of-bounds", "bounds", SOURCE, *launch, "n=20")
 

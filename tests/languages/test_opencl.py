@@ -25,15 +25,21 @@ class OpenCL(LanguageTest):
         for build in ((), ("--optimize",)):
             with self.subTest(build):
                 self.assert_is_clean(SOURCE, *launch(), *build, "--expect", f"result={DOUBLED}")
-                recorded = commands.tilestep("record", str(SOURCE), *launch(), *build, "-o", recording)
-                self.assertIn("item 3 has 6.0", commands.tilestep("dump", recording).stdout, recorded.stderr)
+                recorded = commands.tilestep(
+                    "record", str(SOURCE), *launch(), *build, "-o", recording
+                )
+                self.assertIn(
+                    "item 3 has 6.0", commands.tilestep("dump", recording).stdout, recorded.stderr
+                )
         self.assert_is_clean(SOURCE, *launch(f"{LOCAL}|{GLOBAL}", f"{LOCAL}|{GLOBAL}"))
 
     def test_a_barrier_orders_only_what_its_flags_name(self):
         found = self.finding("data-race", "local", SOURCE, *launch(first=GLOBAL))
         self.assertRegex(found["message"], r"work-group \d work-item \d+ writes held\[")
         self.assertIn(f"Add {LOCAL}", str(found))
-        self.assertIn(f"Add {GLOBAL}", str(self.finding("data-race", "global", SOURCE, *launch(second=LOCAL))))
+        self.assertIn(
+            f"Add {GLOBAL}", str(self.finding("data-race", "global", SOURCE, *launch(second=LOCAL)))
+        )
 
     def test_local_memory_has_the_size_given(self):
         report = self.check(SOURCE, *launch(local_bytes=252))

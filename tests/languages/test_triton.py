@@ -46,9 +46,11 @@ class Triton(LanguageTest):
     def test_pytest_is_a_target(self):
         with tempfile.TemporaryDirectory(suffix=" é") as folder:
             test = Path(folder, "test_fill.py")
-            test.write_text("import torch, triton, triton.language as tl\n"
-                            "@triton.jit\ndef fill(cells):\n    tl.store(cells + tl.arange(0, 8), 1)\n"
-                            "def test_fill():\n    fill[(1,)](torch.zeros(7, device='cuda'))\n")
+            test.write_text(
+                "import torch, triton, triton.language as tl\n"
+                "@triton.jit\ndef fill(cells):\n    tl.store(cells + tl.arange(0, 8), 1)\n"
+                "def test_fill():\n    fill[(1,)](torch.zeros(7, device='cuda'))\n"
+            )
             [found] = self.check("pytest", "--", "-p", "no:cacheprovider", test)["findings"]
         self.assertEqual((found["kind"], found["locations"][0]["line"]), ("out-of-bounds", 4))
 
@@ -56,7 +58,9 @@ class Triton(LanguageTest):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "triton.py").write_text("")
             Path(folder, "triton-99.0.dist-info").mkdir()
-            Path(folder, "triton-99.0.dist-info/METADATA").write_text("Name: triton\nVersion: 99.0\n")
+            Path(folder, "triton-99.0.dist-info/METADATA").write_text(
+                "Name: triton\nVersion: 99.0\n"
+            )
             Path(folder, "script.py").write_text("import triton\n")
             result = commands.tilestep("check", "--on", MACHINE, f"{folder}/script.py")
         self.assertEqual(result.returncode, 2)

@@ -12,7 +12,11 @@ MISTAKE = "".join(sys.argv[1:])
 @triton.jit
 def add(x, y, out, n, BLOCK: tl.constexpr, MASKED: tl.constexpr, STEP: tl.constexpr):
     at = tl.program_id(0) * STEP + tl.arange(0, BLOCK)
-    total = tl.load(x + at, mask=at < n) + tl.load(y + at, mask=at < n) + tl.program_id(0) * (BLOCK - STEP)
+    total = (
+        tl.load(x + at, mask=at < n)
+        + tl.load(y + at, mask=at < n)
+        + tl.program_id(0) * (BLOCK - STEP)
+    )
     tl.store(out + at, total, mask=(at < n) if MASKED else None)  # ! mask overlap
 
 
@@ -22,7 +26,9 @@ def add(x, y, out, n, BLOCK: tl.constexpr, MASKED: tl.constexpr, STEP: tl.conste
 def matmul(a, b, c, n, pitch, TILE: tl.constexpr):
     rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
     columns = tl.program_id(1) * TILE + tl.arange(0, TILE)
-    b_tile = tl.make_block_ptr(b, (n, n), (n, 1), (0, tl.program_id(1) * TILE), (TILE, TILE), (1, 0))
+    b_tile = tl.make_block_ptr(
+        b, (n, n), (n, 1), (0, tl.program_id(1) * TILE), (TILE, TILE), (1, 0)
+    )
     total = tl.zeros((TILE, TILE), tl.float32)
     for k in range(0, n, TILE):
         inner = k + tl.arange(0, TILE)
@@ -57,13 +63,19 @@ def try_matmul():
     n = 48 if MISTAKE == "tuning" else 64
     a, b = (torch.randint(-3, 4, (n, n), device="cuda:0").half() for _ in range(2))
     c = torch.empty(n, n, device=a.device)
-    matmul[lambda chosen: (triton.cdiv(n, chosen["TILE"]),) * 2](a, b, c, n, n + 16 * (MISTAKE == "stride"))
+    matmul[lambda chosen: (triton.cdiv(n, chosen["TILE"]),) * 2](
+        a, b, c, n, n + 16 * (MISTAKE == "stride")
+    )
     print("matmul", torch.equal(c, a.float() @ b.float()))
 
 
 def try_row_sums():
     from triton.tools.tensor_descriptor import TensorDescriptor
-    table, total = torch.ones(16, 16, dtype=torch.int32).to("cuda"), torch.zeros(1, dtype=torch.int32).cuda()
+
+    table, total = (
+        torch.ones(16, 16, dtype=torch.int32).to("cuda"),
+        torch.zeros(1, dtype=torch.int32).cuda(),
+    )
     row_sums[(2,)](TensorDescriptor.from_tensor(table, [8, 16]), total, 16, num_warps=1)
     print("total", total.item())
 

@@ -2,16 +2,19 @@
 
 Each .out file in calls/ is what its program printed natively, with CUDA 13.0 on a Hopper GPU.
 """
+import os
 import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
 import commands
-from support import HERE, MACHINE, check, lines_of, main, tilestep
+from support import HERE, check, lines_of, main, tilestep
 
 CALLS = HERE / "calls"
 BLAS = CALLS / "blas.cu"
+# A sanitized stand-in goes into programs that are not.
+os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"
 
 
 def line_with(path, words):
@@ -49,13 +52,20 @@ class Libraries(unittest.TestCase):
     def test_a_finding_quotes_the_text_that_nvrtc_compiled(self):
         result = tilestep("check", CALLS / "driver.cu", "--", "share")
         self.assertEqual(result.returncode, 1)
-        self.assertRegex(result.stdout, r"scale\.cu:5: error: .*\[data-race\]\n +5 \| values\[thread")
+        self.assertRegex(
+            result.stdout, r"scale\.cu:5: error: .*\[data-race\]\n +5 \| values\[thread"
+        )
 
     def test_programs_that_are_already_built(self):
-        stubs = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").parent.parent / "lib64/stubs"
+        stubs = (
+            Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").parent.parent / "lib64/stubs"
+        )
         with tempfile.TemporaryDirectory() as folder:
-            for name, *flags in (("random", "-lcurand"), ("driver", "-lcuda", "-lnvrtc", f"-L{stubs}")):
-                with self.subTest(name, on=MACHINE):
+            for name, *flags in (
+                ("random", "-lcurand"),
+                ("driver", "-lcuda", "-lnvrtc", f"-L{stubs}"),
+            ):
+                with self.subTest(name):
                     built = commands.tilestep("build", "nvcc", "-o", f"{folder}/{name}",
                                               str(CALLS / f"{name}.cu"), *flags)
                     self.assertEqual(built.returncode, 0, built.stderr)

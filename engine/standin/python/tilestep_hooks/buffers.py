@@ -31,7 +31,9 @@ def as_words(buffers: Iterable[Buffer]) -> "ctypes.Array[ctypes.c_uint64]":
     for buffer in sorted(buffer for buffer in buffers if buffer.size):
         if merged and buffer.address < merged[-1].address + merged[-1].size:
             last = merged[-1]
-            merged[-1] = last._replace(size=max(last.size, buffer.address + buffer.size - last.address))
+            merged[-1] = last._replace(
+                size=max(last.size, buffer.address + buffer.size - last.address)
+            )
         else:
             merged.append(buffer)
     return (ctypes.c_uint64 * (3 * len(merged)))(*(word for buffer in merged for word in buffer))

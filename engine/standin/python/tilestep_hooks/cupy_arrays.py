@@ -1,4 +1,4 @@
-"""With no GPU, CuPy's arrays are NumPy's: its own runtime is linked in, and cannot be stood in for."""
+"""With no GPU, CuPy's arrays are NumPy's: its runtime is linked in, and cannot be replaced."""
 import inspect
 import types
 from collections.abc import Callable

@@ -44,12 +44,18 @@ class RawModule:
                 return Module.of_ptx([file.read()], self.path, notes), {}
         major, minor = standin.capability()
         cupy = module("cupy")
-        options = (*self.options, "-ftz=true", "-lineinfo" if standin.OPTIMIZES else "-G",
-                   f"-arch=compute_{major}{minor}{'a' if major == 9 else ''}",
-                   f"-I{os.path.join(cupy.__path__[0], '_core', 'include')}",
-                   *(f"-I{os.path.join(cupy.__path__[0], '_core', 'include', 'cupy', '_cccl', part)}"
-                     for part in ("cub", "thrust", "libcudacxx")),
-                   f"-I{os.environ['TILESTEP_PYTHON_HEADERS']}")
+        options = (
+            *self.options,
+            "-ftz=true",
+            "-lineinfo" if standin.OPTIMIZES else "-G",
+            f"-arch=compute_{major}{minor}{'a' if major == 9 else ''}",
+            f"-I{os.path.join(cupy.__path__[0], '_core', 'include')}",
+            *(
+                f"-I{os.path.join(cupy.__path__[0], '_core', 'include', 'cupy', '_cccl', part)}"
+                for part in ("cub", "thrust", "libcudacxx")
+            ),
+            f"-I{os.environ['TILESTEP_PYTHON_HEADERS']}",
+        )
         name = "raw_kernel.cu"
         with standin.hook_of("cupy"):
             program = module("cupy.cuda.compiler")._NVRTCProgram(
@@ -104,19 +110,21 @@ class RawKernel:
                            cooperative=self.module.enable_cooperative_groups)
 
 
-def leave_unchecked(cupy: Any, name: str) -> None:
-    class Unchecked(getattr(cupy, name)):  # type: ignore[misc]
+def leave_unchecked(space: Any, name: str, title: str, depth: int = 1) -> None:
+    """CuPy makes such kernels for itself too. The maker is `depth` calls up."""
+    class Unchecked(getattr(space, name)):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            if "cupy" not in sys._getframe(1).f_globals["__name__"].partition(".")[0]:
-                standin.tell(f"The script makes a cupy.{name}, which tilestep does not trace.", True)
+            if not sys._getframe(depth).f_globals["__name__"].startswith("cupy"):
+                standin.tell(f"The script makes a {title}, which tilestep does not trace.", True)
             super().__init__(*arguments, **options)
-    setattr(cupy, name, Unchecked)
+    setattr(space, name, Unchecked)
 
 
 def install() -> None:
     cupy = module("cupy")
     cupy.RawKernel, cupy.RawModule = RawKernel, RawModule
     for name in ("ElementwiseKernel", "ReductionKernel"):
-        leave_unchecked(cupy, name)
+        leave_unchecked(cupy, name, f"cupy.{name}")
+    leave_unchecked(module("cupyx.jit._interface"), "_JitRawKernel", "cupyx.jit.rawkernel", 2)
     if not standin.ON_GPU:
         module(f"{__package__}.cupy_arrays").install()

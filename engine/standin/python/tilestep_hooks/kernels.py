@@ -64,9 +64,17 @@ class Kernel:
         return [(value % 256**size).to_bytes(size, "little") if isinstance(value, int)
                 else value[:size].ljust(size, b"\0") for value, size in zip(arguments, self.sizes)]
 
-    def launch(self, grid: Sequence[int], block: Sequence[int], arguments: Sequence[Argument],
-               memory: Iterable[buffers.Buffer], shared: int = 0, cluster: Sequence[int] = (0, 0, 0),
-               cooperative: bool = False, stream: int = 0) -> None:
+    def launch(
+        self,
+        grid: Sequence[int],
+        block: Sequence[int],
+        arguments: Sequence[Argument],
+        memory: Iterable[buffers.Buffer],
+        shared: int = 0,
+        cluster: Sequence[int] = (0, 0, 0),
+        cooperative: bool = False,
+        stream: int = 0,
+    ) -> None:
         shape = [*(*grid, 1, 1)[:3], *(*block, 1, 1)[:3], *cluster, shared, cooperative]
         words = buffers.as_words(memory)
         path, line = next(standin.users_frames(), ("", 0))

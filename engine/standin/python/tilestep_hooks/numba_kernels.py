@@ -126,8 +126,11 @@ def launch(kernel: Any, arguments: Any, grid: Any, block: Any, stream: Any = 0,
                           array.shape, array.strides)
                   for array in kernel._codelibrary.referenced_objects.values()]
         names = [*inspect.signature(kernel.py_func).parameters]
-        parameters = [parameter for name, kind, value in zip(names, kernel.argument_types, arguments)
-                      for parameter in flattened(kernel, name, kind, value, stream, copies_back, memory)]
+        parameters = [
+            parameter
+            for name, kind, value in zip(names, kernel.argument_types, arguments)
+            for parameter in flattened(kernel, name, kind, value, stream, copies_back, memory)
+        ]
         if not hasattr(kernel, "tilestep_loaded"):
             kernel.tilestep_loaded = load(kernel, parameters)
         loaded, function = kernel.tilestep_loaded

@@ -25,9 +25,10 @@ def module(name: str) -> Any:
 
 
 def prepare_for(name: str) -> None:
-    """Before a package loads NVIDIA's libraries, which it is to use as they are."""
-    with contextlib.suppress(OSError):
-        ctypes.CDLL("tilestep-leave-libraries-alone")  # which only the loader's auditor sees
+    """Before a package loads NVIDIA's libraries. PyTorch and CuPy are to use them as they are."""
+    if name in ("torch", "cupy"):
+        with contextlib.suppress(OSError):
+            ctypes.CDLL("tilestep-leave-libraries-alone")  # for the loader's auditor
     if not ON_GPU:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     if name == "numba.cuda" and not ON_GPU:

@@ -24,8 +24,11 @@ def all_storages() -> list[Buffer]:
         return sorted(Buffer(block["address"], block["requested_size"])
                       for segment in torch.cuda.memory_snapshot() for block in segment["blocks"]
                       if block["state"] == "active_allocated")
-    storages = (each.untyped_storage() for each in gc.get_objects()
-                if type(each) in (torch.Tensor, torch.nn.Parameter) and each.layout == torch.strided)
+    storages = (
+        each.untyped_storage()
+        for each in gc.get_objects()
+        if type(each) in (torch.Tensor, torch.nn.Parameter) and each.layout == torch.strided
+    )
     return sorted(Buffer(storage.data_ptr(), storage.nbytes()) for storage in storages)
 
 

@@ -97,7 +97,11 @@ class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc,name-de
             options["device"] = "cpu"
         result = function(*arguments, **options)
         if is_cuda(device):
-            return result.clone() if isinstance(result, torch.Tensor) and is_on_host(result) else result
+            return (
+                result.clone()
+                if isinstance(result, torch.Tensor) and is_on_host(result)
+                else result
+            )
         return on_host(result) if all(map(is_on_host, given)) else result
 
 

@@ -70,24 +70,25 @@ def launch(binary: int, name: str, shape: list[int], pointers: Any) -> None:
     exchange_variables(binary, False)
 
 
-@LaunchHook
 def on_launch(binary: int, name: bytes, shape: Any, pointers: Any) -> int:
     try:
         launch(binary, name.decode(), list(shape.contents), pointers)
     except RuntimeError:  # the recording says why
         return LAUNCH_FAILURE
-    except Exception:  # noqa: BLE001  ctypes would drop it, and the launch with it
+    except Exception:  # ctypes would drop it, and the launch with it
         standin.stop(f"tilestep's hook for PyTorch extensions failed:\n{traceback.format_exc()}")
     return 0
 
 
-@VariableHook
 def on_variable(binary: int, symbol: int, name: bytes) -> None:
     variables.setdefault(binary, []).append((symbol, name.decode()))
 
 
+HOOKS = LaunchHook(on_launch), VariableHook(on_variable)
+
+
 def intercept_launches() -> None:
-    interceptor().tilestep_intercept(on_launch, on_variable)
+    interceptor().tilestep_intercept(*HOOKS)
 
 
 def built_for_tracing(build: Callable[..., Any]) -> Callable[..., Any]:

@@ -20,7 +20,7 @@ class Utilities:
                 "mem_bus_width": attribute(standin.BUS_WIDTH)}
 
     def load_binary(self, name: str, *unused: Any) -> tuple[str, str, int, int, int]:
-        """The launcher loads the PTX. Registers are counted as the stand-in's occupancy has them."""
+        """The launcher loads the PTX. The registers are those of the stand-in's occupancy."""
         registers, spills, most_threads = 64, 0, 1024
         return name, name, registers, spills, most_threads
 

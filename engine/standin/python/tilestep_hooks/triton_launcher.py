@@ -25,7 +25,11 @@ class Parameter(NamedTuple):
 
 def ptx_type(kind: str) -> str:
     kind = re.sub(r"^\*k", "*", kind)  # a pointer to const
-    return re.sub(r"fp8\w+", "u8", re.sub(r"[iu]1$", "pred", kind)).replace("fp", "f").replace("i", "s")
+    return (
+        re.sub(r"fp8\w+", "u8", re.sub(r"[iu]1$", "pred", kind))
+        .replace("fp", "f")
+        .replace("i", "s")
+    )
 
 
 def with_users_lines(ptx: str) -> str:
@@ -61,12 +65,18 @@ def tuned_configuration() -> str:
     for frame, _ in traceback.walk_stack(sys._getframe()):
         if frame.f_code in (tuner.run.__code__, tuner._bench.__code__):
             chosen = frame.f_locals["config"]
-            settings = {**chosen.kwargs, "num_warps": chosen.num_warps, "num_stages": chosen.num_stages}
+            settings = {
+                **chosen.kwargs,
+                "num_warps": chosen.num_warps,
+                "num_stages": chosen.num_stages,
+            }
             return f"<{', '.join(f'{name}={value}' for name, value in settings.items())}>"
     return ""
 
 
-def descriptor_parameters(name: str, kind: str, descriptor: Any, layout: Any) -> Iterator[Parameter]:
+def descriptor_parameters(
+    name: str, kind: str, descriptor: Any, layout: Any
+) -> Iterator[Parameter]:
     values = module("triton.backends.nvidia.driver").make_tensordesc_arg(descriptor, layout)
     element = re.split(r"[<\[]", kind)[1]
     yield Parameter(name, "-" if layout else f"*{element}", values[0])
