@@ -16,6 +16,10 @@
 // The exit status of a program that tilestep could not carry on with. It has said why.
 #define TS_PROGRAM_STOPPED 125
 
+// An order for whole programs: the work that one line of host code queues, which is the seed, is
+// held back until something has to wait for it.
+#define TS_ORDER_SLOW "slow"
+
 // A recording holds its own schedule, so there is no file format for one.
 typedef TS_VECTOR(ts_turn) ts_schedule;
 

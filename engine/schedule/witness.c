@@ -7,6 +7,7 @@
 #include "schedule/delay.h"
 #include "schedule/harmless.h"
 #include "schedule/racing_pairs.h"
+#include "schedule/unpaired.h"
 
 enum { FEWEST_SWITCHES = 1 };
 
@@ -27,8 +28,7 @@ typedef struct witness_search {
 
 bool ts_finding_is_race(const ts_finding *finding)
 {
-    return (finding->kind == TS_FINDING_DATA_RACE || finding->kind == TS_FINDING_BENIGN_RACE) &&
-           finding->party_count == 2;
+    return finding->kind == TS_FINDING_DATA_RACE || finding->kind == TS_FINDING_BENIGN_RACE;
 }
 
 static uint32_t count_switches(const ts_schedule *schedule)
@@ -152,6 +152,14 @@ static bool record(const witness_search *state)
     return recorded;
 }
 
+static void describe_failure(ts_witness *witness)
+{
+    ts_buffer_printf(&witness->description,
+                     "No witness: the result was the same in the %u orders tried, with either side "
+                     "first or late. That does not prove the race harmless.\n",
+                     witness->tried);
+}
+
 // An order of threads is better than a delay, since a GPU can be made to keep to it.
 static bool find(witness_search *state, const ts_finding *finding)
 {
@@ -173,10 +181,7 @@ static bool find(witness_search *state, const ts_finding *finding)
         return !state->has_failed && record(state);
     }
     if (!witness->recording && !(witness->is_harmless = ts_has_one_outcome(&state->spec, text)))
-        ts_buffer_printf(text,
-                         "No witness: the result was the same in the %u orders tried, with either "
-                         "access first or late. That does not prove the race harmless.\n",
-                         witness->tried);
+        describe_failure(witness);
     return !state->has_failed;
 }
 
@@ -206,6 +211,27 @@ static bool record_program(const witness_search *state, ts_run_spec spec)
     return true;
 }
 
+static bool find_unpaired(ts_run_ref run, const ts_finding *finding, ts_target *origin,
+                          const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
+{
+    bool succeeded;
+    witness->launch = finding->launch == TS_NONE ? 0 : finding->launch;
+    if (finding->party_count && finding->parties[0].kind == TS_EVENT_SYNC) {
+        ts_target *launches = ts_target_of_run(run, error);
+        const ts_run_spec spec = launches ? ts_simulation_of(launches, cancel) : (ts_run_spec){0};
+        succeeded = launches && ts_find_seed(run, &spec, witness, error);
+        ts_target_close(launches);
+    } else if (origin && ts_target_is_program(origin)) {
+        const ts_run_spec spec = ts_simulation_of(origin, cancel);
+        succeeded = ts_find_slow_work(run, finding, &spec, witness, error);
+    } else {
+        return ts_fail(error, "a race between streams needs the program itself, not its recording");
+    }
+    if (!witness->recording)
+        describe_failure(witness);
+    return succeeded;
+}
+
 bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origin,
                      const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
 {
@@ -217,6 +243,8 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     if (ending != TS_END_FINISHED && ending != TS_END_DEADLOCK && ending != TS_END_ABORTED)
         return ts_fail(error, "the run has no result to compare with, since it ended as %s",
                        ts_ending_name(ending));
+    if (finding->party_count < 2)
+        return find_unpaired(run, finding, origin, cancel, witness, error);
     witness_search state = {.run = run,
                             .launch = &found_in->launches[finding->launch]->launch,
                             .witness = witness,

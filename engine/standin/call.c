@@ -6,6 +6,7 @@
 
 #include "standin/host_accesses.h"
 #include "standin/process.h"
+#include "standin/slow_work.h"
 #include "standin/watcher.h"
 
 _Thread_local bool is_in_library, thread_uses_runtime;
@@ -43,6 +44,7 @@ bool call_begin(const char *name)
     flush_host_accesses();
     current_call = driver_call ? driver_call : name;
     thread_uses_runtime |= !driver_call;
+    release_slow_work_for_call(current_call);
     return !runtime.sticky_error;
 }
 

@@ -15,6 +15,7 @@
 #include "standin/launch.h"
 #include "standin/libraries.h"
 #include "standin/pools.h"
+#include "standin/slow_work.h"
 #include "standin/streams.h"
 
 operation new_operation(enum cudaGraphNodeType type)
@@ -56,7 +57,8 @@ static cudaError_t place_in(cudaStream_t stream, operation *work)
             work->launch.kernel->function->source_name, stream->agent->device, work->device);
     if (is_capturing(&stream->captured))
         return capture_operation(stream, work);
-    return THEN(check_legacy_use(stream), perform(work, stream->agent));
+    return THEN(check_legacy_use(stream),
+                hold_back(stream, work) ? cudaSuccess : perform(work, stream->agent));
 }
 
 cudaError_t submit(cudaStream_t stream, operation *work)

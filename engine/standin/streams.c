@@ -12,6 +12,7 @@
 #include "standin/hints.h"
 #include "standin/host_threads.h"
 #include "standin/observer.h"
+#include "standin/slow_work.h"
 
 _Thread_local bool default_is_per_thread;
 static handle_set live_streams = {"stream", cudaErrorInvalidResourceHandle};
@@ -169,6 +170,7 @@ static cudaError_t check_waitable(cudaStream_t stream)
 
 static cudaError_t synchronize(cudaStream_t stream)
 {
+    release_slow_work_for_stream(stream);
     return THEN(check_waitable(stream),
                 (host_waits_for_stream(stream->agent), reveal_device_results()));
 }
