@@ -31,6 +31,7 @@
     X(cuMemHostRegister)                                                                           \
     X(cuMemHostUnregister)                                                                         \
     X(cuMemcpy)                                                                                    \
+    X(cuMemcpyAsync)                                                                               \
     X(cuMemcpyDtoH)                                                                                \
     X(cuMemcpyHtoD)                                                                                \
     X(cuMemcpyHtoDAsync)                                                                           \

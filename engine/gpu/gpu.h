@@ -18,6 +18,7 @@ typedef struct ts_gpu_options {
     // The PTX runs as it is, unchecked. Use TS_DETAIL_OUTPUT: the only events are a PRINT per line
     // of text, all in the name of the first thread.
     bool uninstrumented;
+    bool is_stressed; // with that: large copies run beside each launch
 
     // Each access waits until those of all earlier turns are done; the lanes of a store or an
     // atomic go in ascending order. The turns must come from the same program, and every block

@@ -15,11 +15,34 @@ static uint32_t first_print_site(const ts_module *module)
     return TS_NONE;
 }
 
-static ts_status launch_and_wait(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
+static ts_status launch_alone(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
 {
     if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
         return (ts_status){TS_END_REFUSED, gpu->message.message};
     return ts_gpu_await(gpu, ts_gpu_module_of(gpu, launch), reporter);
+}
+
+// Traffic through the caches makes a GPU likelier to reorder the kernel's own accesses.
+static ts_status launch_and_wait(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
+{
+    enum { COPIED_BYTES = 32 * TS_MIB, COPIES = 16 };
+    CUdeviceptr buffer;
+    CUstream stream;
+    if (!gpu->options.is_stressed)
+        return launch_alone(gpu, launch, reporter);
+    if (!TS_TRY(gpu, "stress the GPU", &gpu->message, cuMemAlloc, &buffer, 2ULL * COPIED_BYTES) ||
+        !TS_TRY(gpu, "stress the GPU", &gpu->message, cuStreamCreate, &stream,
+                CU_STREAM_NON_BLOCKING))
+        return (ts_status){TS_END_FAULT, gpu->message.message};
+    for (int i = 0; i < COPIES; i++)
+        gpu->driver.cuMemcpyAsync(buffer, buffer + COPIED_BYTES, COPIED_BYTES, stream);
+    ts_status status = launch_alone(gpu, launch, reporter);
+    if (!gpu->is_lost) {
+        gpu->driver.cuStreamSynchronize(stream);
+        gpu->driver.cuStreamDestroy(stream);
+        gpu->driver.cuMemFree(buffer);
+    }
+    return status;
 }
 
 static void report_lines(FILE *printed, uint32_t site, const ts_reporter *reporter)

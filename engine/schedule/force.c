@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "run/reused_gpu.h"
 
@@ -95,16 +96,64 @@ static bool force_launches(const forcing *state, ts_run_ref prediction, ts_error
     return ran;
 }
 
+static bool needs_more_than_order(ts_run_ref run, const ts_schedule *schedule)
+{
+    const char *order = ts_recording_run(run.recording, run.index)->info.order;
+    bool needs = !strcmp(order, ts_sim_order_name(TS_SIM_LATE));
+    for (size_t i = 0; i < schedule->count; i++)
+        needs |= schedule->items[i].lag != 0;
+    return needs;
+}
+
+static bool repeat_stressed(const forcing *state, ts_run_spec spec, ts_error *error)
+{
+    ts_force_report *report = state->report;
+    ts_result *usual = ts_make_result(spec, error);
+    spec.on = TS_ON_GPU;
+    spec.gpu = (ts_gpu_options){.uninstrumented = true, .is_stressed = true};
+    bool ran = usual && (spec.reused_gpu = ts_reused_gpu_open(&spec, error));
+    report->device = ran ? ts_copy_text(ts_reused_gpu_device(spec.reused_gpu)) : NULL;
+    for (bool goes_on = ran; goes_on && report->runs < state->runs; report->runs++) {
+        ts_result *result = ts_make_result(spec, error);
+        ran = result;
+        report->predicted += ran && result->digest == state->predicted->digest;
+        report->unusual += ran && result->digest != usual->digest;
+        goes_on = ran && result->status.ending == TS_END_FINISHED;
+        ts_result_free(result);
+    }
+    ts_reused_gpu_close(spec.reused_gpu);
+    ts_result_free(usual);
+    return ran;
+}
+
+static bool stress(const forcing *state, ts_run_ref prediction, ts_error *error)
+{
+    ts_target *launches = ts_target_of_run(prediction, error);
+    if (!launches)
+        return false;
+    ts_run_spec spec = ts_simulation_of(launches, state->cancel);
+    spec.detail = TS_DETAIL_OUTPUT;
+    bool ran = repeat_stressed(state, spec, error);
+    ts_target_close(launches);
+    return ran;
+}
+
 bool ts_force(ts_run_ref prediction, ts_target *origin, uint64_t runs,
               const volatile sig_atomic_t *cancel, ts_force_report *report, ts_error *error)
 {
     *report = (ts_force_report){0};
-    forcing state = {.runs = runs, .cancel = cancel, .report = report};
+    forcing state = {.cancel = cancel, .report = report};
+    if (!strcmp(ts_recording_run(prediction.recording, prediction.index)->info.order,
+                TS_ORDER_SLOW))
+        return ts_fail(error, "a GPU cannot be made to hold a stream's work back");
     if (!ts_whole_schedule(prediction, &state.schedule, error))
         return false;
+    report->is_stressed = needs_more_than_order(prediction, &state.schedule);
+    state.runs = runs ? runs : report->is_stressed ? TS_DEFAULT_STRESSED_RUNS : 1;
     state.predicted = ts_result_of_run(prediction);
-    bool ran = origin && ts_target_is_program(origin) ? force_program(&state, origin, error)
-                                                      : force_launches(&state, prediction, error);
+    bool ran = report->is_stressed                      ? stress(&state, prediction, error)
+               : origin && ts_target_is_program(origin) ? force_program(&state, origin, error)
+                                                        : force_launches(&state, prediction, error);
     ts_result_free(state.predicted);
     free(state.schedule.items);
     return ran;
@@ -112,6 +161,14 @@ bool ts_force(ts_run_ref prediction, ts_target *origin, uint64_t runs,
 
 void ts_force_describe(const ts_force_report *report, ts_buffer *text)
 {
+    if (report->is_stressed) {
+        ts_buffer_printf(text,
+                         "No order can force that, so the %s ran untraced beside heavy traffic.\n"
+                         "Of %" PRIu64 " runs, %" PRIu64 " gave the predicted values, and %" PRIu64
+                         " any but the usual ones.\n",
+                         report->device, report->runs, report->predicted, report->unusual);
+        return;
+    }
     const char *device = ts_recording_run(report->recording, 0)->info.device;
     if (report->runs > 1)
         ts_buffer_printf(text,
@@ -132,6 +189,7 @@ void ts_force_describe(const ts_force_report *report, ts_buffer *text)
 void ts_force_report_free(ts_force_report *report)
 {
     ts_recording_close(report->recording);
+    free(report->device);
     free(report->trouble.data);
     free(report->output.data);
     free(report->usual_output.data);

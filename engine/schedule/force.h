@@ -9,15 +9,22 @@ typedef struct ts_force_report {
     uint64_t runs;
     uint64_t followed;       // runs that kept to the schedule to their end
     uint64_t predicted;      // those of them that also gave the predicted result
-    ts_recording *recording; // of the first run
-    ts_buffer trouble;       // what went otherwise in the first run that did not
-    ts_buffer output;        // a whole program's, in the first run
-    ts_buffer usual_output;  // and on the same GPU with no schedule and nothing traced
+    ts_recording *recording; // of the first run, unless it was stressed
+    // No order brings about a stale value or a slow copy, so the launches ran untraced beside heavy
+    // traffic. `predicted` says how often it came by itself.
+    bool is_stressed;
+    uint64_t unusual; // stressed runs with another result than the simulator's usual one
+    char *device;
+    ts_buffer trouble;      // what went otherwise in the first run that did not
+    ts_buffer output;       // a whole program's, in the first run
+    ts_buffer usual_output; // and on the same GPU with no schedule and nothing traced
 } ts_force_report;
 
-// Repeats a recorded run's order of accesses on the GPU `runs` times, or until the GPU cannot
-// follow it. If `origin`, which may be NULL, is a whole program, all of it runs each time.
-// Otherwise this starts CUDA in the calling process.
+#define TS_DEFAULT_STRESSED_RUNS 200U
+
+// Repeats a recorded run's order of accesses on the GPU `runs` times (0 for the default), or until
+// the GPU cannot follow it. If `origin`, which may be NULL, is a whole program, all of it runs each
+// time. Otherwise this starts CUDA in the calling process.
 bool ts_force(ts_run_ref prediction, ts_target *origin, uint64_t runs,
               const volatile sig_atomic_t *cancel, ts_force_report *report, ts_error *error);
 void ts_force_describe(const ts_force_report *report, ts_buffer *text);

@@ -17,6 +17,8 @@ static void print_report(const ts_force_report *report, const ts_buffer *witness
         ts_json_number(&text, "runs", report->runs);
         ts_json_number(&text, "followed", report->followed);
         ts_json_number(&text, "predicted", report->predicted);
+        ts_json_bool(&text, "stressed", report->is_stressed);
+        ts_json_number(&text, "unusual", report->unusual);
         ts_json_sized_text(&text, "trouble", report->trouble.data, report->trouble.size);
         ts_json_sized_text(&text, "witness", witness->data, witness->size);
         ts_json_sized_text(&text, "output", report->output.data, report->output.size);
@@ -67,8 +69,12 @@ static int force(const cli_arguments *arguments, ts_target *target, ts_recording
         ts_force((ts_run_ref){recording, 0}, target, runs, cli_catch_interrupt(), &report, error)) {
         print_report(&report, &witness.description, cli_value(arguments, "json"));
         const char *path = cli_value(arguments, "output");
-        if (!path || !recording || cli_save_recordings(&report.recording, 1, path, error))
-            status = report.predicted == runs ? EXIT_SUCCESS : EXIT_NOT_AS_PREDICTED;
+        bool has_shown_it =
+            report.is_stressed ? report.predicted : report.predicted == TS_MAX(runs, 1U);
+        if (path && report.is_stressed)
+            cli_say("nothing traced those runs, so %s was not written", path);
+        if (!path || !report.recording || cli_save_recordings(&report.recording, 1, path, error))
+            status = has_shown_it ? EXIT_SUCCESS : EXIT_NOT_AS_PREDICTED;
     }
     ts_force_report_free(&report);
     ts_witness_free(&witness);
@@ -94,7 +100,7 @@ static ts_recording *predict(const cli_arguments *arguments, ts_target *target, 
 static int run(const cli_arguments *arguments, ts_error *error)
 {
     const char *name = arguments->operands.items[0];
-    uint64_t runs = 1;
+    uint64_t runs = 0;
     if (!cli_number(arguments, "runs", 1, MAX_RUNS, &runs, error) ||
         !cli_check_recording_option(arguments, "output", error))
         return EXIT_TROUBLE;
@@ -119,7 +125,7 @@ static int run(const cli_arguments *arguments, ts_error *error)
 static const cli_option options[] = {
     {"witness", 0, NULL, "force an order in which a race changes the result"},
     {"schedule", 0, "FILE", "for a whole program: a recording of it, whose order to force"},
-    {"runs", 0, "N", "how many times (default: 1)"},
+    {"runs", 0, "N", "how many times (default: 1, or 200 under stress)"},
     {"json", 0, NULL, "print one JSON object"},
     {"output", 'o', "FILE", "save the GPU's first run"},
     {0},

@@ -37,7 +37,7 @@ static bool force_order(explorer *app, ts_writer *output, const volatile sig_ato
                         ts_error *error)
 {
     ts_force_report report;
-    bool ran = ts_force(run_reference(app->run), origin_target(app), 1, cancel, &report, error);
+    bool ran = ts_force(run_reference(app->run), origin_target(app), 0, cancel, &report, error);
     if (ran) {
         ts_buffer words = {0};
         ts_force_describe(&report, &words);
