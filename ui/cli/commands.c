@@ -22,6 +22,7 @@
     X(why)                                                                                         \
     X(explore)                                                                                     \
     X(force)                                                                                       \
+    X(fix)                                                                                         \
     X(narrate)                                                                                     \
     X(exercise)                                                                                    \
     X(grade)                                                                                       \
