@@ -6,14 +6,13 @@
 
 enum { MAX_MOVE_EVENTS = 1 << 18 }; // ends the move of a thread that waits in a counting loop
 
-#define EVERY_STOP ((TS_SIM_STOP(TS_EVENT_BAD_ACCESS) - 1) | TS_SIM_STOP(TS_EVENT_SYNC))
-
 typedef struct driver {
     const ts_drive *drive;
     ts_run run;
     ts_follower follower;
     uint32_t moving[TS_MAX_BLOCK_WARPS];  // lanes that have not finished their advance
     uint32_t arrived[TS_MAX_BLOCK_WARPS]; // those that have
+    uint32_t loaded[TS_MAX_BLOCK_WARPS];  // those that have made a load
     uint32_t events;
     ts_drive_report *report;
 } driver;
@@ -58,6 +57,10 @@ static bool choose_advance(driver *driving, const ts_launch *launch,
     }
     if (!best || driving->events++ == MAX_MOVE_EVENTS)
         return false;
+    if (ts_candidate_site(launch, best)->kind == TS_EVENT_LOAD) {
+        choice->lag = choice->mask & ~driving->loaded[best->warp] ? driving->drive->advance.lag : 0;
+        driving->loaded[best->warp] |= choice->mask;
+    }
     if (ends_advance(driving->drive->advance.unit, ts_candidate_site(launch, best))) {
         driving->moving[best->warp] &= ~choice->mask;
         driving->arrived[best->warp] |= choice->mask;
@@ -95,7 +98,7 @@ bool ts_drive_run(ts_run_ref from, const ts_drive *drive, const ts_sink *sink,
     *report = (ts_drive_report){.step = UINT64_MAX};
     ts_run_spec spec = ts_simulation_of(launches, NULL);
     spec.order = TS_ORDER_DRIVEN;
-    spec.scheduler = (ts_sim_scheduler){&driving, EVERY_STOP, choose};
+    spec.scheduler = (ts_sim_scheduler){&driving, TS_EVERY_STOP, choose};
     spec.sink = sink;
     if (drive->max_seconds > 0)
         spec.max_seconds = drive->max_seconds;

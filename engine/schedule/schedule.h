@@ -11,6 +11,8 @@
 #define TS_ORDER_FORCED "forced"
 #define TS_ORDER_HELD "held"
 
+#define TS_EVERY_STOP ((TS_SIM_STOP(TS_EVENT_BAD_ACCESS) - 1) | TS_SIM_STOP(TS_EVENT_SYNC))
+
 typedef enum ts_advance_unit {
     TS_ADVANCE_ACCESS, // through the next load, store, atomic or printf
     TS_ADVANCE_LINE,
@@ -21,6 +23,7 @@ typedef enum ts_advance_unit {
 typedef struct ts_advance {
     uint32_t block, first_thread, thread_count;
     ts_advance_unit unit;
+    uint32_t lag; // that each thread's first load is to have, as far as it may
 } ts_advance;
 
 typedef struct ts_drive {

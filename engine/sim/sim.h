@@ -66,7 +66,6 @@ typedef struct ts_sim_version {
 
 // Why the newest write need not have reached a thread.
 typedef enum ts_sim_gap {
-    TS_SIM_NO_GAP,
     TS_SIM_READ_ONLY_PATH,
     TS_SIM_NO_RELEASE,     // after that write
     TS_SIM_NARROW_RELEASE, // its scope leaves the thread out
@@ -77,7 +76,7 @@ typedef enum ts_sim_gap {
 typedef struct ts_sim_sight {
     ts_sim_version versions[TS_MAX_LAG + 1]; // the newest first
     uint32_t count;
-    ts_sim_gap gap;
+    ts_sim_gap gap;      // if there are several
     uint32_t gap_origin; // of the write, release or read that the gap names
 } ts_sim_sight;
 

@@ -8,6 +8,7 @@ const feature *const features[] = {
     &recorder_feature,
     &background_task_feature,
     &drive_feature,
+    &stale_values_feature,
     &outcomes_feature,
     &witness_feature,
     &hold_feature,

@@ -71,8 +71,10 @@ static const weak_release *release_of(const weak_release *list, const weak_write
 
 static const weak_release *fence_after(const sim_machine *machine, const weak_write *write)
 {
-    for (size_t i = 0; i < machine->resident.count; i++) {
-        const sim_block *block = machine->resident.items[i];
+    const size_t running = machine->resident.count;
+    for (size_t i = 0; i < running + machine->spare.count; i++) {
+        const sim_block *block =
+            i < running ? machine->resident.items[i] : machine->spare.items[i - running];
         if (block->index == write->moment.block)
             return release_of(block->weak->threads[write->moment.thread].fences, write);
     }

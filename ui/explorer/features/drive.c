@@ -109,6 +109,7 @@ static void advance(explorer *app, const request *asked)
     ts_drive_report report = {0};
     ts_error error = {0};
     drive.advance.unit = (ts_advance_unit)asked->preset;
+    drive.advance.lag = chosen_lag(app);
     uint32_t run = simulate_move(app, &drive, &report, &error);
     if (run != TS_NONE)
         show_move(app, run, report.step);

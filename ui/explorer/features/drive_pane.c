@@ -6,7 +6,7 @@
 
 enum { LIST_COLUMNS = 36, WIDE_LIST_COLUMNS = 48, WIDE = 120, NAME_COLUMNS = 9 };
 
-#define NEXT_DEEDS                                                                                 \
+#define NEXT_ACTIONS                                                                               \
     (1U << TS_EVENT_LOAD | 1U << TS_EVENT_STORE | 1U << TS_EVENT_ATOMIC | 1U << TS_EVENT_PRINT |   \
      1U << TS_EVENT_BAD_ACCESS | 1U << TS_EVENT_ARRIVE | 1U << TS_EVENT_EXIT)
 
@@ -77,13 +77,17 @@ static bool leaves_stack(void *context, const ts_event *event)
     return event->region != TS_REGION_LOCAL;
 }
 
-// What a thread does next is settled before it moves, so the rest of this run can tell.
+bool next_action(explorer *app, uint32_t block, uint32_t thread, ts_event *event)
+{
+    ts_search search = {false, block, thread, NEXT_ACTIONS, leaves_stack};
+    uint64_t step = ts_timeline_find(app->timeline, app->view.step, &search);
+    return step != TS_NO_STEP && ts_timeline_event(app->timeline, step, event);
+}
+
 static style describe_next(explorer *app, uint32_t block, uint32_t thread, ts_buffer *text)
 {
-    ts_search search = {false, block, thread, NEXT_DEEDS, leaves_stack};
     ts_event event;
-    uint64_t step = ts_timeline_find(app->timeline, app->view.step, &search);
-    if (step == TS_NO_STEP || !ts_timeline_event(app->timeline, step, &event))
+    if (!next_action(app, block, thread, &event))
         return ROLE_FAINT;
     bool is_access = event.kind >= TS_EVENT_LOAD && event.kind <= TS_EVENT_ATOMIC;
     static const char *const verbs[TS_EVENT_KIND_COUNT] = {[TS_EVENT_LOAD] = "read ",

@@ -18,7 +18,7 @@ extern const feature costs_feature, finding_marks_feature, findings_feature, his
     reports_feature, why_feature, wrong_cells_feature;
 
 extern const feature compare_feature, drive_feature, background_task_feature, hold_feature,
-    outcomes_feature, witness_feature;
+    outcomes_feature, stale_values_feature, witness_feature;
 
 extern const pane help_pane;
 

@@ -42,6 +42,10 @@ typedef enum drive_unit { UNIT_THREAD, UNIT_WARP, UNIT_BLOCK, UNIT_COUNT } drive
 extern const pane drive_pane;
 ts_advance selected_threads(const explorer *app); // less the stride
 
+// The next access, barrier or end of a thread. It is settled before the thread moves.
+bool next_action(explorer *app, uint32_t block, uint32_t thread, ts_event *event);
+uint32_t chosen_lag(explorer *app); // for the selected thread's next load
+
 // The stop that sets the run's challenge, or NULL.
 const ts_lesson_stop *challenge_of(explorer *app);
 bool challenge_is_solved(explorer *app);
