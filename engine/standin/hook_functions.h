@@ -52,6 +52,7 @@ TS_HOOK(void, write_range, (void *address, __SIZE_TYPE__ size))
         TS_HOOK_MEET(cell);                                                                        \
         return result;                                                                             \
     }
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is one
 #define TS_HOOK_UPDATE(bits, type, name, builtin)                                                  \
     TS_HOOK_ATOMIC(type, atomic##bits##_##name, (volatile type * cell, type value), 1,             \
                    __atomic_##builtin(cell, value, __ATOMIC_SEQ_CST))
@@ -76,6 +77,7 @@ TS_HOOK(void, write_range, (void *address, __SIZE_TYPE__ size))
     TS_HOOK_UPDATE(bits, type, fetch_nand, fetch_nand)                                             \
     TS_HOOK_COMPARE(bits, type, strong)                                                            \
     TS_HOOK_COMPARE(bits, type, weak)
+// NOLINTEND(bugprone-macro-parentheses)
 
 TS_HOOK_ATOMICS(8, __UINT8_TYPE__)
 TS_HOOK_ATOMICS(16, __UINT16_TYPE__)

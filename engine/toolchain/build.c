@@ -31,7 +31,8 @@ static bool compile(const char *path, const char *flag, const ts_compile_options
     ts_argv mode = {0};
     // -g is for the lines of calls that fail.
     TS_ADD_WORDS(&mode, "-c", languages[ts_language_of(path)], "-g", "--no-compress",
-                 options->optimize ? "-lineinfo" : "-G", TS_HOST_HOOK_FLAGS);
+                 options->optimize ? "-lineinfo" : "-G");
+    TS_PUSH(mode, TS_HOST_HOOK_FLAGS);
     TS_PUSH(mode, flag);
     TS_PUSH(mode, NULL);
     char *object = ts_nvcc_cached(path, options, mode.items, ".o", error);

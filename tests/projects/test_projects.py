@@ -168,7 +168,8 @@ class Make(Project):
             self.check(1, "./app", "--sarif", "out.sarif", "--junit", "out.xml", "--", "racy")
         (run,) = json.loads((self.folder / "out.sarif").read_text())["runs"]
         result = run["results"][0]
-        where = [each["physicalLocation"] for each in result["locations"] + result["relatedLocations"]]
+        where = [each["physicalLocation"]
+                 for each in result["locations"] + result["relatedLocations"]]
         self.assertEqual((result["ruleId"], result["level"]), ("data-race", "error"))
         self.assertEqual(sorted((each["artifactLocation"]["uri"], each["region"]["startLine"])
                                 for each in where), RACE)
@@ -177,7 +178,8 @@ class Make(Project):
         self.assertIn("reverse<false>", suite.find("testcase/failure").text)
 
     def test_a_check_that_cannot_run_leaves_a_failing_report(self):
-        done = self.tilestep("check", "sh", "--junit", "-", "--", "-c", r"printf '\033<\377'; exit 1")
+        done = self.tilestep("check", "sh", "--junit", "-", "--", "-c",
+                             r"printf '\033<\377'; exit 1")
         self.assertEqual(ElementTree.fromstring(done.stdout)[0].get("errors"), "1")
 
     def test_reports_replace_nothing_else(self):
@@ -236,7 +238,8 @@ class PlainBuilds(Project):
     def test_ptx_with_no_debug_information_is_checked(self):
         self.compile("bare", "-cudart=shared", "-compress-mode=speed")
         found = errors(self.check(1, "./bare"))[0]
-        self.assertEqual((found["kind"], found["locations"][0]["file"]), ("out-of-bounds", "bare.ptx"))
+        self.assertEqual((found["kind"], found["locations"][0]["file"]),
+                         ("out-of-bounds", "bare.ptx"))
 
 
 if __name__ == "__main__":
