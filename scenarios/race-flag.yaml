@@ -113,6 +113,12 @@ variants:
         view: {pane: memory, cell: "flag[8]"}
         task: Find an order in which out[8] ends as 0. Run the first warp ahead of the last.
         goal: out[8] == 0
+      - at: {write: "flag[8]", pass: last}
+        if: flag[8] == 255 and reads(flag[8]) == 0
+        view: {pane: memory, cell: "flag[8]"}
+        say: >-
+          Even coming second is not enough. With no barrier after this write, thread 8 may still
+          read the old 0, as E shows.
 
   - name: atomic-or
     title: "Fix: atomicOr on the bits of a word"

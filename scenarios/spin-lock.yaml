@@ -35,7 +35,8 @@ variants:
   - name: no-fence
     title: atomicCAS, but no fences
     source: ../kernels/spin-lock/no-fence.cu
-    findings: [data-race]
+    findings: {required: [data-race], possible: [benign-race]}
+    outcomes: several
     stops:
       - at: {write: lock}
         view: {pane: memory, cell: "lock[0]"}
@@ -52,6 +53,10 @@ variants:
         say: >-
           The count is {count[0]}. {if count[0] == 3}That is right, and proves nothing: the race
           check shows what is missing.{else}An update was lost inside the lock.{end}
+      - at: start
+        view: {pane: memory, cell: "count[0]"}
+        task: Lose an update inside the lock. When the second holder is to read count, press o.
+        goal: count[0] < 3
 
   - name: fenced
     title: "Fix: atomicCAS between fences"
@@ -65,7 +70,7 @@ variants:
         claim: count[0] == 2 and lock[0] == 1
         say: >-
           Block {bid} holds the lock. The last holder's fence and its own guarantee that it saw
-          1, so it writes 2.
+          1, so it writes 2. E shows that the blocks still waiting have no such guarantee yet.
       - at: end
         view: {pane: memory, cell: "count[0]"}
         claim: count[0] == 3

@@ -41,6 +41,11 @@ variants:
       - at: start
         task: Find an order in which block 1 prints the new value, -4, four times.
         goal: 'printed(": -4") == 4'
+      - at: {printf: inside, pass: last}
+        view: {pane: memory, cell: "a[4].re"}
+        say: >-
+          Nor would it be enough for block 1 to come later: with no fence, it may still read the
+          old 5. The next lesson shows why.
 
   - name: one-block
     title: "Fix: all eight threads in one block"

@@ -90,7 +90,9 @@ static claim_kind claim_of(ts_part_checker *checker, const observation *seen)
         checker->parted->written[event->region])
         return seen->accessor->writes ? CLAIM_WRITE : CLAIM_READ;
     if (!checker->classes[event->site])
-        checker->classes[event->site] = 1 + ts_commuting_class(module, &module->sites[event->site]);
+        checker->classes[event->site] =
+            1 + ts_commuting_class(module, checker->parted->launch->kernel,
+                                   &module->sites[event->site]);
     _Atomic uint32_t *usual = &checker->parted->claims[event->region].commuting_class;
     uint32_t class = checker->classes[event->site] - 1, found = *usual;
     if (class && !found && atomic_compare_exchange_strong(usual, &found, class))

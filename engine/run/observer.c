@@ -66,9 +66,15 @@ static void take_work(void *context, const ts_work *work)
     PASS_ON(observer, work, work);
 }
 
+static void take_summary(void *context, const ts_summary *summary)
+{
+    PASS_ON((ts_observer *)context, summary, summary);
+}
+
 ts_sink ts_observer_sink(ts_observer *observer)
 {
     observer->run->result = ts_result_begin();
-    return (ts_sink){observer,   run_begin,  take_module, take_transfer,    launch_begin,
-                     take_event, launch_end, run_end,     .work = take_work};
+    return (ts_sink){
+        observer,   run_begin,  take_module, take_transfer,     launch_begin,
+        take_event, launch_end, run_end,     .work = take_work, .summary = take_summary};
 }

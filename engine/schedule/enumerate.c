@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "schedule/happens_before.h"
+#include "schedule/obstacles.h"
 
 enum {
-    MAX_THREADS = 1024,
     MAX_SCHEDULES = 20000,
     MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
@@ -21,7 +21,7 @@ enum {
 static const char too_many_schedules[] = "there are too many schedules";
 
 typedef struct thread_set {
-    uint64_t words[MAX_THREADS / WORD_BITS];
+    uint64_t words[TS_MAX_SEARCHED_THREADS / WORD_BITS];
 } thread_set;
 
 // The state before one access of the current schedule.
@@ -204,48 +204,6 @@ static bool next_branch(search *state)
     return false;
 }
 
-// What these give depends on more than the order of conflicting accesses.
-static bool senses_timing(const ts_instruction *instruction)
-{
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        const ts_operand *operand = &instruction->operands[i];
-        if (operand->kind == TS_OPERAND_SPECIAL &&
-            (strstr(operand->name, "clock") || strstr(operand->name, "globaltimer")))
-            return true;
-    }
-    return strcmp(instruction->opcode, "activemask") == 0;
-}
-
-static const char *obstacle_in_launch(const ts_job *job, const ts_launch_request *launch)
-{
-    if ((double)ts_volume(launch->grid) * (double)ts_volume(launch->block) > MAX_THREADS)
-        return "there are too many threads";
-    const ts_module *module = job->modules.items[launch->module_index];
-    if (ts_volume(launch->cluster) > 1 || module->functions[launch->kernel].cluster[0])
-        return "the kernel runs in clusters";
-    bool *reached = ts_reachable_functions(module, launch->kernel), senses = false;
-    for (uint32_t i = 0; i < module->instruction_count; i++)
-        senses |=
-            reached[module->instructions[i].function] && senses_timing(&module->instructions[i]);
-    const char *found = senses ? "the kernel reads a clock or asks which lanes are active" : NULL;
-    for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
-        if (reached[site->function] && (site->kind == TS_EVENT_SYNC || site->agent))
-            found = "the kernel has asynchronous work";
-        else if (reached[site->function] && site->is_matrix && site->part && !found)
-            found = "the kernel loads or stores matrix fragments";
-    free(reached);
-    return found;
-}
-
-static const char *obstacle(const ts_job *job)
-{
-    const char *found = ts_job_calls_malloc(job) ? "the kernel calls malloc" : NULL;
-    for (size_t i = 0; !found && i < job->steps.count; i++)
-        if (job->steps.items[i].kind == TS_JOB_LAUNCH)
-            found = obstacle_in_launch(job, &job->steps.items[i].launch);
-    return found;
-}
-
 static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration *enumeration)
 {
     ts_sink sink = {.context = state, .launch_begin = begin_launch, .event = observe};
@@ -271,7 +229,7 @@ static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration 
 void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
 {
     search state = {.clocks = ts_clocks_open(),
-                    .why_incomplete = obstacle(ts_target_job(spec->target))};
+                    .why_incomplete = ts_obstacle_to_search(ts_target_job(spec->target))};
     for (uint32_t tried = 1; !state.why_incomplete; tried++) {
         run_schedule(spec, &state, enumeration);
         if (!next_branch(&state))

@@ -7,8 +7,9 @@
 
 #include "run/reused_gpu.h"
 #include "schedule/enumerate.h"
+#include "schedule/obstacles.h"
 
-enum { KEPT_RESULT_BYTES = 256 * TS_MIB, RESULT_OVERHEAD_BYTES = 64 * 1024 };
+enum { KEPT_RESULT_BYTES = 256 * TS_MIB, RESULT_OVERHEAD_BYTES = 64 * 1024, LARGEST_BATCH = 64 };
 
 typedef enum run_source { FROM_SEED, FROM_SEARCH, FROM_GPU } run_source;
 
@@ -117,21 +118,38 @@ static ts_run_spec seeded(ts_run_spec spec, uint64_t seed)
     return spec;
 }
 
+typedef struct batch {
+    uint64_t first_seed;
+    uint32_t count;
+    ts_result *results[LARGEST_BATCH];
+    ts_error error;
+} batch;
+
+// Runs that take microseconds come in batches, or the threads would queue for the lock.
 static void *run_seeds(void *context)
 {
+    const double batch_seconds = 0.004;
     explore_state *state = context;
+    uint64_t wanted = 1;
     pthread_mutex_lock(&state->lock);
     while (may_start(state, state->next_run)) {
-        ts_run_spec spec = seeded(state->spec, state->options.first_seed + state->next_run++);
-        ts_error error = {0};
+        batch runs = {state->options.first_seed + state->next_run,
+                      (uint32_t)TS_MIN(wanted, state->options.runs - state->next_run)};
+        state->next_run += runs.count;
         pthread_mutex_unlock(&state->lock);
-        ts_result *result = ts_make_result(spec, &error);
+        const double started = ts_seconds();
+        for (uint32_t i = 0; i < runs.count; i++)
+            runs.results[i] = ts_make_result(seeded(state->spec, runs.first_seed + i), &runs.error);
+        wanted = ts_seconds() - started < batch_seconds
+                     ? TS_MIN(2 * wanted, (uint64_t)LARGEST_BATCH)
+                     : (wanted + 1) / 2;
         pthread_mutex_lock(&state->lock);
-        if (result)
-            take_seeded(state, result, spec.seed);
-        else
-            ts_error_set(&state->error, "%s", error.message);
-        ts_error_clear(&error);
+        for (uint32_t i = 0; i < runs.count; i++)
+            if (runs.results[i])
+                take_seeded(state, runs.results[i], runs.first_seed + i);
+        if (runs.error.message)
+            ts_error_set(&state->error, "%s", runs.error.message);
+        ts_error_clear(&runs.error);
     }
     pthread_mutex_unlock(&state->lock);
     return NULL;
@@ -161,6 +179,10 @@ static void simulate(explore_state *state)
     found->schedules = search.schedules;
     if (!search.why_incomplete && state->searched.count < found->outcomes.count)
         search.why_incomplete = "a seed gave an outcome that the systematic search did not";
+    if (search.why_incomplete && found->outcomes.count == 1 && ts_has_one_schedule(&state->spec)) {
+        search.why_incomplete = NULL;
+        found->schedules = 1;
+    }
     found->exhaustive = !search.why_incomplete;
     found->why_not = found->exhaustive ? "" : search.why_incomplete;
     // What half a search found would only blur the histogram, unless the seeds found no variety.

@@ -17,7 +17,7 @@ typedef struct past_access {
 #define PLAIN_STORES TS_NONE // as a class
 
 typedef struct known_class {
-    uintptr_t site;
+    uintptr_t site, kernel;
     uint32_t class;
 } known_class;
 
@@ -61,11 +61,11 @@ uint32_t ts_first_thread(const ts_launch *launch, uint32_t block, uint32_t warp)
 static uint32_t commuting_class(ts_clocks *clocks, const ts_site *site)
 {
     const ts_module *module = clocks->launch->module;
-    const uintptr_t key = (uintptr_t)site;
-    known_class *known = ts_table_find(&clocks->classes, &key, sizeof key);
+    const uintptr_t key[] = {(uintptr_t)site, clocks->launch->kernel};
+    known_class *known = ts_table_find(&clocks->classes, key, sizeof key);
     if (!known) {
-        known = ts_table_entry(&clocks->classes, &key, sizeof key, sizeof *known);
-        known->class = ts_commuting_class(module, site);
+        known = ts_table_entry(&clocks->classes, key, sizeof key, sizeof *known);
+        known->class = ts_commuting_class(module, clocks->launch->kernel, site);
     }
     return known->class;
 }

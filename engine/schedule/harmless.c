@@ -93,9 +93,30 @@ static void take_event(void *context, const ts_event *event)
     }
 }
 
+static const char *plain_reason(ts_run_ref run, const ts_finding *finding)
+{
+    const ts_party *a = &finding->parties[0], *b = &finding->parties[1];
+    const ts_site *sites =
+        ts_recording_run(run.recording, run.index)->launches[finding->launch]->launch.module->sites;
+    if (finding->kind == TS_FINDING_BENIGN_RACE && a->kind == TS_EVENT_LOAD &&
+        a->block == b->block && a->thread == b->thread)
+        return "it cannot change the result, since the thread has read the cell before it writes "
+               "it";
+    if (a->kind == TS_EVENT_ATOMIC && b->kind == TS_EVENT_ATOMIC && a->size != b->size &&
+        (a->block == b->block ||
+         TS_MIN(sites[a->site].scope, sites[b->site].scope) >= TS_SCOPE_GPU))
+        return "no update can be lost, since PTX keeps atomics of different sizes indivisible too";
+    return NULL;
+}
+
 // A finding with more lines than its example's stands for other races too.
 bool ts_accesses_are_harmless(ts_run_ref run, const ts_finding *finding, ts_buffer *text)
 {
+    const char *reason = plain_reason(run, finding);
+    if (reason) {
+        ts_buffer_printf(text, "No witness: %s.\n", reason);
+        return true;
+    }
     if (finding->parties[0].kind != TS_EVENT_STORE || finding->parties[1].kind != TS_EVENT_STORE ||
         finding->location_count > finding->example_location_count)
         return false;

@@ -18,7 +18,7 @@ OPCODE_TABLE = Path(__file__).parents[2] / "engine" / "sim" / "opcodes.c"
 WITHOUT_RESULT = {"bra", "brx", "call", "ret", "exit", "trap", "nanosleep", "membar", "fence",
                   "prefetch", "prefetchu", "cvta", "isspacep", "ldu", "alloca", "stacksave",
                   "stackrestore", "activemask", "setmaxnreg", "griddepcontrol", "discard",
-                  "applypriority", "createpolicy", "elect"}
+                  "applypriority", "createpolicy"}
 
 
 def simulate(forms):

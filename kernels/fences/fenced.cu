@@ -1,0 +1,14 @@
+// A fence on each side ties the data to the flag.
+__global__ void hand_over(int *data, int *flag, int *out)
+{
+    if (blockIdx.x == 0) {
+        *data = 42;
+        __threadfence(); // the data, then the flag
+        atomicExch(flag, 1);
+    } else {
+        while (atomicAdd(flag, 0) == 0)
+            continue;
+        __threadfence(); // the flag, then the data
+        *out = *data;
+    }
+}
