@@ -5,13 +5,26 @@
 
 uint32_t ts_registers_needed(const ts_module *module, const ts_function *function)
 {
-    enum { BESIDE_ACCUMULATOR = 40, REGISTER_GRAIN = 8 };
+    enum {
+        BESIDE_ACCUMULATOR = 40,
+        REGISTER_GRAIN = 8,
+        MOST_REGISTERS = 248,
+        BLOCK_REGISTERS = 65536
+    };
     uint32_t needed = TS_USUAL_REGISTERS;
+    bool has_wgmma = false;
     for (uint32_t i = function->first; i < function->end; i++) {
         const ts_instruction *instruction = &module->instructions[i];
+        has_wgmma |= ts_has_modifier(instruction, "mma_async");
         if (ts_has_modifier(instruction, "mma_async") && instruction->operand_count)
             needed = TS_MAX(needed, instruction->operands[0].count + BESIDE_ACCUMULATOR);
     }
+    // Several accumulators may be in flight, so where the block's size is known it gets all it can.
+    uint64_t threads = ts_round_up(function->max_threads, 4 * TS_WARP_SIZE);
+    if (has_wgmma && threads)
+        needed =
+            TS_MAX(needed, TS_MIN((uint32_t)MOST_REGISTERS, (uint32_t)(BLOCK_REGISTERS / threads) /
+                                                                REGISTER_GRAIN * REGISTER_GRAIN));
     return (uint32_t)ts_round_up(needed, REGISTER_GRAIN);
 }
 

@@ -75,7 +75,8 @@ void ts_read_annotations(ts_module *module, bool of_functions)
         char *rest, *line = ts_arena_copy(&module->arena, at, strcspn(at, "\n"));
         const char *subject = strtok_r(line, " ", &rest), *type = strtok_r(NULL, " ", &rest);
         const char *name = strtok_r(NULL, "", &rest);
-        uint32_t index = name ? ts_names_get(&indices, subject, strlen(subject)) : TS_NONE;
+        uint32_t index =
+            subject && type && name ? ts_names_get(&indices, subject, strlen(subject)) : TS_NONE;
         if (type && !name)
             module->dialect = dialect_named(type);
         else if (index != TS_NONE && of_functions)

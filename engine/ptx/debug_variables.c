@@ -189,21 +189,6 @@ static void add_local(reader *reader, uint32_t entry, ts_variable variable)
         TS_PUSH(reader->reading->variables, variable);
 }
 
-// clang gives OpenCL's local arrays no place, but names each one's symbol KERNEL_$_NAME.
-static uint32_t symbol_of_local_array(const reader *reader, const char *name, const scope *scope)
-{
-    const ts_module *module = reader->module;
-    if (module->dialect != TS_DIALECT_OPENCL || !name || scope->function == TS_NONE)
-        return TS_NONE;
-    char *wanted = ts_format("%s_$_%s", module->functions[scope->function].name, name);
-    uint32_t found = TS_NONE;
-    for (uint32_t i = 0;
-         found == TS_NONE && i < module->symbol_count && ts_spend(reader->module, 1); i++)
-        found = strcmp(module->symbols[i].name, wanted) ? TS_NONE : i;
-    free(wanted);
-    return found;
-}
-
 static void read_variable(reader *reader, uint32_t entry, const scope *scope)
 {
     const ts_dwarf *dwarf = &reader->dwarf;
@@ -211,8 +196,6 @@ static void read_variable(reader *reader, uint32_t entry, const scope *scope)
     const ts_attribute *location = ts_entry_attribute(dwarf, entry, DW_AT_location);
     uint64_t offset;
     uint32_t symbol = location ? addressed_symbol(reader, location->block, &offset) : TS_NONE;
-    if (symbol == TS_NONE && parameter == TS_NONE)
-        symbol = symbol_of_local_array(reader, ts_entry_name(dwarf, entry), scope);
     ts_space space = symbol == TS_NONE ? TS_SPACE_LOCAL : reader->module->symbols[symbol].space;
     bool is_local = space == TS_SPACE_LOCAL || space == TS_SPACE_PARAM;
     uint32_t source =

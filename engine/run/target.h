@@ -54,7 +54,7 @@ typedef struct ts_target {
     const struct ts_target_kind *kind;
     const char *title;     // "race-flag:counter", "matmul.cu"
     const char *path;      // the file named; for a scenario, its YAML file
-    const char *source;    // the .cu or .ptx file; NULL for a recording or an executable
+    const char *source;    // the .cu, .cl, .ptx or .py file; NULL for a recording or an executable
     ts_scenario *scenario; // NULL unless it is a lesson; a recording's comes from ts_lesson_open
     const ts_variant *variant;
     ts_exercise *exercise;     // NULL unless it is an answer; then the variants are its cases

@@ -111,7 +111,7 @@ ts_target *ts_reference_target(const ts_target *target, ts_run_ref run, ts_error
         return kernel_reference(target, run, file, name + strlen(file) + 1, options);
     if (module_with_kernel(run, name))
         return kernel_reference(target, run, NULL, name, options);
-    if (strchr(name, '<') && target->source && !ts_is_file(name))
+    if (strchr(name, '<') && target->source && !ts_target_is_command(target) && !ts_is_file(name))
         return kernel_reference(target, run, target->source, name, options);
     ts_target *reference = file_reference(target, run, options, error);
     if (!reference && !ts_is_file(name) && !strpbrk(name, "./:"))

@@ -20,6 +20,7 @@ static bool open_script(ts_target *target, ts_error *error)
     const ts_target_options *options = &target->options;
     if (!ts_is_file(target->path))
         return ts_fail(error, "there is no file %s", target->path);
+    target->source = target->path;
     if (options->more_sources.count || options->compiler_flags.count ||
         ts_describes_launch(&options->launch))
         return ts_fail(error,

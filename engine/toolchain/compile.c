@@ -81,7 +81,7 @@ static bool compile_to_ptx(const char *path, const ts_compile_options *options,
     if (compile_text(path, NULL, options, debug_flag, ptx, error))
         return true;
     ts_buffer text = {0};
-    bool compiled = strstr(error->message, "No such file") &&
+    bool compiled = error->message && strstr(error->message, "No such file") &&
                     ts_read_file(path, TS_MAX_SOURCE_BYTES, &text, error) && text.data &&
                     ts_remove_pytorch(text.data) &&
                     compile_text(path, ts_without_bom(text.data), options, debug_flag, ptx, error);

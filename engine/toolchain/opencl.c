@@ -68,6 +68,25 @@ static void blank_labels_in_calls(char *ptx)
     }
 }
 
+// The debug information says kernel.tile, which PTX spells kernel_$_tile.
+static void respell_local_arrays(ts_buffer *ptx)
+{
+    static const char lead[] = "\n.b64 ";
+    ts_buffer changed = {0};
+    const char *rest = ts_buffer_text(ptx);
+    for (const char *at = rest; (at = strstr(at, lead));) {
+        for (at += strlen(lead); *at && *at != '\n'; at++) {
+            if (*at == '.' && at[-1] != ' ') {
+                ts_buffer_printf(&changed, "%.*s_$_", (int)(at - rest), rest);
+                rest = at + 1;
+            }
+        }
+    }
+    ts_buffer_printf(&changed, "%s", rest);
+    free(ptx->data);
+    *ptx = changed;
+}
+
 // CUDA cannot pass a buffer in constant memory, so all of that becomes global.
 static void fit_to_cuda(ts_buffer *ptx)
 {
@@ -79,6 +98,7 @@ static void fit_to_cuda(ts_buffer *ptx)
     for (size_t i = 0; i < TS_COUNT(changes); i++)
         replace_all(ptx, changes[i][0], changes[i][1]);
     blank_labels_in_calls(ptx->data);
+    respell_local_arrays(ptx);
     ts_buffer_printf(ptx, "\n//@ language opencl\n");
 }
 

@@ -113,7 +113,8 @@ static void show_pending(explorer *app)
     app->runs.items[first + wanted]->target = target;
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
-    if (!first && app->screen && ts_target_is_command(target) && !app->view.overlay)
+    if (!first && app->screen && ts_target_is_command(target) && !target->source &&
+        !app->view.overlay)
         explorer_do(app, "program");
     if (*run->origin.notice) {
         explorer_say(app, ROLE_WARNING, "%s", run->origin.notice);

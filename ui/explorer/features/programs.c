@@ -170,7 +170,7 @@ static void show_threads(explorer *app)
         explorer_go(app, access->first_step);
 }
 
-static const pane program_pane = {"program", "Program", PANE_PAGE, draw, move, show_threads};
+static const pane program_pane = {"triton-program", "Program", PANE_PAGE, draw, move, show_threads};
 
 static void toggle(explorer *app, const request *asked)
 {

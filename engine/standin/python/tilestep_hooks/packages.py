@@ -7,6 +7,7 @@ class Package(NamedTuple):
     distributions: tuple[str, ...]
     known: str
     extras: str = ""
+    beside: str = ""
 
     def installed(self) -> Optional[str]:
         from importlib import metadata
@@ -22,12 +23,13 @@ class Package(NamedTuple):
 
     @property
     def command(self) -> str:
-        return f"pip install '{self.distributions[0]}{self.extras}=={self.known.split()[-1]}.*'"
+        wanted = f"{self.distributions[0]}{self.extras}=={self.known.split()[-1]}.*"
+        return f"pip install '{wanted}'{self.beside}"
 
 
 PACKAGES = {
     "torch": Package("PyTorch", ("torch",), "2.10, 2.11"),
     "triton": Package("Triton", ("triton", "pytorch-triton"), "3.6"),
-    "numba": Package("Numba", ("numba-cuda",), "0.30", "[cu13]"),
+    "numba": Package("Numba", ("numba-cuda",), "0.30", "[cu13]", " 'numpy<2.5'"),
     "cupy": Package("CuPy", ("cupy-cuda13x", "cupy-cuda12x", "cupy"), "14.2"),
 }
