@@ -117,7 +117,7 @@ PROBE_ENTRY void __tilestep_log_access(uint32_t mask, probe_record_type type, ui
         __threadfence();
         for_locks(lanes, address, unlock);
     }
-    make_room(position, words);
+    make_room(position + words);
 
     uint32_t first_word = shape(type, words, found.split), block = block_number();
 #pragma unroll 1

@@ -117,53 +117,60 @@ struct group {
     }
 };
 
-// Takes the record's place in the order of the log.
-PROBE_INLINE uint64_t reserve(const group &lanes, uint32_t words)
-{
-    unsigned long long begin = 0;
-    if (lanes.rank == 0)
-        begin = atomicAdd((unsigned long long *)&__tilestep.head, words);
-    return lanes.from_leader(begin);
-}
+constexpr uint64_t room_pause = 8000;
 
-// Just one record lies across the limit, so just one warp polls the host for more room.
-PROBE_INLINE uint64_t fetch_limit(uint64_t begin)
+// In each pause one thread of all that wait asks the host for more room.
+PROBE_INLINE uint64_t fetch_limit()
 {
-    uint64_t limit = fresh(__tilestep.limit);
-    if (begin <= limit)
+    uint64_t turn = now() / room_pause;
+    if (fresh(__tilestep.latest_fetch) < turn &&
+        atomicMax((unsigned long long *)&__tilestep.latest_fetch, turn) < turn)
         atomicMax((unsigned long long *)&__tilestep.limit, fresh(mailbox()->limit));
-    return limit;
+    return fresh(__tilestep.limit);
 }
 
-PROBE_ENTRY void __tilestep_wait_for_room(uint64_t begin, uint64_t end)
+PROBE_ENTRY void __tilestep_wait_for_room(uint64_t end)
 {
     deadline wait{host_patience, PROBE_HOST_SILENT};
-    for (uint64_t limit; (limit = fetch_limit(begin)) < end;)
-        wait.nap(8000, limit);
+    for (uint64_t limit; (limit = fetch_limit()) < end;)
+        wait.nap(room_pause, limit);
 }
 
 // A nap would let the warp's other lanes run on past the point where it should come together, so
 // while the host keeps up this stays awake.
-PROBE_ENTRY void __tilestep_queue_for_room(uint64_t begin, uint64_t end)
+PROBE_ENTRY void __tilestep_queue_for_room(uint64_t end)
 {
-    constexpr uint64_t patience = second / 10, pause = 8000;
+    constexpr uint64_t patience = second / 10;
     uint64_t since = 0, last_limit = 0;
-    for (uint64_t limit; (limit = fetch_limit(begin)) < end; last_limit = limit) {
+    for (uint64_t limit; (limit = fetch_limit()) < end; last_limit = limit) {
         uint64_t asked = now();
         since = limit == last_limit ? since : asked;
         if (asked - since > patience || fresh(__tilestep.stop))
-            return __tilestep_wait_for_room(begin, end);
-        while (begin > limit && now() - asked < pause)
+            return __tilestep_wait_for_room(end);
+        while (now() - asked < room_pause)
             continue;
     }
 }
 
-PROBE_INLINE void make_room(uint64_t begin, uint32_t words)
+PROBE_INLINE void make_room(uint64_t end)
 {
     if (fresh(__tilestep.stop))
         end_thread();
-    if (fresh(__tilestep.limit) < begin + words)
-        __tilestep_queue_for_room(begin, begin + words);
+    if (fresh(__tilestep.limit) < end)
+        __tilestep_queue_for_room(end);
+}
+
+// Takes the record's place in the order of the log, and first waits until half the ring is free. A
+// lane that waited with a place in hand could be kept from filling it by others of its warp, which
+// wait for the room behind it.
+PROBE_INLINE uint64_t reserve(const group &lanes, uint32_t words)
+{
+    make_room(lanes.from_leader(fresh(__tilestep.head)) + PROBE_RING_SLOTS / 2);
+    __syncwarp(lanes.mask);
+    unsigned long long begin = 0;
+    if (lanes.rank == 0)
+        begin = atomicAdd((unsigned long long *)&__tilestep.head, words);
+    return lanes.from_leader(begin);
 }
 
 PROBE_INLINE void put(uint64_t position, uint32_t word)
@@ -216,7 +223,7 @@ PROBE_INLINE uint64_t begin_record(const group &lanes, probe_record_type type, u
 {
     uint32_t words = PROBE_HEADER_WORDS + payload_words;
     uint64_t begin = reserve(lanes, words);
-    make_room(begin, words);
+    make_room(begin + words);
     put_four(lanes, begin, shape(type, words), site, block_number(), lanes.mask);
     return begin + PROBE_HEADER_WORDS;
 }

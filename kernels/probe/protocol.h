@@ -131,6 +131,7 @@ typedef struct probe_control {
     uint64_t before_limit[15], limit; // the mailbox's, as last fetched
     uint32_t stop, is_asked;          // whether any thread still runs
     uint32_t turns_done;
+    uint64_t before_fetch[15], latest_fetch; // of the limit, in pauses
     uint64_t before_lock[15];
     probe_lock lock; // for ordered accesses to global memory
     probe_lock heap_lock;

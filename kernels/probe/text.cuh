@@ -130,7 +130,7 @@ PROBE_INLINE uint32_t log_text(uint32_t site, const char *format, const char *ar
         total += __shfl_sync(lanes.mask, words, lane);
     }
     uint64_t begin = reserve(lanes, total) + before;
-    make_room(begin, words);
+    make_room(begin + words);
     // Another thread may change a string between the two walks, so the room is what counts.
     walk({begin + PROBE_HEADER_WORDS, begin + words}, format, arguments).out.fill();
     put_four(group(1U << lanes.lane), begin, shape(PROBE_RECORD_TEXT, words), site, block_number(),
