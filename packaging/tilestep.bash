@@ -21,6 +21,8 @@ _tilestep() {
         if [[ $current == -* ]]; then
             words=$("$program" ${command:+"$command"} --help | sed -n '/^Options:/,$p' |
                 grep -o -- ' --[a-z-]*')
+        elif [[ $previous == exercise || $previous == grade ]]; then
+            words=$("$program" exercise | cut -d' ' -f1)
         elif [[ $current == *:* ]]; then
             words=$("$program" list --variants | cut -d' ' -f1)
         else

@@ -15,6 +15,9 @@ case $words[CURRENT-1] in
 *)
     if [[ $PREFIX == -* ]]; then
         candidates=($($program $command --help | sed -n '/^Options:/,$p' | grep -o -- ' --[a-z-]*'))
+    elif [[ $words[CURRENT-1] == (exercise|grade) ]]; then
+        candidates=($($program exercise | cut -d' ' -f1))
+        _files
     elif [[ $PREFIX == *:* ]]; then
         candidates=($($program list --variants | cut -d' ' -f1))
     else

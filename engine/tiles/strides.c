@@ -86,6 +86,16 @@ static uint64_t box_area(const runs *all, uint64_t pitch, uint64_t limit)
     return area;
 }
 
+// Every third element of a vector would fill half a box of any multiple of 3.
+static bool is_strided_vector(const runs *all)
+{
+    uint64_t stride = all->count > 2 ? all->items[1].begin - all->items[0].begin : LEAST_PITCH;
+    for (size_t i = 2; stride < LEAST_PITCH && i < all->count; i++)
+        if (all->items[i].begin - all->items[i - 1].begin != stride)
+            return false;
+    return stride < LEAST_PITCH;
+}
+
 // 0 if one row does as well, or no box is mostly full.
 static uint64_t best_pitch(runs *all)
 {
@@ -94,7 +104,8 @@ static uint64_t best_pitch(runs *all)
     uint64_t elements = merge(all), best = 0;
     uint64_t least = all->items[all->count - 1].end - all->items[0].begin;
     least = TS_MIN(least, all->count > 2 ? 2 * elements + 1 : elements + 1);
-    for (size_t i = 0; i < TS_MIN(all->count, FIRST_RUNS); i++) {
+    size_t starts = is_strided_vector(all) ? 0 : TS_MIN(all->count, FIRST_RUNS);
+    for (size_t i = 0; i < starts; i++) {
         for (size_t k = i + 1; k < TS_MIN(all->count, i + LATER_RUNS); k++) {
             uint64_t pitch = all->items[k].begin - all->items[i].begin;
             uint64_t area = pitch < LEAST_PITCH ? least : box_area(all, pitch, least);

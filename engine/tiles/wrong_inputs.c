@@ -245,7 +245,8 @@ ts_blame ts_blame_inputs(const ts_side *suspect, const ts_uses *extra, const ts_
         ts_blame blame = blame_shortfall(suspect, missing, lacks_the_first);
         ts_buffer_printf(text, "it never used ");
         add_use(missing->items, text);
-        ts_buffer_printf(text, ", which the reference did; see line %" PRIu32, blame.location.line);
+        ts_buffer_printf(text, ", which the reference did; see ");
+        ts_line_text(blame.launch, blame.location, text);
         return blame;
     }
     const ts_use *used = first_swapped(extra, missing),
@@ -254,7 +255,9 @@ ts_blame ts_blame_inputs(const ts_side *suspect, const ts_uses *extra, const ts_
         missing->count ? blame_swap(suspect, used, extra, missing) : blame_surplus(used, extra);
     ts_buffer_printf(text, "it used ");
     add_use(used, text);
-    ts_buffer_printf(text, " (line %" PRIu32 ")%s", blame.location.line,
+    ts_buffer_printf(text, " (");
+    ts_line_text(blame.launch, blame.location, text);
+    ts_buffer_printf(text, ")%s",
                      missing->count ? " where the reference used "
                                     : ", which the reference did not");
     if (missing->count)

@@ -82,6 +82,8 @@ class AtEverySize:
 
     def test_a_large_launch_scrolls_and_zooms_out(self):
         terminal = self.open(recording(*WIDE))
+        terminal.wait_for("row 1024 ◀ next data[0:1024]")
+        terminal.press("m")
         go_to(terminal, "b39 t1023")
         terminal.wait_for("w31 ", "t1023", "following b39")
         terminal.press("End")

@@ -40,6 +40,10 @@ class Hopper(unittest.TestCase):
                  (1, "x", "a", 128, [64, 100], [64, 124], "swizzled"),
                  (1, "x", "b", 128, [0, 64], [64, 124], "swizzled")], path)
 
+    def test_the_tile_view_takes_a_shape_from_a_tensor_map(self):
+        screen = tilestep("export", self.recordings[0], "--step", "2:0", "--size", "160x48").stdout
+        self.assertIn("x[64:100, 64:124]", screen)
+
     def test_cp_async_ldmatrix_mma_movmatrix_and_stmatrix(self):
         self.expect("product[2][5]", left=range(160, 173), right=range(2, 128, 8))
 

@@ -151,13 +151,17 @@ static void infer_global(array_shelf *shelf, ts_tiles *tiles, shown_array whole,
                          shown_arrays *parts)
 {
     const ts_matrix *shape = ts_matrix_of(tiles, whole.region);
-    if (!shape->is_inferred || !shape->pitch)
+    const ts_type *declared = whole.memory.type;
+    // Only a tensor map gives rows to a buffer that is declared flat, and infers nothing.
+    bool is_mapped = shape->rows > 1 && declared->kind == TS_TYPE_ARRAY &&
+                     declared->element->kind != TS_TYPE_ARRAY;
+    if (!(shape->is_inferred || is_mapped) || !shape->pitch)
         return;
     const ts_type *type = ts_array_type(&shelf->arena, shape->element, shape->pitch);
     if (shape->rows > 1)
         type = ts_array_type(&shelf->arena, type, shape->rows);
     whole.memory.type = type;
-    whole.origin = SHAPE_INFERRED;
+    whole.origin = shape->is_inferred ? SHAPE_INFERRED : SHAPE_DECLARED;
     TS_PUSH(*parts, whole);
 }
 
