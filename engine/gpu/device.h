@@ -11,6 +11,8 @@ typedef struct ts_gpu_module {
     CUmodule handle;
     CUdeviceptr control;
     ts_instrumented instrumented;
+    CUmodule plain; // with no probes, once a launch has wanted that; may be NULL
+    bool has_tried_plain;
 } ts_gpu_module;
 
 // Mapped into the device.
@@ -60,6 +62,9 @@ bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
 ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
                                     const ts_reporter *reporter);
+// False, with nothing run, unless the launch can do without probes and gains by it.
+bool ts_gpu_run_untraced(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter,
+                         ts_status *status);
 
 // The steps of those, for a module that may be a filtered kernel's.
 bool ts_gpu_assemble(ts_gpu *gpu, const ts_module *module, const char *linked,

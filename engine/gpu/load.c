@@ -134,5 +134,7 @@ void ts_gpu_unload(ts_gpu *gpu, ts_gpu_module *loaded)
 {
     if (!gpu->is_lost && loaded->handle)
         gpu->driver.cuModuleUnload(loaded->handle);
+    if (!gpu->is_lost && loaded->plain)
+        gpu->driver.cuModuleUnload(loaded->plain);
     ts_instrumented_free(&loaded->instrumented);
 }

@@ -185,12 +185,15 @@ static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
+    ts_status status;
+    if (ts_gpu_run_untraced(gpu, launch, reporter, &status))
+        return status;
     if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
         return (ts_status){TS_END_REFUSED, gpu->message.message};
     ts_decoder decoder;
     ts_decoder_open(&decoder, launch, reporter);
     bool has_ended = false;
-    ts_status status = watch(gpu, &decoder, &has_ended);
+    status = watch(gpu, &decoder, &has_ended);
     if (!has_ended)
         stop_kernel(gpu, ts_gpu_module_of(gpu, launch));
     ts_decoder_close(&decoder);

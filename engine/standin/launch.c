@@ -190,10 +190,31 @@ static void report_launch(const operation *work, agent *doer)
     free(earlier.items);
 }
 
+// Neither back end could follow the grids that it starts.
+static void refuse_dynamic_parallelism(const kernel *launched)
+{
+    static const char *const starts[] = {"__cuda_syscall_cnp", "__cudaCDP2Launch",
+                                         "cudaLaunchDevice"};
+    const ts_module *module = launched->registration->module;
+    bool *reached = NULL;
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        for (size_t k = 0; k < TS_COUNT(starts); k++) {
+            if (strncmp(module->functions[i].name, starts[k], strlen(starts[k])) != 0)
+                continue;
+            reached = reached ? reached : ts_reachable_functions(module, index_of(launched));
+            if (reached[i])
+                stop_at_uncovered(ts_format("launches kernels from %s (dynamic parallelism)",
+                                            launched->function->source_name));
+        }
+    }
+    free(reached);
+}
+
 static cudaError_t run_kernel(const operation *work, agent *doer)
 {
     const kernel_launch *launch = &work->launch;
     const ts_function *function = launch->kernel->function;
+    refuse_dynamic_parallelism(launch->kernel);
     uint8_t *parameters = ts_copy(launch->parameters, function->parameter_bytes);
     ts_launch_request request = {.module_index = load_module(launch->kernel->registration),
                                  .kernel = index_of(launch->kernel),

@@ -55,6 +55,10 @@ class Running(unittest.TestCase):
         self.assertEqual(result.returncode, STOPPED)
         self.assertIn("profiler_event.cu:4: the simulator cannot run `pmevent", result.stderr)
 
+    def test_a_large_launch_that_is_not_chosen_still_does_its_work(self):
+        report = check(WAYS, "--kernel", "add_up", "--", "large-then-small")
+        self.assertEqual((report["status"], report["launches"]), (0, 2), report["shortfall"])
+
     def test_a_grid_constant_parameter_is_read_through_its_address(self):
         result = tilestep("run", HERE / "samples" / "grid_constant.cu")
         self.assertEqual((result.stdout, result.returncode), ("42\n", 0))

@@ -235,6 +235,13 @@ class PlainBuilds(Project):
         self.check(0, "./unhooked", "--", "right")
         self.assertIn("managed or pinned", self.check(2, "./unhooked", "--", "host")["shortfall"])
 
+    def test_dynamic_parallelism_is_named(self):
+        (self.folder / "nested.cu").write_text(
+            "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\n"
+            "int main() { parent<<<1, 1>>>(); }\n")
+        self.build("nvcc", "-rdc=true", "-o", "nested", "nested.cu")
+        self.assertIn("from parent (dynamic parallelism)", self.check(2, "./nested")["shortfall"])
+
     def test_ptx_with_no_debug_information_is_checked(self):
         self.compile("bare", "-cudart=shared", "-compress-mode=speed")
         found = errors(self.check(1, "./bare"))[0]

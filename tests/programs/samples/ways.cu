@@ -67,6 +67,12 @@ int main(int count, char **arguments)
         fill<<<1000, 256>>>(first);
         cudaMemcpy(host, first + 256 * 1000 - 1, 4, cudaMemcpyDeviceToHost);
         printf("last cell %d\n", host[0]);
+    } else if (way == "large-then-small") {
+        cudaMalloc(&first, 4 * 256 * 8000);
+        fill<<<8000, 256>>>(first);
+        add_up<<<1, 1>>>(first + 256 * 8000 - 4, sum);
+        cudaMemcpy(host, sum, 4, cudaMemcpyDeviceToHost);
+        return host[0] != 28;
     } else if (way == "overrun") {
         cudaMemcpy(first, host, sizeof host, cudaMemcpyHostToDevice); // ! overrun
     } else if (way == "refused") {
