@@ -57,6 +57,11 @@ typedef struct accessor {
     bool meets_itself;  // two threads wrote one cell through it, unordered
     bool stores_differ; // and not always the same value
     bool updates;       // a thread came to this store from a read of the same cell
+    struct {
+        bool is_known;
+        uint32_t block;
+        int64_t offset;
+    } lead;             // where thread 0 of the lowest block first went, in global memory
     mbarrier_wait wait; // the latest before its latest access
     ts_cost cost;       // of all its requests
     waste wastes[2];    // in global and in shared memory

@@ -187,7 +187,8 @@ static void end(launch_check *check, void *state, const ts_status *status)
                                 finding->kernel);
     finding->reason = ts_words(list, "%s", status->message);
     finding->remedy = "Check that every thread that a barrier counts on reaches it, and that "
-                      "whatever a loop waits for is written by a thread that can run.";
+                      "whatever a loop waits for is written by a thread that can run. Under "
+                      "tilestep, neither the host nor a later kernel goes on until this one ends.";
     if (stuck->polls)
         explain_pipeline(check, stuck, finding);
 }

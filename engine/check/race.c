@@ -167,6 +167,10 @@ static void access_global(launch_check *check, launch_memory *launch, const obse
     const ts_region *region = &check->launch->regions[seen->event->region];
     if (region->space == TS_SPACE_CONST)
         return;
+    const ts_event *event = seen->event;
+    accessor *who = seen->accessor;
+    if (!event->warp && event->mask & 1 && (!who->lead.is_known || event->block < who->lead.block))
+        who->lead = (__typeof__(who->lead)){true, event->block, ts_lane_offset(&event->offsets, 0)};
     history ***chunks = &launch->regions[seen->event->region];
     if (!*chunks)
         *chunks = ts_alloc(region_chunks(region), sizeof **chunks);

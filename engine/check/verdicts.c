@@ -62,8 +62,8 @@ static bool is_repeated_load(const launch_check *check, const race *found)
     const accessor *load = a->writes ? b : a, *write = a->writes ? a : b;
     return check->launch->module->dialect == TS_DIALECT_TRITON && found->apart <= SAME_BLOCK &&
            check->launch->regions[found->parties[0].region].space == TS_SPACE_GLOBAL &&
-           !load->writes && load->site < write->site &&
-           (write->updates || write->kind == TS_EVENT_ATOMIC) &&
+           !load->writes && load->site < write->site && load->lead.is_known &&
+           write->lead.is_known && load->lead.offset == write->lead.offset &&
            load->cost.lanes * load->width >= 2 * write->cost.lanes * write->width;
 }
 

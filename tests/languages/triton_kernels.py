@@ -85,6 +85,6 @@ if MISTAKE in ("", "mask", "overlap"):
 if MISTAKE in ("", "stride", "tuning"):
     try_matmul()
 if MISTAKE in ("", "shift"):
-    double_in_place[(1,)](torch.ones(65, device="cuda"), int(MISTAKE == "shift"))
+    double_in_place[(1,)](torch.ones(65, device="cuda"), int(MISTAKE == "shift"), num_warps=8)
 if not MISTAKE:
     try_row_sums()
