@@ -66,6 +66,11 @@ static void tie_race(grouping *groups, size_t index)
     const finding_key *key = &entry->key;
     uint32_t sort = TIE_RACING_LINE | key->kind << 8 | entry->family << 16;
     const void *array = array_of(groups, &entry->finding, entry->finding.cell, "");
+    if (key->kind == TS_FINDING_BENIGN_RACE)
+        fasten(groups, index,
+               (tie){array_of(groups, &entry->finding, entry->finding.cell, entry->finding.remedy),
+                     .sort = key->kind << 8 | TIE_ARRAY},
+               true);
     for (unsigned i = 0; i < 2 && key->lines[i]; i++) {
         fasten(groups, index, (tie){key->files[i], sort, key->lines[i], key->calls[i], 0}, true);
         if (key->kind == TS_FINDING_DATA_RACE)

@@ -194,6 +194,8 @@ static void on_launch_end(void *context, const ts_status *status)
                                      ts_place_at(list, kernel->location)};
     if (status->ending != TS_END_FINISHED)
         stop_short(checker, kernel->source_name, status);
+    else if (!launch->traced_count && !list->shortfall)
+        list->shortfall = ts_words(list, "A launch of %s was not traced.", kernel->source_name);
     else if (!traces_all(launch) && !list->shortfall)
         list->shortfall =
             ts_words(list, "Only %u of the %llu blocks of %s were traced.",

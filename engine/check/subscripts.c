@@ -88,17 +88,21 @@ static void report_overrun(launch_check *check, const ts_watch *watch, const ove
         return;
     finding->count = found->count;
     const char *array = ts_words(list, watch->is_row ? "a row of %s" : "the field %s", watch->name);
+    if (watch->passed)
+        array = ts_words(list, "%s, the caller's %s", watch->name, watch->passed);
     ts_add_party(list, finding, found->example,
                  ts_words(list, "uses index %" PRId64 " in %s", found->index, array));
     finding->message = ts_words(list, "%s, which has %" PRIu64 " elements",
                                 finding->parties[0].label, watch->array->count);
     finding->reason =
         ts_words(list, "It is %s. The access lands in %s, so nothing stops it.", watch->array->name,
-                 watch->is_row ? "another row" : "another member or element");
+                 watch->is_row   ? "another row"
+                 : watch->passed ? "another variable"
+                                 : "another member or element");
     finding->remedy = watch->is_row
                           ? "Check the index against the row's length. To run through all rows on "
                             "purpose, use a flat pointer: `(&tile[0][0])[i]`."
-                          : "Check the index against the field's length.";
+                          : "Check the index against the array's length.";
 }
 
 static void end(launch_check *check, void *state, const ts_status *status)

@@ -17,6 +17,7 @@ static void watch_variables(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
     ts_watcher watcher = {.reading = reading, .statements.module = module};
+    ts_survey_arguments(&watcher);
     for (uint32_t i = 0; i < module->function_count && ts_spend(module, 0); i++) {
         ts_function *function = &module->functions[i];
         if (!function->is_user)
@@ -36,6 +37,7 @@ static void watch_variables(ts_ptx_reading *reading)
         ts_watch_stack(&watcher);
         ts_register_map_free(&watcher.map);
     }
+    ts_table_free(&watcher.passed_arrays);
     ts_statement_reader_close(&watcher.statements);
 }
 

@@ -45,8 +45,9 @@ typedef struct ts_watch {
 
     const ts_type *array;
     int64_t constant_index;
-    bool is_row;       // as opposed to a field
-    bool is_first_row; // by a constant, as code that means to run through all rows has it
+    const char *passed; // the caller's local that `name` points to, or NULL
+    bool is_row;        // as opposed to a field
+    bool is_first_row;  // by a constant, as code that means to run through all rows has it
 
     uint32_t slot, copied_slot; // the second may be TS_NONE
     uint32_t group_slot;        // the first in its group

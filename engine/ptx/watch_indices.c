@@ -16,7 +16,8 @@ typedef struct term {
 typedef struct address {
     const ts_type *type; // a pointer or an object
     const char *name;
-    term terms[MAX_TERMS]; // the last one first
+    const ts_variable *passed; // what a pointer parameter points to, if that is known
+    term terms[MAX_TERMS];     // the last one first
     unsigned count;
 } address;
 
@@ -67,6 +68,7 @@ static bool start_at_pointer(ts_watcher *watcher, const char *statement, uint32_
             (ts_after_word(statement, variable->name) || !strcmp(variable->name, "this"))) {
             traced->type = variable->type;
             traced->name = variable->name;
+            traced->passed = ts_array_passed_in(watcher, reg);
             return true;
         }
     }
@@ -203,6 +205,20 @@ static void watch_index(ts_watcher *watcher, uint32_t instruction, part array, t
                                                   .is_first_row = array.is_first_row});
 }
 
+static void watch_passed_array(ts_watcher *watcher, uint32_t instruction, const address *traced,
+                               term index)
+{
+    const ts_type *element = traced->type->element;
+    TS_PUSH(watcher->reading->watches,
+            (ts_watch){.kind = TS_WATCH_INDEX,
+                       .instruction = instruction,
+                       .source_register = index.index,
+                       .name = traced->name,
+                       .passed = traced->passed->name,
+                       .array = ts_array_type(&watcher->reading->module->arena, element,
+                                              traced->passed->type->size / element->size)});
+}
+
 static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address *traced)
 {
     const char *statement = ts_buffer_text(&watcher->statements.text);
@@ -219,6 +235,9 @@ static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address
         part array = array_at(reached, offset, (uint64_t)next->amount, statement);
         if (!array.type)
             return;
+        if (traced->passed && array.type == traced->type && !array.is_inside &&
+            is_subscripted(statement, array))
+            watch_passed_array(watcher, instruction, traced, *next);
         watch_index(watcher, instruction, array, *next);
         reached = element_of(array, false);
         offset = 0;

@@ -2,6 +2,7 @@
 #ifndef TILESTEP_PTX_WATCHING_H
 #define TILESTEP_PTX_WATCHING_H
 
+#include "base/table.h"
 #include "ptx/address_base.h"
 #include "ptx/stages.h"
 
@@ -24,10 +25,11 @@ void ts_register_map_free(ts_register_map *map);
 const ts_instruction *ts_only_writer(const ts_register_map *map, uint32_t reg); // or NULL
 
 #define TS_EACH_READER(reader, map, reg)                                                           \
-    for (const uint32_t *reader = (map)->readers + (map)->first_reader[reg];                       \
+    for (const uint32_t *(reader) = (map)->readers + (map)->first_reader[reg];                     \
          (reader) < (map)->readers + (map)->first_reader[(reg) + 1]; (reader)++)
 #define TS_EACH_HOLDING(holding, reading, map, reg)                                                \
-    for (const ts_holding *holding = ts_chained_holding(reading, map, (map)->first_holding[reg]);  \
+    for (const ts_holding *(holding) =                                                             \
+             ts_chained_holding(reading, map, (map)->first_holding[reg]);                          \
          (holding); (holding) = ts_next_holding(reading, map, holding))
 
 static inline const ts_holding *ts_chained_holding(const ts_ptx_reading *reading,
@@ -77,9 +79,14 @@ typedef struct ts_watcher {
     ts_statement_reader statements;
     ts_register_map map;           // of the function in hand
     bool has_unwritten, has_leaks; // in any function's frame
+    ts_table passed_arrays;        // by parameter
 } ts_watcher;
 
 bool ts_has_initializer(ts_watcher *watcher, const ts_variable *variable);
+void ts_survey_arguments(ts_watcher *watcher); // of the whole module, before the rest
+// The largest local that a register points to the start of, if it holds a parameter that is given
+// nothing else; or NULL.
+const ts_variable *ts_array_passed_in(ts_watcher *watcher, uint32_t reg);
 void ts_watch_indices(ts_watcher *watcher);
 void ts_watch_registers(ts_watcher *watcher);
 void ts_watch_folded_uses(ts_watcher *watcher); // of variables that the above left unwatched

@@ -146,6 +146,13 @@ static void assume_written(ts_session *session, const ts_launch *launch)
     free(reached.items);
 }
 
+static void make_stale(ts_session *session, ts_allocation *allocation)
+{
+    if (!allocation->is_stale)
+        TS_PUSH(session->stale, allocation->region.allocation);
+    allocation->is_stale = true;
+}
+
 // After a launch with no traced block at all the contents are reported later, so that a long series
 // of them adds nothing to a recording.
 static void read_back(ts_session *session, const ts_launch *launch, bool saw_all_writes,
@@ -156,6 +163,10 @@ static void read_back(ts_session *session, const ts_launch *launch, bool saw_all
         if (region->space != TS_SPACE_GLOBAL)
             continue;
         ts_allocation *allocation = &session->allocations.items[region->allocation];
+        // A checker takes an untraced block to have written all, until it is told better.
+        if (launch->detail == TS_DETAIL_CHECK && launch->traced_count < ts_volume(launch->grid) &&
+            region->role == TS_ROLE_BUFFER && allocation->written.bits)
+            make_stale(session, allocation);
         if (!allocation->is_dirty && (saw_all_writes || region->is_internal))
             continue;
         allocation->is_dirty = allocation->holds_no_pointers = false;
@@ -163,9 +174,7 @@ static void read_back(ts_session *session, const ts_launch *launch, bool saw_all
             ts_session_report_contents(session, TS_TRANSFER_WRITE, region->allocation);
         allocation->has_unreported_stores = false;
         if (launch->detail == TS_DETAIL_FULL && !launch->traced_count) {
-            if (!allocation->is_stale)
-                TS_PUSH(session->stale, region->allocation);
-            allocation->is_stale = true;
+            make_stale(session, allocation);
         } else if (finished) {
             ts_session_report_contents(session, TS_TRANSFER_READBACK, region->allocation);
         }

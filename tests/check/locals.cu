@@ -334,6 +334,21 @@ __global__ void past_a_local_row(float *a, int bug)
     a[threadIdx.x] = last_of(patch, row, 3 + bug); // !
 }
 
+__device__ void count_up(float *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = (float)i; // !
+}
+
+// check: --block 32 => out-of-bounds "index 4 in values, the caller's four"
+__global__ void past_a_passed_array(float *a, int bug)
+{
+    float two[2], four[4], after[4] = {};
+    count_up(two, 2);
+    count_up(four, 4 + bug); // !
+    a[threadIdx.x] = two[1] + four[3] + after[threadIdx.x % 4];
+}
+
 struct View {
     const float *first;
 };

@@ -1,4 +1,4 @@
-"""Debugger habits: the call stack, stepping over and out, search, and values as the source has them."""
+"""The call stack, stepping over and out, search, and values as the source has them."""
 import unittest
 
 from checking import check
@@ -23,7 +23,8 @@ class Debugging(unittest.TestCase):
     def test_the_stack_has_inlined_frames_and_can_be_left(self):
         terminal = self.open_at("int found")
         terminal.press("U")
-        terminal.wait_for_match(r"fetch inlined .*int found.*\n +twice .*int once.*\n +calls .*int near")
+        terminal.wait_for_match(
+            r"fetch inlined .*int found.*\n +twice .*int once.*\n +calls .*int near")
         terminal.press("Escape")
         terminal.wait_until_gone("innermost")
         for line in ("int once", "int near"):

@@ -57,3 +57,8 @@ class Locals(unittest.TestCase):
         (finding,) = check(*program, "40")["findings"]
         self.assertEqual(finding["kind"], "out-of-bounds")
         self.assertIn("overflows its stack", finding["message"])
+
+    def test_an_untraced_launch_writes_only_what_it_can_reach(self) -> None:
+        program = ["tests/check/untraced_launch.cu", *self.machine, "--launch", "2", "--"]
+        self.assertEqual(check(*program)["status"], 0)
+        self.assertEqual(kinds(check(*program, "other")), {"uninitialized-read"})

@@ -245,7 +245,7 @@ static void draw_totals(explorer *app, area place, const cost_rows *rows)
             current = i;
     }
     int64_t first = page_start(current, count, place.height - 1);
-    for (int64_t i = first; i < TS_MIN(count, first + place.height - 1); i++)
+    for (int64_t i = first; rows->items && i < TS_MIN(count, first + place.height - 1); i++)
         draw_cost_row(app, area_row(place, (int)(i - first) + 1), &rows->items[i], here);
     if (!run_report(app))
         draw_text(place, 1, 1, ROLE_FAINT, "The totals come once the run has been checked.");
