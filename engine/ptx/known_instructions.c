@@ -127,6 +127,8 @@ bool ts_is_known_instruction(const ts_module *module, const ts_instruction *inst
                module->functions[call.callee->index].is_defined;
     if (!strcmp(opcode, "ld") || !strcmp(opcode, "st"))
         return site.space == TS_SPACE_PARAM;
+    if (!strcmp(opcode, "tensormap")) // Triton builds its descriptors in memory that is its own
+        return module->dialect == TS_DIALECT_TRITON;
     if (!strcmp(opcode, "mbarrier"))
         return ts_has_modifier(instruction, "pending_count");
     return !strcmp(opcode, "cp") && ts_has_modifier(instruction, "prefetch");

@@ -39,8 +39,9 @@ def matmul(a, b, c, n, pitch, TILE: tl.constexpr):
 
 
 @triton.jit
-def row_sums(table, total, COLUMNS: tl.constexpr):
-    row_sum = tl.sum(table.load([tl.program_id(0) * 8, 0]))
+def row_sums(table, cells, total):
+    again = tl.make_tensor_descriptor(cells, [16, 16], [16, 1], [8, 16])
+    row_sum = tl.sum(table.load([tl.program_id(0) * 8, 0]) * again.load([0, 0]))
     tl.atomic_add(total, row_sum)
     if tl.program_id(0) == 1:
         tl.device_print("sum", row_sum)
@@ -76,7 +77,8 @@ def try_row_sums():
         torch.ones(16, 16, dtype=torch.int32).to("cuda"),
         torch.zeros(1, dtype=torch.int32).cuda(),
     )
-    row_sums[(2,)](TensorDescriptor.from_tensor(table, [8, 16]), total, 16, num_warps=1)
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
+    row_sums[(2,)](TensorDescriptor.from_tensor(table, [8, 16]), table, total, num_warps=1)
     print("total", total.item())
 
 

@@ -144,6 +144,19 @@ def take_over_default_device() -> None:
                                              else leave(self, *error))
 
 
+def take_over_generators() -> None:
+    real = torch.Generator
+
+    class AnyGenerator(type(real)):  # type: ignore[misc]
+        def __instancecheck__(cls, value: Any) -> bool:
+            return isinstance(value, real)
+
+    class Generator(real, metaclass=AnyGenerator):  # type: ignore[misc,valid-type]
+        def __new__(cls, device: Any = "cpu") -> Any:
+            return real("cpu" if is_cuda(device) else device)
+    torch.Generator = Generator
+
+
 def install() -> None:
     if standin.ON_GPU:
         return
@@ -158,6 +171,7 @@ def install() -> None:
         answer_script(name, answer)
     torch.cuda.Event = torch.cuda.Stream = torch.cuda.device = torch.cuda.device_of = Idle
     take_over_default_device()
+    take_over_generators()
     from_numpy = torch.from_numpy
     torch.from_numpy = lambda array: on_host(from_numpy(array))
     # A mode belongs to a thread, and is off while autograd runs.
