@@ -6,7 +6,7 @@
 
 // Traces one block of a launch, and the first of each earlier one; with TS_NONE, the first of every
 // launch. The simulator does it if it can, and runs no others. NULL on failure.
-ts_recording *ts_sample_blocks(const ts_run_spec *spec, uint32_t launch, uint32_t block,
+ts_recording *ts_sample_blocks(const ts_run_spec *given, uint32_t launch, uint32_t block,
                                ts_error *error);
 
 // `sample` holds the first block of every launch. The focus has no launch if nobody writes the

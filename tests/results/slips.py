@@ -97,7 +97,8 @@ def main() -> None:
             line = found["locations"][0]["line"] if found["locations"] else 0
             named += line == lines[slip.name]
             print(f"{'ok  ' if line == lines[slip.name] else 'MISS'} {slip.name}: slip at "
-                  f"{lines[slip.name]}, named {line}\n     {found['message']}\n     {found['reason']}")
+                  f"{lines[slip.name]}, named {line}\n"
+                  f"     {found['message']}\n     {found['reason']}")
     print(f"{named} of {len(SLIPS)} named")
 
 

@@ -68,7 +68,8 @@ class Reference(unittest.TestCase):
 
     def test_a_program_against_the_kernels_of_a_file(self):
         right = Path(FOLDER.name, "right.cu")
-        right.write_text("__constant__ float factor;\n__global__ void scale(const float *x, float *y)"
+        right.write_text("__constant__ float factor;\n"
+                         "__global__ void scale(const float *x, float *y)"
                          "{ int i = blockIdx.x * 4 + threadIdx.x; y[i] = x[i] * factor; }\n")
         self.assertEqual(tilestep("check", PROGRAM, "--reference", str(right)).returncode, 0)
         report = as_json("check", PROGRAM, "-DSLIP", "--reference", str(right))

@@ -17,8 +17,8 @@ class Hopper(unittest.TestCase):
         cls.recordings = [os.path.join(folder.name, f"{name}.tstep") for name in WAYS]
         is_hopper = "H100" in tilestep("doctor").stdout
         for path, options in zip(cls.recordings, WAYS.values()):
-            done = tilestep("record", os.path.join(FOLDER, "hopper.cu"), "--arch", "sm_90a", *options,
-                            *([] if is_hopper else ["--on", "sim"]), "-o", path)
+            done = tilestep("record", os.path.join(FOLDER, "hopper.cu"), "--arch", "sm_90a",
+                            *options, *([] if is_hopper else ["--on", "sim"]), "-o", path)
             assert done.returncode == 0, done.stderr
 
     def expect(self, cell, **wanted):
@@ -33,7 +33,8 @@ class Hopper(unittest.TestCase):
             report = as_json("tiles", path)
             self.assertTrue(report["complete"], path)
             self.assertCountEqual(
-                [tuple(move[key] for key in keys) for move in report["moves"] if move["launch"] < 2],
+                [tuple(move[key] for key in keys)
+                 for move in report["moves"] if move["launch"] < 2],
                 [(0, "left", "a", 32, [0, 16], [0, 13], "plain"),
                  (0, "right", "b", 8, [0, 16], [0, 8], "plain"),
                  (0, "c", "product", 16, [0, 8], [0, 16], "plain"),
