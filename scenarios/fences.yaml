@@ -27,13 +27,13 @@ variants:
         answer: Yes, 0. A block has a cache of its own, and two writes need not arrive in order.
       - at: {before: "*out = *data"}
         key: true
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         claim: data[0] == 42 and flag[0] == 1
         say: >-
           Memory holds 42 and the flag is up, yet block 1 may still read 0. Press E to see which
           values each thread may read, and why.
       - at: {before: "*out = *data"}
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         task: Make block 1 read the old value. Press o to choose the other one, and a to move.
         goal: out[0] == 0
       - at: end
@@ -56,13 +56,13 @@ variants:
           block 1 has in its cache.
       - at: {before: "*out = *data"}
         key: true
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         claim: flag[0] == 1
         say: >-
           Block 1 has seen the flag, but nothing makes it drop its old copy of the data. E shows
           the missing acquire.
       - at: {before: "*out = *data"}
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         task: Make block 1 read 0 in spite of the writer's fence.
         goal: out[0] == 0
 
@@ -74,7 +74,7 @@ variants:
     stops:
       - at: {before: "*out = *data"}
         key: true
-        view: {pane: findings, cell: "data[0]", block: 1}
+        view: {pane: findings, cell: "data[0]", block: 1, thread: 0}
         claim: flag[0] == 1
         say: >-
           __threadfence_block() orders accesses only as threads of the same block see them. Between
@@ -87,14 +87,14 @@ variants:
     outcomes: one
     stops:
       - at: {before: "the flag, then the data"}
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         claim: flag[0] == 1
         say: >-
           Block 1 has seen the flag and stands before its fence. E shows that it could still read
           0 here.
       - at: {before: "*out = *data"}
         key: true
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         claim: data[0] == 42
         say: >-
           The fence has taken the 0 away. Write, fence, flag; then flag, fence, read: with that
@@ -112,7 +112,7 @@ variants:
     stops:
       - at: {before: "*out = *data"}
         key: true
-        view: {pane: memory, cell: "data[0]", block: 1}
+        view: {pane: memory, cell: "data[0]", block: 1, thread: 0}
         claim: data[0] == 42 and flag[0] == 1
         say: >-
           The store released the data, and the load that saw it acquired it. This is the same chain,

@@ -25,13 +25,22 @@ static bool may_be_hidden(const ts_report *report, ts_finding_kind kind)
            strcmp(report->run.order, "random") == 0;
 }
 
+// Whether racing stores happen to agree depends on the values that a random order lets them see.
+static bool comes_with_race(const ts_variant *variant, const ts_report *report,
+                            ts_finding_kind kind)
+{
+    return kind == TS_FINDING_BENIGN_RACE && strcmp(report->run.order, "random") == 0 &&
+           is_named(variant->required_findings, TS_FINDING_DATA_RACE);
+}
+
 void ts_compare_findings(const ts_variant *variant, const ts_report *report, ts_buffer *problems)
 {
     for (ts_finding_kind kind = 0; variant->states_findings && kind < TS_FINDING_KIND_COUNT;
          kind++) {
         const ts_finding *found = first_of_kind(report, kind);
         bool is_required = is_named(variant->required_findings, kind);
-        if (found && !is_required && !is_named(variant->possible_findings, kind))
+        if (found && !is_required && !is_named(variant->possible_findings, kind) &&
+            !comes_with_race(variant, report, kind))
             ts_buffer_printf(problems, "'findings' leaves out %s, which this run has: %s\n",
                              ts_finding_kind_name(kind), found->message);
         else if (!found && is_required && !may_be_hidden(report, kind))

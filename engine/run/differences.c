@@ -21,7 +21,7 @@ ts_leaf ts_cell_at(const ts_region *region, uint64_t offset)
 {
     const ts_type *type = region->type;
     ts_leaf leaf = offset < type->size ? ts_part_at(type, offset, 1, NULL) : (ts_leaf){0};
-    if (!leaf.type || leaf.type->kind == TS_TYPE_STRUCT ||
+    if (!leaf.type || leaf.type->kind == TS_TYPE_STRUCT || leaf.type->bit_count ||
         offset - leaf.offset >= leaf.type->size || leaf.offset + leaf.type->size > region->size)
         return (ts_leaf){ts_builtin_type(TS_TYPE_UNSIGNED, 1), offset};
     return leaf;
@@ -29,8 +29,10 @@ ts_leaf ts_cell_at(const ts_region *region, uint64_t offset)
 
 static void cell_name(const ts_final_buffer *buffer, ts_leaf cell, ts_buffer *name)
 {
-    ts_region_cell_name(&buffer->region, (int64_t)cell.offset, 1, name);
     ts_leaf holder = ts_part_at(buffer->region.type, cell.offset, 1, NULL);
+    if (holder.type->bit_count) // other bit fields may share it
+        ts_buffer_printf(name, "byte %" PRIu64 " at ", cell.offset - holder.offset);
+    ts_region_cell_name(&buffer->region, (int64_t)cell.offset, 1, name);
     if (holder.type->kind == TS_TYPE_STRUCT && cell.offset < buffer->region.type->size)
         ts_buffer_printf(name, " byte %" PRIu64, cell.offset - holder.offset);
 }

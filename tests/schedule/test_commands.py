@@ -34,7 +34,7 @@ class Exploring(unittest.TestCase):
         found = as_json("explore", *TINY, "bit_fields", "--block", "2", "--runs", "50")
         cells = [outcome["cells"][0] for outcome in found["outcomes"]]
         self.assertEqual({(cell["name"], cell["value"]) for cell in cells},
-                         {("cell[0] byte 0", value) for value in ("1", "16", "17")})
+                         {("byte 0 at cell[0].low", value) for value in ("1", "16", "17")})
 
     def test_printf_order_is_counted_apart(self):
         outcome, = as_json("explore", "two-block-sync:one-block", "--runs", "50")["outcomes"]

@@ -8,7 +8,10 @@
 #include "base/paths.h"
 #include "schedule/fix/candidates.h"
 
-enum { MOST_TRIES = 12 }; // for one finding: each takes a compilation
+enum {
+    MOST_TRIES = 12,   // for one finding: each takes a compilation
+    SPARE_SECONDS = 2, // before a change that may have made a launch endless is given up
+};
 
 typedef struct trials {
     ts_target *target;
@@ -16,6 +19,7 @@ typedef struct trials {
     ts_source_lines source;
     const char *name; // of the file, with no folder
     char *folder, *copy;
+    double max_seconds; // of a trial's launch
     ts_edits kept;
     ts_checker *latest;       // with those; NULL while there are none
     const ts_report *current; // its report, or else the file's own
@@ -47,6 +51,7 @@ static ts_checker *check_copy(const trials *state, const ts_edits *edits)
     ts_buffer text = {0};
     ts_edited_text(&state->source, edits, &text);
     ts_target_options options = state->target->options;
+    options.max_seconds = state->max_seconds;
     const char *path = state->target->source;
     char *include = ts_format("-I%.*s.", (int)(state->name - path), path);
     const char **flags = ts_alloc(options.compiler_flags.count + 1, sizeof *flags);
@@ -166,7 +171,9 @@ bool ts_find_fix(ts_target *target, const volatile sig_atomic_t *cancel, ts_fix 
 {
     *fix = (ts_fix){0};
     trials state = {target, cancel};
+    const double started = ts_seconds();
     if (begin_trials(&state, error) && (fix->checker = check(target, cancel, error))) {
+        state.max_seconds = SPARE_SECONDS + 2 * (ts_seconds() - started);
         const ts_report *report = state.current = ts_checker_report(fix->checker);
         for (size_t i = 0; i < report->finding_count; i++)
             if (counts(&report->findings[i]))
