@@ -265,7 +265,7 @@ ts_candidate_fixes ts_fixes_to_try(ts_source_lines *source, const char *file,
                 "asm volatile(\"barrier.cluster.arrive; barrier.cluster.wait;\" ::: \"memory\");",
                 place_after(&guess, line), 0);
         if (!line || !is_race || finding->party_count == 2 || !advises(&guess, "cuda") ||
-            i != (finding->party_count && finding->location_count > 2 ? 2 : 0))
+            !(finding->party_count ? strstr(text_at(&guess, line), "<<<") != NULL : i == 0))
             continue;
         // The host's own accesses mostly stand in a loop, which one wait serves.
         const uint32_t head = edge_of_block(&guess, line, -1);
