@@ -75,7 +75,7 @@ static bool open_recording(ts_target *target, ts_error *error)
     if (!is_open && !is_named_as_recording(target->path))
         ts_error_set(error,
                      "%s\nIt was taken for a recording, since its name does not end in .cu, .ptx "
-                     "or .yaml.",
+                     "or .yaml, and it cannot be executed.",
                      error->message);
     return is_open;
 }

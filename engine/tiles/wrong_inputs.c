@@ -156,7 +156,8 @@ static ts_blame blame_swap(const ts_side *suspect, const ts_use *used, const ts_
     // Every index within the tile is zero in the first thread's first term.
     bool is_at_origin = !used->term->thread &&
                         used->read == ts_first_use_of(&suspect->uses, used->buffer)->read &&
-                        ts_pointer_move_before(used->tiles, &used->read->source).line;
+                        ts_pointer_move_before(used->tiles, &used->read->source).line &&
+                        !(wanted && was_in_registers(used->tiles, used->term, wanted));
     if (is_at_origin || !used->read->store.step || !loaded_the_missing(used, missing))
         return blame_address(used);
     if (was_in_registers(used->tiles, used->term, wanted))

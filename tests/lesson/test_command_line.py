@@ -292,7 +292,7 @@ class Usage(Case):
                             ("race-flag --grid", "needs a value"), ("race-flag --grid 0", "from 1"),
                             ("race-flag --on cpu", "gpu or sim"), ("race-flag --seed -1", "whole"),
                             ("race-flag --order up", "gpu-like"), ("missing.cu", "cannot open"),
-                            (shlex.quote(__file__), "does not end in .cu"),
+                            (shlex.quote(os.path.abspath("LICENSE")), "does not end in .cu"),
                             ("'\x1b[2J.cu'", "\\x1b[2J.cu")]:
             self.assertIn(cause, self.complaint(line))
 

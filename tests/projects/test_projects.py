@@ -13,8 +13,7 @@ from terminal import Terminal
 
 SAMPLE = Path(__file__).parent / "sample"
 MACHINE = os.environ.get("TILESTEP_TEST_ON", "sim")
-# A sanitized tilestep brings that runtime into programs that were linked without it.
-ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+ENVIRONMENT = {**os.environ, **commands.sanitizer_settings()}
 RACE = [("src/app.cu", 25), ("src/app.cu", 28)]
 
 
@@ -35,7 +34,8 @@ class Project(unittest.TestCase):
 
     @classmethod
     def call(cls, *words, inside="."):
-        return subprocess.run(words, cwd=cls.folder / inside, env=ENVIRONMENT, errors="replace",
+        return subprocess.run(words, cwd=cls.folder / inside, errors="replace",
+                              env=None if "nvcc" in words or "build" in words else ENVIRONMENT,
                               capture_output=True, stdin=subprocess.DEVNULL, check=False)
 
     @classmethod

@@ -48,7 +48,8 @@ class Reference(unittest.TestCase):
                              ("error", LINES[slip.name]), found["reason"])
 
     def test_slips_are_named_against_a_plain_kernel_too(self):
-        for name in ("row_stride", "block_offset", "result_register", "short_depth"):
+        for name in ("row_stride", "block_offset", "register_index", "result_register",
+                     "short_depth"):
             kernel = next(slip.kernel for slip in SLIPS if slip.name == name)
             found = wrong_result(slipped(name, "--reference", f"{WORKING}:plain_{kernel}"))
             self.assertEqual(found["locations"][0]["line"], LINES[name], found["reason"])

@@ -22,6 +22,13 @@ def as_json(*arguments: str) -> Any:
     return json.loads(done.stdout)
 
 
+def sanitizer_settings() -> dict[str, str]:
+    """For programs that came built: a sanitized stand-in needs that runtime to be loaded first."""
+    libraries = subprocess.run(["ldd", TILESTEP], capture_output=True, text=True, check=False)
+    return {name: value for word in libraries.stdout.split() if "/libasan" in word
+            for name, value in (("LD_PRELOAD", word), ("ASAN_OPTIONS", "detect_leaks=0"))}
+
+
 def is_installed(program: str) -> bool:
     if program == "nvcc":
         program = os.environ.get("TILESTEP_NVCC", program)

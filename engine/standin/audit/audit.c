@@ -136,8 +136,10 @@ char *la_objsearch(const char *path, uintptr_t *cookie, unsigned flag)
         return (char *)path;
     if (!has_loaded && !is_fronted && replacement(fronted, name))
         restart_behind(replacement(fronted, name));
-    if (!strcmp(name, TS_DRIVER_LIBRARY) && !is_part_of_fronted(file_name(asker)))
-        note_driver_user(*asker ? asker : executable);
+    if (!strcmp(name, TS_DRIVER_LIBRARY) && !is_part_of_fronted(file_name(asker))) {
+        note_driver_user(asker);
+        note_driver_user(executable); // which may ask through a library that wraps dlopen
+    }
     char *other = replacement(replaced, name);
     if (!other && !has_loaded)
         other = replacement(replaced_at_start, name);
