@@ -48,7 +48,7 @@ static void apply_write(written_allocation *allocation, const ts_transfer *trans
     }
 }
 
-// Readbacks add nothing: a traced launch has shown its writes, and any other counts as writing all.
+// A traced launch has shown its writes. Any other counts as writing all, unless its readback knows.
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
 {
     if (transfer->kind == TS_TRANSFER_ALLOCATE) {
@@ -64,7 +64,10 @@ void ts_written_transfer(written_memory *memory, const ts_transfer *transfer)
     allocation->is_freed |= transfer->kind == TS_TRANSFER_FREE;
     if (transfer->kind == TS_TRANSFER_FREE)
         forget(allocation);
-    else if (transfer->kind == TS_TRANSFER_WRITE && transfer->offset <= allocation->size &&
+    else if ((transfer->kind == TS_TRANSFER_WRITE ||
+              (transfer->kind == TS_TRANSFER_READBACK && memory->trusts_readbacks &&
+               !allocation->is_heap)) &&
+             transfer->offset <= allocation->size &&
              transfer->size <= allocation->size - transfer->offset)
         apply_write(allocation, transfer);
 }
@@ -332,6 +335,8 @@ static void end(launch_check *check, void *state, const ts_status *status)
     }
     free(own->library_loads);
     ts_arena_free(&own->arena);
+    check->written->trusts_readbacks =
+        !traces_all(check->launch) && !check->has_summary && !check->findings->has_missed_effects;
     if ((!traces_all(check->launch) && status->ending != TS_END_REFUSED) ||
         check->findings->has_missed_effects)
         forget_launch_regions(check);

@@ -14,6 +14,7 @@ typedef struct written_allocation {
 // Zeroed it is empty.
 typedef struct written_memory {
     TS_VECTOR(written_allocation) allocations;
+    bool trusts_readbacks; // of the latest launch
 } written_memory;
 
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer);

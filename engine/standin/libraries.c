@@ -11,6 +11,7 @@
 typedef struct library_handle {
     uintptr_t handle; // the key
     cudaStream_t stream;
+    int pointer_mode;
 } library_handle;
 
 static ts_table handles;
@@ -68,29 +69,40 @@ static void wait_for_real_kernels(const library_call *call)
         runtime_stop(TS_END_FAULT, "a kernel of %s failed", call->name);
 }
 
-cudaError_t run_real_library(const library_call *call)
-{
-    int status = (int)call_real_library(call);
-    wait_for_real_kernels(call);
-    return status ? refuse(cudaErrorInvalidValue, "the library answered with status %d", status)
-                  : cudaSuccess;
-}
-
-static cudaStream_t *stream_of(const library_call *call)
+static library_handle *handle_of(const library_call *call)
 {
     uintptr_t handle = call->words[0];
     if (strstr(call->name, "cufft") == call->name) // its handles are ints
         handle = (unsigned)handle;
-    return &((library_handle *)ts_table_entry(&handles, &handle, sizeof handle,
-                                              sizeof(library_handle)))
-                ->stream;
+    return ts_table_entry(&handles, &handle, sizeof handle, sizeof(library_handle));
+}
+
+static void set_pointer_mode(library_call call, int mode)
+{
+    call.words[1] = (uintptr_t)mode;
+    call_real_library_as(&call, "cublasSetPointerMode_v2");
+}
+
+// By the time that a graph runs, the program may have changed the handle's mode.
+cudaError_t run_real_library(const library_call *call)
+{
+    int mode = handle_of(call)->pointer_mode;
+    if (mode != call->pointer_mode)
+        set_pointer_mode(*call, call->pointer_mode);
+    int status = (int)call_real_library(call);
+    if (mode != call->pointer_mode)
+        set_pointer_mode(*call, mode);
+    wait_for_real_kernels(call);
+    return status ? refuse(cudaErrorInvalidValue, "the library answered with status %d", status)
+                  : cudaSuccess;
 }
 
 cudaError_t submit_library_call(const library_call *call)
 {
     operation work = new_operation(LIBRARY_NODE);
     work.library = ts_copy(call, sizeof *call);
-    return submit(*stream_of(call), &work);
+    work.library->pointer_mode = handle_of(call)->pointer_mode;
+    return submit(handle_of(call)->stream, &work);
 }
 
 static bool says_any(const char *name, const char *const *words)
@@ -130,15 +142,17 @@ static uintptr_t serve(library_call *call)
     if (SAYS(call->name, "nvrtc"))
         return serve_nvrtc_call(call);
     if (SAYS(call->name, "GetStream")) {
-        *(cudaStream_t *)call->words[1] = *stream_of(call);
+        *(cudaStream_t *)call->words[1] = handle_of(call)->stream;
         return 0;
     }
     if (SAYS(call->name, "SetStream")) {
-        *stream_of(call) = as_pointer(call->words[1]);
+        handle_of(call)->stream = as_pointer(call->words[1]);
         return 0;
     }
     if (SAYS(call->name, "Destroy"))
-        *stream_of(call) = NULL;
+        *handle_of(call) = (library_handle){handle_of(call)->handle};
+    if (SAYS(call->name, "cublasSetPointerMode"))
+        handle_of(call)->pointer_mode = (int)call->words[1];
     if (serve_blas_call(call, &result) || serve_random_call(call, &result))
         return result;
     if (SAYS(call->name, "GetStatus", "GetErrorString", "GetProperty"))

@@ -12,6 +12,7 @@ typedef struct library_call {
     uintptr_t words[CALL_WORDS];
     double floats[CALL_FLOATS];
     cudaError_t (*perform)(const operation *work, agent *doer);
+    int pointer_mode;                 // of a cuBLAS handle, as it was when the call was made
     uint8_t scalars[2][SCALAR_BYTES]; // alpha and beta, which a graph has to keep
 } library_call;
 

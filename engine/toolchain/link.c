@@ -125,6 +125,8 @@ static const char *build_runtime(const linker *linker)
     ts_buffer key = {0};
     TS_ADD_WORDS(&command, "--shared", "-O1", "-D_GNU_SOURCE", "-Xcompiler=-fPIC",
                  "-Xlinker=-Bsymbolic", "-I", folder);
+    // It defines each call under both names, whatever NVCC_APPEND_FLAGS says of default streams.
+    TS_ADD_WORDS(&command, "-Xcompiler=-Xpreprocessor,-UCUDA_API_PER_THREAD_DEFAULT_STREAM");
     if (add_runtime_files(linker, folder, &command, &key)) {
         TS_ADD_WORDS(&command, ts_arena_format(linker->arena, "%s/libtilestep.so", folder));
         library = product_path(linker, &command, &key, ".so");

@@ -7,14 +7,13 @@ import shutil
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import commands
 from support import HERE, check, lines_of, main, tilestep
 
 CALLS = HERE / "calls"
 BLAS = CALLS / "blas.cu"
-# A sanitized stand-in goes into programs that are not.
-os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"
 
 
 def line_with(path, words):
@@ -69,7 +68,8 @@ class Libraries(unittest.TestCase):
                     built = commands.tilestep("build", "nvcc", "-o", f"{folder}/{name}",
                                               str(CALLS / f"{name}.cu"), *flags)
                     self.assertEqual(built.returncode, 0, built.stderr)
-                    self.assert_works_and_is_clean(f"{folder}/{name}", name)
+                    with mock.patch.dict(os.environ, commands.sanitizer_settings()):
+                        self.assert_works_and_is_clean(f"{folder}/{name}", name)
 
 
 if __name__ == "__main__":

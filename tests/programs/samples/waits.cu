@@ -47,8 +47,8 @@ static void legacy()
 static void per_thread()
 {
     produce<<<1, N, 0, first>>>(values); // ! per_thread
-    consume<<<1, N, 0, fixed ? cudaStreamLegacy : cudaStreamPerThread>>>(values,
-                                                                         out); // ! per_thread
+    cudaStream_t stream = fixed ? cudaStreamLegacy : cudaStreamPerThread;
+    consume<<<1, N, 0, stream>>>(values, out); // ! per_thread
 }
 
 static void early_event()
@@ -86,8 +86,8 @@ static void host_refills()
 
 static void look(void *)
 {
-    seen = pinned[0];
-} // ! host_function
+    seen = pinned[0]; // ! host_function
+}
 
 static void host_function()
 {
@@ -110,6 +110,7 @@ static void early_free()
 {
     int *scratch;
     cudaMallocAsync(&scratch, BYTES, first);
+    cudaStreamSynchronize(first);
     produce<<<1, N, 0, first>>>(scratch); // ! early_free
     follow(second, first);
     cudaFreeAsync(scratch, second); // ! early_free
