@@ -232,7 +232,7 @@ static bool conclude(command *running, ts_error *error)
     if (running->trouble.message)
         add_run_for_trouble(running);
     return running->has_traced || running->trouble.message || spec->detail == TS_DETAIL_OUTPUT ||
-           !running->launches ||
+           !running->launches || ts_run_is_cancelled(spec) ||
            ts_fail(error, TS_NOTHING_TRACED, running->launches, running->kernels.data);
 }
 
