@@ -167,7 +167,7 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     if (!point->lags)
         point->lags = lags_to_try(state, &candidates[choice->candidate], first_lane(choice->mask),
                                   &point->taken);
-    if (point->lags > 1 && ts_clocks_have_commuted_atomics(state->clocks))
+    if (point->lags > 1 && ts_clocks_follows_commuted_atomics(state->clocks))
         state->left_out = "a stale load may see atomics in an order that was not tried";
     choice->lag = first_lane(point->lags);
     state->has_late_write |= choice->lag && point->taken.writes;

@@ -11,7 +11,8 @@ enum { BUCKETS = 1 << 10, FENCE_ADDRESS = 0 };
 
 typedef struct past_access {
     ts_access access;
-    uint32_t older; // the one before it in its bucket, or TS_NONE
+    uint32_t older;    // the one before it in its bucket, or TS_NONE
+    bool has_commuted; // with an earlier atomic that it is not ordered with
 } past_access;
 
 #define PLAIN_STORES TS_NONE // as a class
@@ -35,7 +36,7 @@ struct ts_clocks {
     waiter *waiters;
     uint32_t *last_meetings;    // per thread: the accesses before its latest barrier
     bool allows_load_buffering; // in any launch so far
-    bool has_commuted_atomics;
+    bool follows_commuted_atomics;
     ts_table classes;
     TS_VECTOR(past_access) past;
     uint32_t *past_clocks;
@@ -154,7 +155,6 @@ void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch)
     for (size_t i = 0; i < threads; i++)
         clocks->waiters[i].barrier = TS_NONE;
     clocks->past.count = 0;
-    clocks->has_commuted_atomics = false;
     memset(clocks->newest, UINT8_MAX, sizeof clocks->newest);
 }
 
@@ -259,14 +259,17 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     uint32_t *clock = thread_clock(clocks, access->thread);
     // An access that is carried out is aligned, so it stays inside one such stretch.
     uint32_t *newest = &clocks->newest[access->address / TS_MAX_ACCESS_BYTES % BUCKETS];
+    bool has_commuted = false;
     races_with->count = 0;
+    clocks->follows_commuted_atomics = false;
     for (uint32_t number = *newest; number != TS_NONE; number = clocks->past.items[number].older) {
         const ts_access *earlier = &clocks->past.items[number].access;
-        clocks->has_commuted_atomics |=
+        has_commuted |=
             access->is_atomic && commute(earlier, access) && clock[earlier->thread] <= number;
         if (!ts_accesses_conflict(earlier, access))
             continue;
         clocks->allows_load_buffering |= could_be_overtaken(clocks, number, access, clock);
+        clocks->follows_commuted_atomics |= clocks->past.items[number].has_commuted;
         if (clock[earlier->thread] <= number) {
             TS_PUSH(*races_with, number);
             join(clocks, clock, past_clock(clocks, number));
@@ -277,16 +280,16 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     uint32_t number = (uint32_t)clocks->past.count;
     clock[access->thread] = number + 1;
     clocks->waiters[access->thread] = (waiter){TS_NONE, 0};
-    TS_PUSH(clocks->past, (past_access){*access, *newest});
+    TS_PUSH(clocks->past, (past_access){*access, *newest, has_commuted});
     *newest = number;
     clocks->past_clocks = ts_grow(clocks->past_clocks, &clocks->past_clock_capacity,
                                   clocks->past.count * clocks->threads, sizeof *clock);
     memcpy(past_clock(clocks, number), clock, clocks->threads * sizeof *clock);
 }
 
-bool ts_clocks_have_commuted_atomics(const ts_clocks *clocks)
+bool ts_clocks_follows_commuted_atomics(const ts_clocks *clocks)
 {
-    return clocks->has_commuted_atomics;
+    return clocks->follows_commuted_atomics;
 }
 
 const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number)

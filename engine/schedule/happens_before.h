@@ -37,7 +37,8 @@ void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with);
 // Whether the latest access is a thread's second to its address, as in a loop that polls.
 bool ts_clocks_is_repeat(const ts_clocks *clocks);
-bool ts_clocks_have_commuted_atomics(const ts_clocks *clocks); // in this launch
+// Whether it comes after atomics on its cell that were tried in one order only.
+bool ts_clocks_follows_commuted_atomics(const ts_clocks *clocks);
 const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number);
 // Whether, in any launch so far, a store that overtook its thread's earlier load could change what
 // that load reads.

@@ -14,6 +14,8 @@ static const struct {
     const char *title, *keys;
 } solutions[] = {
     {"divergent-barrier:racy-count", "3ajb"},
+    {"fences:no-fence", "oa"},
+    {"fences:writer-only", "oa"},
     {"float-atomics:clear-inside", ">>jbb"},
     {"histogram:racy", "b14jb"},
     {"last-block:highest-index", "3jb"},
@@ -24,6 +26,7 @@ static const struct {
     {"reduction:volatile-warp", "b"},
     {"scan:in-place", "jb"},
     {"scatter-overlap:whole-vector", "b"},
+    {"spin-lock:no-fence", "bjaoa"},
     {"spin-lock:test-then-set", "b"},
     {"stencil:no-barrier", "b"},
     {"two-block-sync:one-kernel", ">>b"},

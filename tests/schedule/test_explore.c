@@ -108,7 +108,7 @@ static void outcomes_equal_those_of_brute_force(void **state)
     } cases[] = {
         {"lost_update", 1, 3, 3},     {"lost_update", 3, 1, 3},   {"store_then_load", 1, 2, 4},
         {"tickets", 3, 1, 6},         {"last_writer", 1, 3, 9},   {"after_barrier", 1, 2},
-        {"after_barrier", 2, 1},      {"racy_branch", 2, 2},      {"overlapping_widths", 1, 3, 0},
+        {"after_barrier", 2, 1},      {"racy_branch", 3, 1},      {"overlapping_widths", 1, 3, 0},
         {"shuffled", 1, 2},           {"flag_and_spin", 2, 1, 2}, {"prints_what_it_sees", 3, 1},
         {"own_cells", 2, 2, 1},       {"commuting", 3, 1},        {"try_lock", 2, 1},
         {"fenced_exchange", 2, 1, 3},
