@@ -9,6 +9,7 @@ enum { FRAME_ALIGNMENT = 16, RETURN_ADDRESS_BYTES = 8 };
 typedef struct open_call {
     uint32_t function;
     uint64_t bottom, top; // of its frame, at the least
+    bool has_overflowed;  // this call, or one that it is inside
 } open_call;
 
 typedef TS_VECTOR(open_call) call_stack;
@@ -34,8 +35,9 @@ static void follow_call(launch_check *check, const observation *seen, uint32_t l
                         call_stack *stack)
 {
     const ts_module *module = check->launch->module;
-    open_call entered = {TS_NONE, stack->count ? stack->items[stack->count - 1].top : 0};
+    open_call entered = {TS_NONE, .bottom = stack->count ? stack->items[stack->count - 1].top : 0};
     entered.top = entered.bottom + RETURN_ADDRESS_BYTES;
+    entered.has_overflowed = stack->count && stack->items[stack->count - 1].has_overflowed;
     ts_call call;
     if (ts_call_parts(&module->instructions[module->sites[seen->event->site].instruction], &call) &&
         call.callee->kind == TS_OPERAND_FUNCTION) {
@@ -46,9 +48,11 @@ static void follow_call(launch_check *check, const observation *seen, uint32_t l
         size_t first = 0;
         while (first < stack->count && stack->items[first].function != entered.function)
             first++;
-        if (first < stack->count &&
-            entered.top - stack->items[first].bottom > check->launch->stack_limit)
+        if (!entered.has_overflowed && first < stack->count &&
+            entered.top - stack->items[first].bottom > check->launch->stack_limit) {
             report(check, seen, lane, callee, stack->count - first + 1);
+            entered.has_overflowed = true;
+        }
     }
     TS_PUSH(*stack, entered);
 }
