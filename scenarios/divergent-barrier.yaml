@@ -99,6 +99,25 @@ variants:
           to refill{else}{count(i, 64, first[i] != 2 * i)} answers are wrong, because warp 0
           refilled{end} the tile while warp 1 scanned it.
 
+  - name: opencl
+    title: The same barrier in OpenCL
+    source: ../kernels/divergent-barrier/barrier-in-if.cl
+    findings: {required: [barrier-divergence], possible: [data-race]}
+    stops:
+      - at: {phase: 2}
+        view: {pane: threads, variable: done}
+        claim: threads(done) == 32
+        say: >-
+          OpenCL calls a thread a work-item, and a block a work-group. Half of them are done after
+          one tile, and skip the barrier inside the if.
+      - at: {when: barriers() == 2 and threads(waiting) == 64}
+        key: true
+        view: {pane: threads}
+        claim: thread(0, line) != thread(32, line)
+        say: >-
+          They wait at two barriers, on lines {thread(0, line)} and {thread(32, line)}. OpenCL wants
+          every work-item of a group at the same one, and other GPUs may hang here.
+
   - name: fixed
     title: "Fix: an atomic count and a closing barrier"
     source: ../kernels/divergent-barrier/fixed.cu
