@@ -303,15 +303,23 @@ static bool is_accumulated(const ts_register_map *map, const ts_instruction *cop
     return scale->kind == TS_OPERAND_INTEGER && scale->value;
 }
 
-// nvcc copies each operand such as "+f" into a register of the assembly's own.
+// nvcc copies each operand such as "+f" into a register of the assembly's own, and stores that
+// back. A program's PTX lacks the comments that mark the assembly.
 static bool enters_assembly(const ts_register_map *map, const ts_instruction *copy)
 {
-    const ts_instruction *at = copy, *end = &map->module->instructions[map->function->end - 1];
-    for (; at < end && at - copy < MAX_ACCUMULATORS && is(at, "mov"); at++)
-        if (ts_text_holds(map->module->input.ptx + at->span.end, at[1].span.begin - at->span.end,
-                          "begin inline asm"))
-            return true;
-    return false;
+    const ts_instruction *next = copy, *end = &map->module->instructions[map->function->end - 1];
+    uint32_t operand = copy->operands[0].index;
+    if (!is(copy, "mov") || map->first_holding[operand] != TS_NONE)
+        return false;
+    while (next < end && next - copy < MAX_ACCUMULATORS && is(next, "mov"))
+        next++;
+    if (map->writer[operand] == TS_MANY_WRITERS)
+        return !is(next, "bra");
+    TS_EACH_READER (reader, map, operand)
+        if (!is(&map->module->instructions[*reader], "st") ||
+            stores_argument(&map->module->instructions[*reader]))
+            return false;
+    return is(next, "st");
 }
 
 // The operand is stored back whether or not the assembly reads it.
