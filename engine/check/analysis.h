@@ -56,6 +56,7 @@ typedef struct accessor {
     bool is_guess;      // a thread went on from this read to a compare-and-swap of the same cell
     bool meets_itself;  // two threads wrote one cell through it, unordered
     bool stores_differ; // and not always the same value
+    bool is_in_error;   // it has a part in a race that is an error
     bool updates;       // a thread came to this store from a read of the same cell
     struct {
         bool is_known;

@@ -140,7 +140,7 @@ static void observe_variable(launch_check *check, locals *state, activation *cal
     const ts_module *module = check->launch->module;
     const ts_function *function = &module->functions[call->function];
     const ts_site *site = &module->sites[seen->event->site];
-    const ts_variable *variable = ts_variable_in_frame(module, function, offset);
+    const ts_variable *variable = ts_variable_in_frame(function, offset);
     if (!variable || !variable->starts_unwritten)
         return;
     uint32_t index = (uint32_t)(variable - module->variables);
@@ -174,7 +174,7 @@ static void report_dangling(launch_check *check, const activation *call, const o
     if (!finding)
         return;
     const ts_function *function = &module->functions[call->function];
-    const ts_variable *variable = ts_variable_in_frame(module, function, offset);
+    const ts_variable *variable = ts_variable_in_frame(function, offset);
     ts_party party = ts_party_of(check, seen, first_lane(lanes));
     party.region = TS_NONE;
     ts_add_party(list, finding, party,

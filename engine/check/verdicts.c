@@ -127,6 +127,10 @@ static void report_race(launch_check *check, const ts_table *races, const race *
 {
     if (is_librarys_business(check, found) || is_flag_traffic(found))
         return;
+    // Threads that lose each other's updates store one value too, which is far from harmless.
+    if (found->key.form == RACE_SAME_VALUE && found->key.later->is_in_error &&
+        !is_error(check, found))
+        return;
     ts_severity severity = is_error(check, found) ? TS_SEVERITY_ERROR : TS_SEVERITY_NOTE;
     ts_finding_kind kind =
         severity == TS_SEVERITY_ERROR ? TS_FINDING_DATA_RACE : TS_FINDING_BENIGN_RACE;
@@ -190,6 +194,9 @@ void ts_report_races(launch_check *check, const ts_table *races)
         mark_update(check, sorted[i]);
     for (size_t i = 0; i < count; i++)
         mark_roles(check, sorted[i]);
+    for (size_t i = 0; i < count; i++)
+        if (is_error(check, sorted[i]) && !is_flag_traffic(sorted[i]))
+            sorted[i]->key.earlier->is_in_error = sorted[i]->key.later->is_in_error = true;
     qsort(sorted, count, sizeof *sorted, compare_examples);
     for (size_t i = 0; i < count; i++)
         report_race(check, races, sorted[i]);

@@ -18,11 +18,11 @@ static void set_base(const ts_module *module, const ts_address_base *registers, 
         return;
     uint64_t frame_size = module->symbols[base.symbol].size;
     const ts_variable *variable =
-        base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(module, function, base.anchor) : NULL;
+        base.kind == TS_FROM_SYMBOL ? ts_variable_in_frame(function, base.anchor) : NULL;
     site->base_offset = variable ? variable->frame_offset : 0;
     site->base_size = (uint32_t)(variable ? variable->type->size : frame_size);
     if (base.kind == TS_FROM_FRAME)
-        variable = ts_variable_in_frame(module, function, (uint64_t)site->address->value);
+        variable = ts_variable_in_frame(function, (uint64_t)site->address->value);
     uint32_t alignment = variable
                              ? 1U << __builtin_ctz(variable->frame_offset |
                                                    module->symbols[base.symbol].align | site->width)

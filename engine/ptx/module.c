@@ -132,25 +132,13 @@ uint32_t ts_find_kernel(const ts_module *module, const char *name, ts_error *err
     return TS_NONE;
 }
 
-const ts_variable *ts_variable_in_frame(const ts_module *module, const ts_function *function,
-                                        uint64_t offset)
-{
-    for (uint32_t i = 0; i < function->variable_count; i++) {
-        const ts_variable *variable = &module->variables[function->first_variable + i];
-        if (variable->frame_offset != TS_NONE &&
-            offset - variable->frame_offset < variable->type->size)
-            return variable;
-    }
-    return NULL;
-}
-
 const ts_variable *ts_local_aimed_at(const ts_module *module, uint32_t site)
 {
     const ts_site *access = &module->sites[site];
     const ts_function *function = &module->functions[access->function];
     if (access->base_symbol == TS_NONE || access->base_symbol != function->frame)
         return NULL;
-    const ts_variable *variable = ts_variable_in_frame(module, function, access->base_offset);
+    const ts_variable *variable = ts_variable_in_frame(function, access->base_offset);
     return variable && variable->type->size == access->base_size ? variable : NULL;
 }
 

@@ -203,9 +203,10 @@ typedef struct ts_function {
     uint32_t max_threads; // from __launch_bounds__, or 0
     uint32_t cluster[3];  // from __cluster_dims__, or zeros
     uint32_t first_variable, variable_count;
-    bool has_unwritten;     // some variable starts unwritten
-    bool may_leak_frame;    // a pointer into its frame may outlive the call
-    uint32_t watched_slots; // see ts_watch
+    const struct ts_frame_index *frame_index; // NULL with no variable
+    bool has_unwritten;                       // some variable starts unwritten
+    bool may_leak_frame;                      // a pointer into its frame may outlive the call
+    uint32_t watched_slots;                   // see ts_watch
     ts_location location;
     ts_span span, body; // `body` runs from brace to brace
 } ts_function;
@@ -410,8 +411,7 @@ bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel);
 bool ts_may_recurse(const ts_module *module, uint32_t function); // from any, if that is TS_NONE
 
 // The variable that holds a byte of a function's frame, or NULL.
-const ts_variable *ts_variable_in_frame(const ts_module *module, const ts_function *function,
-                                        uint64_t offset);
+const ts_variable *ts_variable_in_frame(const ts_function *function, uint64_t offset);
 // The variable on the stack that a site's accesses must stay inside, or NULL if none is known.
 const ts_variable *ts_local_aimed_at(const ts_module *module, uint32_t site);
 

@@ -28,8 +28,7 @@ static bool access_matters(const ts_module *module, const ts_function *function,
     int64_t offset = site->address->value;
     if (offset < 0 || (uint64_t)offset + site->width > module->symbols[base.symbol].size)
         return true;
-    return site->kind != TS_EVENT_LOAD &&
-           ts_variable_in_frame(module, function, (uint64_t)offset) != NULL;
+    return site->kind != TS_EVENT_LOAD && ts_variable_in_frame(function, (uint64_t)offset) != NULL;
 }
 
 static void find_operations(placer *placer, uint32_t index)

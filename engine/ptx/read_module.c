@@ -75,6 +75,7 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
     ts_read_annotations(reading->module, true);
     ts_guess_missing_information(reading);
     keep_variables(reading);
+    ts_index_frames(reading->module);
     const ts_module_input *input = &reading->module->input;
     if (!input->site_keys || input->site_key_count)
         ts_find_watches(reading);

@@ -62,6 +62,7 @@ bool ts_read_debug_information(ts_ptx_reading *reading, ts_error *error);
 void ts_borrow_debug_information(ts_ptx_reading *reading, const ts_module *debug_build);
 void ts_guess_missing_information(ts_ptx_reading *reading);
 void ts_find_watches(ts_ptx_reading *reading);
+void ts_index_frames(ts_module *module);
 void ts_place_sites(ts_ptx_reading *reading); // makes the site keys, where the input has none
 bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error);
 void ts_find_merged_accesses(ts_module *module);

@@ -37,7 +37,7 @@ static const ts_variable *array_starting_at(const ts_register_map *map, const ts
         map->bases[sum->operands[1].index].kind != TS_FROM_FRAME)
         return NULL;
     uint64_t offset = (uint64_t)sum->operands[2].value;
-    const ts_variable *variable = ts_variable_in_frame(map->module, map->function, offset);
+    const ts_variable *variable = ts_variable_in_frame(map->function, offset);
     return variable && variable->frame_offset == offset ? variable : NULL;
 }
 

@@ -82,8 +82,7 @@ static bool start_at_loaded_pointer(const ts_register_map *map, const char *stat
     const ts_operand *slot = &load->operands[1];
     if (slot->kind != TS_OPERAND_REGISTER || map->bases[slot->index].kind != TS_FROM_FRAME)
         return false;
-    const ts_variable *variable =
-        ts_variable_in_frame(map->module, map->function, (uint64_t)slot->value);
+    const ts_variable *variable = ts_variable_in_frame(map->function, (uint64_t)slot->value);
     if (!variable || variable->type->kind != TS_TYPE_POINTER ||
         !ts_after_word(statement, variable->name))
         return false;
@@ -95,10 +94,9 @@ static bool start_at_loaded_pointer(const ts_register_map *map, const char *stat
 static bool start_in_frame(const ts_register_map *map, address *traced)
 {
     term *first = traced->count ? &traced->terms[traced->count - 1] : NULL;
-    const ts_variable *variable =
-        first && first->index == TS_NONE
-            ? ts_variable_in_frame(map->module, map->function, (uint64_t)first->amount)
-            : NULL;
+    const ts_variable *variable = first && first->index == TS_NONE
+                                      ? ts_variable_in_frame(map->function, (uint64_t)first->amount)
+                                      : NULL;
     if (!variable)
         return false;
     first->amount -= variable->frame_offset;

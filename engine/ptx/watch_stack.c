@@ -126,7 +126,7 @@ static const ts_variable *variable_aimed_at(const ts_register_map *map, const ts
                                             ts_address_base base)
 {
     uint64_t offset = base.kind == TS_FROM_FRAME ? (uint64_t)site->address->value : base.anchor;
-    return ts_variable_in_frame(map->module, map->function, offset);
+    return ts_variable_in_frame(map->function, offset);
 }
 
 static ts_stack_watch watch_for(const ts_watcher *watcher, const ts_site *site,

@@ -163,8 +163,8 @@ uint32_t ts_state_local_at(const ts_state *block, uint32_t thread, uint64_t addr
     uint32_t lane = thread % TS_WARP_SIZE;
     for (uint32_t depth = ts_state_thread(block, thread).depth; depth; depth--) {
         const ts_call_page *call = call_at(block, thread / TS_WARP_SIZE, depth);
-        const ts_variable *variable = ts_variable_in_frame(
-            module, &module->functions[call->function[lane]], address - call->frame[lane]);
+        const ts_variable *variable = ts_variable_in_frame(&module->functions[call->function[lane]],
+                                                           address - call->frame[lane]);
         if (variable) {
             *offset = address - call->frame[lane] - variable->frame_offset;
             return (uint32_t)(variable - module->variables);

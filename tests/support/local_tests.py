@@ -41,6 +41,14 @@ class Locals(unittest.TestCase):
                 tilestep("record", *self.arguments(kernel, 1), "-o", file.name)
                 self.assertEqual(kinds(check(file.name)), kinds(report))
 
+    def test_an_accumulator_that_is_only_written_needs_no_value_in_a_program(self) -> None:
+        with tempfile.NamedTemporaryFile("w", suffix=".cu") as program:
+            program.write('#include "locals.cu"\nint main() { float *a; cudaMalloc(&a, 1024);\n'
+                          "warpgroup_accumulator<<<1, 128>>>(a, 0); cudaDeviceSynchronize(); }\n")
+            program.flush()
+            report = check(program.name, "-Itests/check", "--arch", "sm_90a", *self.machine)
+        self.assertEqual((report["status"], report["complete"]), (0, True), essence(report))
+
     def test_an_unknown_instruction_counts_once_it_is_executed(self) -> None:
         kernel = kernels("tests/check/untraced.cu")[0]
         arguments = [*kernel.arguments, *self.machine, "--arch", "sm_80", "--arg", "spare=zeros:32"]
