@@ -17,8 +17,7 @@ static placed_copies copies_in(const ts_tiles *tiles, const ts_shared_array *arr
     placed_copies found = {0};
     for (uint32_t i = 0; i < tiles->sample_count; i++) {
         const ts_tile_copy *copy;
-        TS_EACH_COPY(copy, tiles->samples[i].copies)
-        {
+        TS_EACH_COPY (copy, tiles->samples[i].copies) {
             if (copy->key.shared_region != array->region || found.count == COPIES_LOOKED_AT)
                 continue;
             ts_placement placement = ts_place_cells(copy->cells.items, copy->cells.count,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the simulator's `check` on one core and on all, and a half GEMM on tensor cores. Linux only.
+"""Times the simulator's `check` on one core and on all, and a half GEMM on tensor cores.
 
 Each figure is the wall time of the whole command, with nvcc's results cached.
 """

@@ -1,6 +1,6 @@
 """Asynchronous, bulk and tensor copies, mbarriers and clusters give what an H100 gave.
 
-To record NAME.out again, build programs/NAME.cu with -gencode arch=compute_90a,code=sm_90a and run it.
+To record NAME.out again, run programs/NAME.cu, built with -gencode arch=compute_90a,code=sm_90a.
 """
 import unittest
 from pathlib import Path
