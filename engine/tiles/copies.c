@@ -219,7 +219,7 @@ ts_table ts_find_copies(const ts_tiles *tiles, const flow_graph *flow)
 void ts_copies_free(ts_table *copies)
 {
     ts_tile_copy *copy;
-    TS_EACH_COPY(copy, *copies)
-    free(copy->cells.items);
+    TS_EACH_COPY (copy, *copies)
+        free(copy->cells.items);
     ts_table_free(copies);
 }

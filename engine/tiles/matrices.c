@@ -114,9 +114,9 @@ static uint64_t pitch_from_tiles(const ts_tiles *tiles, uint32_t region, bool by
     for (uint32_t i = 0; i < tiles->sample_count; i++) {
         const ts_tile_copy *copy;
         uint32_t looked = 0;
-        TS_EACH_COPY(copy, tiles->samples[i].copies)
-        if (!pitch && copy->key.region == region && looked++ < COPIES_LOOKED_AT)
-            pitch = row_length_in(tiles, copy, by_their_readers);
+        TS_EACH_COPY (copy, tiles->samples[i].copies)
+            if (!pitch && copy->key.region == region && looked++ < COPIES_LOOKED_AT)
+                pitch = row_length_in(tiles, copy, by_their_readers);
     }
     return pitch;
 }
