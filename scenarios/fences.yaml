@@ -21,6 +21,7 @@ variants:
     outcomes: several
     stops:
       - at: start
+        view: {line: "*out = *data"}
         ask: >-
           Block 1 reads the data only after it has seen the flag, which block 0 raises after
           writing 42. Can it read anything but 42?

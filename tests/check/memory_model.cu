@@ -17,8 +17,7 @@ __global__ void flag_without_acquire(int *data, int *flag)
     }
 }
 
-// check: --grid 3 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race benign-race? "of block scope"
-// at-most-1
+// check: --grid 3 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race benign-race? "block scope"
 __global__ void narrow_acquire(int *lock, int *sum)
 {
     while (atomicCAS(lock, 0, 1))

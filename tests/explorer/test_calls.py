@@ -35,7 +35,7 @@ class Debugging(unittest.TestCase):
 
     def test_a_step_over_stays_in_its_function(self):
         terminal = self.open_at("int near")
-        for line in ("int far", "out.threadIdx"):
+        for line in ("int far", "near . far"):
             terminal.press("F10")
             terminal.wait_for_match(f"▶ +{line}")
 

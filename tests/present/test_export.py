@@ -30,23 +30,23 @@ class Export(unittest.TestCase):
         self.assertEqual([cast.header[key] for key in ("version", "width", "height")], [2, 90, 28])
         times = [event[0] for event in cast.events]
         self.assertEqual(times, sorted(times))
-        self.assertEqual(len(cast.markers), 4)
+        self.assertEqual(len(cast.markers), 5)
         for number, (time, label) in enumerate(cast.markers, 1):
-            self.assertEqual(label, f"two-block-sync:one-kernel {number}/4")
-            self.assertIn(f" {number}/4 ", dict(cast.frames)[time])
+            self.assertEqual(label, f"two-block-sync:one-kernel {number}/5")
+            self.assertIn(f" {number}/5 ", dict(cast.frames)[time])
 
     @unittest.skipUnless(shutil.which("asciinema") and shutil.which("tmux"),
                          "SKIPPED: asciinema or tmux is not installed")
     def test_asciinema_plays_it_to_the_last_stop(self):
         path = folder() / "stops.cast"
         output_of("export", self.run_file, "--present", "-o", str(path))
-        last = output_of("export", self.run_file, "--present", "--stop", "4")
+        last = output_of("export", self.run_file, "--present", "--stop", "5")
         with Terminal("play", "--speed", "100", str(path), program=("asciinema",), size=(80, 26),
                       env={"ASCIINEMA_CONFIG_HOME": str(folder())}) as terminal:
             self.assertEqual(terminal.wait_for_exit(), 0)
             screen = terminal.tmux("capture-pane", "-p", "-S", "-")
         self.assertIn(last, screen)
-        self.assertNotIn("one-kernel 4/4", screen)  # a marker is not output
+        self.assertNotIn("one-kernel 5/5", screen)  # a marker is not output
 
     def test_svg_and_text_show_the_same_in_every_theme(self):
         options = ("export", recording("scatter-overlap"), "--size", "120x40", "--stop", "1")
@@ -60,7 +60,7 @@ class Export(unittest.TestCase):
 
     def test_a_moment_is_chosen_by_stop_step_or_pane(self):
         two = recording("two-block-sync:two-launches")
-        self.assertIn(" 3/4 ", output_of("export", self.run_file))
+        self.assertIn(" 3/5 ", output_of("export", self.run_file))
         self.assertNotIn("A:", output_of("export", self.run_file, "--stop", "2"))
         self.assertIn("A:", output_of("export", self.run_file, "--stop", "2", "--answer"))
         self.assertIn("launch 1/2 step 7/", words(output_of("export", two, "--step", "7")))
@@ -75,7 +75,7 @@ class Export(unittest.TestCase):
         output_of("export", self.run_file, "-o", str(output))
         kept = output.read_text()
         for options, reason in [
-                (["--stop", "5"], "only 4 stops"), (["--stop", "0"], "--stop"),
+                (["--stop", "6"], "only 5 stops"), (["--stop", "0"], "--stop"),
                 (["--step", "99999"], "last step"), (["--step", "3:1"], "only 1 launch"),
                 (["--step", "-1"], "LAUNCH:STEP"), (["--time", "2"], "no walk-through"),
                 (["--time", "nan"], "SECONDS"), (["--size", "80"], "COLUMNSxROWS"),

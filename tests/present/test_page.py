@@ -89,7 +89,7 @@ class Page(unittest.TestCase):
     def test_a_link_leads_to_a_question_and_another_to_its_answer(self):
         page = exported("sync.html", "two-block-sync").as_uri()
         visit(page + "#two-block-sync:one-kernel/2")
-        self.assertRegex("".join(shown()), r" 2/4 .*Q: (?!.*A: )")
+        self.assertRegex("".join(shown()), r" 2/5 .*Q: (?!.*A: )")
         press("n")
         answer, address = shown(), browser.current_url
         self.assertEqual(address, page + "#two-block-sync:one-kernel/2-answer")

@@ -94,13 +94,13 @@ class Replay(unittest.TestCase):
     def test_markers_are_skipped_to_and_a_click_seeks(self):
         with replay(walk()) as terminal:
             terminal.press("n", "n", "n")
-            terminal.wait_for(" 2/4 ", "A:")
+            terminal.wait_for(" 2/5 ", "A:")
             terminal.press("PPage")
             self.assertIn("Q:", terminal.wait_until_gone("A:"))
             terminal.click(78, terminal.find("paused")[1])
             terminal.wait_for(" the end ")
             terminal.press(*["Left"] * 60)
-            terminal.wait_for("0:00/", " 0/4 ")
+            terminal.wait_for("0:00/", " 0/5 ")
 
     def test_the_viewer_breaks_out_and_resumes_where_it_was(self):
         with replay(walk()) as terminal:
@@ -124,14 +124,14 @@ class Replay(unittest.TestCase):
     def test_its_export_has_markers_keys_and_moments(self):
         cast = Cast(walk(), "--show-keys")
         labels = [label for _, label in cast.markers]
-        self.assertEqual(labels[:3], ["two-block-sync:one-kernel 1/4",
-                                      "two-block-sync:one-kernel 2/4",
-                                      "two-block-sync:one-kernel 2/4 answer"])
+        self.assertEqual(labels[:3], ["two-block-sync:one-kernel 1/5",
+                                      "two-block-sync:one-kernel 2/5",
+                                      "two-block-sync:one-kernel 2/5 answer"])
         self.assertIn(NOTE, labels)
         self.assertIn("n: next stop", cast.screens()[1])
         noted = cast.markers[labels.index(NOTE)][0]
         self.assertIn(f"Note: {NOTE}", output_of("export", walk(), "--time", str(noted)))
-        self.assertEqual(len(Cast(walk(), "--stops").markers), 4)
+        self.assertEqual(len(Cast(walk(), "--stops").markers), 5)
 
 
 class Recording(unittest.TestCase):
@@ -149,7 +149,7 @@ class Recording(unittest.TestCase):
                       program=("-C", str(self.place), TILESTEP)) as terminal:
             terminal.wait_for_run()
             terminal.press("R", "n")
-            terminal.wait_for("REC", " 1/4 ")
+            terminal.wait_for("REC", " 1/5 ")
             terminal.press("R")
             self.assertNotIn("REC", terminal.wait_for("walk2.tstep"))
             terminal.press("C-e")

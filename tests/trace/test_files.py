@@ -109,15 +109,18 @@ class Files(unittest.TestCase):
         self.assertEqual(list(self.path.parent.iterdir()), [self.path])
 
     def test_a_kill_leaves_the_old_file(self):
-        self.path.write_bytes(b"old")
+        old = SAMPLE.read_bytes()
+        self.path.write_bytes(old)
         with subprocess.Popen([TILESTEP, "record", *LONG, "-o", self.path]) as process:
+            def has_written():
+                counts = Path(f"/proc/{process.pid}/io").read_text().split()
+                return int(counts[counts.index("wchar:") + 1]) > 1000000
             try:
-                wait_until(lambda: any(file.stat().st_size > 50000
-                                       for file in self.path.parent.iterdir()),
-                           lambda: "nothing was recorded")
+                wait_until(has_written, lambda: "nothing was recorded")
             finally:
                 process.kill()
-        self.assertEqual(self.path.read_bytes(), b"old")
+        self.assertEqual(self.path.read_bytes(), old)
+        self.assertEqual(list(self.path.parent.iterdir()), [self.path])
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ static void apply_to_thread(model *plain, const ts_event *event, uint32_t lane)
               values + at, site->width);
     else if (event->kind == TS_EVENT_STORE && event->region == TS_REGION_LOCAL)
         store_on_stack(module, one, offset, values + at, site->width);
-    else if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
+    else if ((event->kind == TS_EVENT_STORE && !event->lag) || event->kind == TS_EVENT_ATOMIC)
         STORE(memory_of(plain, event->region, event->block), offset, values + at, site->width);
     if (module->sites[event->origin].location.line)
         one->site = event->origin;

@@ -123,9 +123,10 @@ static void draw_line(explorer *app, const listing *shown, int y, const ts_sourc
     if (app->view.line.line == at.line)
         number = ROLE_STRONG | STYLE_REVERSE;
     draw_format(row, 1, 0, number, "%*u", shown->digits, at.line);
-    if (y + 1 < shown->body.height && shown->lines[y + 1] > at.line + 1)
-        draw_format(code, TS_MIN(end + 1, code.width - (int)sizeof "+100 lines"), 0, ROLE_FAINT,
-                    " " GLYPH_MORE "+%u lines", shown->lines[y + 1] - at.line - 1);
+    if (y + 1 < shown->body.height && shown->lines[y + 1] > at.line + 1 &&
+        end + 1 + (int)sizeof " +100 lines" <= code.width)
+        draw_format(code, end + 1, 0, ROLE_FAINT, " " GLYPH_MORE "+%u lines",
+                    shown->lines[y + 1] - at.line - 1);
     if (is_current) {
         area_restyle(code, ROLE_CURRENT);
         draw_text(row, shown->code_x - 1, 0, ROLE_CURRENT, GLYPH_HERE);

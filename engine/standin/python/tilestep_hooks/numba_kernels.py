@@ -45,8 +45,10 @@ def compile_with_debug_information() -> None:
     compile_function = compiler.compile_extra
 
     def with_information(*arguments: Any, flags: Any, **more: Any) -> Any:
-        flags.debuginfo, flags.dbg_directives_only = True, standin.OPTIMIZES
-        if not standin.OPTIMIZES:
+        # On a GPU, a debug build of Numba's optimised code has given wrong results.
+        lines_only = standin.OPTIMIZES or standin.ON_GPU
+        flags.debuginfo, flags.dbg_directives_only = True, lines_only
+        if not lines_only:
             flags.nvvm_options = {**flags.nvvm_options, "g": None}
         return compile_function(*arguments, flags=flags, **more)
     compiler.compile_extra = with_information
