@@ -12,9 +12,11 @@ typedef struct span_set {
 
 span_set ts_span_set(ts_arena *arena, const ts_extent *spans, size_t count);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first two arguments
 #define TS_EACH_ROW(first, span, set)                                                              \
     for (const ts_extent *span = (set)->spans; span < (set)->spans + (set)->count; span++)         \
         for (uint64_t first = span->offset; first < ts_span_end(span); first += span->pitch)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint64_t ts_span_end(const ts_extent *span)
 {

@@ -58,7 +58,7 @@ static void take_requests(const filter_tally *tally, ts_names *places, request_l
                             key.of.contended, key.of.spent,  key.of.needed, tally->block,
                             tally->thread,    tally->region, tally->offset};
     uint32_t place = ts_names_get(places, (const char *)&tally->key, sizeof key);
-    if (place == TS_NONE) {
+    if (place >= list->count) {
         ts_names_set(places, (const char *)&tally->key, sizeof key, (uint32_t)list->count);
         TS_PUSH(*list, requests);
         return;
