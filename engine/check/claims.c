@@ -38,6 +38,7 @@ static claim *slot_for(cluster_claims *own, uint32_t region, uint64_t chunk)
         at = (at + 1) & ((1U << own->slot_bits) - 1);
     if (!own->slots[at].visits) {
         own->slots[at] = (claim){.chunk = chunk, .region = region};
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): grow replaces all of `own`
         TS_PUSH(own->used, at);
     }
     return &own->slots[at];
@@ -140,4 +141,5 @@ void ts_cluster_claims_free(cluster_claims *own)
 {
     free(own->slots);
     free(own->used.items);
+    *own = (cluster_claims){0};
 }

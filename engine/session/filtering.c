@@ -117,7 +117,7 @@ static bool choose_blocks(ts_session *session, const ts_launch *launch, ts_filte
     bool is_forced = session->options.filter == TS_FILTER_ALWAYS;
     if (requests <= FEW_REQUESTS && (result->needs_all_blocks || !is_forced))
         return false;
-    if (!result->needs_all_blocks && requests / blocks * doubted <= FEW_REQUESTS) {
+    if (!result->needs_all_blocks && requests / TS_MAX(blocks, 1U) * doubted <= FEW_REQUESTS) {
         for (uint32_t block = 0; block < blocks; block++)
             result->examples[block] |= result->doubted[block];
         return true;

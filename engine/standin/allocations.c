@@ -41,13 +41,12 @@ const allocation *stretch_at(uintptr_t address, uintptr_t *low, uintptr_t *size)
     const allocation *memory = allocation_at(as_pointer(address));
     size_t next = count_starting_up_to(as_pointer(address));
     const allocation *before = next ? &allocations.items[next - 1] : NULL;
+    const allocation *after = next < allocations.count ? &allocations.items[next] : NULL;
     *low = !before ? 0 : (uintptr_t)before->start + (memory ? 0 : before->size);
     if (memory)
         *size = memory->size;
     else
-        *size =
-            (next < allocations.count ? (uintptr_t)allocations.items[next].start : UINTPTR_MAX) -
-            *low;
+        *size = (after ? (uintptr_t)after->start : UINTPTR_MAX) - *low;
     return memory;
 }
 

@@ -18,6 +18,7 @@ static cudaError_t count_in_elements(copy_end *end, size_t width, size_t *elemen
         return cudaSuccess;
     if (check_array(end->array))
         return cudaErrorInvalidResourceHandle;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): check_array refuses NULL
     size_t element = element_bytes(end->array->format);
     if (width % element || end->column % element)
         return refuse_copy(
@@ -58,6 +59,7 @@ static cudaError_t describe_run(operation *work, copy_end to, copy_end from, siz
             continue;
         if (check_array(array))
             return cudaErrorInvalidResourceHandle;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): check_array refuses NULL
         ends[i]->memory = array->data +
                           ends[i]->row * array->extent.width * element_bytes(array->format) +
                           ends[i]->column;

@@ -119,7 +119,7 @@ static cudaError_t create_mipmap(cudaMipmappedArray_t *mipmap,
     bool has_layers = flags & (cudaArrayLayered | cudaArrayCubemap);
     struct cudaMipmappedArray fresh = {0};
     for (bool is_last = false; !is_last;) {
-        cudaArray_t level;
+        cudaArray_t level = NULL;
         cudaError_t status = create_array(&level, format, extent, flags);
         if (status)
             return status;

@@ -45,6 +45,7 @@ cudaError_t check_cluster(const kernel *launched, ts_dim3 cluster, dim3 grid, ts
                          "%s cannot run in clusters of %.0f blocks: they may have 1 to %d, or %d "
                          "with cudaFuncAttributeNonPortableClusterSizeAllowed",
                          name, blocks, PORTABLE_CLUSTER_BLOCKS, TS_MAX_CLUSTER_BLOCKS);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): their product is not 0
     if (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z)
         return refuse_as(
             kind, cudaErrorInvalidClusterSize,

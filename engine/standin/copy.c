@@ -112,7 +112,7 @@ static void meet_other_devices(agent *stream, const allocation *source, const al
 {
     const allocation *sides[] = {source, target};
     for (size_t i = 0; i < TS_COUNT(sides); i++) {
-        if (!is_on_device(sides[i]) || sides[i]->device == stream->device)
+        if (!sides[i] || !is_on_device(sides[i]) || sides[i]->device == stream->device)
             continue;
         agent *other = enter_stream(legacy_agent(sides[i]->device));
         stream_waits_for(stream, &other->clock);

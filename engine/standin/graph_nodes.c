@@ -22,7 +22,7 @@ static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraph
 
 #define ADD(describe)                                                                              \
     __extension__({                                                                                \
-        operation work;                                                                            \
+        operation work = {0};                                                                      \
         CUDA_CALL(THEN(THEN(check_given(node), check_nodes_of(graph, before, count)),              \
                        THEN(describe, add(node, graph, before, count, &work))));                   \
     })
@@ -55,7 +55,7 @@ static cudaError_t change(const cudaGraphExec_t *exec, cudaGraphNode_t node, ope
 
 #define CHANGE(exec, describe)                                                                     \
     __extension__({                                                                                \
-        operation work;                                                                            \
+        operation work = {0};                                                                      \
         CUDA_CALL(THEN(describe, change(exec, node, &work)));                                      \
     })
 

@@ -88,6 +88,7 @@ MEETING(sem_trywait, (sem_t *semaphore), (semaphore), semaphore)
 MEETING(__cxa_guard_acquire, (void *guard), (guard), guard)
 
 // These only give, so they learn nothing of those who come after them.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is one
 #define GIVING(name, type) WRAP(int, name, (type *object), (object), meet_at(object), )
 GIVING(pthread_mutex_unlock, pthread_mutex_t)
 GIVING(pthread_rwlock_unlock, pthread_rwlock_t)

@@ -93,7 +93,7 @@ static void check_peer_access(const ts_event *event)
     const ts_region *region = &current.launch->regions[event->region];
     const allocation *memory =
         region->space == TS_SPACE_GLOBAL ? allocation_at(as_pointer(region->address)) : NULL;
-    if (current.fault || !is_on_device(memory) ||
+    if (current.fault || !memory || !is_on_device(memory) ||
         (memory->pool ? pool_is_open_to(memory->pool, current_device)
                       : has_peer_access(current_device, memory->device)))
         return;

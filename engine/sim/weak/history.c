@@ -302,6 +302,7 @@ weak_write *ts_weak_add_write(const weak_access *access, weak_piece piece, const
         weak_write *other = &word->writes[i];
         other->older = with_gap(other->older, lag);
         if (i < lag && (ts_weak_is_morally_strong(access, other) || other->older & followers)) {
+            // NOLINTNEXTLINE(clang-analyzer-core.Undefined*): a word keeps fewer than 32 writes
             other->older |= 1U << lag;
             followers |= 1U << i;
         }

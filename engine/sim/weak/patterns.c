@@ -8,10 +8,10 @@ static weak_model *model_of(const weak_access *access)
 
 static void add_link(weak_model *model, weak_links *links, weak_link link)
 {
-    if (links->count == links->capacity) {
+    if (!links->items || links->count == links->capacity) {
         links->capacity = links->capacity ? 2 * links->capacity : 1;
         weak_link *items = ts_arena_alloc(&model->clocks.arena, links->capacity, sizeof *items);
-        if (links->count)
+        if (links->items)
             memcpy(items, links->items, links->count * sizeof *items);
         links->items = items;
     }

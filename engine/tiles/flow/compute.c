@@ -78,7 +78,8 @@ static flow_habit habit_of(const sim_op *op, const ts_instruction *instruction)
     bool rounds = op->mode.flags & SIM_INTEGRAL && op->mode.type == op->mode.result_type;
     bool limits = op->mode.flags & SIM_RELU ||
                   (op->mode.flags & SIM_SATURATE && op->mode.type == op->mode.result_type);
-    return strcmp(instruction->opcode, "cvt") || rounds || limits ? FLOW_COMPUTES : FLOW_CONVERTS;
+    return strcmp(instruction->opcode, "cvt") != 0 || rounds || limits ? FLOW_COMPUTES
+                                                                       : FLOW_CONVERTS;
 }
 
 static void study(flow_follower *self, const sim_op *op, flow_op *known)

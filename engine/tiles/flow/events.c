@@ -194,6 +194,7 @@ static void take_events(flow_follower *self,
         if (held.event.block == self->flow->block) // else it is a peer's visit
             take(self, &held.event);
     }
+    self->event = NULL;
     free(held.bulk.data);
 }
 

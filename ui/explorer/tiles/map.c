@@ -5,9 +5,14 @@
 
 enum { TALLEST_SPOT = -1, LEGIBLE_WIDTH = 8, LEGIBLE_HEIGHT = 4 };
 
+static uint64_t power_of_two(int exponent)
+{
+    return exponent <= 0 ? 1 : 1ULL << exponent % 64;
+}
+
 static uint64_t characters(uint64_t elements, int scale)
 {
-    return scale < 0 ? elements << -scale : (elements + (1ULL << scale) - 1) >> scale;
+    return (elements * power_of_two(-scale) + power_of_two(scale) - 1) / power_of_two(scale);
 }
 
 static int finest_scale(uint64_t elements, int room, int scale)
@@ -28,10 +33,10 @@ matrix_map map_fit(box window, area room)
     while (down < across + 1 && (down < 0 || characters(height, down + 1) >= LEGIBLE_HEIGHT))
         down++;
     matrix_map map = {.window = window,
-                      .across = 1ULL << TS_MAX(across, 0),
-                      .down = 1ULL << TS_MAX(down, 0),
-                      .spot_width = 1 << TS_MAX(-across, 0),
-                      .spot_height = 1 << TS_MAX(-down, 0),
+                      .across = power_of_two(across),
+                      .down = power_of_two(down),
+                      .spot_width = (int)power_of_two(-across),
+                      .spot_height = (int)power_of_two(-down),
                       .columns = (int)characters(width, TS_MAX(across, 0)),
                       .rows = (int)characters(height, TS_MAX(down, 0))};
     map.place = area_part(room, 0, 0, map.columns * map.spot_width, map.rows * map.spot_height);
