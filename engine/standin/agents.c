@@ -40,10 +40,10 @@ void copy_clock(work_clock *clock, const work_clock *other)
 // Clocks stay short because an agent may carry on the count of one whose work it comes after.
 static uint32_t take_index(const work_clock *known)
 {
-    for (uint32_t *index = vacant.items + vacant.count; index-- != vacant.items;) {
-        uint32_t taken = *index;
+    for (size_t i = vacant.count; i-- > 0;) {
+        uint32_t taken = vacant.items[i];
         if (entry(known, taken) == entry(&queued, taken)) {
-            *index = vacant.items[--vacant.count];
+            vacant.items[i] = vacant.items[--vacant.count];
             return taken;
         }
     }
