@@ -28,8 +28,9 @@ static bool only_configures(char *const *command)
 static int run_build(const cli_arguments *arguments, ts_error *error)
 {
     char *const *command = (char *const *)arguments->operands.items;
-    if (cli_value(arguments, TS_AS_TOOL + strlen("--"))) {
-        ts_become_build_tool(cli_value(arguments, TS_AS_TOOL + strlen("--")), command, error);
+    const char *tool = cli_value(arguments, &TS_AS_TOOL[strlen("--")]);
+    if (tool) {
+        ts_become_build_tool(tool, command, error);
         return EXIT_TROUBLE;
     }
     ts_target_options target = {0};
