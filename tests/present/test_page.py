@@ -4,7 +4,7 @@ import shutil
 import sys
 import unittest
 
-from commands import require, tilestep
+from commands import is_installed, require, tilestep
 from shown import Cast, folder, output_of
 from terminal import Terminal
 
@@ -111,8 +111,8 @@ class Page(unittest.TestCase):
         self.assertGreater(browser.find_element("id", "words").size["width"], 300)
         self.assertLessEqual(browser.execute_script("return document.body.scrollWidth"), 390)
 
+    @unittest.skipUnless(is_installed("nvcc"), "nvcc is not installed")
     def test_markup_in_source_printf_names_and_notes_stays_text(self):
-        require("nvcc")
         source, walk = folder() / "<i>&.cu", str(folder() / "markup.tstep")
         shutil.copy("tests/present/markup.cu", source)
         with Terminal(str(source), "--block", "1", "--arg", "out=zeros:1", "--on", "sim",

@@ -8,6 +8,7 @@
 #include "explorer/panes/panes.h"
 #include "explorers.h"
 #include "testing.h"
+#include "toolchain/compile.h"
 
 enum { WIDTH = 80, HEIGHT = 24, WIDEST_CELL = 14 };
 
@@ -150,6 +151,10 @@ static void every_stop_shows_what_it_talks_about(void **state)
 static void a_notice_leaves_the_introduction_on_screen(void **state)
 {
     (void)state;
+    char *nvcc = ts_find_nvcc();
+    if (!nvcc)
+        skip(); // then a lesson does not try the GPU, and there is no notice
+    free(nvcc);
     explorer *app = open_lesson("indexing", (ts_target_options){.launch.block = {8, 1, 1}});
     char *screen = screen_text(app, WIDTH, HEIGHT);
     assert_contains(app->message.data, "simulator");
