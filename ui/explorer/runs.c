@@ -111,15 +111,12 @@ static void show_pending(explorer *app)
     for (uint32_t index = 0; index < count; index++)
         app->runs.items[first + index]->file_target = target;
     app->runs.items[first + wanted]->target = target;
-    if (*run->origin.notice)
-        ts_buffer_clear(&app->message);
     explorer_show_launch(app, first + wanted,
                          first_traced_launch(run_record(app->runs.items[first + wanted])));
     if (!first && app->screen && ts_target_is_command(target) && !target->source &&
         !app->view.overlay)
         explorer_do(app, "program");
-    // A run that is over by now has just given its verdict, which matters more.
-    if (*run->origin.notice && !app->message.size) {
+    if (*run->origin.notice) {
         explorer_say(app, ROLE_WARNING, "%s", run->origin.notice);
         app->message_is_aside = true;
     }

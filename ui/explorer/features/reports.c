@@ -18,7 +18,8 @@ typedef struct run_check {
     pthread_t thread;
     bool has_thread;
     atomic_bool is_done;
-    ts_target *target; // if it has expectations
+    bool precedes_frame; // a report that came in the middle of a frame needs another
+    ts_target *target;   // if it has expectations
     ts_worker *worker;
     ts_recording *evidence;
     ts_comparison *comparison;
@@ -176,13 +177,14 @@ const ts_report *await_report(explorer *app)
 static void set_alarm(explorer *app, alarm_clock *alarm)
 {
     const run_check *check = app->timeline ? check_of_run(app) : NULL;
-    if (check && !check->report)
+    if (check && !check->precedes_frame)
         alarm->at = ts_seconds() + LOOK_SECONDS;
 }
 
 static void wake(explorer *app)
 {
-    run_report(app);
+    if (run_report(app))
+        check_of_run(app)->precedes_frame = true;
 }
 
 static void close_checks(explorer *app)
