@@ -17,7 +17,8 @@ __global__ void flag_without_acquire(int *data, int *flag)
     }
 }
 
-// check: --grid 3 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race benign-race? "block scope"
+// clang-format off
+// check: --grid 3 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race benign-race? "of block scope" at-most-1
 __global__ void narrow_acquire(int *lock, int *sum)
 {
     while (atomicCAS(lock, 0, 1))
@@ -28,6 +29,7 @@ __global__ void narrow_acquire(int *lock, int *sum)
     __threadfence();
     atomicExch(lock, 0);
 }
+// clang-format on
 
 // check: --grid 3 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race
 __global__ void narrow_release(int *lock, int *sum)
