@@ -18,6 +18,7 @@
 #define TS_MAX_REGIONS 65535U
 #define TS_MAX_ACCESS_BYTES 32 // per lane
 #define TS_MAX_LAG 15          // newer writes to a cell that a simulated access can miss
+#define TS_LAG_PROMISED 16     // in place of a lag: a read of a write that comes later
 #define TS_MAX_CALL_DEPTH 1024
 #define TS_MAX_SOURCE_BYTES (16 * TS_MIB)
 #define TS_MAX_PTX_BYTES (256 * TS_MIB)

@@ -182,6 +182,7 @@ typedef struct ts_event {
     uint32_t peer; // 1 plus the block whose shared memory it is, if that is another; else 0
     // Of a simulated access: so many newer writes to its cells had not reached it. A load or an
     // atomic found an older value, and what a store or an atomic wrote is already overwritten.
+    // With TS_LAG_PROMISED it found the value of a later write, and wrote nothing.
     uint32_t lag;
     ts_fault fault;
     uint32_t barrier, barrier_threads; // 0 threads: the whole block

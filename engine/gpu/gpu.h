@@ -11,7 +11,8 @@
 // One LOAD, STORE or ATOMIC event outside the stack, or one PRINT, of a run to be repeated.
 typedef struct ts_turn {
     uint32_t launch, site, block, warp, mask;
-    uint32_t lag; // as in ts_event, which a GPU cannot be made to have
+    uint32_t lag;   // as in ts_event, which a GPU cannot be made to have
+    uint64_t value; // that it finds, if that is TS_LAG_PROMISED
 } ts_turn;
 
 typedef struct ts_gpu_options {

@@ -49,6 +49,9 @@ static void take_event(void *context, const ts_event *event)
     ts_turn turn = {taking->launch, event->site - (site->copy_role ? site->part : 0),
                     event->block,   event->warp,
                     event->mask,    event->lag};
+    if (event->lag == TS_LAG_PROMISED && event->data && event->mask)
+        memcpy(&turn.value, event->data + (size_t)first_lane(event->mask) * site->width,
+               TS_MIN(site->width, sizeof turn.value));
     if (latest && latest->site == turn.site && latest->block == turn.block) {
         latest->mask |= turn.mask;
         return;
@@ -106,6 +109,7 @@ static bool try_turn(ts_follower *follower, const ts_launch *launch,
         if (candidate->site == turn->site) {
             follower->lanes_done |= choice->mask;
             choice->lag = turn->lag;
+            choice->value = turn->value;
             return true;
         }
         if (is_observable && !ts_is_observable(ts_candidate_site(launch, candidate)->kind))

@@ -22,8 +22,8 @@ static inline ts_turn ts_turn_of(const ts_launch *launch, const ts_sim_candidate
                                  ts_sim_choice choice)
 {
     const ts_sim_candidate *chosen = &candidates[choice.candidate];
-    return (ts_turn){launch->index, chosen->site, chosen->block,
-                     chosen->warp,  choice.mask,  choice.lag};
+    return (ts_turn){launch->index, chosen->site, chosen->block, chosen->warp,
+                     choice.mask,   choice.lag,   choice.value};
 }
 
 typedef enum ts_grain {

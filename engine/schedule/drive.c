@@ -111,6 +111,10 @@ bool ts_drive_run(ts_run_ref from, const ts_drive *drive, const ts_sink *sink,
         ran =
             ts_fail(error, "the simulator took over %g s to get to this step; try a smaller launch",
                     spec.max_seconds);
+    if (ran && result->status.ending == TS_END_FAULT &&
+        !strcmp(result->status.message, TS_SIM_BROKEN_PROMISE))
+        ran = ts_fail(error, "a load here has read a write that is still to come; take over before "
+                             "the load or after the write");
     ts_result_free(result);
     ts_target_close(launches);
     free(past.items);

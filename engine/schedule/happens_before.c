@@ -34,9 +34,10 @@ struct ts_clocks {
     uint32_t threads;
     uint32_t *thread_clocks, *joined;
     waiter *waiters;
-    uint32_t *last_meetings;    // per thread: the accesses before its latest barrier
-    bool allows_load_buffering; // in any launch so far
-    bool follows_commuted_atomics;
+    uint32_t *last_meetings; // per thread: the accesses before its latest barrier
+    uint32_t *arrivers;      // per block and barrier: the warps that have come to it with a count
+    bool has_contended_barrier; // in any launch so far
+    bool follows_commuted_atomics, has_missed_wait;
     ts_table classes;
     TS_VECTOR(past_access) past;
     uint32_t *past_clocks;
@@ -78,10 +79,11 @@ ts_access ts_access_of(ts_clocks *clocks, const ts_sim_candidate *candidate, uns
     const bool is_wide = site->scope >= TS_SCOPE_GPU || ts_volume(launch->grid) == 1;
     ts_access access = {.thread = ts_first_thread(launch, candidate->block, candidate->warp) + lane,
                         .owner = TS_NONE,
-                        .reads = site->kind != TS_EVENT_STORE && site->value,
+                        .reads = site->kind == TS_EVENT_LOAD || site->kind == TS_EVENT_ATOMIC,
                         .writes = site->kind != TS_EVENT_LOAD,
                         .is_atomic = site->kind == TS_EVENT_ATOMIC,
-                        .is_release = is_wide && site->memory_order >= TS_MEMORY_RELEASE};
+                        .site = candidate->site,
+                        .time = ts_sim_next_time(candidate)};
     if (site->kind == TS_EVENT_FENCE) { // the order of fence.sc matters as that of writes does
         access.address = FENCE_ADDRESS;
         access.size = site->memory_order == TS_MEMORY_SEQ_CST;
@@ -131,6 +133,7 @@ static void free_threads(ts_clocks *clocks)
     free(clocks->joined);
     free(clocks->waiters);
     free(clocks->last_meetings);
+    free(clocks->arrivers);
 }
 
 void ts_clocks_close(ts_clocks *clocks)
@@ -152,9 +155,11 @@ void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch)
     clocks->joined = ts_alloc(threads, sizeof(uint32_t));
     clocks->waiters = ts_alloc(threads, sizeof(waiter));
     clocks->last_meetings = ts_alloc(threads, sizeof(uint32_t));
+    clocks->arrivers = ts_alloc(ts_volume(launch->grid) * TS_MAX_BARRIERS, sizeof(uint32_t));
     for (size_t i = 0; i < threads; i++)
         clocks->waiters[i].barrier = TS_NONE;
     clocks->past.count = 0;
+    clocks->has_missed_wait = false;
     memset(clocks->newest, UINT8_MAX, sizeof clocks->newest);
 }
 
@@ -174,13 +179,14 @@ static void join(const ts_clocks *clocks, uint32_t *clock, const uint32_t *other
         clock[i] = TS_MAX(clock[i], other[i]);
 }
 
-// Those among `count` threads that wait for the same thing learn all that any of them knows.
+// Those among `count` threads that wait for the same thing learn all that any of them knows. A
+// block's barrier has also waited for the others to exit.
 static void meet(ts_clocks *clocks, uint32_t first, uint32_t count, waiter awaited)
 {
     size_t size = clocks->threads * sizeof(uint32_t);
     memset(clocks->joined, 0, size);
     for (uint32_t thread = first; thread < first + count; thread++)
-        if (memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) == 0)
+        if (!awaited.members || memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) == 0)
             join(clocks, clocks->joined, thread_clock(clocks, thread));
     for (uint32_t thread = first; thread < first + count; thread++) {
         if (memcmp(&clocks->waiters[thread], &awaited, sizeof awaited) != 0)
@@ -217,6 +223,12 @@ void ts_clocks_observe(ts_clocks *clocks, const ts_event *event)
     if (event->kind == TS_EVENT_RELEASE && !event->barrier_threads)
         meet(clocks, ts_first_thread(launch, event->block, 0), numbers_per_block(launch),
              (waiter){event->barrier, 0});
+    if (event->kind == TS_EVENT_ARRIVE && event->barrier_threads) {
+        uint32_t *warps = &clocks->arrivers[event->block * TS_MAX_BARRIERS + event->barrier];
+        *warps |= 1U << event->warp;
+        clocks->has_missed_wait = true;
+        clocks->has_contended_barrier |= lane_count(*warps) * TS_WARP_SIZE > event->barrier_threads;
+    }
     if (event->kind != TS_EVENT_ARRIVE || event->barrier_threads ||
         strcmp(launch->module->sites[event->site].operation, "arrive") == 0)
         return;
@@ -225,40 +237,57 @@ void ts_clocks_observe(ts_clocks *clocks, const ts_event *event)
             (waiter){event->barrier, 0};
 }
 
+// An access that is carried out is aligned, so it stays inside one such stretch.
+static size_t bucket_of(const ts_access *access)
+{
+    return access->address / TS_MAX_ACCESS_BYTES % BUCKETS;
+}
+
 static bool covers(const ts_access *outer, const ts_access *inner)
 {
     return outer->address <= inner->address &&
            inner->address + inner->size <= outer->address + outer->size;
 }
 
-// Whether a write to what `read` read follows from a later write of the reader's, which nothing
-// keeps behind the read. `clock` is the writer's.
-static bool could_be_overtaken(const ts_clocks *clocks, uint32_t read, const ts_access *write,
-                               const uint32_t *clock)
+// Whether a thread that has this clock has learnt of something that could overtake the read.
+static bool knows_of_overtaker(const ts_clocks *clocks, uint32_t read, const uint32_t *clock,
+                               uint64_t *work)
 {
     const ts_access *reading = &clocks->past.items[read].access;
-    const uint32_t block = numbers_per_block(clocks->launch);
-    if (!reading->reads || !write->writes || reading->thread == write->thread ||
-        (reading->thread / block == write->thread / block &&
-         clocks->last_meetings[reading->thread] > read))
-        return false;
-    bool has_write = false;
-    for (uint32_t number = read + 1; number < clock[reading->thread]; number++) {
+    if (clock[reading->thread] > read && clocks->last_meetings[reading->thread] > read)
+        return true;
+    for (uint32_t number = read + 1; number < clock[reading->thread]; number++, ++*work) {
         const ts_access *later = &clocks->past.items[number].access;
-        if (later->thread != reading->thread)
-            continue;
-        if (later->is_release || (later->writes && later->address == reading->address))
-            return false;
-        has_write |= later->writes && later->address != FENCE_ADDRESS;
+        if (later->thread == reading->thread && later->writes &&
+            later->address != reading->address && later->address != FENCE_ADDRESS)
+            return true;
     }
-    return has_write;
+    return false;
+}
+
+uint64_t ts_clocks_overtaken_reads(const ts_clocks *clocks, const ts_sim_candidate *candidate,
+                                   const ts_access *write, ts_access_numbers *reads)
+{
+    const uint32_t per_block = numbers_per_block(clocks->launch);
+    uint64_t work = 0;
+    reads->count = 0;
+    for (uint32_t number = write->writes ? clocks->newest[bucket_of(write)] : TS_NONE;
+         number != TS_NONE; number = clocks->past.items[number].older, work++) {
+        const ts_access *read = &clocks->past.items[number].access;
+        if (read->reads && read->thread != write->thread && ts_accesses_conflict(read, write) &&
+            !ts_sim_is_ordered_after(candidate, write->thread % per_block % TS_WARP_SIZE,
+                                     read->thread / per_block, read->thread % per_block,
+                                     read->time) &&
+            knows_of_overtaker(clocks, number, thread_clock(clocks, write->thread), &work))
+            TS_PUSH(*reads, number);
+    }
+    return work;
 }
 
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with)
 {
     uint32_t *clock = thread_clock(clocks, access->thread);
-    // An access that is carried out is aligned, so it stays inside one such stretch.
-    uint32_t *newest = &clocks->newest[access->address / TS_MAX_ACCESS_BYTES % BUCKETS];
+    uint32_t *newest = &clocks->newest[bucket_of(access)];
     bool has_commuted = false;
     races_with->count = 0;
     clocks->follows_commuted_atomics = false;
@@ -268,7 +297,6 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
             access->is_atomic && commute(earlier, access) && clock[earlier->thread] <= number;
         if (!ts_accesses_conflict(earlier, access))
             continue;
-        clocks->allows_load_buffering |= could_be_overtaken(clocks, number, access, clock);
         clocks->follows_commuted_atomics |= clocks->past.items[number].has_commuted;
         if (clock[earlier->thread] <= number) {
             TS_PUSH(*races_with, number);
@@ -279,12 +307,23 @@ void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers
     }
     uint32_t number = (uint32_t)clocks->past.count;
     clock[access->thread] = number + 1;
+    clocks->has_missed_wait |= clocks->waiters[access->thread].members != 0;
     clocks->waiters[access->thread] = (waiter){TS_NONE, 0};
     TS_PUSH(clocks->past, (past_access){*access, *newest, has_commuted});
     *newest = number;
     clocks->past_clocks = ts_grow(clocks->past_clocks, &clocks->past_clock_capacity,
                                   clocks->past.count * clocks->threads, sizeof *clock);
     memcpy(past_clock(clocks, number), clock, clocks->threads * sizeof *clock);
+}
+
+bool ts_clocks_have_missed_wait(const ts_clocks *clocks)
+{
+    return clocks->has_missed_wait;
+}
+
+bool ts_clocks_have_contended_barrier(const ts_clocks *clocks)
+{
+    return clocks->has_contended_barrier;
 }
 
 bool ts_clocks_follows_commuted_atomics(const ts_clocks *clocks)
@@ -307,11 +346,6 @@ bool ts_clocks_is_repeat(const ts_clocks *clocks)
             return true;
     }
     return false;
-}
-
-bool ts_clocks_allow_load_buffering(const ts_clocks *clocks)
-{
-    return clocks->allows_load_buffering;
 }
 
 // Of the accesses since the earlier one that do not depend on it, those that depend on none of the

@@ -15,7 +15,7 @@ typedef struct ts_access {
     // nobody reads, and plain stores of one value.
     uint32_t class;
     uint64_t value;
-    bool is_release; // or a fence, for the whole launch
+    uint32_t site, time; // by the memory model
 } ts_access;
 
 bool ts_accesses_conflict(const ts_access *a, const ts_access *b);
@@ -30,19 +30,24 @@ void ts_clocks_close(ts_clocks *clocks);
 // Forgets everything, since all of one launch comes before all of the next.
 void ts_clocks_begin(ts_clocks *clocks, const ts_launch *launch);
 ts_access ts_access_of(ts_clocks *clocks, const ts_sim_candidate *candidate, unsigned lane);
-// Barriers and warp operations order accesses. Missing one costs time, never a schedule.
+// Barriers and warp operations order accesses.
 void ts_clocks_observe(ts_clocks *clocks, const ts_event *event);
 // Accesses are numbered from 0 as they are added. `races_with` gets the earlier ones that conflict
 // with this one and come before it for no other reason.
 void ts_clocks_add(ts_clocks *clocks, const ts_access *access, ts_access_numbers *races_with);
 // Whether the latest access is a thread's second to its address, as in a loop that polls.
 bool ts_clocks_is_repeat(const ts_clocks *clocks);
+// Whether a thread may have waited for others with no trace in the clocks, as at a counted barrier.
+bool ts_clocks_have_missed_wait(const ts_clocks *clocks);
+// Whether more warps have used a barrier than it counts, so that their order may say which meet.
+bool ts_clocks_have_contended_barrier(const ts_clocks *clocks);
 // Whether it comes after atomics on its cell that were tried in one order only.
 bool ts_clocks_follows_commuted_atomics(const ts_clocks *clocks);
 const ts_access *ts_clocks_access(const ts_clocks *clocks, uint32_t number);
-// Whether, in any launch so far, a store that overtook its thread's earlier load could change what
-// that load reads.
-bool ts_clocks_allow_load_buffering(const ts_clocks *clocks);
+// The earlier reads that could find the value of this write, which is yet to be added, if what
+// their threads did next overtook them. Returns how many accesses it looked at.
+uint64_t ts_clocks_overtaken_reads(const ts_clocks *clocks, const ts_sim_candidate *candidate,
+                                   const ts_access *write, ts_access_numbers *reads);
 // The threads that could move in `earlier`'s place in an execution where the latest access
 // overtakes it.
 void ts_clocks_initials(const ts_clocks *clocks, uint32_t earlier, ts_access_numbers *threads);

@@ -1,7 +1,7 @@
 // Runs a launch in the order that a caller's scheduler chooses.
 #include <stdlib.h>
 
-#include "sim/machine.h"
+#include "sim/weak/weak.h"
 
 static sim_turn begin_turn(sim_machine *machine, sim_warp *warp)
 {
@@ -10,7 +10,7 @@ static sim_turn begin_turn(sim_machine *machine, sim_warp *warp)
     return turn;
 }
 
-// The lanes that are ready and do not stand at a stop.
+// The lanes that are ready and do not stand at a stop, or that a promise holds there.
 static uint32_t unsettled_lanes(sim_turn *view)
 {
     sim_warp *warp = view->warp;
@@ -19,8 +19,9 @@ static uint32_t unsettled_lanes(sim_turn *view)
         if (!sim_is_ready(view->machine, path))
             continue;
         ts_sim_focus(view, path);
-        if (!ts_sim_stands_at_stop(view, sim_next_op(warp, path), view->watched))
-            lanes |= path->lanes;
+        const sim_op *op = sim_next_op(warp, path);
+        lanes |= ts_sim_stands_at_stop(view, op, view->watched) ? ts_weak_held_lanes(view, op)
+                                                                : path->lanes;
     }
     return lanes;
 }
@@ -97,11 +98,13 @@ static void follow(sim_machine *machine, ts_sim_choice choice)
         block++;
     sim_warp *warp = &(*block)->warps[chosen->warp];
     sim_turn turn = begin_turn(machine, warp);
-    turn.lag = TS_MIN(choice.lag, (uint32_t)TS_MAX_LAG);
+    turn.lag = choice.lag == TS_LAG_PROMISED ? 0 : TS_MIN(choice.lag, (uint32_t)TS_MAX_LAG);
     sim_path *path = ts_sim_split(warp, path_of(warp, sim_first_lane(choice.mask)), choice.mask);
     ts_sim_focus(&turn, path);
     if (!ts_sim_stands_at_stop(&turn, sim_next_op(warp, path), turn.watched))
         turn.stops = turn.watched; // these lanes of the candidate only touch their stacks
+    else if (choice.lag == TS_LAG_PROMISED && machine->weak)
+        ts_weak_promise(&turn, sim_next_op(warp, path), &choice);
     ts_sim_run_path(&turn, path);
 }
 

@@ -165,6 +165,11 @@ void ts_sim_run_path(sim_turn *turn, sim_path *path)
             return;
         meeting = pc + 1;
     }
+    if (turn->machine->promises.count) {
+        if (!ts_weak_follow_promises(turn, &ops[pc]))
+            return;
+        meeting = pc + 1;
+    }
     while (pc < meeting) {
         const sim_op *op = &ops[pc];
         if (!op->action) {
@@ -195,7 +200,7 @@ bool ts_do_jump(sim_turn *turn, const sim_op *op)
         if (!ts_sim_go_round(turn))
             return false;
     }
-    if (turn->warp->late_multiplies) // it goes op by op
+    if (turn->warp->late_multiplies || turn->machine->promises.count) // it goes op by op
         return false;
     path->pc--;
     return true;

@@ -91,6 +91,7 @@ void ts_sim_run_machine(const simulator *self, sim_machine *machine)
     for (uint32_t rank = 0; rank < machine->cluster_size; rank++)
         free(machine->constant_rows[rank]);
     free(machine->candidates.items);
+    free(machine->promises.items);
     free(machine->region_bytes);
     free(machine->site_regions);
 }

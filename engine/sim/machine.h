@@ -154,7 +154,8 @@ typedef struct sim_machine {
     TS_VECTOR(sim_block *) spare;
     TS_VECTOR(uint32_t) upcoming; // the clusters among which the random order picks the next
     TS_VECTOR(ts_sim_candidate) candidates;
-    uint64_t state_bytes; // of registers and stacks
+    TS_VECTOR(struct weak_promise) promises; // that are open; lanes go op by op while any is
+    uint64_t state_bytes;                    // of registers and stacks
 
     bool is_directed;          // a caller's scheduler is choosing
     uint64_t epoch;            // moves on with anything that could end a spin

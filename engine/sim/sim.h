@@ -35,7 +35,14 @@ typedef struct ts_sim_choice {
     uint32_t candidate; // an index
     uint32_t mask;      // some of its lanes
     uint32_t lag;       // as in ts_event: each lane gets the greatest that it may have, up to this
+    // With TS_LAG_PROMISED, the first lane's scalar load or atomic finds `value`, which another
+    // thread has yet to write. A probe has no value: it asks what could be promised.
+    bool is_probe;
+    uint64_t value;
 } ts_sim_choice;
+
+// The message of a launch that is no execution at all, since no write kept a promise.
+#define TS_SIM_BROKEN_PROMISE "a load was to read a later write, which this order does not make"
 
 // The lags that one lane of a candidate may have, a bit each.
 uint32_t ts_sim_lags(const ts_sim_candidate *candidate, unsigned lane);
@@ -49,6 +56,11 @@ static inline bool ts_sim_is_scalar(const ts_site *site)
 
 // Whether a lane's cell holds that value just now.
 bool ts_sim_holds_value(const ts_sim_candidate *candidate, unsigned lane);
+
+// The model's time for the next access, and whether something orders a lane after an access.
+uint32_t ts_sim_next_time(const ts_sim_candidate *any);
+bool ts_sim_is_ordered_after(const ts_sim_candidate *candidate, unsigned lane, uint32_t block,
+                             uint32_t thread, uint32_t time);
 
 // What a thread would find at an address: with the access at `site`, or else with a plain load.
 typedef struct ts_sim_question {
@@ -101,6 +113,8 @@ typedef struct ts_sim_scheduler {
                    uint32_t count, ts_sim_choice *choice);
     // Is set to a reason if the model allows more than the lags that were offered. May be NULL.
     const char **left_out;
+    // Hears each value that the load of a probe could be promised. May be NULL.
+    void (*foresee)(void *context, uint32_t block, uint32_t thread, uint32_t site, uint64_t value);
 } ts_sim_scheduler;
 
 // Zeroed, these are the defaults.

@@ -72,7 +72,9 @@ static void add_region(ts_buffer *line, const ts_launch *launch, const ts_event 
     }
     if (event->peer)
         ts_json_number(line, "owner", ts_owning_block(event));
-    if (event->lag)
+    if (event->lag == TS_LAG_PROMISED)
+        ts_json_bool(line, "reads_later_write", true);
+    else if (event->lag)
         ts_json_number(line, "lag", event->lag);
     if (event->region == TS_REGION_LOCAL)
         ts_json_bool(line, "stack", true);

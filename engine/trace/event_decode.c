@@ -135,7 +135,8 @@ static void take_details(ts_scanner *record, const ts_launch *launch, uint8_t fl
     if (ts_event_has_region(launch, event)) {
         event->region = ts_take_word(record) - TS_REGION_BIAS;
         event->peer = flags & TS_RECORD_HAS_PEER ? ts_take_word(record) : 0;
-        event->lag = flags & TS_RECORD_HAS_LAG ? (uint32_t)ts_take_up_to(record, TS_MAX_LAG) : 0;
+        event->lag =
+            flags & TS_RECORD_HAS_LAG ? (uint32_t)ts_take_up_to(record, TS_LAG_PROMISED) : 0;
     }
     if (flags & TS_RECORD_HAS_SEGMENT_MASK)
         event->segment_mask = ts_take_index(record, UINT16_MAX + 1);

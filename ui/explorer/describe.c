@@ -153,7 +153,9 @@ static style describe_access(explorer *app, const ts_event *event, const char *s
         add_values(app, event, type, event->data, event->after ? ": was " : " = ", text);
         add_values(app, event, type, event->after, ", now ", text);
     }
-    if (event->lag)
+    if (event->lag == TS_LAG_PROMISED)
+        ts_buffer_printf(text, ", from a later write");
+    else if (event->lag)
         ts_buffer_printf(text,
                          site->kind == TS_EVENT_STORE ? ", beneath a newer write" : ", stale");
     return event->lag ? ROLE_WARNING : site->kind == TS_EVENT_LOAD ? ROLE_READ : ROLE_WRITTEN;

@@ -1,6 +1,6 @@
 // Loads, stores and atomics under the memory model, with the lag that the order picks for each.
 #include "sim/computations.h"
-#include "sim/weak/model.h"
+#include "sim/weak/promise.h"
 
 // After so many a thread's reads are fresh, so that a loop which counts its tries ends too.
 enum { QUARTERS = 4, MOST_STALE_READS = 1 << 12 };
@@ -70,6 +70,7 @@ static uint32_t choose_lag(sim_turn *turn, const weak_access *access, unsigned l
 static void read_words(const weak_access *access, uint32_t lag, uint8_t *value)
 {
     memcpy(value, access->cell, access->size);
+    ts_weak_pass_promises(access, false);
     if (!lag && access->order == TS_MEMORY_PLAIN)
         return;
     WEAK_EACH_PIECE (piece, access->cell, access->size) {
@@ -97,12 +98,15 @@ static void write_words(const weak_access *access, uint32_t lag, const uint8_t *
             write->releases =
                 ts_weak_releases(access, ts_weak_word(model, piece.start, false), handed_on);
     }
+    ts_weak_keep_promises(access, value, lag);
 }
 
 uint32_t ts_weak_load(sim_turn *turn, uint32_t site, const sim_landing *landing, unsigned lane,
                       uint8_t *value)
 {
     const weak_access access = begin(turn, site, landing, lane);
+    if (ts_weak_claim_promise(&access, value))
+        return TS_LAG_PROMISED;
     const uint32_t lag = choose_lag(turn, &access, lane);
     read_words(&access, lag, value);
     return lag;
@@ -136,8 +140,14 @@ uint32_t ts_weak_atomic(sim_turn *turn, const sim_op *op, const sim_landing *lan
                         sim_update *update, uint8_t *found)
 {
     const weak_access access = begin(turn, op->site, landing, lane);
-    const uint32_t lag = choose_lag(turn, &access, lane);
     uint8_t value[TS_MAX_ACCESS_BYTES];
+    weak_promise *promise = ts_weak_claim_promise(&access, found);
+    if (promise) {
+        update(turn, op, lane, memcpy(value, found, access.size));
+        promise->would_write = !promise->is_probe && memcmp(value, found, access.size) != 0;
+        return TS_LAG_PROMISED;
+    }
+    const uint32_t lag = choose_lag(turn, &access, lane);
     read_words(&access, lag, found);
     update(turn, op, lane, memcpy(value, found, access.size));
     bool changes = memcmp(value, found, access.size) != 0;

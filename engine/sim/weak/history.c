@@ -19,7 +19,7 @@ weak_word *ts_weak_history(weak_model *model, weak_piece piece)
     return word->count ? word : NULL;
 }
 
-static bool has_seen(const weak_access *access, weak_moment moment)
+bool ts_weak_has_seen(const weak_access *access, weak_moment moment)
 {
     return (moment.block == access->moment.block && moment.thread == access->moment.thread) ||
            ts_weak_clock_has(access->thread->known, moment);
@@ -27,11 +27,11 @@ static bool has_seen(const weak_access *access, weak_moment moment)
 
 bool ts_weak_knows(const weak_access *access, const weak_write *write)
 {
-    if (write->moment.block == TS_NONE || has_seen(access, write->moment))
+    if (write->moment.block == TS_NONE || ts_weak_has_seen(access, write->moment))
         return true;
     for (const weak_observer *observer = write->observers; observer; observer = observer->next) {
         access->machine->weak->work++;
-        if (has_seen(access, observer->moment))
+        if (ts_weak_has_seen(access, observer->moment))
             return true;
     }
     return false;

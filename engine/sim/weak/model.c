@@ -1,9 +1,8 @@
 // When the memory model is in use, and where it keeps its words.
-#include "sim/weak/model.h"
-
 #include <stdlib.h>
 
 #include "ptx/read_only.h"
+#include "sim/weak/promise.h"
 
 enum { PAGE_WORDS = 64, PAGE_BYTES = PAGE_WORDS * WEAK_WORD_BYTES };
 
@@ -55,6 +54,7 @@ void ts_weak_review(sim_machine *machine)
 void ts_weak_close(sim_machine *machine)
 {
     weak_model *model = machine->weak;
+    ts_weak_break_promises(machine);
     ts_arena_free(&model->clocks.arena);
     free(model->clocks.scratch.items);
     ts_table_free(&model->pages);

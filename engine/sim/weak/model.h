@@ -162,6 +162,7 @@ void ts_weak_leave_out(const sim_machine *machine, const char *what);
 
 // history.c
 weak_word *ts_weak_history(weak_model *model, weak_piece piece); // NULL unless it has writes
+bool ts_weak_has_seen(const weak_access *access, weak_moment moment);
 bool ts_weak_knows(const weak_access *access, const weak_write *write);
 bool ts_weak_is_morally_strong(const weak_access *access, const weak_write *write);
 uint32_t ts_weak_lags(const weak_access *access); // that it may have, a bit each

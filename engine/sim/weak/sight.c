@@ -47,6 +47,19 @@ bool ts_sim_holds_value(const ts_sim_candidate *candidate, unsigned lane)
            !memcmp(access.cell, &candidate->values[lane], access.size);
 }
 
+uint32_t ts_sim_next_time(const ts_sim_candidate *any)
+{
+    return any->machine->weak ? any->machine->weak->now + 1 : 0;
+}
+
+bool ts_sim_is_ordered_after(const ts_sim_candidate *candidate, unsigned lane, uint32_t block,
+                             uint32_t thread, uint32_t time)
+{
+    weak_access access;
+    return access_of(candidate, lane, &access) &&
+           ts_weak_has_seen(&access, (weak_moment){block, thread, time});
+}
+
 uint32_t ts_sim_lags(const ts_sim_candidate *candidate, unsigned lane)
 {
     sim_machine *machine = candidate->machine;

@@ -119,13 +119,14 @@ void ts_weak_exit(sim_turn *turn)
     block->exited = with_knowledge(turn->machine, block->exited, turn->warp, turn->lanes);
 }
 
-// Threads that have exited count as arrived.
+// Threads that have exited count as arrived, unless the barrier has its number without them.
 void ts_weak_release_barrier(sim_machine *machine, sim_block *block, uint32_t barrier)
 {
     const sim_barrier *state = &block->barriers[barrier];
     const weak_clock *clock = block->weak->arrived[barrier];
     block->weak->arrived[barrier] = NULL;
-    if (block->live_warps & ~state->warps) {
+    if (block->live_warps & ~state->warps ||
+        (state->threads && state->warp_count * TS_WARP_SIZE >= state->threads)) {
         TS_EACH_LANE (index, state->warps)
             clock = with_past(machine, clock, &block->warps[index], ~block->warps[index].live);
     } else {

@@ -28,6 +28,12 @@ void ts_weak_forget(sim_machine *machine, const uint8_t *cell, size_t size);
 void ts_weak_read_through_proxy(sim_machine *machine, const uint8_t *cell, size_t size,
                                 uint8_t *value);
 
+// promises.c: for the access that the turn's first lane is about to make.
+void ts_weak_promise(sim_turn *turn, const sim_op *op, const ts_sim_choice *choice);
+// dependence.c, while any promise is open. Some lanes may have to wait before an op for that.
+uint32_t ts_weak_held_lanes(const sim_turn *turn, const sim_op *op);
+bool ts_weak_follow_promises(sim_turn *turn, const sim_op *op); // whether the op is to run now
+
 // synchronization.c
 void ts_weak_fence(sim_turn *turn, const ts_site *site); // of any kind
 void ts_weak_sync_warp(sim_machine *machine, sim_warp *warp, uint32_t lanes);

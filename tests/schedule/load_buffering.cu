@@ -1,0 +1,55 @@
+// Can a store overtake its thread's earlier load? Each kernel has two blocks, the cells x and y,
+// and the values a and b that the blocks read. No GPU has run these.
+
+#define X cell[0]
+#define Y cell[1]
+#define A cell[2]
+#define B cell[3]
+#define EITHER(name, first, second)                                                                \
+    __global__ void name(int *cell)                                                                \
+    {                                                                                              \
+        if (blockIdx.x == 0) {                                                                     \
+            first;                                                                                 \
+        } else {                                                                                   \
+            second;                                                                                \
+        }                                                                                          \
+    }
+
+__device__ int through_stack(int value)
+{
+    int copies[2] = {value, value};
+    return copies[threadIdx.x];
+}
+
+__device__ int through_shared(int value)
+{
+    __shared__ int copy;
+    copy = value;
+    return copy;
+}
+
+__device__ int acquired(int *place)
+{
+    int value;
+    asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(value) : "l"(place) : "memory");
+    return value;
+}
+
+// clang-format off
+#define FENCE __threadfence()
+#define ECHO if ((B = Y)) X = 1
+
+EITHER(independent, A = X; Y = 1, B = Y; X = 1)
+EITHER(one_side_depends, A = through_stack(X); Y = 1, ECHO)
+EITHER(one_fence, A = X; FENCE; Y = 1, ECHO)
+EITHER(two_fences, A = X; FENCE; Y = 1, B = Y; FENCE; X = 1)
+EITHER(fence_after_both, A = atomicAdd(&X, 0); Y = 1; FENCE, B = Y; FENCE; atomicExch(&X, 1))
+EITHER(failed_swap, A = atomicCAS(&X, 0, 2); Y = 1, B = Y; FENCE; atomicCAS(&X, 0, 1))
+EITHER(acquires_no_release, A = acquired(&X); Y = 1, ECHO)
+EITHER(own_cell_between, A = X; X = 2; Y = 1, ECHO)
+EITHER(depends_by_data, Y = (A = X) >= 0, ECHO)
+EITHER(depends_by_stack, Y = through_stack(A = X) >= 0, ECHO)
+EITHER(depends_by_shared, Y = through_shared(A = X) >= 0, ECHO)
+EITHER(depends_by_address, cell[1 + (A = X) / 2] = 1, ECHO)
+EITHER(depends_by_branch, if ((A = X) < 2) Y = 1, ECHO)
+EITHER(overtakes_update, A = atomicAdd(&X, 1); Y = 1, B = Y; FENCE; atomicAdd(&X, 1))
