@@ -144,6 +144,8 @@ typedef struct run_analysis {
     uint32_t (*begin_launch)(void *state, launch_check *check);
     void (*summary)(void *state, const ts_launch *launch, const ts_summary *summary);
     void (*observe)(void *state, launch_check *check, const observation *seen);
+    // After `set_aside`, other launches may run until `begin_launch` is called for this one again.
+    void (*set_aside)(void *state, launch_check *check);
     void (*end_launch)(void *state, launch_check *check, const ts_status *status);
     void (*end)(void *state, const ts_status *status);
     void (*close)(void *state);

@@ -15,6 +15,12 @@ typedef struct refusal {
     ts_place place;
 } refusal;
 
+typedef struct waiting_launch {
+    const ts_launch *launch;
+    launch_runner *runner;
+    bool has_missed_effects;
+} waiting_launch;
+
 struct ts_checker {
     finding_list findings;
     written_memory written;
@@ -22,6 +28,7 @@ struct ts_checker {
     follower_list followers;
     launch_runner *runner;
     event_queue *queue; // to the runner, where events come faster than one thread can also check
+    TS_VECTOR(waiting_launch) waiting;
     refusal refused;
     bool run_ended;
     atomic_bool is_cancelled;
@@ -204,11 +211,42 @@ static void on_launch_end(void *context, const ts_status *status)
     list->launch = NULL;
 }
 
+static void on_set_aside(void *context, const ts_launch *launch)
+{
+    ts_checker *checker = context;
+    if (checker->queue)
+        ts_event_queue_close(checker->queue);
+    checker->queue = NULL;
+    ts_runner_set_aside(checker->runner);
+    TS_PUSH(checker->waiting,
+            (waiting_launch){launch, checker->runner, checker->findings.has_missed_effects});
+    checker->runner = NULL;
+    checker->findings.launch = NULL;
+}
+
+static void on_resume(void *context, const ts_launch *launch)
+{
+    ts_checker *checker = context;
+    waiting_launch *waiting = checker->waiting.items;
+    while (waiting->launch != launch)
+        waiting++;
+    checker->runner = waiting->runner;
+    checker->findings.launch = launch;
+    checker->findings.has_missed_effects = waiting->has_missed_effects;
+    *waiting = checker->waiting.items[--checker->waiting.count];
+    ts_runner_resume(checker->runner);
+}
+
 static void on_run_end(void *context, const ts_status *status)
 {
     ts_checker *checker = context;
+    const ts_status cut_off = {TS_END_CUT_OFF, status->message};
     if (checker->runner)
-        on_launch_end(checker, &(ts_status){TS_END_CUT_OFF, status->message});
+        on_launch_end(checker, &cut_off);
+    while (checker->waiting.count) {
+        on_resume(checker, checker->waiting.items[0].launch);
+        on_launch_end(checker, &cut_off);
+    }
     report_refusal(checker);
     for (size_t i = 0; i < checker->followers.count; i++)
         if (checker->followers.items[i].analysis->end)
@@ -250,7 +288,9 @@ ts_sink ts_checker_sink(ts_checker *checker)
                      .run_end = on_run_end,
                      .tick = on_tick,
                      .host = on_host,
-                     .work = on_work};
+                     .work = on_work,
+                     .set_aside = on_set_aside,
+                     .resume = on_resume};
 }
 
 ts_finding *ts_checker_add(ts_checker *checker, ts_finding_kind kind, ts_severity severity,
@@ -296,6 +336,7 @@ void ts_checker_close(ts_checker *checker)
     for (size_t i = 0; i < checker->followers.count; i++)
         checker->followers.items[i].analysis->close(checker->followers.items[i].state);
     free(checker->followers.items);
+    free(checker->waiting.items);
     ts_findings_free(&checker->findings);
     ts_written_free(&checker->written);
     ts_footprints_close(checker->footprints);

@@ -187,8 +187,8 @@ static void end(launch_check *check, void *state, const ts_status *status)
                                 finding->kernel);
     finding->reason = ts_words(list, "%s", status->message);
     finding->remedy = "Check that every thread that a barrier counts on reaches it, and that "
-                      "whatever a loop waits for is written by a thread that can run. Under "
-                      "tilestep, neither the host nor a later kernel goes on until this one ends.";
+                      "whatever a loop waits for is written by a thread that can run: later work "
+                      "in its stream cannot, nor can a host that is waiting for it.";
     if (stuck->polls)
         explain_pipeline(check, stuck, finding);
 }

@@ -103,11 +103,25 @@ launch_runner *ts_runner_open(const launch_check *start, follower_list followers
             runner->observers[kind] |= 1U << i;
     }
     runner->followers = followers;
-    for (size_t i = 0; i < followers.count; i++) {
-        follower *each = &followers.items[i];
-        each->kinds = each->analysis->begin_launch(each->state, check);
-    }
+    ts_runner_resume(runner);
     return runner;
+}
+
+void ts_runner_resume(launch_runner *runner)
+{
+    for (size_t i = 0; i < runner->followers.count; i++) {
+        follower *each = &runner->followers.items[i];
+        each->kinds = each->analysis->begin_launch(each->state, &runner->check);
+    }
+}
+
+void ts_runner_set_aside(launch_runner *runner)
+{
+    for (size_t i = 0; i < runner->followers.count; i++) {
+        const follower *each = &runner->followers.items[i];
+        if (each->analysis->set_aside)
+            each->analysis->set_aside(each->state, &runner->check);
+    }
 }
 
 static void *block_state(const launch_runner *runner, block_check *block, unsigned analysis_index)

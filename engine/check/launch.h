@@ -17,6 +17,8 @@ typedef TS_VECTOR(follower) follower_list;
 launch_runner *ts_runner_open(const launch_check *start, follower_list followers);
 void ts_runner_summary(launch_runner *runner, const ts_summary *summary);
 void ts_runner_event(launch_runner *runner, const ts_event *event);
+void ts_runner_set_aside(launch_runner *runner);
+void ts_runner_resume(launch_runner *runner);
 // Reports what is left to report, and returns the number of events.
 uint64_t ts_runner_close(launch_runner *runner, const ts_status *status);
 

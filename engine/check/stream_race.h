@@ -15,7 +15,9 @@ typedef struct past_work {
     const uint32_t *clock;
     uint32_t clock_size;
     uint64_t bytes;                       // that its spans write
-    bool has_fences;                      // a launch's
+    bool has_met_flag;                    // of work that its clock does not order it with
+    bool has_waited;                      // it is a spell of a launch that was set aside
+    const struct taken_over *inherited;   // through flags in memory, by all that it comes after
     const struct past_work *latest_rival; // the work that it was last found to race with
 } past_work;
 
@@ -24,7 +26,10 @@ typedef struct work_access {
     const ts_place *place; // in the kernel, or the work's own
     bool writes;
     bool is_strong; // volatile, or atomic beyond its block
-    bool signals;   // a store that the host may poll for
+    bool signals;   // and the host is within its scope
+    bool reads;
+    uint32_t stage;          // as in work_moment
+    struct release *release; // of a kernel's strong write: what its fences have covered
 } work_access;
 
 // How a buffer looked to the latest kernel that touched it. `name` is NULL until one has.

@@ -2,7 +2,7 @@
 // ordered after. Copies and host code touch spans; kernels touch bytes of chunks.
 #include <stdlib.h>
 
-#include "check/stream_race.h"
+#include "check/stream_flags.h"
 #include "check/stream_spans.h"
 
 // Bytes of one chunk that a kernel has touched, and that no later kernel in its order has since.
@@ -41,60 +41,52 @@ typedef struct known_place {
     ts_place place;
 } known_place;
 
+typedef struct waiting_fences {
+    const ts_launch *launch;
+    launch_fences fences;
+} waiting_fences;
+
 typedef struct stream_check {
     finding_list *findings;
     ts_arena arena;
     TS_VECTOR(buffer) buffers;
     ts_table places, texts;
-    past_work *launch; // announced, or under way
     chunk_use *spare;
-    // By agent: work that has handed over through a flag in memory, and so precedes all to come.
-    TS_VECTOR(uint32_t) handed_over;
+    stream_flags flags;
+    TS_VECTOR(waiting_fences) waiting;
 } stream_check;
 
-static bool comes_after(const stream_check *check, const past_work *later, const past_work *earlier)
+// A flag may have more to hand over, until all of its work has been.
+static bool is_settled(const past_work *later, const work_access *earlier)
 {
-    uint32_t agent = earlier->agent;
-    return (agent < later->clock_size && later->clock[agent] >= earlier->number) ||
-           (agent < check->handed_over.count && check->handed_over.items[agent] >= earlier->number);
-}
-
-static void hand_over(stream_check *check, const past_work *work)
-{
-    while (check->handed_over.count < work->clock_size)
-        TS_PUSH(check->handed_over, 0);
-    for (uint32_t i = 0; i < work->clock_size; i++)
-        check->handed_over.items[i] = TS_MAX(check->handed_over.items[i], work->clock[i]);
+    return comes_after(later, earlier->work, earlier->is_strong ? LAST_STAGE : earlier->stage);
 }
 
 // Two unordered accesses to one byte, of which one writes.
 static void judge(stream_check *check, const stream_race *race)
 {
     const work_access *earlier = &race->earlier, *later = &race->later;
-    bool is_host = later->work->kind >= TS_WORK_HOST_FUNCTION;
-    if (is_host && earlier->work->kind == TS_WORK_HOST_CODE)
+    if (later->work->kind >= TS_WORK_HOST_FUNCTION && earlier->work->kind == TS_WORK_HOST_CODE)
         return; // the host's own affair
-    if (is_host ? earlier->signals : later->is_strong && earlier->is_strong) {
-        if (earlier->writes && (is_host || earlier->work->has_fences))
-            hand_over(check, earlier->work);
-    } else if (earlier->work->latest_rival != later->work &&
-               !comes_after(check, later->work, earlier->work)) {
+    if (!ts_meet_at_flag(&check->flags, earlier, later) &&
+        earlier->work->latest_rival != later->work &&
+        !comes_after(later->work, earlier->work, earlier->stage)) {
         earlier->work->latest_rival = later->work;
         ts_report_stream_race(check->findings, race);
     }
 }
 
-static void gather_rivals(stream_check *check, buffer *memory, const agent_uses *uses)
+static void gather_rivals(buffer *memory, const agent_uses *uses)
 {
     const past_work *work = memory->visitor;
     for (size_t i = uses->spans.count;
-         i-- && !comes_after(check, work, uses->spans.items[i].access.work);)
+         i-- && !comes_after(work, uses->spans.items[i].access.work, LAST_STAGE);)
         TS_PUSH(memory->rivals, uses->spans.items[i]);
-    memory->has_rival_reader |= uses->reader && !comes_after(check, work, uses->reader);
-    memory->has_rival_writer |= uses->writer && !comes_after(check, work, uses->writer);
+    memory->has_rival_reader |= uses->reader && !comes_after(work, uses->reader, LAST_STAGE);
+    memory->has_rival_writer |= uses->writer && !comes_after(work, uses->writer, LAST_STAGE);
 }
 
-static void visit(stream_check *check, buffer *memory, const past_work *work)
+static void visit(buffer *memory, const past_work *work)
 {
     memory->visitor = work;
     memory->own = NULL;
@@ -104,7 +96,7 @@ static void visit(stream_check *check, buffer *memory, const past_work *work)
         if (memory->agents.items[i].agent == work->agent)
             memory->own = &memory->agents.items[i];
         else
-            gather_rivals(check, memory, &memory->agents.items[i]);
+            gather_rivals(memory, &memory->agents.items[i]);
     }
     if (!memory->own) {
         TS_PUSH(memory->agents, (agent_uses){.agent = work->agent});
@@ -120,7 +112,7 @@ static void test_bytes_against_kernels(stream_check *check, const buffer *memory
         for (const chunk_use *use = memory->chunks[at / CHUNK_BYTES]; use; use = use->next) {
             byte_set common = use->bytes & byte_range(at % CHUNK_BYTES, (unsigned)count);
             if (common && (access->writes || use->access.writes) &&
-                !comes_after(check, access->work, use->access.work))
+                !is_settled(access->work, &use->access))
                 judge(check,
                       &(stream_race){use->access, *access, memory->naming,
                                      at - at % CHUNK_BYTES + lowest_byte(common) - memory->skew});
@@ -135,7 +127,7 @@ static void take_spans(stream_check *check, work_access access, const ts_extent 
     buffer *memory = &check->buffers.items[spans->allocation];
     span_use use = {access, ts_span_set(&check->arena, spans, count)};
     if (memory->visitor != work)
-        visit(check, memory, work);
+        visit(memory, work);
     for (size_t i = 0; i < memory->rivals.count; i++) {
         const span_use *rival = &memory->rivals.items[i];
         uint64_t offset;
@@ -178,15 +170,17 @@ static void on_work(void *state, const ts_work *given)
 {
     stream_check *check = state;
     past_work *work = keep_work(check, given);
+    ts_inherit_hand_overs(&check->flags.hand_overs, work);
     if (work->kind == TS_WORK_LAUNCH)
-        check->launch = work;
+        check->flags.launch = work;
     const ts_extent *end = given->spans + given->span_count;
     for (const ts_extent *first = given->spans, *next = first; first < end; first = next) {
         while (next < end && next->allocation == first->allocation && next->writes == first->writes)
             next++;
         if (first->allocation < check->buffers.count)
-            take_spans(check, (work_access){work, &work->place, first->writes}, first,
-                       (size_t)(next - first));
+            take_spans(check,
+                       (work_access){work, &work->place, first->writes, .reads = !first->writes},
+                       first, (size_t)(next - first));
     }
 }
 
@@ -236,19 +230,26 @@ static void on_host(void *state, const ts_host_event *event)
 static uint32_t begin_launch(void *state, launch_check *launch)
 {
     stream_check *check = state;
-    if (!check->launch)
+    if (!check->flags.launch)
         return 0;
     const ts_function *kernel = &launch->launch->module->functions[launch->launch->kernel];
-    check->launch->name = kept_text(check, kernel->source_name);
-    check->launch->has_fences = launch->traits.has_chains;
-    return ACCESS_KINDS;
+    check->flags.launch->name = kept_text(check, kernel->source_name);
+    for (size_t i = 0; i < check->waiting.count; i++) {
+        if (check->waiting.items[i].launch != launch->launch)
+            continue;
+        check->flags.fences = check->waiting.items[i].fences;
+        check->flags.launch->has_waited = true;
+        check->waiting.items[i] = check->waiting.items[--check->waiting.count];
+    }
+    ts_begin_spell(&check->flags);
+    return ACCESS_KINDS | KIND(FENCE);
 }
 
 static const ts_place *place_of(stream_check *check, const ts_launch *launch, uint32_t site)
 {
     ts_location location = launch->module->sites[site].location;
     if (!location.line)
-        return &check->launch->place;
+        return &check->flags.launch->place;
     uint32_t key[] = {launch->module_index, site};
     known_place *known = ts_table_entry(&check->places, key, sizeof key, sizeof *known);
     if (!known->place.line)
@@ -256,14 +257,18 @@ static const ts_place *place_of(stream_check *check, const ts_launch *launch, ui
     return &known->place;
 }
 
-static work_access access_of(past_work *work, const ts_site *site, bool writes)
+static work_access access_of(const stream_flags *flags, const ts_site *site, ts_event_kind kind)
 {
     bool is_volatile = site->memory_order == TS_MEMORY_VOLATILE;
     bool is_atomic = site->kind == TS_EVENT_ATOMIC || site->memory_order > TS_MEMORY_VOLATILE;
-    return (work_access){.work = work,
-                         .writes = writes,
-                         .is_strong = is_volatile || (is_atomic && site->scope >= TS_SCOPE_GPU),
-                         .signals = is_volatile || (is_atomic && site->scope == TS_SCOPE_SYSTEM)};
+    bool is_strong = is_volatile || (is_atomic && site->scope >= TS_SCOPE_GPU);
+    return (work_access){.work = flags->launch,
+                         .writes = kind != TS_EVENT_LOAD,
+                         .reads = kind != TS_EVENT_STORE,
+                         .is_strong = is_strong,
+                         .signals = is_volatile || (is_atomic && site->scope == TS_SCOPE_SYSTEM),
+                         .stage = is_strong ? 0 : flags->fences.stage,
+                         .release = flags->fences.released};
 }
 
 // One piece of a kernel's access.
@@ -279,7 +284,7 @@ typedef struct device_touch {
 static void judge_touch(stream_check *check, const device_touch *touch, const work_access *earlier,
                         uint64_t offset)
 {
-    if (earlier->work->latest_rival == touch->access.work)
+    if (earlier->work->latest_rival == touch->access.work && !touch->access.is_strong)
         return;
     const ts_event *event = touch->seen->event;
     ts_party party = ts_party_of(touch->launch, touch->seen, first_lane(event->mask));
@@ -313,7 +318,7 @@ static void test_against_kernels(stream_check *check, const device_touch *touch)
     const work_access *access = &touch->access;
     for (chunk_use **link = &touch->memory->chunks[touch->chunk], *use; (use = *link);) {
         byte_set common = use->bytes & touch->bytes;
-        if (common && comes_after(check, access->work, use->access.work))
+        if (common && is_settled(access->work, &use->access))
             use->bytes &= stands_for(access, &use->access) ? ~common : use->bytes;
         else if (common && (access->writes || use->access.writes))
             judge_touch(check, touch, &use->access,
@@ -331,7 +336,11 @@ static void take_touch(stream_check *check, device_touch *touch)
     chunk_use **head = &touch->memory->chunks[touch->chunk], *use;
     work_access *access = &touch->access;
     for (use = *head; use && use->access.work == access->work; use = use->next) {
-        if (stands_for(&use->access, access))
+        bool is_flag_write = access->is_strong && access->writes;
+        if (is_flag_write && use->bytes & touch->bytes)
+            use->access.release = access->release;
+        // The host may be polling, and learns of each write.
+        if (stands_for(&use->access, access) && !(is_flag_write && access->work->has_waited))
             touch->bytes &= ~use->bytes;
         if (!touch->bytes)
             return;
@@ -344,6 +353,7 @@ static void take_touch(stream_check *check, device_touch *touch)
         if (use->access.place == access->place && use->access.writes == access->writes &&
             use->access.is_strong == access->is_strong) {
             use->bytes |= touch->bytes;
+            use->access.release = access->release;
             return;
         }
     }
@@ -364,11 +374,15 @@ static void name_buffer(stream_check *check, const ts_region *region)
 static void on_summary(void *state, const ts_launch *launch, const ts_summary *summary)
 {
     stream_check *check = state;
-    if (!check->launch)
+    if (!check->flags.launch)
         return;
     for (uint32_t i = 0; i < launch->region_count; i++)
         if (launch->regions[i].allocation < check->buffers.count)
             name_buffer(check, &launch->regions[i]);
+    // A summary has no order, so a kernel's fences count as standing wherever they are needed.
+    kernel_traits traits = ts_kernel_traits(launch);
+    ts_scope fenced = traits.has_chains ? TS_SCOPE_SYSTEM : TS_SCOPE_BLOCK;
+    ts_release_so_far(&check->flags, fenced);
     ts_extent *spans = ts_alloc(summary->touched_count, sizeof *spans);
     for (uint32_t first = 0, next = 0; first < summary->touched_count; first = next) {
         const ts_touched *touched = &summary->touched[first];
@@ -378,19 +392,25 @@ static void on_summary(void *state, const ts_launch *launch, const ts_summary *s
              next++)
             spans[next - first] = summary->touched[next].extent;
         const ts_place *place = touched->origin == TS_NONE
-                                    ? &check->launch->place
+                                    ? &check->flags.launch->place
                                     : place_of(check, launch, touched->origin);
+        work_access access = {check->flags.launch,
+                              place,
+                              spans->writes,
+                              touched->is_atomic,
+                              .reads = !spans->writes || touched->is_atomic,
+                              .stage = !touched->is_atomic,
+                              .release = check->flags.fences.released};
         if (spans->allocation < check->buffers.count)
-            take_spans(check,
-                       (work_access){check->launch, place, spans->writes, touched->is_atomic},
-                       spans, next - first);
+            take_spans(check, access, spans, next - first);
+        ts_acquire_seen_flags(&check->flags, fenced);
     }
     free(spans);
 }
 
 static void visit_in_launch(stream_check *check, buffer *memory, const ts_region *region)
 {
-    visit(check, memory, check->launch);
+    visit(memory, check->flags.launch);
     name_buffer(check, region);
     if (!memory->chunks) {
         memory->chunks = ts_alloc(chunk_count(memory), sizeof *memory->chunks);
@@ -398,23 +418,21 @@ static void visit_in_launch(stream_check *check, buffer *memory, const ts_region
     }
 }
 
-static void observe(void *state, launch_check *launch, const observation *seen)
+static void take_access(stream_check *check, launch_check *launch, const observation *seen)
 {
-    stream_check *check = state;
     const ts_event *event = seen->event;
     const ts_region *region = &launch->launch->regions[event->region];
     // The heap and the workspace are handed from launch to launch by the device itself.
-    if (region->allocation >= check->buffers.count || region->role > TS_ROLE_VARIABLE ||
-        launch->has_summary)
+    if (region->allocation >= check->buffers.count || region->role > TS_ROLE_VARIABLE)
         return;
     buffer *memory = &check->buffers.items[region->allocation];
-    if (memory->visitor != check->launch)
+    if (memory->visitor != check->flags.launch)
         visit_in_launch(check, memory, region);
     bool writes = event->kind != TS_EVENT_LOAD;
-    *(writes ? &memory->own->writer : &memory->own->reader) = check->launch;
+    *(writes ? &memory->own->writer : &memory->own->reader) = check->flags.launch;
     device_touch touch = {
         launch, seen, memory,
-        access_of(check->launch, &launch->launch->module->sites[event->site], writes)};
+        access_of(&check->flags, &launch->launch->module->sites[event->site], event->kind)};
     for (uint32_t i = 0; i < seen->footprint->piece_count; i++) {
         touch.chunk = (uint64_t)(seen->chunk + seen->footprint->pieces[i].chunk);
         touch.bytes = seen->footprint->pieces[i].bytes;
@@ -422,10 +440,44 @@ static void observe(void *state, launch_check *launch, const observation *seen)
     }
 }
 
+static void observe(void *state, launch_check *launch, const observation *seen)
+{
+    stream_check *check = state;
+    const ts_site *site = &launch->launch->module->sites[seen->event->site];
+    bool is_fence = seen->event->kind == TS_EVENT_FENCE;
+    if (launch->has_summary || (is_fence && site_does(site, "mbarrier_init")))
+        return;
+    if (is_fence) // first, so that what it takes over is passed on too
+        ts_acquire_seen_flags(&check->flags, site->scope);
+    if (is_fence || releases(site))
+        ts_release_so_far(&check->flags, site->scope);
+    if (is_fence)
+        return;
+    take_access(check, launch, seen);
+    if (acquires(site))
+        ts_acquire_seen_flags(&check->flags, site->scope);
+}
+
+static void set_aside(void *state, launch_check *launch)
+{
+    stream_check *check = state;
+    if (!check->flags.launch)
+        return;
+    check->flags.launch->has_waited = true;
+    TS_PUSH(check->waiting, (waiting_fences){launch->launch, check->flags.fences});
+    check->flags.fences = (launch_fences){0};
+    check->flags.launch = NULL;
+}
+
+// What follows a launch in its stream sees all that the launch could have seen.
 static void end_launch(void *state, launch_check *launch, const ts_status *status)
 {
     (void)launch, (void)status;
-    ((stream_check *)state)->launch = NULL;
+    stream_flags *flags = &((stream_check *)state)->flags;
+    ts_acquire_seen_flags(flags, TS_SCOPE_SYSTEM);
+    free(flags->fences.seen.items);
+    flags->fences = (launch_fences){0};
+    flags->launch = NULL;
 }
 
 static void end_run(void *state, const ts_status *status)
@@ -446,7 +498,11 @@ static void close_check(void *state)
     for (size_t i = 0; i < check->buffers.count; i++)
         forget_buffer(check, &check->buffers.items[i]);
     free(check->buffers.items);
-    free(check->handed_over.items);
+    for (size_t i = 0; i < check->waiting.count; i++)
+        free(check->waiting.items[i].fences.seen.items);
+    free(check->waiting.items);
+    free(check->flags.fences.seen.items);
+    ts_hand_overs_free(&check->flags.hand_overs);
     ts_table_free(&check->places);
     ts_table_free(&check->texts);
     ts_arena_free(&check->arena);
@@ -460,6 +516,7 @@ const run_analysis ts_stream_analysis = {.open = open_check,
                                          .begin_launch = begin_launch,
                                          .summary = on_summary,
                                          .observe = observe,
+                                         .set_aside = set_aside,
                                          .end_launch = end_launch,
                                          .end = end_run,
                                          .close = close_check};

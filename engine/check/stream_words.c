@@ -96,6 +96,19 @@ static void explain(finding_list *list, ts_finding *finding, const stream_race *
                      "Record an event in the first stream after %s, and call "
                      "cudaStreamWaitEvent in the second before %s; or use one stream.",
                      first, second);
+    bool is_with_host =
+        earlier->kind >= TS_WORK_HOST_FUNCTION || later->kind >= TS_WORK_HOST_FUNCTION;
+    if (!earlier->has_met_flag && !later->has_met_flag && !earlier->has_waited &&
+        !later->has_waited)
+        return;
+    // A wait for a kernel that is itself waiting would never end.
+    finding->remedy = ts_words(
+        list,
+        "%s%sa flag must be set after the first access and seen before the second. A kernel needs "
+        "%s before it sets the flag and after it has seen it, or a release and an acquire.",
+        earlier->has_waited || later->has_waited ? "" : finding->remedy,
+        earlier->has_waited || later->has_waited ? "To hand over, " : " To hand over instead, ",
+        is_with_host ? "__threadfence_system()" : "__threadfence()");
 }
 
 static void add_location(ts_finding *finding, const ts_place *place)

@@ -27,6 +27,19 @@ typedef struct ts_filter_result {
     bool *examples;        // per block: those of the first doubt at each site
 } ts_filter_result;
 
+typedef enum ts_patience {
+    TS_MAY_WAIT, // for memory that others may change
+    TS_MUST_END, // nobody will, so such a wait is a deadlock
+    TS_ABANDON,  // it does not run on at all
+} ts_patience;
+
+// A launch whose threads only poll, between two of its spells on the back end.
+typedef struct ts_suspension {
+    void *state;    // the back end's; NULL before the launch starts and once it has ended
+    bool has_moved; // its latest spell changed something
+    bool is_stuck;  // it would poll for ever, whereas a loop that counts its tries may give up
+} ts_suspension;
+
 typedef struct ts_backend ts_backend;
 
 // Addresses are generic, as a kernel's pointers hold them. Allocations are 256-byte aligned, with
@@ -58,6 +71,10 @@ struct ts_backend {
     bool (*place)(ts_backend *self, ts_launch *launch, ts_error *error);
     // The outcome's message lasts until the next call.
     ts_status (*run)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter);
+    // Starts or resumes a launch, and returns as `run` does or once it only polls. Anything else
+    // may be called meanwhile; `launch` and `reporter` last until it ends. It may be NULL.
+    ts_status (*run_spell)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter,
+                           ts_patience patience, ts_suspension *suspension);
 
     // Runs a launch with no events, and checks it as far as it can by itself. It may be NULL, and
     // TS_END_REFUSED says that it did nothing. After TS_END_FINISHED, `retrace` may run some blocks
@@ -70,7 +87,7 @@ struct ts_backend {
 
     // The simulator has these in place of `filter`. Unless `begin_parts` declines, threads may run
     // different clusters at once, each by itself, before `retrace` and `end_filter`. A part fails
-    // if it does not finish, or looks at the clock.
+    // if it does not finish, waits, or looks at the clock.
     bool (*begin_parts)(ts_backend *self, const ts_launch *launch);
     bool (*run_part)(ts_backend *self, const ts_launch *launch, const ts_reporter *reporter,
                      uint32_t first_cluster, uint32_t cluster_count);

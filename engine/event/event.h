@@ -61,6 +61,7 @@ typedef struct ts_launch {
     uint32_t dynamic_shared;
     uint32_t stack_limit; // cudaLimitStackSize if the program set it, else 0
     bool cooperative;
+    bool may_wait;             // it is set aside if it can only poll; recordings leave this out
     const uint8_t *parameters; // the kernel's parameter_bytes
     ts_detail detail;
     uint32_t first_traced, traced_count; // blocks outside report as at TS_DETAIL_OUTPUT
@@ -288,6 +289,10 @@ typedef struct ts_sink {
     void (*work)(void *context, const ts_work *work); // between launches
     // Before the events of a launch that was filtered, which are then those of a few blocks.
     void (*summary)(void *context, const ts_summary *summary);
+    // A launch that waits for other work is set aside: what follows is between launches, until it
+    // is resumed. A recording plays each launch in one piece to a sink that lacks these two.
+    void (*set_aside)(void *context, const ts_launch *launch);
+    void (*resume)(void *context, const ts_launch *launch);
 } ts_sink;
 
 const char *ts_event_kind_name(ts_event_kind kind); // "load", "bad-access"...

@@ -170,6 +170,8 @@ FORWARD(launch_end, ts_status)
 FORWARD(host, ts_host_event)
 FORWARD(work, ts_work)
 FORWARD(summary, ts_summary)
+FORWARD(set_aside, ts_launch)
+FORWARD(resume, ts_launch)
 
 ts_process_checks *ts_process_checks_open(ts_finding_test *accepts, void *context)
 {
@@ -180,9 +182,9 @@ ts_process_checks *ts_process_checks_open(ts_finding_test *accepts, void *contex
 
 ts_sink ts_process_checks_sink(ts_process_checks *checks)
 {
-    return (ts_sink){checks,   on_run_begin,  on_module,  on_transfer, on_launch_begin,
-                     on_event, on_launch_end, on_run_end, NULL,        on_host,
-                     on_work,  on_summary};
+    return (ts_sink){checks,   on_run_begin,  on_module,    on_transfer, on_launch_begin,
+                     on_event, on_launch_end, on_run_end,   NULL,        on_host,
+                     on_work,  on_summary,    on_set_aside, on_resume};
 }
 
 void ts_process_checks_read_from(ts_process_checks *checks, const char *file)

@@ -121,9 +121,10 @@ static bool take_stores(ts_session *session, ts_allocation *allocation, ts_error
 
 static ts_allocation *host_allocation(ts_session *session, const ts_region *region)
 {
-    if (region->allocation == TS_NONE || !session->allocations.items[region->allocation].is_shared)
+    if (region->allocation == TS_NONE)
         return NULL;
-    return &session->allocations.items[region->allocation];
+    ts_allocation *allocation = &session->allocations.items[region->allocation];
+    return allocation->is_shared && !allocation->is_freed ? allocation : NULL;
 }
 
 bool ts_session_take_host_stores(ts_session *session, const ts_launch *launch, ts_error *error)

@@ -34,6 +34,8 @@ ts_session *ts_session_open(ts_backend *backend, const ts_session_options *optio
 
 ts_ending ts_session_close(ts_session *session)
 {
+    while (session->waiting.count)
+        ts_session_resume(session, session->waiting.items[0], TS_ABANDON);
     ts_ending ending = session->status.ending;
     if (ending == TS_END_FINISHED)
         ts_session_report_stale(session, TS_TRANSFER_READBACK);
@@ -45,6 +47,7 @@ ts_ending ts_session_close(ts_session *session)
     }
     free(session->implicit.items);
     free(session->stale.items);
+    free(session->waiting.items);
     free(session->allocations.items);
     free(session->live.items);
     free(session->modules.items);

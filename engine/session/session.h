@@ -33,6 +33,7 @@ typedef struct ts_launch_request {
     bool cooperative;
     const uint8_t *parameters;
     uint32_t first_traced, traced_count; // the count is cut to the grid; TS_NONE traces all
+    bool runs_beside_host; // which may change its memory meanwhile, so it is never run twice
 } ts_launch_request;
 
 typedef struct ts_session ts_session;
@@ -92,5 +93,19 @@ void ts_session_report_work(const ts_session *session, const ts_work *work);
 // Runs to the end. A refused launch is reported to the sink too, with no events. After any other
 // ending but TS_END_FINISHED the session can only be closed. The message lasts until the next call.
 ts_status ts_session_launch(ts_session *session, const ts_launch_request *request);
+
+typedef struct ts_running_launch ts_running_launch;
+
+// How far a launch has come that may wait for the host or for later work.
+typedef struct ts_spell {
+    ts_status status;
+    ts_running_launch *waiting; // if it was set aside, else NULL
+    bool has_moved, is_stuck;   // as in ts_suspension
+} ts_spell;
+
+// As ts_session_launch, but a back end that can sets the launch aside once it only polls. Closing
+// the session cancels those that still wait.
+ts_spell ts_session_start(ts_session *session, const ts_launch_request *request);
+ts_spell ts_session_resume(ts_session *session, ts_running_launch *waiting, ts_patience patience);
 
 #endif

@@ -11,13 +11,17 @@ static const double tick_seconds = 0.1;
 #define MAX_FOLLOWED_GPU_THREADS 65536
 #define SEARCHED_BYTES (256 * TS_MIB)
 
-typedef struct running_launch {
+typedef struct ts_running_launch {
     ts_session *session;
-    const ts_launch *launch;
+    ts_launch launch, followed;
+    ts_arena arena;
+    ts_reporter reporter;
+    ts_suspension suspension;
     ts_origins origins;
     uint64_t event_count;
     double started, next_tick;
     ts_ending stopped; // TS_END_FINISHED unless the session has stopped it
+    bool sees_all_writes;
 } running_launch;
 
 static bool keep_going(void *context)
@@ -47,7 +51,7 @@ static bool keep_going(void *context)
 
 static void note_write(running_launch *running, const ts_event *event)
 {
-    const ts_launch *launch = running->launch;
+    const ts_launch *launch = &running->launch;
     if (event->region == TS_REGION_LOCAL || launch->regions[event->region].allocation == TS_NONE)
         return;
     ts_allocation *allocation =
@@ -68,7 +72,7 @@ static bool report(void *context, ts_event *event)
         return false;
     if (event->kind == TS_EVENT_STORE || event->kind == TS_EVENT_ATOMIC)
         note_write(running, event);
-    if (!ts_block_is_traced(running->launch, event->block) &&
+    if (!ts_block_is_traced(&running->launch, event->block) &&
         !((KIND(PRINT) | KIND(ABORT) | KIND(BAD_ACCESS)) >> event->kind & 1))
         return true;
     if (++running->event_count > session->options.max_events && session->options.max_events) {
@@ -116,21 +120,33 @@ static ts_launch as_followed(ts_session *session, const ts_launch *launch)
     return followed;
 }
 
-static ts_status run(ts_session *session, const ts_launch *launch, const ts_launch *followed)
+static ts_status outcome(const running_launch *running, ts_status status)
 {
-    running_launch running = {.session = session,
-                              .launch = launch,
-                              .origins = {.launch = launch},
-                              .started = ts_seconds()};
-    running.next_tick = running.started + tick_seconds;
-    ts_reporter reporter = {&running, report, keep_going};
-    ts_status status = ts_session_filter(session, launch, &reporter);
-    if (status.ending == TS_END_REFUSED && !running.stopped)
-        status = session->backend->run(session->backend, followed, &reporter);
-    ts_origins_free(&running.origins);
-    if (running.stopped)
-        return (ts_status){running.stopped, session->message.message};
+    if (running->stopped)
+        return (ts_status){running->stopped, running->session->message.message};
     return (ts_status){status.ending, status.message ? status.message : ""};
+}
+
+static ts_status run_spell(running_launch *running, ts_patience patience)
+{
+    ts_backend *backend = running->session->backend;
+    return outcome(running, backend->run_spell(backend, &running->followed, &running->reporter,
+                                               patience, &running->suspension));
+}
+
+static ts_status run(running_launch *running, bool may_filter)
+{
+    ts_session *session = running->session;
+    running->started = ts_seconds();
+    running->next_tick = running->started + tick_seconds;
+    ts_status status = may_filter ? ts_session_filter(session, &running->launch, &running->reporter)
+                                  : (ts_status){TS_END_REFUSED};
+    if (status.ending != TS_END_REFUSED || running->stopped)
+        return outcome(running, status);
+    if (running->launch.may_wait)
+        return run_spell(running, TS_MAY_WAIT);
+    return outcome(running,
+                   session->backend->run(session->backend, &running->followed, &running->reporter));
 }
 
 // Blocks that nobody followed may have written whatever they could reach.
@@ -181,30 +197,109 @@ static void read_back(ts_session *session, const ts_launch *launch, bool saw_all
     }
 }
 
-ts_status ts_session_launch(ts_session *session, const ts_launch_request *request)
+// Other launches may have begun since this one did, and a readback would count as theirs.
+static void report_writes_of_spell(const running_launch *running)
 {
-    const ts_sink *sink = &session->sink;
-    ts_arena arena = {0};
-    ts_launch launch;
-    bool accepted = ts_session_prepare_launch(session, request, &launch, &arena, &session->message);
-    if (launch.traced_count)
-        ts_session_report_stale(session, TS_TRANSFER_WRITE);
-    if (sink->launch_begin)
-        sink->launch_begin(sink->context, &launch);
-    ts_launch followed = as_followed(session, &launch);
-    bool sees_all_writes =
-        launch.detail != TS_DETAIL_OUTPUT && followed.traced_count == ts_volume(launch.grid);
-    if (!sees_all_writes)
-        assume_written(session, &launch);
-    ts_status status = accepted ? run(session, &launch, &followed)
-                                : (ts_status){TS_END_REFUSED, session->message.message};
-    if (sink->launch_end)
-        sink->launch_end(sink->context, &status);
-    read_back(session, &launch, sees_all_writes, status.ending == TS_END_FINISHED);
-    ts_session_remember_host_memory(session, &launch);
+    ts_session *session = running->session;
+    const ts_launch *launch = &running->launch;
+    for (uint32_t i = 0; i < launch->region_count; i++) {
+        const ts_region *region = &launch->regions[i];
+        if (region->space != TS_SPACE_GLOBAL)
+            continue;
+        ts_allocation *allocation = &session->allocations.items[region->allocation];
+        if (!allocation->is_dirty && (running->sees_all_writes || region->is_internal))
+            continue;
+        allocation->is_dirty = allocation->holds_no_pointers = false;
+        if (allocation->is_freed || region->role == TS_ROLE_HEAP)
+            continue;
+        if (session->options.keeps_contents || !running->sees_all_writes)
+            ts_session_report_contents(session, TS_TRANSFER_WRITE, region->allocation);
+    }
+}
+
+static ts_spell set_aside(running_launch *running)
+{
+    ts_session *session = running->session;
+    if (session->sink.set_aside)
+        session->sink.set_aside(session->sink.context, &running->launch);
+    report_writes_of_spell(running);
+    ts_session_remember_host_memory(session, &running->launch);
+    TS_PUSH(session->waiting, running);
+    return (ts_spell){{TS_END_FINISHED, ""},
+                      running,
+                      running->suspension.has_moved,
+                      running->suspension.is_stuck};
+}
+
+static ts_spell end_spell(running_launch *running, ts_status status, bool was_resumed)
+{
+    if (running->suspension.state)
+        return set_aside(running);
+    ts_session *session = running->session;
+    if (session->sink.launch_end)
+        session->sink.launch_end(session->sink.context, &status);
+    if (was_resumed)
+        report_writes_of_spell(running);
+    else
+        read_back(session, &running->launch, running->sees_all_writes,
+                  status.ending == TS_END_FINISHED);
+    ts_session_remember_host_memory(session, &running->launch);
     if (!session->status.ending && status.ending)
         session->status =
             (ts_status){status.ending, ts_arena_format(&session->arena, "%s", status.message)};
-    ts_arena_free(&arena);
-    return status;
+    ts_origins_free(&running->origins);
+    ts_arena_free(&running->arena);
+    free(running);
+    return (ts_spell){status, .has_moved = true};
+}
+
+static ts_spell start(ts_session *session, const ts_launch_request *request, bool may_wait)
+{
+    running_launch *running = ts_alloc(1, sizeof *running);
+    ts_launch *launch = &running->launch;
+    *running = (running_launch){session, .reporter = {running, report, keep_going},
+                                .origins = {.launch = launch}};
+    bool accepted =
+        ts_session_prepare_launch(session, request, launch, &running->arena, &session->message);
+    launch->may_wait = may_wait;
+    if (launch->traced_count)
+        ts_session_report_stale(session, TS_TRANSFER_WRITE);
+    if (session->sink.launch_begin)
+        session->sink.launch_begin(session->sink.context, launch);
+    running->followed = as_followed(session, launch);
+    running->sees_all_writes = launch->detail != TS_DETAIL_OUTPUT &&
+                               running->followed.traced_count == ts_volume(launch->grid);
+    if (!running->sees_all_writes)
+        assume_written(session, launch);
+    return end_spell(running,
+                     accepted ? run(running, !request->runs_beside_host)
+                              : (ts_status){TS_END_REFUSED, session->message.message},
+                     false);
+}
+
+ts_status ts_session_launch(ts_session *session, const ts_launch_request *request)
+{
+    return start(session, request, false).status;
+}
+
+ts_spell ts_session_start(ts_session *session, const ts_launch_request *request)
+{
+    return start(session, request, session->backend->run_spell);
+}
+
+ts_spell ts_session_resume(ts_session *session, ts_running_launch *waiting, ts_patience patience)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < session->waiting.count; i++)
+        if (session->waiting.items[i] != waiting)
+            session->waiting.items[kept++] = session->waiting.items[i];
+    session->waiting.count = kept;
+    ts_session_take_host_stores(session, &waiting->launch, &session->message); // all is mapped
+    if (session->sink.resume)
+        session->sink.resume(session->sink.context, &waiting->launch);
+    if (patience == TS_ABANDON) {
+        waiting->stopped = TS_END_CANCELLED;
+        ts_error_set(&session->message, "It was still waiting when the run ended.");
+    }
+    return end_spell(waiting, run_spell(waiting, patience), true);
 }

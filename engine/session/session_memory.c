@@ -164,7 +164,9 @@ bool ts_session_free(ts_session *session, uint64_t address, ts_error *error)
         return false;
     if (allocation->region.address != address || allocation->region.role != TS_ROLE_BUFFER)
         return ts_fail(error, "0x%" PRIx64 " is not the start of a buffer", address);
-    if (allocation->is_shared ? allocation->host.is_mapped : !allocation->is_reserved)
+    // A launch that is set aside may still touch device memory, which then stays until the end.
+    if (allocation->is_shared ? allocation->host.is_mapped
+                              : !allocation->is_reserved && !session->waiting.count)
         session->backend->release(session->backend, address);
     size_t next = ts_session_count_up_to(session, address);
     memmove(&session->live.items[next - 1], &session->live.items[next],
@@ -173,6 +175,7 @@ bool ts_session_free(ts_session *session, uint64_t address, ts_error *error)
     free(allocation->host.reported);
     allocation->host.reported = NULL;
     allocation->is_stale = false;
+    allocation->is_freed = true;
     report(session,
            (ts_transfer){.kind = TS_TRANSFER_FREE, .allocation = allocation->region.allocation});
     return true;

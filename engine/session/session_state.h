@@ -18,7 +18,7 @@ typedef struct ts_allocation {
     ts_region region;
     uint32_t module; // of a variable
     ts_written written;
-    bool is_shared, is_reserved;
+    bool is_shared, is_reserved, is_freed;
     ts_host_memory host;
     bool is_stale;              // untraced launches have run since its contents were reported
     bool is_dirty;              // the running launch wrote to it
@@ -44,6 +44,7 @@ struct ts_session {
     ts_allocation_list live;     // those not yet freed, by address
     ts_allocation_list implicit; // those that are no buffers, so kernels need no pointer to them
     ts_allocation_list stale;
+    TS_VECTOR(ts_running_launch *) waiting;
     uint32_t launch_count;
     uint32_t heap, workspace; // allocations, made when first needed
     uint64_t heap_bytes;

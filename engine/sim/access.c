@@ -162,6 +162,8 @@ bool ts_sim_read(sim_turn *turn, const sim_access *access, uint32_t lanes, uint8
         bool is_plain = turn->machine->module->sites[site].memory_order == TS_MEMORY_PLAIN;
         turn->warp->has_polled |= !is_plain || turn->machine->is_directed;
         turn->warp->failed_polls.reads_flags |= !is_plain;
+        turn->machine->waiting.flag_reads +=
+            !is_plain && turn->machine->region_bytes[landing.region];
         bool has_values = !is_plain || turn->warp->block->detail == TS_DETAIL_FULL;
         if (reports_as(turn, site, TS_EVENT_LOAD) &&
             !ts_sim_report_by_lag(turn, site, TS_EVENT_LOAD, &landing, is_weak ? lags : NULL,

@@ -116,7 +116,7 @@ bool ts_sim_start_cluster(sim_machine *machine)
         (machine->undo_log && machine->resident.count) || resident > SIM_MAX_RESIDENT_BLOCKS ||
         resident * machine->warp_count > SIM_MAX_RESIDENT_WARPS)
         return false;
-    machine->polls = 0;
+    machine->polls = machine->waiting.flag_reads = 0;
     machine->epoch++; // outdates the marks that the warps' last block left
     const uint32_t first = first_block_of(machine, next_cluster(machine));
     sim_cluster *cluster = NULL;

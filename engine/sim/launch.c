@@ -71,7 +71,7 @@ sim_machine ts_sim_machine_for(simulator *self, const ts_launch *launch,
     };
 }
 
-void ts_sim_run_machine(const simulator *self, sim_machine *machine)
+void ts_sim_start_machine(const simulator *self, sim_machine *machine)
 {
     for (uint32_t rank = 0; rank < machine->cluster_size; rank++) {
         machine->constant_rows[rank] =
@@ -81,12 +81,13 @@ void ts_sim_run_machine(const simulator *self, sim_machine *machine)
                           rank);
     }
     map_regions(machine);
-
     ts_weak_open(machine);
-    ts_sim_run_launch(machine);
+}
+
+void ts_sim_stop_machine(sim_machine *machine)
+{
     if (machine->weak)
         ts_weak_close(machine);
-
     ts_sim_free_blocks(machine);
     for (uint32_t rank = 0; rank < machine->cluster_size; rank++)
         free(machine->constant_rows[rank]);
@@ -94,6 +95,13 @@ void ts_sim_run_machine(const simulator *self, sim_machine *machine)
     free(machine->promises.items);
     free(machine->region_bytes);
     free(machine->site_regions);
+}
+
+void ts_sim_run_machine(const simulator *self, sim_machine *machine)
+{
+    ts_sim_start_machine(self, machine);
+    ts_sim_run_launch(machine);
+    ts_sim_stop_machine(machine);
 }
 
 ts_status ts_sim_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)

@@ -132,6 +132,14 @@ typedef struct sim_block {
     sim_barrier barriers[TS_MAX_BARRIERS];
 } sim_block;
 
+// What tells that a launch waits for the host or for another kernel.
+typedef struct sim_waiting {
+    uint64_t patience;     // trips round polling loops with nothing changed; 0 if it may not wait
+    uint64_t epoch, polls; // the machine's, when something last changed
+    uint64_t flag_reads;   // strong loads from global memory since a block or a spell began
+    bool is_set_aside, is_stuck;
+} sim_waiting;
+
 typedef struct sim_machine {
     const ts_launch *launch;
     const ts_module *module;
@@ -167,6 +175,7 @@ typedef struct sim_machine {
     uint64_t work;     // roughly, ops since the reporter was asked whether to go on
     uint64_t clock;    // what %clock reads
     uint64_t random;   // the generator's state
+    sim_waiting waiting;
     bool has_ended;
     ts_ending ending;
     ts_buffer *message;
@@ -316,6 +325,12 @@ SIM_INLINE uint64_t ts_sim_random_below(sim_machine *machine, uint64_t bound)
 // stalls.c: for when no thread can move, or threads only poll.
 bool ts_sim_end_a_wait(sim_machine *machine);    // false if no wait can be ended
 void ts_sim_resolve_stall(sim_machine *machine); // which may end the launch in deadlock
+
+// waiting.c
+void ts_sim_allow_waiting(sim_machine *machine);
+// These return whether they have set the launch aside.
+bool ts_sim_wait_if_polling(sim_machine *machine);
+bool ts_sim_wait_when_stuck(sim_machine *machine);
 
 // orders.c
 void ts_sim_run_launch(sim_machine *machine);

@@ -141,7 +141,7 @@ void ts_sim_run_launch(sim_machine *machine)
     random_pace pace = {0};
     pace.burst_length = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
     pace.bursts_per_block = 1ULL << ts_sim_random_below(machine, LONGEST_BURST_LOG);
-    while (!machine->has_ended) {
+    while (!machine->has_ended && !ts_sim_wait_if_polling(machine)) {
         if (machine->weak)
             ts_weak_review(machine);
         size_t wanted = wanted_blocks(machine);

@@ -28,9 +28,11 @@ bool ts_sim_run_part(ts_backend *backend, const ts_launch *launch, const ts_repo
     machine.undo_log = &self->undo_log;
     machine.started_count = first_cluster;
     machine.cluster_count = (uint64_t)first_cluster + cluster_count;
+    ts_sim_allow_waiting(&machine);
     ts_sim_run_machine(self, &machine);
     free(message.data);
-    return machine.ending == TS_END_FINISHED && machine.clock == self->clock;
+    return machine.ending == TS_END_FINISHED && !machine.waiting.is_set_aside &&
+           machine.clock == self->clock;
 }
 
 ts_status ts_sim_retrace(ts_backend *backend, const ts_launch *launch, const bool *blocks,

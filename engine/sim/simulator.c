@@ -135,6 +135,7 @@ ts_backend *ts_sim_open(const ts_sim_options *options)
         .share = share,
         .place = place,
         .run = ts_sim_run,
+        .run_spell = ts_sim_run_spell,
         .begin_parts = ts_sim_begin_parts,
         .run_part = ts_sim_run_part,
         .retrace = ts_sim_retrace,

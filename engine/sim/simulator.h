@@ -24,8 +24,15 @@ typedef struct simulator {
 sim_code *ts_sim_code_for(simulator *self, const ts_launch *launch); // or NULL, with a message
 sim_machine ts_sim_machine_for(simulator *self, const ts_launch *launch,
                                const ts_reporter *reporter);
-void ts_sim_run_machine(const simulator *self, sim_machine *machine); // and frees what it took
+void ts_sim_start_machine(const simulator *self, sim_machine *machine);
+void ts_sim_stop_machine(sim_machine *machine);                       // frees what it took
+void ts_sim_run_machine(const simulator *self, sim_machine *machine); // from start to stop
 ts_status ts_sim_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
+
+// waiting.c
+ts_status ts_sim_run_spell(ts_backend *backend, const ts_launch *launch,
+                           const ts_reporter *reporter, ts_patience patience,
+                           ts_suspension *suspension);
 
 // parts.c, as ts_backend describes them
 bool ts_sim_begin_parts(ts_backend *backend, const ts_launch *launch);

@@ -168,7 +168,8 @@ void ts_sim_resolve_stall(sim_machine *machine)
     bool needs_more_blocks =
         has_wait(&paths, SIM_NOT_WAITING) || !has_wait(&paths, SIM_AT_MBARRIER);
     if (!allow_late_access(&paths) && !time_out(machine, &paths) && !ignore_member_masks(machine) &&
-        !(needs_more_blocks && ts_sim_start_cluster(machine)) && !machine->has_ended)
+        !(needs_more_blocks && ts_sim_start_cluster(machine)) && !machine->has_ended &&
+        !(has_wait(&paths, SIM_NOT_WAITING) && ts_sim_wait_when_stuck(machine)))
         end_in_deadlock(machine, &paths, needs_more_blocks);
     free(paths.items);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "standin/backlog.h"
 #include "standin/device.h"
 #include "standin/host_threads.h"
 #include "standin/process.h"
@@ -92,6 +93,13 @@ agent *legacy_agent(int device)
     return legacy[device];
 }
 
+bool streams_are_tied(const agent *a, const agent *b)
+{
+    const agent *legacy = legacy_agent(a->device);
+    return a == b || (a->device == b->device &&
+                      ((a == legacy && b->is_blocking) || (b == legacy && a->is_blocking)));
+}
+
 agent *enter_stream(agent *stream)
 {
     agent *legacy = legacy_agent(stream->device);
@@ -140,12 +148,14 @@ void host_waits_for(const work_clock *clock)
 
 void host_waits_for_stream(agent *stream)
 {
+    finish_stream(stream);
     host_waits_for(stream == legacy_agent(stream->device) ? &enter_stream(stream)->clock
                                                           : &stream->clock);
 }
 
 void host_waits_for_device(int device)
 {
+    finish_device(device);
     host_waits_for(&on_device[device]);
 }
 

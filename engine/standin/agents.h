@@ -1,7 +1,7 @@
 // Who is known to come after whom: the clocks of streams, events and host threads.
 //
-// Work runs as it is queued, which is one of the orders that CUDA allows. The clocks say which
-// other orders it allows, and the checker looks for races among those. All of this needs the lock.
+// Work runs as it is queued, unless it has to wait (waiting.h). That is one of the orders that CUDA
+// allows; the clocks give the others, and the checker looks for races there. All needs the lock.
 #ifndef TILESTEP_STANDIN_AGENTS_H
 #define TILESTEP_STANDIN_AGENTS_H
 
@@ -21,6 +21,7 @@ typedef struct agent {
     int device;
     uint32_t graph_launch; // of a branch, as in ts_work
     uint32_t idle_wait_line;
+    uint32_t unfinished; // pieces of its work that are set aside
 } agent;
 
 void join_clock(work_clock *clock, const work_clock *other);
@@ -31,6 +32,7 @@ agent *new_stream_agent(const work_clock *known, char *name, int device);
 void retire_agent(agent *retired);
 agent *legacy_agent(int device);
 
+bool streams_are_tied(const agent *a, const agent *b); // each one's work follows the other's
 // Puts a stream behind all that a call by this thread has to follow, and then returns it.
 agent *enter_stream(agent *stream);
 void stream_waits_for(agent *stream, const work_clock *clock);
@@ -38,6 +40,7 @@ void stream_waits_for(agent *stream, const work_clock *clock);
 void add_work(agent *doer, ts_work work);
 
 void host_waits_for(const work_clock *clock);
+// These two may free the lock for a while, if work has been set aside.
 void host_waits_for_stream(agent *stream);
 void host_waits_for_device(int device);
 bool has_been_waited_for(const work_clock *clock); // by any thread, as far as streams go

@@ -81,7 +81,7 @@ static cudaError_t free_array(cudaArray_t array)
     allocation *memory = allocation_at(array->data); // gone if the device has been reset
     if (memory) {
         host_waits_for_device(memory->device);
-        remove_allocation(memory);
+        remove_allocation(allocation_at(array->data));
     }
     destroy_handle(&live_arrays, array);
     return cudaSuccess;

@@ -259,6 +259,35 @@ cudaError_t perform_copy(const operation *work, agent *doer)
     return cudaSuccess;
 }
 
+bool holds_host_until_done(const operation *work)
+{
+    plain_copy copy;
+    if (work->type == cudaGraphNodeTypeMemset)
+        return work->blocks_host && !is_on_device(allocation_at(work->fill.to.ptr));
+    if (work->type != cudaGraphNodeTypeMemcpy || check_copy(&work->copy, &copy, false))
+        return false;
+    const allocation *source = allocation_at(copy.from.start),
+                     *target = allocation_at(copy.to.start);
+    if (work->blocks_host)
+        return !is_on_device(source) || !is_on_device(target);
+    return is_host_only(source) ? is_host_only(target) : !target;
+}
+
+void *stage_source(operation *work)
+{
+    plain_copy copy;
+    if (work->type != cudaGraphNodeTypeMemcpy || check_copy(&work->copy, &copy, false) ||
+        is_empty(copy.extent) || allocation_at(copy.from.start) || graph_memory_at(copy.from.start))
+        return NULL;
+    const char *last_row = row_start(copy.from, copy.extent.height - 1, copy.extent.depth - 1);
+    is_copying = true;
+    work->copy.srcPtr.ptr =
+        ts_copy(copy.from.start, (size_t)(last_row - copy.from.start) + copy.extent.width);
+    is_copying = false;
+    work->copy.srcPos = (struct cudaPos){0};
+    return work->copy.srcPtr.ptr;
+}
+
 static cudaError_t check_fill(const memory_fill *fill, bool is_due)
 {
     if (is_empty(fill->extent))

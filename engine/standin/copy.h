@@ -18,6 +18,11 @@ cudaError_t describe_memset(operation *work, const struct cudaMemsetParams *set)
 cudaError_t perform_copy(const operation *work, agent *doer);
 cudaError_t perform_fill(const operation *work, agent *doer);
 
+// For work of any type that has to wait its turn. A copy may take its source now, and gives the
+// bytes to be freed once it is done; else NULL.
+bool holds_host_until_done(const operation *work);
+void *stage_source(operation *work);
+
 // Makes what has been described the form of the call that is not Async, and passes `status` on.
 static inline cudaError_t blocking(operation *work, cudaError_t status)
 {

@@ -4,9 +4,10 @@
 
 #include "standin/agents.h"
 #include "standin/allocations.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
-#include "standin/call_site.h"
 #include "standin/capture.h"
+#include "standin/events.h"
 #include "standin/graph.h"
 #include "standin/handles.h"
 #include "standin/operation.h"
@@ -17,82 +18,12 @@
 struct CUgraphExec_st {
     cudaGraph_t graph; // its own copy
     unsigned long long flags;
-    work_clock latest; // where its latest launch ended, which the next one follows
+    cudaEvent_t latest; // the end of its latest launch, which the next one follows; or NULL
 };
 
 static handle_set live_execs = {"executable graph", cudaErrorInvalidValue};
 
 #define EXEC_CALL(exec, work) CUDA_CALL(THEN(check_handle(&live_execs, exec), work))
-
-// A node of a running graph. One of its followers carries on its agent, and the others get theirs.
-typedef struct node_run {
-    agent *branch; // NULL once it has been handed on
-    work_clock clock;
-} node_run;
-
-static agent *branch_for(cudaGraphNode_t node, node_run *runs, const agent *model)
-{
-    work_clock known = {0};
-    agent *branch = NULL;
-    join_clock(&known, &model->clock);
-    for (size_t i = 0; i < node->before.count; i++) {
-        node_run *earlier = &runs[node->before.items[i]->index];
-        join_clock(&known, &earlier->clock);
-        if (!branch && earlier->branch) {
-            branch = earlier->branch;
-            earlier->branch = NULL;
-        }
-    }
-    if (!branch) {
-        branch = new_stream_agent(&known, ts_copy_text(model->name), model->device);
-        branch->graph_launch = model->graph_launch;
-    }
-    join_clock(&branch->clock, &known);
-    free(known.items);
-    return branch;
-}
-
-// What the branches of a launch have in common.
-static agent model_of_branches(agent *stream)
-{
-    static uint32_t launches;
-    agent model = *enter_stream(stream);
-    uint32_t line = stream->graph_launch ? 0 : line_of_call().line;
-    model.graph_launch = stream->graph_launch ? stream->graph_launch : ++launches;
-    model.name = line ? ts_format("the graph launched at line %u", line)
-                      : ts_copy_text(stream->graph_launch ? stream->name : "a graph");
-    return model;
-}
-
-cudaError_t perform_graph(cudaGraph_t graph, agent *stream)
-{
-    agent model = model_of_branches(stream);
-    model.clock = (work_clock){0};
-    join_clock(&model.clock, &stream->clock);
-    node_list order = sort_nodes(graph);
-    node_run *runs = ts_alloc(graph->nodes.count + 1, sizeof *runs);
-    cudaError_t status = cudaSuccess;
-    for (size_t i = 0; !status && i < order.count; i++) {
-        cudaGraphNode_t node = order.items[i];
-        node_run *run = &runs[node->index];
-        run->branch = branch_for(node, runs, &model);
-        status = node->is_disabled ? cudaSuccess : perform(&node->work, run->branch);
-        join_clock(&run->clock, &run->branch->clock);
-    }
-    for (node_run *run = runs; run < runs + graph->nodes.count; run++) {
-        if (run->branch) {
-            stream_waits_for(stream, &run->clock);
-            retire_agent(run->branch);
-        }
-        free(run->clock.items);
-    }
-    stream->ends_in_launch = false;
-    free(runs);
-    free(order.items);
-    free(model.clock.items);
-    free(model.name);
-    return status;
-}
 
 static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigned long long flags)
 {
@@ -137,7 +68,8 @@ cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long *flag
 static cudaError_t destroy_exec(cudaGraphExec_t exec)
 {
     destroy_graph(exec->graph);
-    free(exec->latest.items);
+    if (exec->latest)
+        destroy_event(exec->latest);
     destroy_handle(&live_execs, exec);
     return cudaSuccess;
 }
@@ -147,13 +79,14 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec)
     return EXEC_CALL(exec, destroy_exec(exec));
 }
 
-static void free_leftovers(cudaGraph_t graph, agent *stream)
+static cudaError_t free_leftovers_and_perform(const operation *launch, agent *stream)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const operation *work = &graph->nodes.items[i]->work;
+    for (size_t i = 0; i < launch->graph->nodes.count; i++) {
+        const operation *work = &launch->graph->nodes.items[i]->work;
         if (work->type == cudaGraphNodeTypeMemAlloc && allocation_at(work->memory.dptr))
             perform_free(work, stream);
     }
+    return perform(launch, stream);
 }
 
 static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
@@ -163,12 +96,20 @@ static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
              check_legacy_use(stream));
     if (status)
         return status;
-    stream_waits_for(stream->agent, &exec->latest);
-    if (exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch)
-        free_leftovers(exec->graph, stream->agent);
-    status = perform_graph(exec->graph, stream->agent);
-    copy_clock(&exec->latest, &stream->agent->clock);
-    return status;
+    operation launch = new_operation(cudaGraphNodeTypeGraph), mark = launch;
+    launch.graph = exec->graph;
+    mark.type = cudaGraphNodeTypeWaitEvent;
+    mark.event = exec->latest;
+    if (exec->latest)
+        perform_in_turn(&mark, stream->agent, perform);
+    else
+        exec->latest = mark.event = new_event(0);
+    status = perform_in_turn(&launch, stream->agent,
+                             exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch
+                                 ? free_leftovers_and_perform
+                                 : perform);
+    mark.type = cudaGraphNodeTypeEventRecord;
+    return THEN(status, perform_in_turn(&mark, stream->agent, perform));
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)

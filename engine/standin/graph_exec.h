@@ -6,6 +6,5 @@
 
 // The node of an executable graph that stands for `node`.
 cudaError_t find_exec_node(cudaGraphExec_t exec, cudaGraphNode_t node, cudaGraphNode_t *found);
-cudaError_t perform_graph(cudaGraph_t graph, agent *stream);
 
 #endif

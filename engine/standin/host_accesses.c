@@ -16,7 +16,7 @@
 #include "standin/host_threads.h"
 #include "standin/process.h"
 
-enum { CACHED_INSTRUCTIONS = 256, WORD_BITS = 64 };
+enum { CACHED_INSTRUCTIONS = 256, WORD_BITS = 64, ORDERED_STORES = 256 };
 
 typedef struct touch_key {
     const void *code;
@@ -53,6 +53,8 @@ static _Atomic uintptr_t watched_low, watched_size;
 static atomic_bool can_race; // else only stores matter, since they initialise
 static atomic_uint epoch;    // caches from an earlier one are void
 static bool has_touches;
+static atomic_int ordered_stores_left;
+static _Thread_local const void *latest_store __attribute__((tls_model("initial-exec")));
 static _Thread_local access_log *own_log __attribute__((tls_model("initial-exec")));
 
 static void take_log(access_log *log)
@@ -136,10 +138,28 @@ static __attribute__((noinline)) void mark_slowly(uintptr_t address, size_t size
     runtime_unlock();
 }
 
+void keep_host_accesses_in_order(bool keeps)
+{
+    ordered_stores_left = keeps ? ORDERED_STORES : 0;
+}
+
+static __attribute__((noinline)) void end_earlier_accesses(const void *code)
+{
+    if (!can_enter_runtime())
+        return;
+    latest_store = code;
+    ordered_stores_left--;
+    runtime_lock();
+    flush_host_accesses();
+    runtime_unlock();
+}
+
 void note_host_access(const volatile void *address, size_t size, bool writes, const void *code)
 {
     if ((uintptr_t)address - watched_low >= watched_size || !(writes || can_race) || !size)
         return;
+    if (writes && ordered_stores_left > 0 && code != latest_store)
+        end_earlier_accesses(code);
     if (!own_log || !mark_if_cached(own_log, (uintptr_t)address, size, writes, code))
         mark_slowly((uintptr_t)address, size, writes, code);
 }

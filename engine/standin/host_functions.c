@@ -1,5 +1,8 @@
 #include "standin/host_functions.h"
 
+#include <stdlib.h>
+
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/capture.h"
 #include "standin/host_threads.h"
@@ -18,11 +21,11 @@ static void call_in_stream(const operation *work, agent *doer)
 {
     struct cudaHostNodeParams called = work->host;
     report_operation(work, doer, TS_WORK_HOST_FUNCTION, NULL, 0);
-    begin_host_function(doer);
+    agent *acting = begin_host_function(doer);
     const char *paused = call_pause();
     called.fn(called.userData);
     call_begin(paused);
-    end_host_function();
+    this_thread()->acting = acting;
 }
 
 cudaError_t perform_host_function(const operation *work, agent *doer)
@@ -47,11 +50,19 @@ typedef struct callback_call {
 
 static void call_back(void *context)
 {
-    const callback_call *call = context;
+    callback_call *call = context;
     call->callback(call->stream, call->status, call->data);
+    free(call);
 }
 
 // Unlike a host function, a callback is called after a kernel has failed too.
+static cudaError_t perform_callback(const operation *work, agent *doer)
+{
+    cudaError_t status = ((callback_call *)work->host.userData)->status = reveal_device_results();
+    call_in_stream(work, doer);
+    return status;
+}
+
 static cudaError_t add_callback(callback_call call, cudaStream_t stream)
 {
     operation work;
@@ -60,10 +71,8 @@ static cudaError_t add_callback(callback_call call, cudaStream_t stream)
              check_not_captured(&stream->captured, cudaErrorStreamCaptureUnsupported));
     if (status)
         return status;
-    call.status = reveal_device_results();
-    describe_host_function(&work, call_back, &call);
-    call_in_stream(&work, stream->agent);
-    return call.status;
+    describe_host_function(&work, call_back, ts_copy(&call, sizeof call));
+    return perform_in_turn(&work, stream->agent, perform_callback);
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,

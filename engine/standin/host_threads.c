@@ -85,17 +85,14 @@ void meet_at(const volatile void *object)
     end_change();
 }
 
-void begin_host_function(agent *stream)
+agent *begin_host_function(agent *stream)
 {
     static bool is_counted;
     companions += !is_counted;
     is_counted = true;
+    agent *acting = this_thread()->acting;
     this_thread()->acting = stream;
-}
-
-void end_host_function(void)
-{
-    this_thread()->acting = this_thread()->self;
+    return acting;
 }
 
 // A library's pool, such as OpenMP's, hands work to its threads in ways that cannot be seen.

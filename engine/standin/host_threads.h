@@ -15,8 +15,7 @@ host_thread **all_threads(size_t *count);
 bool host_is_alone(void); // there is one thread, and no stream has called a host function
 // Tells of a lock, an atomic or the like. What the threads that use one object know is pooled.
 void meet_at(const volatile void *object);
-// Between these, the thread's code is the stream's work. They are called under the lock.
-void begin_host_function(agent *stream);
-void end_host_function(void);
+// Under the lock: makes the thread's code the stream's work. Returns the `acting` to go back to.
+agent *begin_host_function(agent *stream);
 
 #endif

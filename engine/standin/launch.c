@@ -15,6 +15,7 @@
 #include "standin/properties.h"
 #include "standin/tracing.h"
 #include "standin/variables.h"
+#include "standin/waiting.h"
 
 #define refuse_launch(...) refuse_as(TS_HOST_BAD_LAUNCH, __VA_ARGS__)
 
@@ -210,6 +211,47 @@ static void refuse_dynamic_parallelism(const kernel *launched)
     free(reached);
 }
 
+typedef struct waiting_kernel {
+    ts_running_launch *launch;
+    agent *doer;
+    ts_work work;
+    int device;
+} waiting_kernel;
+
+static progress resume_kernel(void *state, ts_patience patience)
+{
+    waiting_kernel *waiting = state;
+    int chosen = current_device;
+    current_device = waiting->device;
+    bool has_failed = runtime.pending_error; // another kernel's failure ends them all
+    send_managed_variables(NULL, 0);
+    add_work(waiting->doer, waiting->work);
+    ts_spell spell = ts_session_resume(runtime.live.session, waiting->launch,
+                                       has_failed ? TS_ABANDON : patience);
+    if (spell.waiting)
+        fetch_managed_variables();
+    else if (!has_failed)
+        take_outcome(observer_status(spell.status));
+    current_device = chosen;
+    if (!spell.waiting) {
+        free(waiting);
+        stop_if_enough_launches();
+    }
+    return (progress){!spell.waiting, spell.has_moved, spell.waiting && !spell.is_stuck};
+}
+
+static void set_kernel_aside(const operation *work, agent *doer, ts_running_launch *launch)
+{
+    waiting_kernel waiting = {
+        launch, doer, {TS_WORK_LAUNCH, work->call, work->place}, work->device};
+    char *text = ts_format("%s only polls, so the program goes on beside it",
+                           work->launch.kernel->function->source_name);
+    runtime_record(TS_HOST_CALL, text, strlen(text));
+    free(text);
+    fetch_managed_variables();
+    set_aside(doer, resume_kernel, ts_copy(&waiting, sizeof waiting), true);
+}
+
 static cudaError_t run_kernel(const operation *work, agent *doer)
 {
     const kernel_launch *launch = &work->launch;
@@ -224,13 +266,17 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
                                  .dynamic_shared = (uint32_t)launch->shared,
                                  .stack_limit = stack_limit(),
                                  .cooperative = launch->cooperative,
-                                 .parameters = parameters};
+                                 .parameters = parameters,
+                                 .runs_beside_host = is_anything_set_aside()};
     choose_traced_blocks(function, &request);
     send_managed_variables(parameters, function->parameter_bytes);
     report_launch(work, doer);
-    ts_status status = observer_status(ts_session_launch(runtime.live.session, &request));
+    ts_spell spell = ts_session_start(runtime.live.session, &request);
     free(parameters);
-    return take_outcome(status);
+    if (!spell.waiting)
+        return take_outcome(observer_status(spell.status));
+    set_kernel_aside(work, doer, spell.waiting);
+    return cudaSuccess;
 }
 
 cudaError_t perform_launch(const operation *work, agent *doer)

@@ -2,6 +2,7 @@
 
 #include "standin/agents.h"
 #include "standin/allocations.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/capture.h"
 #include "standin/device.h"
@@ -73,12 +74,14 @@ static cudaError_t release(void *pointer, memory_kind kind, memory_kind other_ki
     allocation *memory = allocation_at(pointer);
     operation work;
     if (memory->pool)
-        return THEN(describe_free(&work, pointer), perform(&work, legacy_agent(memory->device)));
+        return THEN(describe_free(&work, pointer),
+                    perform_in_turn(&work, legacy_agent(memory->device), perform));
+    const allocation freed = *memory; // the table may change during a wait
     for (int device = 0; device < device_count(); device++)
-        if (!is_on_device(memory) || has_peer_access(device, memory->device))
+        if (!is_on_device(&freed) || has_peer_access(device, freed.device))
             host_waits_for_device(device);
-    remove_allocation(memory);
-    return cudaSuccess;
+    return THEN(check_release(pointer, kind, other_kind),
+                (remove_allocation(allocation_at(pointer)), cudaSuccess));
 }
 
 cudaError_t cudaFree(void *pointer)

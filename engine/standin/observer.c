@@ -25,12 +25,13 @@
 typedef struct launch_watch {
     const ts_launch *launch;
     cudaError_t fault;
-    double began, progress_shown, block_ended;
+    double began, progress_shown, block_ended, set_aside_at;
     uint64_t blocks_done;
     bool is_traced, is_cut, has_timed_out, stray_told;
 } launch_watch;
 
 static launch_watch current;
+static TS_VECTOR(launch_watch) waiting;
 static ts_buffer held_output, held_errors; // from kernels, until the host waits for the device
 static uint64_t recorded_events;
 static const ts_status *final_status;
@@ -177,6 +178,35 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     FORWARD(launch_begin, launch);
 }
 
+static void on_set_aside(void *context, const ts_launch *launch)
+{
+    (void)context;
+    current.set_aside_at = ts_seconds();
+    TS_PUSH(waiting, current);
+    FORWARD(set_aside, launch);
+}
+
+// Its clocks stand still while it is set aside.
+static void on_resume(void *context, const ts_launch *launch)
+{
+    (void)context;
+    launch_watch *found = waiting.items;
+    while (found->launch != launch)
+        found++;
+    current = *found;
+    *found = waiting.items[--waiting.count];
+    double away = ts_seconds() - current.set_aside_at;
+    current.began += away;
+    current.block_ended += away;
+    current.progress_shown += current.progress_shown ? away : 0;
+    FORWARD(resume, launch);
+}
+
+bool observer_has_waiting_launch(void)
+{
+    return waiting.count;
+}
+
 static void show_progress(double now)
 {
     const ts_launch *launch = current.launch;
@@ -211,11 +241,14 @@ static bool on_tick(void *context)
 
 ts_status observer_status(ts_status status)
 {
-    static char message[128];
+    static char message[256];
     if (!current.has_timed_out)
         return status;
-    snprintf(message, sizeof message, "no block ended within the time limit of %g s (--timeout)",
-             runtime.spec.max_seconds);
+    snprintf(message, sizeof message, "no block ended within the time limit of %g s (--timeout)%s",
+             runtime.spec.max_seconds,
+             runtime.live.backend->run_spell
+                 ? ""
+                 : "; a kernel that waits for the host or for a later kernel needs --on sim");
     return (ts_status){TS_END_TIME_OUT, message};
 }
 
@@ -260,5 +293,7 @@ ts_sink observer_sink(void)
     sink.launch_end = on_launch_end;
     sink.run_end = on_run_end;
     sink.tick = on_tick;
+    sink.set_aside = on_set_aside;
+    sink.resume = on_resume;
     return sink;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "standin/agents.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/capture.h"
@@ -10,7 +11,7 @@
 #include "standin/device.h"
 #include "standin/events.h"
 #include "standin/graph.h"
-#include "standin/graph_exec.h"
+#include "standin/graph_run.h"
 #include "standin/host_functions.h"
 #include "standin/launch.h"
 #include "standin/libraries.h"
@@ -57,8 +58,9 @@ static cudaError_t place_in(cudaStream_t stream, operation *work)
             work->launch.kernel->function->source_name, stream->agent->device, work->device);
     if (is_capturing(&stream->captured))
         return capture_operation(stream, work);
-    return THEN(check_legacy_use(stream),
-                hold_back(stream, work) ? cudaSuccess : perform(work, stream->agent));
+    return THEN(check_legacy_use(stream), hold_back(stream, work)
+                                              ? cudaSuccess
+                                              : perform_in_turn(work, stream->agent, perform));
 }
 
 cudaError_t submit(cudaStream_t stream, operation *work)
@@ -80,7 +82,7 @@ cudaError_t perform(const operation *work, agent *doer)
     case cudaGraphNodeTypeHost:
         return perform_host_function(work, doer);
     case cudaGraphNodeTypeGraph:
-        return perform_graph(work->graph, doer);
+        return perform_graph(work->graph, work->place, doer);
     case cudaGraphNodeTypeWaitEvent:
     case cudaGraphNodeTypeEventRecord:
         return perform_event(work, doer);

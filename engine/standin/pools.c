@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "standin/allocations.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/capture.h"
 #include "standin/device.h"
@@ -73,13 +74,19 @@ static void report_use_of_all(const operation *work, agent *doer, ts_work_kind k
     report_operation(work, doer, kind, &all, 1);
 }
 
-static void take_from_pool(const operation *work, agent *doer, allocation *memory,
-                           cudaMemPool_t pool)
+static void take_from_pool(allocation *memory, cudaMemPool_t pool)
 {
     memory->pool = pool;
     memory->device = pool->device;
     count_use(pool, memory->size);
-    report_use_of_all(work, doer, TS_WORK_ALLOCATE, memory);
+}
+
+static cudaError_t report_allocation(const operation *work, agent *doer)
+{
+    const allocation *memory = allocation_at(work->memory.dptr);
+    if (memory)
+        report_use_of_all(work, doer, TS_WORK_ALLOCATE, memory);
+    return cudaSuccess;
 }
 
 static cudaError_t open_pool(cudaMemPool_t pool, const struct cudaMemAccessDesc *grants,
@@ -121,9 +128,9 @@ cudaError_t perform_allocation(const operation *work, agent *doer)
         return refuse(cudaErrorInvalidValue,
                       "what the graph allocated last time has not been freed");
     ts_session_occupy(runtime.live.session, (uintptr_t)wanted->dptr, wanted->bytesize);
-    take_from_pool(work, doer, add_allocation(wanted->dptr, wanted->bytesize, MEMORY_DEVICE, 0),
+    take_from_pool(add_allocation(wanted->dptr, wanted->bytesize, MEMORY_DEVICE, 0),
                    graph_pools[wanted->poolProps.location.id]);
-    return cudaSuccess;
+    return report_allocation(work, doer);
 }
 
 cudaError_t describe_free(operation *work, void *pointer)
@@ -166,9 +173,11 @@ static cudaError_t allocate_in_stream(void **pointer, size_t size, cudaMemPool_t
                     THEN(submit(stream, &work), ANSWER(pointer, memory.dptr)));
     }
     cudaError_t status = allocate(pointer, size, MEMORY_DEVICE, 0);
-    if (!status && size)
-        take_from_pool(&work, stream->agent, allocation_at(*pointer), pool);
-    return status;
+    if (status || !size)
+        return status;
+    take_from_pool(allocation_at(*pointer), pool);
+    work.memory.dptr = *pointer;
+    return perform_in_turn(&work, stream->agent, report_allocation);
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream)

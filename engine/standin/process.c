@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "run/process.h"
+#include "standin/backlog.h"
 #include "standin/built_code.h"
 #include "standin/call.h"
 #include "standin/call_site.h"
@@ -71,6 +72,7 @@ static void finish_at_exit(int status, void *unused)
     (void)unused;
     if (getpid() != owner)
         return;
+    finish_all_work();
     watcher_flush_streams();
     runtime_lock();
     if (runtime.cancelled) // the signal may have cut a wait of the program's short

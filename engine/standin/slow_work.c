@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "standin/backlog.h"
 #include "standin/streams.h"
 
 typedef struct slow_operation {
@@ -16,16 +17,9 @@ static void release_all(void)
     const size_t count = held.count;
     held.count = 0;
     for (size_t i = 0; i < count; i++) {
-        perform(&held.items[i].work, held.items[i].doer);
+        perform_in_turn(&held.items[i].work, held.items[i].doer, perform);
         free_operation(&held.items[i].work);
     }
-}
-
-static bool follows(const agent *doer, const agent *other)
-{
-    const agent *legacy = legacy_agent(doer->device);
-    return doer == other || (doer == legacy && other->is_blocking) ||
-           (other == legacy && doer->is_blocking);
 }
 
 static bool names_event(const operation *work)
@@ -38,7 +32,7 @@ static bool follows_held_work(const agent *doer, const operation *work)
 {
     for (size_t i = 0; i < held.count; i++) {
         const operation *earlier = &held.items[i].work;
-        if (follows(doer, held.items[i].doer) ||
+        if (streams_are_tied(doer, held.items[i].doer) ||
             (work && names_event(work) && names_event(earlier) && work->event == earlier->event))
             return true;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "standin/agents.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/capture.h"
@@ -150,7 +151,8 @@ static cudaError_t destroy_stream(cudaStream_t stream)
     if (check_handle(&live_streams, stream))
         return cudaErrorInvalidResourceHandle;
     leave_capture(stream);
-    retire_agent(stream->agent);
+    if (has_stream_finished(stream->agent)) // else its work goes on without it
+        retire_agent(stream->agent);
     free(stream->asked.items);
     free(stream->captured.after.items);
     destroy_handle(&live_streams, stream);
@@ -197,6 +199,8 @@ cudaError_t query_work(const work_clock *clock, work_clock *asked)
 
 static cudaError_t query_stream(cudaStream_t stream)
 {
+    if (!has_stream_finished(stream->agent))
+        return THEN(check_waitable(stream), cudaErrorNotReady);
     if (stream->agent == legacy_agent(stream->agent->device))
         enter_stream(stream->agent);
     return THEN(check_waitable(stream), query_work(&stream->agent->clock, &stream->asked));

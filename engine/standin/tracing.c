@@ -73,7 +73,8 @@ void choose_traced_blocks(const ts_function *function, ts_launch_request *reques
 void stop_if_enough_launches(void)
 {
     uint32_t enough = runtime.spec.target->options.stop_after;
-    if (enough && chosen_launches >= enough && !runtime.pending_error)
+    if (enough && chosen_launches >= enough && !runtime.pending_error &&
+        !observer_has_waiting_launch())
         runtime_end_early(
             ts_format("The program was stopped after launch %u (--stop-after).", runtime.launches));
 }

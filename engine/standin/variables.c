@@ -3,6 +3,7 @@
 // A managed variable has a copy on each side, and what changed is carried over around each launch.
 #include "standin/variables.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "standin/allocations.h"
@@ -50,13 +51,21 @@ char __cudaInitModule(void **handle)
     return !CUDA_CALL((load_module((registration *)handle), cudaSuccess));
 }
 
+// The host may be storing to its copy just now, so only words that the device has changed go there.
 static void fetch(variable *managed)
 {
     ts_error error = {0};
+    char *fetched = ts_alloc(managed->size, 1);
     require(ts_session_read(runtime.live.session, (uintptr_t)managed->addresses[current_device],
-                            managed->agreed, managed->size, &error),
+                            fetched, managed->size, &error),
             &error);
-    memcpy(managed->copy, managed->agreed, managed->size);
+    for (size_t at = 0, size; at < managed->size; at += size) {
+        size = TS_MIN(sizeof(uint32_t), managed->size - at);
+        if (memcmp(fetched + at, managed->agreed + at, size) != 0)
+            memcpy(managed->copy + at, fetched + at, size);
+    }
+    free(managed->agreed);
+    managed->agreed = fetched;
     managed->agreeing_device = current_device;
 }
 
@@ -80,6 +89,7 @@ void place_variables(const registration *owner)
         allocation *copy = address && each->copy ? allocation_at(each->copy) : NULL;
         if (copy && (!copy->on_device || each->agreeing_device == current_device)) {
             copy->on_device = address;
+            memcpy(each->agreed, each->copy, each->size);
             fetch(each);
         }
     }
@@ -110,12 +120,13 @@ void send_managed_variables(uint8_t *parameters, uint32_t size)
         if (!is_live_and_managed(each))
             continue;
         redirect_pointers(each, parameters, size);
-        if (each->agreeing_device != current_device ||
-            memcmp(each->copy, each->agreed, each->size) != 0)
-            require(ts_session_write(runtime.live.session,
-                                     (uintptr_t)each->addresses[current_device], each->copy,
-                                     each->size, &error),
-                    &error);
+        if (each->agreeing_device == current_device &&
+            !memcmp(each->copy, each->agreed, each->size))
+            continue;
+        memcpy(each->agreed, each->copy, each->size);
+        require(ts_session_write(runtime.live.session, (uintptr_t)each->addresses[current_device],
+                                 each->agreed, each->size, &error),
+                &error);
     }
 }
 

@@ -32,6 +32,7 @@ typedef struct dumper {
     ts_buffer line;
     const ts_launch *launch;
     uint64_t step;
+    TS_VECTOR(uint64_t) steps_taken; // by launch, of those that are set aside
 } dumper;
 
 static ts_buffer *begin_line(dumper *dump, const char *type)
@@ -182,6 +183,25 @@ static void on_launch_end(void *context, const ts_status *status)
     print_outcome(context, "launch-end", status);
 }
 
+static void on_set_aside(void *context, const ts_launch *launch)
+{
+    dumper *dump = context;
+    while (dump->steps_taken.count <= launch->index)
+        TS_PUSH(dump->steps_taken, 0);
+    dump->steps_taken.items[launch->index] = dump->step;
+    ts_json_number(begin_line(dump, "set-aside"), "launch", launch->index);
+    end_line(dump);
+}
+
+static void on_resume(void *context, const ts_launch *launch)
+{
+    dumper *dump = context;
+    dump->launch = launch;
+    dump->step = dump->steps_taken.items[launch->index];
+    ts_json_number(begin_line(dump, "resume"), "launch", launch->index);
+    end_line(dump);
+}
+
 static void on_run_end(void *context, const ts_status *status)
 {
     print_outcome(context, "run-end", status);
@@ -254,12 +274,15 @@ bool ts_recording_dump(ts_recording *recording, FILE *output, ts_error *error)
                           .run_end = on_run_end,
                           .tick = on_tick,
                           .host = on_host,
-                          .work = on_work};
+                          .work = on_work,
+                          .set_aside = on_set_aside,
+                          .resume = on_resume};
     print_summary(&dump, recording);
     for (uint32_t run = 0; run < recording->runs.count && !ferror(output); run++)
         ts_recording_play(recording, run, &sink);
     print_attachments(&dump, recording);
     free(dump.line.data);
+    free(dump.steps_taken.items);
     if (fflush(output) || ferror(output))
         return ts_fail(error, "cannot write the dump: %s", strerror(errno));
     return true;

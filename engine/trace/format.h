@@ -30,6 +30,8 @@ typedef enum ts_chunk_type {
     TS_CHUNK_SUMMARY = TS_TAG('S', 'U', 'M', 'M'),
     TS_CHUNK_SEGMENT = TS_TAG('E', 'V', 'T', 'S'),
     TS_CHUNK_LAUNCH_END = TS_TAG('L', 'E', 'N', 'D'),
+    TS_CHUNK_SET_ASIDE = TS_TAG('A', 'S', 'I', 'D'),
+    TS_CHUNK_RESUME = TS_TAG('R', 'S', 'U', 'M'),
     TS_CHUNK_HOST = TS_TAG('H', 'O', 'S', 'T'),
     TS_CHUNK_WORK = TS_TAG('W', 'O', 'R', 'K'),
     TS_CHUNK_RUN_END = TS_TAG('R', 'E', 'N', 'D'),

@@ -163,6 +163,10 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
         return launch && launch->can_run && ts_index_segment(reader);
     case TS_CHUNK_LAUNCH_END:
         return launch && index_status(reader, &launch->public.status, &launch->has_ended);
+    case TS_CHUNK_SET_ASIDE:
+        return launch && ts_index_set_aside(reader);
+    case TS_CHUNK_RESUME:
+        return between_launches && ts_index_resume(reader);
     case TS_CHUNK_HOST:
         return run && index_host_event(reader);
     case TS_CHUNK_WORK:

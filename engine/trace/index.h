@@ -19,6 +19,8 @@ ts_frame ts_take_frame(ts_chunk_reader *reader, uint64_t largest);
 
 bool ts_index_module(ts_chunk_reader *reader);
 bool ts_index_launch(ts_chunk_reader *reader);
+bool ts_index_set_aside(ts_chunk_reader *reader);
+bool ts_index_resume(ts_chunk_reader *reader);
 bool ts_index_segment(ts_chunk_reader *reader);
 bool ts_index_work(ts_chunk_reader *reader);
 bool ts_index_summary(ts_chunk_reader *reader);

@@ -127,7 +127,35 @@ bool ts_index_launch(ts_chunk_reader *reader)
     TS_PUSH(run->items, (ts_run_item){TS_CHUNK_LAUNCH, stored});
     run->public.launches = run->launches.items;
     run->public.launch_count++;
+    stored->first_spell.launch = stored;
+    stored->latest_spell = &stored->first_spell;
     reader->recording->open_launch = stored;
+    return true;
+}
+
+bool ts_index_set_aside(ts_chunk_reader *reader)
+{
+    ts_stored_launch *launch = reader->recording->open_launch;
+    launch->latest_spell->is_set_aside = true;
+    launch->latest_spell->last_step = launch->public.event_count;
+    reader->recording->open_launch = NULL;
+    return true;
+}
+
+bool ts_index_resume(ts_chunk_reader *reader)
+{
+    ts_stored_run *run = reader->run;
+    uint32_t index = ts_take_index(&reader->fields, run->launches.count);
+    ts_stored_spell *spell = ts_index_alloc(reader, 1, sizeof *spell);
+    if (reader->fields.failed)
+        return false;
+    ts_stored_launch *launch = (ts_stored_launch *)run->launches.items[index];
+    if (!launch->latest_spell->is_set_aside)
+        return false;
+    *spell = (ts_stored_spell){launch, launch->public.event_count};
+    launch->latest_spell = spell;
+    TS_PUSH(run->items, (ts_run_item){TS_CHUNK_RESUME, spell});
+    reader->recording->open_launch = launch;
     return true;
 }
 

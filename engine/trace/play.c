@@ -18,13 +18,13 @@ static bool stop_at_damage(const ts_recording *recording, ts_status *status)
     return false;
 }
 
-static bool play_events(ts_recording *recording, const ts_stored_launch *launch,
+static bool play_events(ts_recording *recording, const ts_stored_spell *spell, uint64_t last_step,
                         const ts_sink *sink, ts_status *status)
 {
-    ts_walk walk = {.recording = recording, .launch = launch};
+    ts_walk walk = {.recording = recording, .launch = spell->launch, .step = spell->steps_before};
     ts_held_event held = {0};
     bool goes_on = true;
-    while (goes_on && walk.step < launch->public.event_count) {
+    while (goes_on && walk.step < last_step) {
         goes_on = ts_walk_next(&walk, &held) || stop_at_damage(recording, status);
         if (!goes_on)
             break;
@@ -38,15 +38,37 @@ static bool play_events(ts_recording *recording, const ts_stored_launch *launch,
     return goes_on;
 }
 
+static bool play_spell(ts_recording *recording, const ts_stored_spell *spell, const ts_sink *sink,
+                       ts_status *status)
+{
+    const ts_recorded_launch *launch = &spell->launch->public;
+    bool is_set_aside = spell->is_set_aside && sink->resume;
+    bool goes_on = !sink->event ||
+                   play_events(recording, spell,
+                               is_set_aside ? spell->last_step : launch->event_count, sink, status);
+    if (goes_on && is_set_aside)
+        SEND(sink, set_aside, &launch->launch);
+    else
+        SEND(sink, launch_end, goes_on ? &launch->status : status);
+    return goes_on;
+}
+
 static bool play_launch(ts_recording *recording, const ts_stored_launch *launch,
                         const ts_sink *sink, ts_status *status)
 {
     SEND(sink, launch_begin, &launch->public.launch);
     if (launch->summary)
         SEND(sink, summary, launch->summary);
-    bool goes_on = !sink->event || play_events(recording, launch, sink, status);
-    SEND(sink, launch_end, goes_on ? &launch->public.status : status);
-    return goes_on;
+    return play_spell(recording, &launch->first_spell, sink, status);
+}
+
+static bool play_resumed(ts_recording *recording, const ts_stored_spell *spell, const ts_sink *sink,
+                         ts_status *status)
+{
+    if (!sink->resume)
+        return true;
+    sink->resume(sink->context, &spell->launch->public.launch);
+    return play_spell(recording, spell, sink, status);
 }
 
 static bool play_transfer(ts_recording *recording, ts_stored_transfer *stored, const ts_sink *sink,
@@ -78,6 +100,8 @@ void ts_recording_play(ts_recording *recording, uint32_t run, const ts_sink *sin
             SEND(sink, work, item.object);
         else if (item.type == TS_CHUNK_TRANSFER)
             goes_on = play_transfer(recording, item.object, sink, &status);
+        else if (item.type == TS_CHUNK_RESUME)
+            goes_on = play_resumed(recording, item.object, sink, &status);
         else
             goes_on = play_launch(recording, item.object, sink, &status);
     }

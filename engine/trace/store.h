@@ -52,9 +52,18 @@ typedef struct ts_track {
     TS_VECTOR(ts_piece *) pieces;
 } ts_track;
 
+// A launch's events from its beginning, or from one of its resumptions.
+typedef struct ts_stored_spell {
+    struct ts_stored_launch *launch;
+    uint64_t steps_before, last_step; // the latter only if it is set aside
+    bool is_set_aside;
+} ts_stored_spell;
+
 typedef struct ts_stored_launch {
     ts_recorded_launch public;
     bool can_run, has_ended;
+    ts_stored_spell first_spell;
+    ts_stored_spell *latest_spell;
     const ts_summary *summary; // or NULL
     TS_VECTOR(ts_segment *) segments;
     TS_VECTOR(ts_track *) tracks;
@@ -73,7 +82,7 @@ typedef struct ts_stored_allocation {
     TS_VECTOR(ts_stored_transfer *) writes; // and readbacks
 } ts_stored_allocation;
 
-// A module, a transfer, a launch, work or a host event, in its place in the run.
+// A module, a transfer, a launch, a resumed spell, work or a host event, in its place in the run.
 typedef struct ts_run_item {
     ts_chunk_type type;
     void *object; // NULL for a host event: it is the next of the run's

@@ -189,6 +189,22 @@ static void on_launch_end(void *context, const ts_status *status)
     write_status(context, TS_CHUNK_LAUNCH_END, status);
 }
 
+static void on_set_aside(void *context, const ts_launch *launch)
+{
+    (void)launch;
+    flush_events(context);
+    write_chunk(context, TS_CHUNK_SET_ASIDE);
+}
+
+static void on_resume(void *context, const ts_launch *launch)
+{
+    ts_writer *writer = context;
+    ts_add_number(&writer->payload, launch->index);
+    write_chunk(writer, TS_CHUNK_RESUME);
+    writer->launch = launch;
+    writer->blocks_ended = 0;
+}
+
 static void on_run_end(void *context, const ts_status *status)
 {
     write_status(context, TS_CHUNK_RUN_END, status);
@@ -289,7 +305,9 @@ ts_sink ts_writer_sink(ts_writer *writer)
                      .tick = on_tick,
                      .host = on_host,
                      .work = on_work,
-                     .summary = on_summary};
+                     .summary = on_summary,
+                     .set_aside = on_set_aside,
+                     .resume = on_resume};
 }
 
 uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint32_t run,

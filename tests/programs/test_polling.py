@@ -1,0 +1,69 @@
+"""Kernels that wait for the host or for later work, which only the simulator sets aside."""
+import json
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+import commands
+from support import HERE, MACHINE, check, lines_of, main, tilestep
+
+POLLING = HERE / "samples" / "polling.cu"
+# Worked out from the program's text. 600 is cudaErrorNotReady.
+PRINTS = {"kernels": "42", "late_payload": "42", "turns": "10", "host": "42", "rounds": "420",
+          "graph": "421", "behind": "600 600 123", "by_copy": "42", "by_thread": "7"}
+
+
+def marks():
+    found = {}
+    for number, line in enumerate(POLLING.read_text().splitlines(), 1):
+        if mark := re.search(r"// ! ([\w, ]+)$", line):
+            for way in mark[1].split(", "):
+                found.setdefault(way, set()).add(number)
+    return found
+
+
+@unittest.skipUnless(MACHINE == "sim", "the GPU back end runs each launch to its end")
+class Polling(unittest.TestCase):
+    def test_each_gets_its_answer(self):
+        for way, printed in PRINTS.items():
+            with self.subTest(way):
+                self.assertEqual(tilestep("run", POLLING, "--", way).stdout, printed + "\n")
+
+    def test_a_hand_over_by_a_flag_is_clean(self):
+        for way in PRINTS:
+            with self.subTest(way):
+                report = check(POLLING, "--", way)
+                self.assertEqual((report["status"], report["findings"]), (0, []))
+
+    def test_without_its_order_it_is_a_race_at_both_sides(self):
+        for way, lines in marks().items():
+            with self.subTest(way):
+                findings = check(POLLING, "--", way, "bug")["findings"]
+                self.assertEqual({found["kind"] for found in findings}, {"data-race"})
+                self.assertTrue(any(lines <= lines_of(found) for found in findings), findings)
+
+    def test_the_remedy_names_the_fence_that_reaches_the_other_side(self):
+        for way, fence in (("kernels", "__threadfence()"), ("host", "__threadfence_system()")):
+            self.assertIn(fence, tilestep("check", POLLING, "--", way, "bug").stdout)
+
+    def test_a_wait_that_nothing_can_answer_is_a_deadlock(self):
+        for way in ("same_stream", "each_other"):
+            report = check(POLLING, "--", way)
+            self.assertEqual([found["kind"] for found in report["findings"]], ["deadlock"])
+
+    def test_a_recording_has_the_spells_in_their_order(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = str(Path(folder, "run.tstep"))
+            tilestep("record", POLLING, "-o", path, "--", "kernels", "bug")
+            rows = [json.loads(row) for row in commands.tilestep("dump", path).stdout.splitlines()]
+            self.assertIn("[data-race]", commands.tilestep("check", path).stdout)
+        self.assertTrue(rows[0]["complete"])
+        turns = " ".join(f"{row['type']}{row.get('launch', '')}" for row in rows
+                         if row["type"] in ("launch", "set-aside", "resume", "launch-end"))
+        self.assertRegex(turns, "^launch0 set-aside0 (resume0 set-aside0 )*launch1 launch-end "
+                                "resume0 launch-end$")
+
+
+if __name__ == "__main__":
+    main()
