@@ -11,13 +11,15 @@
 
 #include "base/table.h"
 #include "schedule/happens_before.h"
+#include "schedule/idle_threads.h"
 #include "schedule/obstacles.h"
 
 enum {
-    MAX_SCHEDULES = 20000,
+    MAX_SCHEDULES = 100000,
     MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
     MAX_WORK = 1 << 22,          // candidates looked at, in all: about a second
+    MOST_BUDGETS = 8,
     MAX_OVERTAKING_WORK = 1 << 26,
     WORK_PER_ACCESS = 8,
     WORD_BITS = 64,
@@ -47,7 +49,8 @@ typedef struct choice_point {
     ts_access taken;
     uint32_t lags; // left to try for it, a bit each: the lowest is being tried. 0 until known.
     const overtaken_load *load; // if it is one
-    uint32_t promise; // after the lags: 1 for a probe, and then 2 plus the index of each value
+    uint32_t promise;  // after the lags: 1 for a probe, and then 2 plus the index of each value
+    bool is_after_end; // only idle threads are left, and go on to show whether they are stuck
     thread_set ready;
     thread_set wanted; // threads to try here
     thread_set asleep; // threads that were tried here, or whose going first is covered elsewhere
@@ -60,8 +63,9 @@ typedef struct search {
     size_t launch_base; // the depth at which the launch began
     ts_schedule schedule;
     ts_clocks *clocks;
+    ts_idle_threads idle;
     ts_access_numbers races_with, initials, overtaken;
-    uint64_t work, races, overtaking_work;
+    uint64_t work, budgets, races, overtaking_work;
     const ts_launch *launch;
     ts_table loads;
     uint32_t pass;
@@ -95,13 +99,14 @@ static choice_point new_point(const search *state, const ts_launch *launch,
                               const ts_sim_candidate *candidates, uint32_t count)
 {
     choice_point point = {0};
+    thread_set idle = {0};
     const choice_point *before =
         state->depth > state->launch_base ? &state->points.items[state->depth - 1] : NULL;
     for (const ts_sim_candidate *candidate = candidates; candidate < candidates + count;
          candidate++) {
         uint32_t first = ts_first_thread(launch, candidate->block, candidate->warp);
         TS_EACH_LANE (lane, candidate->mask) {
-            add(&point.ready, first + lane);
+            add(ts_is_idle(&state->idle, candidate, lane) ? &idle : &point.ready, first + lane);
             if (!before || !has(&before->asleep, first + lane))
                 continue;
             ts_access waiting = ts_access_of(state->clocks, candidate, lane);
@@ -109,7 +114,12 @@ static choice_point new_point(const search *state, const ts_launch *launch,
                 add(&point.asleep, first + lane);
         }
     }
-    point.taken.thread = first_awake(&point.ready, &point.asleep);
+    const thread_set none = {0};
+    point.is_after_end = first_awake(&point.ready, &none) == TS_NONE;
+    point.taken.thread = point.is_after_end ? first_awake(&idle, &none)
+                         : before && before->is_after_end
+                             ? TS_NONE
+                             : first_awake(&point.ready, &point.asleep);
     return point;
 }
 
@@ -208,7 +218,8 @@ static void foresee(void *context, uint32_t block, uint32_t thread, uint32_t sit
 static void choose_value(search *state, choice_point *point, ts_sim_choice *choice)
 {
     const load_key key = {state->launch->index, point->taken.thread, point->taken.site};
-    point->load = state->pass ? ts_table_find(&state->loads, &key, sizeof key) : NULL;
+    point->load =
+        state->pass && !point->is_after_end ? ts_table_find(&state->loads, &key, sizeof key) : NULL;
     if (!point->promise || !point->load) {
         choice->lag = first_lane(point->lags);
         state->has_late_write |= choice->lag && point->taken.writes;
@@ -220,11 +231,41 @@ static void choose_value(search *state, choice_point *point, ts_sim_choice *choi
     state->has_promise = state->has_late_write = true;
 }
 
+static uint32_t count_common(const thread_set *a, const thread_set *b)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < TS_COUNT(a->words); i++)
+        count += (uint32_t)__builtin_popcountll(a->words[i] & b->words[i]);
+    return count;
+}
+
+// A guess, as if all the branches at a point were alike.
+static double share_done(const search *state)
+{
+    double done = 0, share = 1;
+    for (size_t i = 0; i < state->points.count; i++) {
+        const choice_point *point = &state->points.items[i];
+        share /= count_common(&point->wanted, &point->wanted);
+        done += share * count_common(&point->wanted, &point->asleep);
+    }
+    return done;
+}
+
+// A search that is well on its way gets longer.
+static bool has_spent_budget(search *state)
+{
+    if (state->work > MAX_WORK * state->budgets && state->budgets == 1 &&
+        share_done(state) * MOST_BUDGETS >= 1)
+        state->budgets = MOST_BUDGETS;
+    return state->work > MAX_WORK * state->budgets;
+}
+
 static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
                    uint32_t count, ts_sim_choice *choice)
 {
     search *state = context;
-    if ((state->work += WORK_PER_ACCESS + count) > MAX_WORK ||
+    state->work += WORK_PER_ACCESS + count;
+    if (has_spent_budget(state) ||
         (state->depth - state->launch_base) * ts_numbered_threads(launch) > MAX_CLOCK_ENTRIES)
         state->why_incomplete = state->races ? too_many_schedules : "there are too many accesses";
     if (state->why_incomplete || state->is_redundant)
@@ -241,14 +282,19 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
         state->why_incomplete = "the same choices did not give the same run";
         return false;
     }
-    if (state->races && state->depth >= state->branch)
-        note_overtaken_loads(state, &candidates[choice->candidate], &point->taken);
+    const ts_sim_candidate *chosen = &candidates[choice->candidate];
+    const bool is_new = state->depth >= state->branch && !point->is_after_end;
+    ts_idle_note_move(&state->idle, chosen, first_lane(choice->mask));
+    if (state->races && is_new)
+        note_overtaken_loads(state, chosen, &point->taken);
     ts_clocks_add(state->clocks, &point->taken, &state->races_with);
-    for (size_t i = 0; state->depth >= state->branch && i < state->races_with.count; i++)
+    for (size_t i = 0; is_new && i < state->races_with.count; i++)
         add_backtrack_point(state, state->races_with.items[i]);
+    // Only a plain load can be stale for ever.
+    if (point->is_after_end && ts_candidate_site(launch, chosen)->memory_order != TS_MEMORY_PLAIN)
+        point->lags = 1;
     if (!point->lags)
-        point->lags = lags_to_try(state, &candidates[choice->candidate], first_lane(choice->mask),
-                                  &point->taken);
+        point->lags = lags_to_try(state, chosen, first_lane(choice->mask), &point->taken);
     if (point->lags > 1 && ts_clocks_follows_commuted_atomics(state->clocks))
         state->left_out = "a stale load may see atomics in an order that was not tried";
     choose_value(state, point, choice);
@@ -265,11 +311,14 @@ static void begin_launch(void *context, const ts_launch *launch)
     state->launch_base = state->depth;
     state->has_late_write = false;
     ts_clocks_begin(state->clocks, launch);
+    ts_idle_begin(&state->idle, launch);
 }
 
 static void observe(void *context, const ts_event *event)
 {
-    ts_clocks_observe(((search *)context)->clocks, event);
+    search *state = context;
+    ts_clocks_observe(state->clocks, event);
+    ts_idle_observe(&state->idle, event);
 }
 
 static bool next_branch(search *state)
@@ -334,6 +383,7 @@ static void run_pass(const ts_run_spec *spec, search *state, ts_enumeration *enu
 void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
 {
     search state = {.clocks = ts_clocks_open(),
+                    .budgets = 1,
                     .why_incomplete = ts_obstacle_to_search(ts_target_job(spec->target))};
     run_pass(spec, &state, enumeration);
     enumeration->has_finished = !state.why_incomplete;
@@ -349,6 +399,7 @@ void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
         state.left_out = "more warps use a barrier than it counts";
     enumeration->why_incomplete = state.why_incomplete ? state.why_incomplete : state.left_out;
     ts_clocks_close(state.clocks);
+    ts_idle_free(&state.idle);
     ts_table_free(&state.loads);
     free(state.points.items);
     free(state.schedule.items);

@@ -91,7 +91,8 @@ bool ts_has_one_schedule(const ts_run_spec *spec)
     const ts_report *report = ts_checker_report(checker);
     for (size_t i = 0; i < report->finding_count; i++)
         has_one &= report->findings[i].kind == TS_FINDING_BANK_CONFLICT ||
-                   report->findings[i].kind == TS_FINDING_UNCOALESCED;
+                   report->findings[i].kind == TS_FINDING_UNCOALESCED ||
+                   report->findings[i].kind == TS_FINDING_UNINITIALIZED_READ;
     has_one &= report->complete;
     ts_checker_close(checker);
     ts_error_clear(&error);

@@ -57,6 +57,9 @@ static inline bool ts_sim_is_scalar(const ts_site *site)
 // Whether a lane's cell holds that value just now.
 bool ts_sim_holds_value(const ts_sim_candidate *candidate, unsigned lane);
 
+// Of a lane's place, registers and stack.
+uint64_t ts_sim_state_digest(const ts_sim_candidate *candidate, unsigned lane);
+
 // The model's time for the next access, and whether something orders a lane after an access.
 uint32_t ts_sim_next_time(const ts_sim_candidate *any);
 bool ts_sim_is_ordered_after(const ts_sim_candidate *candidate, unsigned lane, uint32_t block,

@@ -30,17 +30,36 @@ static uint64_t hash_stack(const sim_warp *warp, unsigned lane, uint64_t hash)
     return hash;
 }
 
+static void hash_registers(const sim_warp *warp, const sim_path *path, sim_row *hashes)
+{
+    const sim_frame *frames = warp->frames.items;
+    uint64_t place = mix(0, path->pc);
+    for (uint32_t frame = path->frame; frame; frame = frames[frame].parent)
+        place = mix(place, frames[frame].call);
+    SIM_ALL (lane)
+        hashes->lane[lane] = place;
+    hash_rows(hashes, warp->rows, frames[path->frame].end_row);
+}
+
+uint64_t ts_sim_state_digest(const ts_sim_candidate *candidate, unsigned lane)
+{
+    sim_block *const *block = candidate->machine->resident.items;
+    while ((*block)->index != candidate->block)
+        block++;
+    const sim_warp *warp = &(*block)->warps[candidate->warp];
+    const sim_path *path = warp->paths;
+    while (!(path->lanes >> lane & 1))
+        path++;
+    sim_row hashes;
+    hash_registers(warp, path, &hashes);
+    return hash_stack(warp, lane, hashes.lane[lane]);
+}
+
 static uint32_t lanes_back_at_mark(sim_turn *turn)
 {
     sim_warp *warp = turn->warp;
-    const sim_frame *frames = warp->frames.items;
-    uint64_t place = mix(0, turn->path->pc);
-    for (uint32_t frame = turn->path->frame; frame; frame = frames[frame].parent)
-        place = mix(place, frames[frame].call);
     sim_row hashes;
-    SIM_ALL (lane)
-        hashes.lane[lane] = place;
-    hash_rows(&hashes, warp->rows, frames[turn->path->frame].end_row);
+    hash_registers(warp, turn->path, &hashes);
 
     uint32_t idle = 0, marked = 0;
     TS_EACH_LANE (lane, turn->lanes) {

@@ -111,7 +111,8 @@ static void outcomes_equal_those_of_brute_force(void **state)
         {"after_barrier", 2, 1},      {"racy_branch", 3, 1},      {"overlapping_widths", 1, 3, 0},
         {"shuffled", 1, 2},           {"flag_and_spin", 2, 1, 2}, {"prints_what_it_sees", 3, 1},
         {"own_cells", 2, 2, 1},       {"commuting", 3, 1},        {"try_lock", 2, 1},
-        {"fenced_exchange", 2, 1, 3},
+        {"fenced_exchange", 2, 1, 3}, {"plain_spin", 2, 1, 2},    {"missed_pulse", 2, 1, 2},
+        {"counts_polls", 2, 1, 5},
     };
     for (size_t i = 0; i < TS_COUNT(cases); i++) {
         ts_target *target = open_tiny(cases[i].kernel, cases[i].blocks, cases[i].threads);

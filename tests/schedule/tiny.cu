@@ -71,6 +71,42 @@ __global__ void flag_and_spin(int *cell)
     }
 }
 
+// The load may stay stale for ever, whatever else is written meanwhile.
+__global__ void plain_spin(int *cell)
+{
+    if (ME == 0) {
+        cell[0] = 1;
+        cell[1] = 7;
+    } else {
+        while (!cell[0])
+            continue;
+        cell[2] = 1;
+    }
+}
+
+// The flag may be down again before the other thread has looked.
+__global__ void missed_pulse(int *cell)
+{
+    if (ME == 0) {
+        atomicExch(cell, 1);
+        atomicExch(cell, 0);
+    } else {
+        while (!atomicAdd(cell, 0))
+            continue;
+        cell[2] = 1;
+    }
+}
+
+__global__ void counts_polls(int *cell)
+{
+    int polls = 0;
+    if (ME == 0)
+        atomicExch(cell, 1);
+    while (ME && polls < 4 && !*(volatile int *)cell)
+        polls++;
+    cell[1 + ME] = polls;
+}
+
 __global__ void prints_what_it_sees(int *cell)
 {
     printf("%d sees %d\n", ME, cell[0]);
