@@ -40,7 +40,7 @@ static void take_event(void *context, const ts_event *event)
         const ts_party *party = &state->finding->parties[side];
         if (event->kind != party->kind || event->site != party->site ||
             event->origin != party->origin || event->region != party->region ||
-            state->accesses[side].count >= MAX_ACCESSES)
+            event->region >= launch->region_count || state->accesses[side].count >= MAX_ACCESSES)
             continue;
         bool is_shared = launch->regions[event->region].space == TS_SPACE_SHARED;
         TS_EACH_LANE (lane, event->mask)

@@ -6,6 +6,7 @@
 
 #include "schedule/delay.h"
 #include "schedule/harmless.h"
+#include "schedule/head_start.h"
 #include "schedule/racing_pairs.h"
 #include "schedule/unpaired.h"
 
@@ -160,11 +161,51 @@ static void describe_failure(ts_witness *witness)
                      witness->tried);
 }
 
+static bool find_head_start(witness_search *state, const ts_finding *finding)
+{
+    if (!ts_find_head_start(&state->spec, state->run, finding, state->usual, &state->best,
+                            state->witness, state->error))
+        return false;
+    state->witness->switches = count_switches(&state->best.schedule);
+    return !state->best.result || record(state);
+}
+
+// The simulator has no memory to take away from a copy that outlasts its block.
+static bool find_for_lifetime(witness_search *state, const ts_finding *finding)
+{
+    ts_witness *witness = state->witness;
+    if (!find_head_start(state, finding) ||
+        (!witness->recording && finding->party_count == 2 &&
+         !ts_find_delay(&state->spec, state->launch, finding, state->usual, witness, state->error)))
+        return false;
+    if (!witness->recording)
+        ts_buffer_printf(&witness->description,
+                         "No witness: the simulator keeps a block's shared memory for as long as "
+                         "anything can use it. A GPU does not, so the race is not harmless.\n");
+    return true;
+}
+
+// For a step of an mbarrier or a wgmma that is wrong whatever the others do.
+static bool find_for_one_party(witness_search *state, const ts_finding *finding)
+{
+    ts_witness *witness = state->witness;
+    if (!find_head_start(state, finding) ||
+        (!witness->recording && !ts_find_seed(state->run, &state->spec, witness, state->error)))
+        return false;
+    if (!witness->recording)
+        describe_failure(witness);
+    return true;
+}
+
 // An order of threads is better than a delay, since a GPU can be made to keep to it.
 static bool find(witness_search *state, const ts_finding *finding)
 {
     ts_witness *witness = state->witness;
     ts_buffer *text = &witness->description;
+    if (ts_is_lifetime_race(state->launch, finding))
+        return find_for_lifetime(state, finding);
+    if (finding->party_count < 2)
+        return find_for_one_party(state, finding);
     if ((witness->is_harmless = ts_accesses_are_harmless(state->run, finding, text)))
         return true;
     if (!ts_find_delay(&state->spec, state->launch, finding, state->usual, witness, state->error))
@@ -180,9 +221,11 @@ static bool find(witness_search *state, const ts_finding *finding)
         describe(state, text);
         return !state->has_failed && record(state);
     }
+    if (state->has_failed || (!witness->recording && !find_head_start(state, finding)))
+        return false;
     if (!witness->recording && !(witness->is_harmless = ts_has_one_outcome(&state->spec, text)))
         describe_failure(witness);
-    return !state->has_failed;
+    return true;
 }
 
 static bool record_program(const witness_search *state, ts_run_spec spec)
@@ -211,22 +254,22 @@ static bool record_program(const witness_search *state, ts_run_spec spec)
     return true;
 }
 
-static bool find_unpaired(ts_run_ref run, const ts_finding *finding, ts_target *origin,
-                          const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
+static bool is_between_streams(const ts_recorded_run *run, const ts_finding *finding)
 {
-    bool succeeded;
+    return !finding->party_count ||
+           (finding->party_count == 1 && ACCESS_KINDS >> finding->parties[0].kind & 1 &&
+            !ts_is_lifetime_race(&run->launches[finding->launch]->launch, finding));
+}
+
+static bool find_slow_work(ts_run_ref run, const ts_finding *finding, ts_target *origin,
+                           const volatile sig_atomic_t *cancel, ts_witness *witness,
+                           ts_error *error)
+{
     witness->launch = finding->launch == TS_NONE ? 0 : finding->launch;
-    if (finding->party_count && finding->parties[0].kind == TS_EVENT_SYNC) {
-        ts_target *launches = ts_target_of_run(run, error);
-        const ts_run_spec spec = launches ? ts_simulation_of(launches, cancel) : (ts_run_spec){0};
-        succeeded = launches && ts_find_seed(run, &spec, witness, error);
-        ts_target_close(launches);
-    } else if (origin && ts_target_is_program(origin)) {
-        const ts_run_spec spec = ts_simulation_of(origin, cancel);
-        succeeded = ts_find_slow_work(run, finding, &spec, witness, error);
-    } else {
+    if (!origin || !ts_target_is_program(origin))
         return ts_fail(error, "a race between streams needs the program itself, not its recording");
-    }
+    const ts_run_spec spec = ts_simulation_of(origin, cancel);
+    const bool succeeded = ts_find_slow_work(run, finding, &spec, witness, error);
     if (!witness->recording)
         describe_failure(witness);
     return succeeded;
@@ -243,8 +286,8 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     if (ending != TS_END_FINISHED && ending != TS_END_DEADLOCK && ending != TS_END_ABORTED)
         return ts_fail(error, "the run has no result to compare with, since it ended as %s",
                        ts_ending_name(ending));
-    if (finding->party_count < 2)
-        return find_unpaired(run, finding, origin, cancel, witness, error);
+    if (is_between_streams(found_in, finding))
+        return find_slow_work(run, finding, origin, cancel, witness, error);
     witness_search state = {.run = run,
                             .launch = &found_in->launches[finding->launch]->launch,
                             .witness = witness,

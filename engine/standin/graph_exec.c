@@ -13,6 +13,7 @@
 #include "standin/operation.h"
 #include "standin/pools.h"
 #include "standin/process.h"
+#include "standin/slow_work.h"
 #include "standin/streams.h"
 
 struct CUgraphExec_st {
@@ -89,6 +90,11 @@ static cudaError_t free_leftovers_and_perform(const operation *launch, agent *st
     return perform(launch, stream);
 }
 
+static cudaError_t queue(const operation *work, cudaStream_t stream)
+{
+    return hold_back(stream, work) ? cudaSuccess : perform_in_turn(work, stream->agent, perform);
+}
+
 static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
 {
     cudaError_t status =
@@ -101,15 +107,17 @@ static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
     mark.type = cudaGraphNodeTypeWaitEvent;
     mark.event = exec->latest;
     if (exec->latest)
-        perform_in_turn(&mark, stream->agent, perform);
+        queue(&mark, stream);
     else
         exec->latest = mark.event = new_event(0);
-    status = perform_in_turn(&launch, stream->agent,
-                             exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch
-                                 ? free_leftovers_and_perform
-                                 : perform);
+    if (exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) {
+        release_slow_work_for_stream(stream);
+        status = perform_in_turn(&launch, stream->agent, free_leftovers_and_perform);
+    } else {
+        status = queue(&launch, stream);
+    }
     mark.type = cudaGraphNodeTypeEventRecord;
-    return THEN(status, perform_in_turn(&mark, stream->agent, perform));
+    return THEN(status, queue(&mark, stream));
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "standin/slow_work.h"
 #include "standin/waiting.h"
 
 // One of a node's followers carries on its agent, and the others get theirs.
@@ -62,14 +63,15 @@ static bool can_start(const graph_run *run, cudaGraphNode_t node)
     return !run->status;
 }
 
-// Returns whether the graph has ended.
+// Returns whether the graph has ended. Slow nodes sit out the first round.
 static bool run_nodes(graph_run *run)
 {
     node_list order = sort_nodes(run->graph);
-    for (size_t i = 0; i < order.count; i++) {
-        cudaGraphNode_t node = order.items[i];
+    for (size_t i = 0; i < 2 * order.count; i++) {
+        cudaGraphNode_t node = order.items[i % order.count];
         node_run *own = &run->nodes[node->index];
-        if (!own->is_done && !own->branch && can_start(run, node)) {
+        if (!own->is_done && !own->branch && can_start(run, node) &&
+            (i >= order.count || !is_slow(&node->work))) {
             own->branch = branch_for(run, node);
             run->started++;
             run->status = node->is_disabled ? cudaSuccess : perform(&node->work, own->branch);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "standin/backlog.h"
+#include "standin/graph.h"
 #include "standin/streams.h"
 
 typedef struct slow_operation {
@@ -47,15 +48,24 @@ static bool can_be_held(const operation *work)
         return !work->blocks_host &&
                ts_session_region_at(session, (uintptr_t)work->copy.srcPtr.ptr) &&
                ts_session_region_at(session, (uintptr_t)work->copy.dstPtr.ptr);
-    return work->type == cudaGraphNodeTypeKernel || names_event(work) ||
-           (work->type == cudaGraphNodeTypeMemset && !work->blocks_host);
+    return work->type == cudaGraphNodeTypeKernel || work->type == cudaGraphNodeTypeGraph ||
+           names_event(work) || (work->type == cudaGraphNodeTypeMemset && !work->blocks_host);
+}
+
+bool is_slow(const operation *work)
+{
+    const ts_run_spec *spec = &runtime.spec;
+    if (!spec->order || strcmp(spec->order, TS_ORDER_SLOW) != 0)
+        return false;
+    for (size_t i = 0; work->type == cudaGraphNodeTypeGraph && i < work->graph->nodes.count; i++)
+        if (is_slow(&work->graph->nodes.items[i]->work))
+            return true;
+    return work->place.line == spec->seed;
 }
 
 bool hold_back(cudaStream_t stream, const operation *work)
 {
-    const ts_run_spec *spec = &runtime.spec;
-    if (!spec->order || strcmp(spec->order, TS_ORDER_SLOW) != 0 ||
-        (work->place.line != spec->seed && !follows_held_work(stream->agent, work)))
+    if (!is_slow(work) && !follows_held_work(stream->agent, work))
         return false;
     if (!can_be_held(work)) {
         release_all();
@@ -70,7 +80,8 @@ void release_slow_work_for_call(const char *name)
     // How the names of the calls begin that wait for nothing, or say themselves what for.
     static const char *const prompt[] = {
         "cudaLaunchKernel", "__cuda",          "cudaMemcpyAsync",     "cudaMemsetAsync",
-        "cudaMalloc",       "cudaEventRecord", "cudaStreamWaitEvent", "cudaStreamSynchronize"};
+        "cudaMalloc",       "cudaEventRecord", "cudaStreamWaitEvent", "cudaStreamSynchronize",
+        "cudaGraphLaunch"};
     for (size_t i = 0; held.count && i < TS_COUNT(prompt); i++)
         if (!strncmp(name, prompt[i], strlen(prompt[i])))
             return;

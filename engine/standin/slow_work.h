@@ -6,6 +6,7 @@
 #include "standin/operation.h"
 
 bool hold_back(cudaStream_t stream, const operation *work); // false if it is to be performed now
+bool is_slow(const operation *work); // it is of that line, or has a node that is
 void release_slow_work_for_call(const char *name);
 void release_slow_work_for_stream(cudaStream_t stream);
 

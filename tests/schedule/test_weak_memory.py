@@ -58,6 +58,22 @@ class StaleValues(unittest.TestCase):
             terminal.wait_for("Solved!")
 
 
+class HeadStarts(unittest.TestCase):
+    def witness(self, kernel, blocks, threads):
+        found = witness("tests/schedule/head_starts.cu", "--kernel", kernel, "--grid", blocks,
+                        "--block", threads, "--arg", "out=zeros:64")
+        self.assertTrue(found["found"], found)
+        return found["description"]
+
+    def test_a_block_is_gone_or_yet_to_come(self):
+        self.assertIn("after block 0 has exited", self.witness("leaves_early", "2", "1"))
+        self.assertIn("before block 1 has made its first access",
+                      self.witness("comes_late", "2", "1"))
+
+    def test_a_race_that_leaves_the_result_alone_may_part_a_barrier(self):
+        self.assertIn("[barrier-divergence]", self.witness("counts_rounds", "1", "8"))
+
+
 class Host(unittest.TestCase):
     def test_a_copy_to_the_host_is_part_of_the_outcome(self):
         cells = [outcome["cells"][0] for outcome in as_json("explore", PROGRAM)["outcomes"]]
@@ -65,8 +81,10 @@ class Host(unittest.TestCase):
                          {("after launch 1: cell[0]", value) for value in "12"})
 
     def test_a_slow_stream_is_a_witness(self):
-        done = tilestep("check", PROGRAM, "--on", "sim", "--witness", "--", "early")
-        self.assertIn('the program prints "0"; left alone, "1"', done.stdout)
+        for mode in ("early", "graph", "branches"):
+            with self.subTest(mode):
+                done = tilestep("check", PROGRAM, "--on", "sim", "--witness", "--", mode)
+                self.assertIn('the program prints "0"; left alone, "1"', done.stdout)
 
 
 class Fixing(unittest.TestCase):
