@@ -18,6 +18,19 @@
         __typeof__((a) + (b)) left##n = (a), right##n = (b);                                       \
         left##n beats right##n ? left##n : right##n;                                               \
     })
+// Bisects: the first `index` below `count` for which `is_before` is false, or `count`.
+#define TS_LOWER_BOUND(index, count, is_before)                                                    \
+    ({                                                                                             \
+        size_t index##_low = 0, index##_high = (count);                                            \
+        while (index##_low < index##_high) {                                                       \
+            const size_t(index) = (index##_low + index##_high) / 2;                                \
+            if (is_before)                                                                         \
+                index##_low = (index) + 1;                                                         \
+            else                                                                                   \
+                index##_high = (index);                                                            \
+        }                                                                                          \
+        index##_low;                                                                               \
+    })
 #define TS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 static inline uint64_t ts_round_up(uint64_t value, uint64_t multiple)

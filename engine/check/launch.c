@@ -9,11 +9,12 @@
 // Each sees an event before the next one does. The order comes last, so that an access is judged
 // by what its thread knew before it. The race detector may use up an event's footprint.
 static const analysis *const analyses[] = {
-    &ts_cost_analysis,       &ts_initialization_analysis, &ts_warp_analysis,
-    &ts_race_analysis,       &ts_barrier_analysis,        &ts_barrier_count_analysis,
-    &ts_locals_analysis,     &ts_subscript_analysis,      &ts_unknown_analysis,
-    &ts_recursion_analysis,  &ts_fault_analysis,          &ts_deadlock_analysis,
-    &ts_fence_flag_analysis, &ts_async_analysis,          &ts_order_analysis,
+    &ts_cost_analysis,     &ts_initialization_analysis, &ts_warp_analysis,
+    &ts_race_analysis,     &ts_barrier_analysis,        &ts_barrier_count_analysis,
+    &ts_locals_analysis,   &ts_subscript_analysis,      &ts_handed_pointer_analysis,
+    &ts_unknown_analysis,  &ts_recursion_analysis,      &ts_fault_analysis,
+    &ts_deadlock_analysis, &ts_fence_flag_analysis,     &ts_lock_analysis,
+    &ts_async_analysis,    &ts_order_analysis,
 };
 enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 1 };
 

@@ -1,7 +1,7 @@
-// Local variables that are used before they have a value, or after their function has returned.
+// Local variables that are used before they have a value.
 #include <stdlib.h>
 
-#include "check/activations.h"
+#include "check/stack_faults.h"
 
 typedef struct unwritten_read {
     uint64_t count;
@@ -69,7 +69,9 @@ static void observe_register(launch_check *check, locals *state, activation *cal
     unwritten_read *passed = &state->passed[module->variable_count + watch->group];
     uint32_t *has_value = &call->has_value[watch->slot];
     uint32_t *has_passed = &call->has_passed[function->variable_count + watch->group_slot];
-    if (watch->kind == TS_WATCH_SET) {
+    if (watch->kind == TS_WATCH_UNSET) {
+        *has_value &= ~lanes;
+    } else if (watch->kind == TS_WATCH_SET) {
         uint32_t given =
             watch->copied_slot == TS_NONE ? lanes : call->has_value[watch->copied_slot];
         *has_value = (*has_value & ~lanes) | (given & lanes);
@@ -162,47 +164,9 @@ static void observe_variable(launch_check *check, locals *state, activation *cal
                                    index, .offset = (uint32_t)offset - variable->frame_offset});
 }
 
-static void report_dangling(launch_check *check, const activation *call, const observation *seen,
-                            uint32_t lanes, uint64_t offset)
-{
-    finding_list *list = check->findings;
-    const ts_module *module = check->launch->module;
-    // The back end's own verdict is counted with the other bad accesses.
-    uint64_t count = seen->event->kind == TS_EVENT_BAD_ACCESS ? 0 : lane_count(lanes);
-    ts_finding *finding = ts_count_finding(list, TS_FINDING_OUT_OF_BOUNDS, TS_SEVERITY_ERROR,
-                                           seen->event->origin, TS_NONE, count);
-    if (!finding)
-        return;
-    const ts_function *function = &module->functions[call->function];
-    const ts_variable *variable = ts_variable_in_frame(function, offset);
-    ts_party party = ts_party_of(check, seen, first_lane(lanes));
-    party.region = TS_NONE;
-    ts_add_party(list, finding, party,
-                 ts_words(list, "%s %s of %s", ts_access_verb(module->sites[party.site].kind),
-                          variable ? variable->name : "a temporary", function->source_name));
-    finding->message = ts_words(list, "%s, which has returned", finding->parties[0].label);
-    finding->reason =
-        ts_words(list,
-                 "A function's locals and temporaries end when it returns, as %s did "
-                 "on line %u. A pointer or a reference to one then dangles.",
-                 function->source_name, module->sites[call->return_origin].location.line);
-    finding->remedy = "Return the value itself, or let the caller own the storage.";
-}
-
-static uint32_t lanes_uncovered(const activation *call, uint32_t lanes)
-{
-    uint32_t uncovered = 0;
-    TS_EACH_LANE (lane, lanes & call->ended)
-        uncovered |= (uint32_t)!call->covered_at[lane] << lane;
-    return uncovered;
-}
-
 static void observe_address(launch_check *check, locals *state, const warp_calls *warp,
                             const observation *seen, uint32_t lanes, uint64_t address)
 {
-    const ts_module *module = check->launch->module;
-    const ts_site *site = &module->sites[seen->event->site];
-    bool may_dangle = module->instructions[site->instruction].stack_watch == TS_STACK_ALWAYS;
     for (size_t i = 0; i < warp->activations.count; i++) {
         activation *call = &warp->activations.items[i];
         uint64_t offset = address - call->address;
@@ -210,10 +174,7 @@ static void observe_address(launch_check *check, locals *state, const warp_calls
             continue;
         if (lanes & call->live && seen->event->kind != TS_EVENT_BAD_ACCESS)
             observe_variable(check, state, call, seen, lanes & call->live, offset);
-        uint32_t dangling = may_dangle ? lanes_uncovered(call, lanes) : 0;
-        if (dangling)
-            report_dangling(check, call, seen, dangling, offset);
-        lanes &= ~dangling;
+        lanes &= ~ts_judge_landing(check, warp, call, seen, lanes, offset);
     }
 }
 
@@ -233,22 +194,33 @@ static void observe_access(launch_check *check, locals *state, const warp_calls 
     }
 }
 
+static void begin_again(activation *call, const ts_watch *watch, uint32_t lanes)
+{
+    uint64_t end = TS_MIN((uint64_t)watch->filled_offset + watch->filled_size, call->size);
+    for (uint64_t pair = (watch->filled_offset + 1) / 2; pair < end / 2; pair++)
+        call->written[pair] &= ~lanes;
+}
+
 static void observe_watch(launch_check *check, locals *state, const warp_calls *warp,
                           const observation *seen)
 {
     const ts_site *site = &check->launch->module->sites[seen->event->site];
-    if (site->watch && site->watch->kind == TS_WATCH_NEVER_SET)
+    ts_watch_kind kind = site->watch ? site->watch->kind : TS_WATCH_UNKNOWN;
+    if (kind == TS_WATCH_NEVER_SET)
         report_unwritten(check,
                          &(unwritten_read){lane_count(seen->event->mask),
                                            ts_party_of(check, seen, first_lane(seen->event->mask)),
                                            .variable = TS_NONE});
-    if (!site->watch || (site->watch->kind != TS_WATCH_USE && site->watch->kind != TS_WATCH_SET))
+    if (kind != TS_WATCH_USE && kind != TS_WATCH_SET && kind != TS_WATCH_UNSET &&
+        kind != TS_WATCH_REFILL)
         return;
     for (size_t i = 0; i < warp->activations.count; i++) {
         activation *call = &warp->activations.items[i];
         uint32_t lanes =
             call->function == site->function ? ts_lanes_running(warp, call, seen->event->mask) : 0;
-        if (lanes)
+        if (lanes && kind == TS_WATCH_REFILL)
+            begin_again(call, site->watch, lanes);
+        else if (lanes)
             observe_register(check, state, call, seen, lanes);
     }
 }

@@ -17,14 +17,7 @@ const copy_signal *ts_signal_of(const launch_check *check, const warp_access *ac
     const warp_signals *warp = ts_table_find(&check->order->signals, key, sizeof key);
     if (!warp)
         return NULL;
-    size_t low = 0, high = warp->signals.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (warp->signals.items[middle].step < access->step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_LOWER_BOUND(i, warp->signals.count, warp->signals.items[i].step < access->step);
     while (low < warp->signals.count && !(warp->signals.items[low].lanes >> lane & 1))
         low++;
     return low < warp->signals.count ? &warp->signals.items[low] : NULL;

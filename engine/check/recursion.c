@@ -44,7 +44,8 @@ static void follow_call(launch_check *check, const observation *seen, uint32_t l
         entered.function = call.callee->index;
         const ts_function *callee = &module->functions[entered.function];
         if (callee->frame != TS_NONE)
-            entered.top += ts_round_up(module->symbols[callee->frame].size, FRAME_ALIGNMENT);
+            entered.top += ts_round_up(module->symbols[callee->frame].size - callee->gap_bytes,
+                                       FRAME_ALIGNMENT);
         size_t first = 0;
         while (first < stack->count && stack->items[first].function != entered.function)
             first++;

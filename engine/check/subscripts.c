@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "check/analysis.h"
+#include "check/stack_faults.h"
 
 typedef struct overrun {
     uint32_t site; // its key
@@ -40,22 +40,6 @@ static void note_overrun(launch_check *check, subscripts *state, const observati
         found->farthest = TS_MAX(found->farthest, lane_index(site, event, lane));
 }
 
-static void report_ended_scope(launch_check *check, const observation *seen, const ts_watch *watch)
-{
-    finding_list *list = check->findings;
-    ts_finding *finding =
-        ts_count_finding(list, TS_FINDING_OUT_OF_BOUNDS, TS_SEVERITY_ERROR, seen->event->origin,
-                         TS_NONE, lane_count(seen->event->mask));
-    if (!finding)
-        return;
-    ts_add_party(list, finding, ts_party_of(check, seen, first_lane(seen->event->mask)),
-                 ts_words(list, "uses %s", watch->name));
-    finding->message = ts_words(list, "%s, whose scope has ended", finding->parties[0].label);
-    finding->reason = "A variable ends with its block or its function, and an optimised build then "
-                      "gives its place to another. A pointer or a reference to it dangles.";
-    finding->remedy = "Declare it further out, or keep its value rather than its address.";
-}
-
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)check, (void)state;
@@ -69,7 +53,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     if (watch && watch->kind == TS_WATCH_INDEX)
         note_overrun(check, state, seen);
     else if (watch && watch->kind == TS_WATCH_SCOPE)
-        report_ended_scope(check, seen, watch);
+        ts_report_ended_scope(check, seen, seen->event->mask, watch->name);
 }
 
 // `tile[0][i]` that runs on through the whole of the next row means the array as one flat row.
@@ -87,18 +71,18 @@ static void report_overrun(launch_check *check, const ts_watch *watch, const ove
     if (!finding)
         return;
     finding->count = found->count;
-    const char *array = ts_words(list, watch->is_row ? "a row of %s" : "the field %s", watch->name);
-    if (watch->passed)
-        array = ts_words(list, "%s, the caller's %s", watch->name, watch->passed);
+    const char *array = ts_words(list,
+                                 watch->is_row     ? "a row of %s"
+                                 : watch->is_field ? "the field %s"
+                                                   : "%s",
+                                 watch->name);
     ts_add_party(list, finding, found->example,
                  ts_words(list, "uses index %" PRId64 " in %s", found->index, array));
     finding->message = ts_words(list, "%s, which has %" PRIu64 " elements",
                                 finding->parties[0].label, watch->array->count);
     finding->reason =
         ts_words(list, "It is %s. The access lands in %s, so nothing stops it.", watch->array->name,
-                 watch->is_row   ? "another row"
-                 : watch->passed ? "another variable"
-                                 : "another member or element");
+                 watch->is_row ? "another row" : "another member or element");
     finding->remedy = watch->is_row
                           ? "Check the index against the row's length. To run through all rows on "
                             "purpose, use a flat pointer: `(&tile[0][0])[i]`."

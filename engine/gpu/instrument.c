@@ -31,7 +31,7 @@ uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol)
 // Drops the first `word` in `span`, and what follows it up to one of `stops`.
 static void drop(ts_rewriter *rewriter, ts_span span, const char *word, const char *stops)
 {
-    const char *ptx = rewriter->module->input.ptx;
+    const char *ptx = rewriter->module->code;
     size_t length = strlen(word);
     for (uint32_t at = span.begin; at + length <= span.end; at++) {
         if (!strncmp(ptx + at, word, length)) {
@@ -134,7 +134,8 @@ static void rewrite_functions(ts_rewriter *rewriter)
     const ts_function *only = rewriter->options.filtered;
     bool *kept = only ? ts_reachable_functions(module, (uint32_t)(only - module->functions)) : NULL;
     for (uint32_t i = 0; i < module->function_count && only; i++)
-        rewriter->has_leaks |= kept[i] && module->functions[i].may_leak_frame;
+        rewriter->has_leaks |=
+            kept[i] && (module->functions[i].may_leak_frame || module->functions[i].may_dangle);
     // A kernel may have no fewer registers than the functions that it calls.
     uint32_t *registers = &rewriter->result->max_registers;
     *registers = TS_USUAL_REGISTERS;
@@ -154,10 +155,10 @@ static void rewrite_functions(ts_rewriter *rewriter)
 
 static uint32_t first_declaration(const ts_module *module)
 {
-    const char *ptx = module->input.ptx, *directive = strstr(ptx, "\n.address_size");
+    const char *ptx = module->code, *directive = strstr(ptx, "\n.address_size");
     if (directive)
         return (uint32_t)(directive + 1 + strcspn(directive + 1, "\n") - ptx);
-    uint32_t first = (uint32_t)module->input.ptx_size;
+    uint32_t first = (uint32_t)module->code_size;
     for (uint32_t i = 0; i < module->function_count; i++)
         first = TS_MIN(first, module->functions[i].span.begin);
     for (uint32_t i = 0; i < module->symbol_count; i++)
@@ -177,9 +178,8 @@ static int compare_edits(const void *one, const void *other)
 
 static void apply_edits(ts_rewriter *rewriter)
 {
-    const ts_module_input *input = &rewriter->module->input;
     ts_buffer *ptx = &rewriter->result->ptx;
-    ts_insert_at(rewriter, (uint32_t)input->ptx_size);
+    ts_insert_at(rewriter, (uint32_t)rewriter->module->code_size);
     qsort(rewriter->edits.items, rewriter->edits.count, sizeof(ts_edit), compare_edits);
     uint32_t copied = 0;
     for (size_t i = 0; i < rewriter->edits.count; i++) {
@@ -187,7 +187,7 @@ static void apply_edits(ts_rewriter *rewriter)
         if (edit->replaced.begin < copied)
             continue; // inside a function that was left out
         if (edit->replaced.begin > copied)
-            ts_buffer_add(ptx, input->ptx + copied, edit->replaced.begin - copied);
+            ts_buffer_add(ptx, rewriter->module->code + copied, edit->replaced.begin - copied);
         ts_buffer_add(ptx, rewriter->text.data + edit->text_begin,
                       edit->text_end - edit->text_begin);
         copied = TS_MAX(copied, edit->replaced.end);

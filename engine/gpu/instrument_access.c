@@ -131,7 +131,7 @@ static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
     flags |= site->piece_bytes << PROBE_PIECE_SHIFT;
     flags |= is_ordered ? PROBE_ORDERED : 0;
     flags |= is_full || is_ordered || !is_load ? PROBE_VALUES : 0;
-    flags |= (is_full && site->kind == TS_EVENT_STORE) || watch == TS_STACK_ALWAYS
+    flags |= (is_full && site->kind == TS_EVENT_STORE) || watch >= TS_STACK_ALWAYS
                  ? PROBE_LOGS_STACK
                  : 0;
     flags |= watch == TS_STACK_IF_FILLED ? PROBE_LOGS_FILLED : 0;

@@ -36,6 +36,9 @@ static void emit_note(ts_rewriter *rewriter, const ts_site *site)
     const ts_module *module = rewriter->module;
     const ts_instruction *instruction = &module->instructions[site->instruction];
     uint32_t skip = TS_NONE;
+    ts_emit_watch_filling(rewriter, site);
+    if (site->watch && site->watch->kind == TS_WATCH_GAP)
+        return;
     if (site->kind == TS_EVENT_WATCH)
         skip = ts_open_watch(rewriter, site);
     else if (site->kind != TS_EVENT_LINE)
@@ -167,6 +170,16 @@ static void add_stop_check(ts_rewriter *rewriter, const ts_instruction *instruct
     ts_emit(rewriter, "call __tilestep_end_if_stopped, ();\n");
 }
 
+static void add_gap_check(ts_rewriter *rewriter, const ts_instruction *instruction)
+{
+    const ts_function *function = &rewriter->module->functions[instruction->function];
+    if (!rewriter->options.filtered || !function->gap_count ||
+        (strcmp(instruction->opcode, "ret") != 0 && strcmp(instruction->opcode, "exit") != 0))
+        return;
+    ts_insert_at(rewriter, instruction->span.begin);
+    ts_emit_gap_check(rewriter, function);
+}
+
 // Grid sync's workspace is a region of ours too.
 static void redirect_workspace(ts_rewriter *rewriter, const ts_instruction *instruction)
 {
@@ -218,6 +231,7 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
     bool has_called = false;
     for (uint32_t index = first; index < end; index++) {
         const ts_instruction *instruction = &module->instructions[index];
+        add_gap_check(rewriter, instruction);
         for (uint32_t i = 0; i < instruction->site_count; i++) {
             const ts_site *site = &module->sites[instruction->first_site + i];
             bool follows = site->kind == TS_EVENT_RETURN || site->kind == TS_EVENT_VARIABLE;

@@ -13,17 +13,16 @@ uint32_t ts_open_watch(ts_rewriter *rewriter, const ts_site *site)
     return rewriter->label_count++;
 }
 
-static void emit_fill(ts_rewriter *rewriter, const ts_symbol *frame, const ts_variable *variable)
+static void emit_fill(ts_rewriter *rewriter, const ts_symbol *frame, uint32_t offset, uint64_t size)
 {
-    uint64_t size = variable->type->size;
-    unsigned unit = 1U << __builtin_ctzll(variable->frame_offset | size | frame->align | 4);
+    unsigned unit = 1U << __builtin_ctzll(offset | size | frame->align | 4);
     ts_emit(rewriter,
             "mov.u64 %%ts_base, %1$s; add.u64 %%ts_base, %%ts_base, %2$u;\n"
             "add.u64 %%ts_bits, %%ts_base, %3$" PRIu64 "; mov.b32 %%ts_word, %4$u;\n"
             "$ts_%5$u: st.local.b%6$u [%%ts_base], %%ts_word; add.u64 %%ts_base, %%ts_base, %7$u;\n"
             "setp.lt.u64 %%ts_ok, %%ts_base, %%ts_bits; @%%ts_ok bra.uni $ts_%5$u;\n",
-            frame->name, variable->frame_offset, size, TS_FILLER * 0x01010101U,
-            rewriter->label_count++, unit * 8, unit);
+            frame->name, offset, size, TS_FILLER * 0x01010101U, rewriter->label_count++, unit * 8,
+            unit);
 }
 
 void ts_emit_filling(ts_rewriter *rewriter, const ts_function *function)
@@ -32,6 +31,15 @@ void ts_emit_filling(ts_rewriter *rewriter, const ts_function *function)
     for (uint32_t i = 0; i < function->variable_count; i++) {
         const ts_variable *variable = &module->variables[function->first_variable + i];
         if (variable->starts_unwritten)
-            emit_fill(rewriter, &module->symbols[function->frame], variable);
+            emit_fill(rewriter, &module->symbols[function->frame], variable->frame_offset,
+                      variable->type->size);
     }
+}
+
+void ts_emit_watch_filling(ts_rewriter *rewriter, const ts_site *site)
+{
+    const ts_module *module = rewriter->module;
+    if (site->watch && site->watch->filled_size)
+        emit_fill(rewriter, &module->symbols[module->functions[site->function].frame],
+                  site->watch->filled_offset, site->watch->filled_size);
 }

@@ -23,7 +23,7 @@ typedef struct ts_rewriter {
     ts_buffer text; // what is emitted goes to the latest edit
     uint32_t label_count;
     ts_shared_spacing spacing;
-    bool has_leaks; // a filtered kernel calls a function whose frame may outlive it
+    bool has_leaks; // a filtered kernel calls a function whose pointers may dangle
 } ts_rewriter;
 
 // Begins an edit. Edits at one place keep their order.
@@ -33,7 +33,7 @@ void ts_insert_at(ts_rewriter *rewriter, uint32_t offset);
 
 // For a "%.*s": an operand or any other span, as it was written.
 #define TS_TEXT(rewriter, span)                                                                    \
-    (int)((span).end - (span).begin), (rewriter)->module->input.ptx + (span).begin
+    (int)((span).end - (span).begin), (rewriter)->module->code + (span).begin
 
 uint32_t ts_slot_of(ts_rewriter *rewriter, uint32_t symbol);
 bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site);
@@ -108,7 +108,9 @@ void ts_emit_filtered_operation(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_doubt_unless_ok(ts_rewriter *rewriter, const ts_site *site);
 void ts_drop_debug_information(ts_buffer *ptx);
 
-// In filter/watches.c. The last follows its load.
+// In filter/watches.c. The first goes before each way out of a function, and the last follows its
+// load.
+void ts_emit_gap_check(ts_rewriter *rewriter, const ts_function *function);
 void ts_emit_filtered_slots(ts_rewriter *rewriter, const ts_function *function);
 void ts_emit_filtered_watch(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_filler_check(ts_rewriter *rewriter, const ts_site *load);
@@ -123,5 +125,6 @@ void ts_rewrite_instructions(ts_rewriter *rewriter, const ts_function *function)
 // Sends lanes below a WATCH's limit to a label, which it returns; TS_NONE if all lanes report.
 uint32_t ts_open_watch(ts_rewriter *rewriter, const ts_site *site);
 void ts_emit_filling(ts_rewriter *rewriter, const ts_function *function);
+void ts_emit_watch_filling(ts_rewriter *rewriter, const ts_site *site); // if it is one that fills
 
 #endif

@@ -61,13 +61,14 @@ static void describe_watch(const ts_ptx_reading *reading, const ts_site_key *key
     if (!watch)
         return;
     site->watch = ts_arena_copy(&reading->module->arena, watch, sizeof *watch);
-    if (watch->kind != TS_WATCH_INDEX || watch->source_register == TS_NONE)
+    if ((watch->kind != TS_WATCH_INDEX && watch->kind != TS_WATCH_HANDED) ||
+        watch->source_register == TS_NONE)
         return;
     const ts_register *index =
         &reading->module->functions[site->function].registers[watch->source_register];
     site->source_register = watch->source_register;
     site->width = TS_MIN(ts_scalar_size(index->scalar), sizeof(uint64_t));
-    site->limit = watch->array->count;
+    site->limit = watch->array ? watch->array->count : 1;
 }
 
 static uint32_t next_part(const ts_module *module, const ts_instruction *instruction)
@@ -95,8 +96,9 @@ static bool describe(const ts_ptx_reading *reading, const ts_address_base *regis
     ts_call call;
     switch (key->kind) {
     case TS_EVENT_ENTER:
-        site->full_only =
-            !function->has_unwritten && !function->may_leak_frame && !function->watched_slots;
+        site->full_only = !function->has_unwritten && !function->gap_count &&
+                          !function->may_leak_frame && !function->may_dangle &&
+                          !function->watched_slots;
         return key->instruction == function->first;
     case TS_EVENT_WATCH:
         describe_watch(reading, key, site);

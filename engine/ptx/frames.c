@@ -48,14 +48,8 @@ void ts_index_frames(ts_module *module)
 const ts_variable *ts_variable_in_frame(const ts_function *function, uint64_t offset)
 {
     const struct ts_frame_index *index = function->frame_index;
-    uint32_t low = 0, high = index ? index->count : 0;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (index->slots[middle].variable->frame_offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_LOWER_BOUND(i, index ? index->count : 0,
+                                index->slots[i].variable->frame_offset <= offset);
     const ts_variable *found = NULL;
     while (low-- && index->slots[low].reach > offset) {
         const ts_variable *variable = index->slots[low].variable;
@@ -63,4 +57,19 @@ const ts_variable *ts_variable_in_frame(const ts_function *function, uint64_t of
             found = variable;
     }
     return found;
+}
+
+const ts_frame_gap *ts_gap_in_frame(const ts_function *function, uint64_t offset)
+{
+    const ts_frame_gap *gaps = function->gaps;
+    size_t next = TS_LOWER_BOUND(i, function->gap_count, gaps[i].offset + gaps[i].size <= offset);
+    return next < function->gap_count && gaps[next].offset <= offset ? &gaps[next] : NULL;
+}
+
+// A struct may outlive its name, as the result of the function that was inlined.
+bool ts_is_past_scope(const ts_module *module, const ts_variable *variable, uint32_t instruction)
+{
+    return instruction >= variable->scope_end && !variable->is_parameter &&
+           (variable->type->kind != TS_TYPE_STRUCT ||
+            !module->instructions[variable->scope_first].inlined);
 }

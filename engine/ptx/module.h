@@ -187,6 +187,11 @@ typedef struct ts_symbol {
     ts_span span;
 } ts_symbol;
 
+// Bytes of a frame that belong to nothing, and hold TS_FILLER: see frame_gaps.c.
+typedef struct ts_frame_gap {
+    uint32_t offset, size;
+} ts_frame_gap;
+
 typedef struct ts_function {
     const char *name;
     const char *source_name; // "twice<int>"; never NULL
@@ -204,9 +209,13 @@ typedef struct ts_function {
     uint32_t cluster[3];  // from __cluster_dims__, or zeros
     uint32_t first_variable, variable_count;
     const struct ts_frame_index *frame_index; // NULL with no variable
-    bool has_unwritten;                       // some variable starts unwritten
-    bool may_leak_frame;                      // a pointer into its frame may outlive the call
-    uint32_t watched_slots;                   // see ts_watch
+    const ts_frame_gap *gaps;                 // in order
+    uint32_t gap_count, gap_bytes;
+    bool has_unwritten;     // some variable starts unwritten
+    bool may_leak_frame;    // a pointer into its frame may outlive the call
+    bool may_dangle;        // one may outlive its variable or temporary within the call
+    bool may_hand_over;     // one may be given to another thread
+    uint32_t watched_slots; // see ts_watch
     ts_location location;
     ts_span span, body; // `body` runs from brace to brace
 } ts_function;
@@ -382,6 +391,8 @@ typedef enum ts_dialect {
 
 typedef struct ts_module {
     ts_module_input input; // a copy, with its site keys filled in
+    const char *code; // the PTX that runs, and that spans are of: the input's, with gaps in frames
+    size_t code_size;
     const ts_source *sources;
     ts_function *functions;
     ts_instruction *instructions;
@@ -412,6 +423,8 @@ bool ts_may_recurse(const ts_module *module, uint32_t function); // from any, if
 
 // The variable that holds a byte of a function's frame, or NULL.
 const ts_variable *ts_variable_in_frame(const ts_function *function, uint64_t offset);
+bool ts_is_past_scope(const ts_module *module, const ts_variable *variable, uint32_t instruction);
+const ts_frame_gap *ts_gap_in_frame(const ts_function *function, uint64_t offset); // or NULL
 // The variable on the stack that a site's accesses must stay inside, or NULL if none is known.
 const ts_variable *ts_local_aimed_at(const ts_module *module, uint32_t site);
 

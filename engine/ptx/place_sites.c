@@ -117,8 +117,9 @@ static void add_watch_keys(placer *placer, uint32_t index)
         const ts_watch *watch = &placer->reading->watches.items[placer->next_watch];
         if (watch->instruction != index)
             return;
-        TS_PUSH(placer->keys,
-                (ts_site_key){TS_EVENT_WATCH, index, watch->kind, 0, watch->source_register});
+        TS_PUSH(placer->keys, (ts_site_key){TS_EVENT_WATCH, index, watch->kind,
+                                            watch->kind == TS_WATCH_GAP ? watch->filled_size : 0,
+                                            watch->source_register});
     }
 }
 

@@ -10,6 +10,8 @@ static void copy_input(ts_module *module, const ts_module_input *input)
     ts_module_input *copy = &module->input;
     *copy = *input;
     copy->ptx = ts_arena_copy(arena, input->ptx, input->ptx_size);
+    module->code = copy->ptx;
+    module->code_size = copy->ptx_size;
     if (input->debug_ptx)
         copy->debug_ptx = ts_arena_copy(arena, input->debug_ptx, input->debug_ptx_size);
     if (input->site_keys)
@@ -76,6 +78,8 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
     ts_guess_missing_information(reading);
     keep_variables(reading);
     ts_index_frames(reading->module);
+    if (!ts_add_frame_gaps(reading, error))
+        return false;
     const ts_module_input *input = &reading->module->input;
     if (!input->site_keys || input->site_key_count)
         ts_find_watches(reading);

@@ -32,6 +32,17 @@ void ts_visit_sources(const ts_instruction *instruction, void (*visit)(void *con
         visit_operand(&instruction->operands[i], visit, context);
 }
 
+const ts_operand *ts_jump_targets(const ts_instruction *instruction, uint32_t *count)
+{
+    bool jumps = is(instruction, "bra") || is(instruction, "brx");
+    *count = 0;
+    if (!jumps || !instruction->operand_count)
+        return NULL;
+    const ts_operand *last = &instruction->operands[instruction->operand_count - 1];
+    *count = last->items ? last->count : 1;
+    return last->items ? last->items : last;
+}
+
 typedef struct reader_listing {
     ts_register_map *map;
     uint32_t instruction;
@@ -89,15 +100,8 @@ static void list_writers(ts_register_map *map)
 // Holdings are in the order of their variables, and a function's variables stand together.
 static size_t first_holding_from(const ts_ptx_reading *reading, uint32_t variable)
 {
-    size_t low = 0, high = reading->holdings.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (reading->holdings.items[middle].variable < variable)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, reading->holdings.count,
+                          reading->holdings.items[i].variable < variable);
 }
 
 static void chain_holdings(const ts_ptx_reading *reading, ts_register_map *map)
@@ -246,8 +250,7 @@ static bool computes_at_once(const ts_module *module, uint32_t store, unsigned d
     return false;
 }
 
-// As opposed to a struct, which may have members with no value.
-static bool returns_number(const ts_register_map *map, const ts_instruction *store)
+bool ts_returns_number(const ts_register_map *map, const ts_instruction *store)
 {
     const ts_operand *target = store->operands;
     if (!stores_argument(store) || target->kind != TS_OPERAND_SYMBOL)
@@ -263,7 +266,7 @@ static ts_value_use use_in_own_code(const ts_register_map *map, uint32_t index, 
         return TS_USE_COMPUTED;
     if (!is(instruction, "st") || instruction->guard != TS_NONE)
         return TS_USE_NONE;
-    if (returns_number(map, instruction))
+    if (ts_returns_number(map, instruction))
         return TS_USE_STORED;
     if (stores_argument(instruction))
         return computes_at_once(map->module, index, 0) ? TS_USE_COMPUTED : TS_USE_PASSED;

@@ -61,11 +61,22 @@ void ts_read_annotations(ts_module *module, bool of_functions);
 bool ts_read_debug_information(ts_ptx_reading *reading, ts_error *error);
 void ts_borrow_debug_information(ts_ptx_reading *reading, const ts_module *debug_build);
 void ts_guess_missing_information(ts_ptx_reading *reading);
-void ts_find_watches(ts_ptx_reading *reading);
 void ts_index_frames(ts_module *module);
+bool ts_add_frame_gaps(ts_ptx_reading *reading, ts_error *error);
+void ts_find_watches(ts_ptx_reading *reading);
 void ts_place_sites(ts_ptx_reading *reading); // makes the site keys, where the input has none
 bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error);
 void ts_find_merged_accesses(ts_module *module);
+
+// Only a -G build of a source keeps the evidence of a fault in a local variable or an index.
+bool ts_keeps_locals(const ts_module *module);
+
+// A change to the module's code. Edits do not overlap, and their texts have no line ends.
+typedef struct ts_code_edit {
+    ts_span span;
+    const char *text;
+} ts_code_edit;
+void ts_edit_code(ts_module *module, ts_code_edit *edits, size_t count); // and moves the spans
 
 int ts_compare_watches(const void *left, const void *right); // by instruction, kind and register
 uint32_t ts_source_of_file(const ts_ptx_reading *reading, uint64_t number); // TS_NONE in a library

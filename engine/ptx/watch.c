@@ -1,9 +1,13 @@
-// The stage that decides what to watch. Only a -G build keeps the evidence of a fault in a local
-// variable or an index.
+// The stage that decides what to watch.
 #include <stdlib.h>
 
 #include "ptx/operation.h"
 #include "ptx/watching.h"
+
+bool ts_keeps_locals(const ts_module *module)
+{
+    return module->is_debug && !ts_has_suffix(module->sources[0].path, ".ptx");
+}
 
 static void watch_unknown_instructions(ts_ptx_reading *reading)
 {
@@ -17,7 +21,6 @@ static void watch_variables(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
     ts_watcher watcher = {.reading = reading, .statements.module = module};
-    ts_survey_arguments(&watcher);
     for (uint32_t i = 0; i < module->function_count && ts_spend(module, 0); i++) {
         ts_function *function = &module->functions[i];
         if (!function->is_user)
@@ -25,20 +28,28 @@ static void watch_variables(ts_ptx_reading *reading)
         watcher.map = ts_map_registers(reading, function);
         ts_survey_frame(&watcher, function);
         ts_watch_indices(&watcher);
+        ts_find_redeclarations(&watcher);
         ts_watch_registers(&watcher);
+        ts_watch_pointers(&watcher);
         ts_watch_folded_uses(&watcher);
         ts_register_map_free(&watcher.map);
     }
     for (uint32_t i = 0; i < module->function_count && ts_spend(module, 0); i++) {
         const ts_function *function = &module->functions[i];
-        if (!function->is_user && !(function->is_defined && watcher.has_unwritten))
+        if (!function->is_user && !(function->is_defined && watcher.has_filler))
             continue;
         watcher.map = ts_map_registers(reading, function);
         ts_watch_stack(&watcher);
         ts_register_map_free(&watcher.map);
     }
-    ts_table_free(&watcher.passed_arrays);
+    free(watcher.redeclarations.items);
     ts_statement_reader_close(&watcher.statements);
+}
+
+// A variable begins before its first instruction uses it.
+static int rank(ts_watch_kind kind)
+{
+    return kind == TS_WATCH_UNSET ? -1 : (int)kind;
 }
 
 int ts_compare_watches(const void *left, const void *right)
@@ -47,7 +58,7 @@ int ts_compare_watches(const void *left, const void *right)
     if (a->instruction != b->instruction)
         return a->instruction < b->instruction ? -1 : 1;
     if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
+        return rank(a->kind) < rank(b->kind) ? -1 : 1;
     return (a->source_register > b->source_register) - (a->source_register < b->source_register);
 }
 
@@ -55,7 +66,7 @@ void ts_find_watches(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
     watch_unknown_instructions(reading);
-    if (module->is_debug && !ts_has_suffix(module->sources[0].path, ".ptx"))
+    if (ts_keeps_locals(module))
         watch_variables(reading);
     if (!reading->watches.count)
         return;

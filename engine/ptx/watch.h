@@ -15,6 +15,9 @@ typedef enum ts_stack_watch {
     // reports so end once it is written.
     TS_STACK_IF_FILLED,
     TS_STACK_ALWAYS,
+    // Always too, since it may reach in its own frame:
+    TS_STACK_ENDED,     // a variable whose scope has ended
+    TS_STACK_TEMPORARY, // or also an earlier statement's temporary
 } ts_stack_watch;
 
 // The most that code makes of a value.
@@ -34,20 +37,27 @@ typedef enum ts_watch_kind {
     TS_WATCH_USE,       // of `slot`
     TS_WATCH_SET,       // of `slot`, to a value or to that of `copied_slot`
     TS_WATCH_NEVER_SET, // the line of a use that the compiler folded away
+    TS_WATCH_GAP,       // fills a gap in the frame, and reports nothing
+    TS_WATCH_REFILL,    // fills a variable that a loop declares anew
+    TS_WATCH_UNSET,     // the same for `slot`
+    TS_WATCH_HANDED,    // a register that may point into the frame leaves for another thread
 } ts_watch_kind;
 
 // What a WATCH site is for. A function's slots number its registers that may be read unwritten.
 typedef struct ts_watch {
     ts_watch_kind kind;
     uint32_t instruction;
-    uint32_t source_register; // the index or the slot's register; TS_NONE for a constant index
-    const char *name;         // of the array or the variable; NULL if that is not known
+    // The index or the slot's register; TS_NONE for a constant index. With that, it tells an
+    // instruction's watches apart, so one that fills has an offset in the frame here.
+    uint32_t source_register;
+    const char *name; // of the array or the variable; NULL if that is not known
 
     const ts_type *array;
     int64_t constant_index;
-    const char *passed; // the caller's local that `name` points to, or NULL
-    bool is_row;        // as opposed to a field
-    bool is_first_row;  // by a constant, as code that means to run through all rows has it
+    bool is_row, is_field; // neither, if it is all that a reference refers to
+    bool is_first_row;     // by a constant, as code that means to run through all rows has it
+
+    uint32_t filled_offset, filled_size; // in the frame
 
     uint32_t slot, copied_slot; // the second may be TS_NONE
     uint32_t group_slot;        // the first in its group

@@ -16,8 +16,7 @@ typedef struct term {
 typedef struct address {
     const ts_type *type; // a pointer or an object
     const char *name;
-    const ts_variable *passed; // what a pointer parameter points to, if that is known
-    term terms[MAX_TERMS];     // the last one first
+    term terms[MAX_TERMS]; // the last one first
     unsigned count;
 } address;
 
@@ -28,6 +27,7 @@ typedef struct part {
     unsigned subscripts; // that follow the name
     bool is_inside;      // of something larger
     bool is_first_row;
+    bool is_referred; // it is the whole of a reference, which may well be to a row
 } part;
 
 static bool is(const ts_instruction *instruction, const char *opcode, uint32_t operand_count)
@@ -68,7 +68,6 @@ static bool start_at_pointer(ts_watcher *watcher, const char *statement, uint32_
             (ts_after_word(statement, variable->name) || !strcmp(variable->name, "this"))) {
             traced->type = variable->type;
             traced->name = variable->name;
-            traced->passed = ts_array_passed_in(watcher, reg);
             return true;
         }
     }
@@ -191,7 +190,8 @@ static bool is_subscripted(const char *statement, part array)
 static void watch_index(ts_watcher *watcher, uint32_t instruction, part array, term index)
 {
     const char *statement = ts_buffer_text(&watcher->statements.text);
-    if (!array.is_inside || array.type->count < 2 || !is_subscripted(statement, array))
+    if (!(array.is_inside || array.is_referred) || array.type->count < 2 ||
+        !is_subscripted(statement, array))
         return;
     TS_PUSH(watcher->reading->watches, (ts_watch){.kind = TS_WATCH_INDEX,
                                                   .instruction = instruction,
@@ -200,29 +200,18 @@ static void watch_index(ts_watcher *watcher, uint32_t instruction, part array, t
                                                   .array = array.type,
                                                   .constant_index = index.amount,
                                                   .is_row = array.subscripts > 0,
+                                                  .is_field = !array.is_referred,
                                                   .is_first_row = array.is_first_row});
-}
-
-static void watch_passed_array(ts_watcher *watcher, uint32_t instruction, const address *traced,
-                               term index)
-{
-    const ts_type *element = traced->type->element;
-    TS_PUSH(watcher->reading->watches,
-            (ts_watch){.kind = TS_WATCH_INDEX,
-                       .instruction = instruction,
-                       .source_register = index.index,
-                       .name = traced->name,
-                       .passed = traced->passed->name,
-                       .array = ts_array_type(&watcher->reading->module->arena, element,
-                                              traced->passed->type->size / element->size)});
 }
 
 static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address *traced)
 {
     const char *statement = ts_buffer_text(&watcher->statements.text);
     part reached = {.type = traced->type, .name = traced->name};
-    if (reached.type->kind == TS_TYPE_POINTER && ts_has_suffix(reached.type->name, "&"))
+    if (ts_is_reference(reached.type)) {
         reached.type = reached.type->element;
+        reached.is_referred = reached.type->kind == TS_TYPE_ARRAY;
+    }
     uint64_t offset = 0;
     for (unsigned i = traced->count; i--;) {
         const term *next = &traced->terms[i];
@@ -233,9 +222,6 @@ static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address
         part array = array_at(reached, offset, (uint64_t)next->amount, statement);
         if (!array.type)
             return;
-        if (traced->passed && array.type == traced->type && !array.is_inside &&
-            is_subscripted(statement, array))
-            watch_passed_array(watcher, instruction, traced, *next);
         watch_index(watcher, instruction, array, *next);
         reached = element_of(array, false);
         offset = 0;

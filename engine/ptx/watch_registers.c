@@ -17,7 +17,8 @@ typedef struct family {
     uint32_t parent;
     uint32_t variable; // that has no initialiser, or TS_NONE
     bool has_unwritten;
-    uint32_t group; // 1 plus its number, once it has one
+    bool is_returned; // so a path with no `return` leaves it unwritten
+    uint32_t group;   // 1 plus its number, once it has one
     uint32_t first_slot;
 } family;
 
@@ -68,13 +69,15 @@ static void find_candidates(search *search)
     }
     for (uint32_t reg = 0; reg < registers; reg++) {
         family *own = family_of(search, reg);
+        TS_EACH_READER (reader, map, reg)
+            own->is_returned |= ts_returns_number(map, &map->module->instructions[*reader]);
         own->variable = TS_MIN(own->variable, bare_variable(search, reg));
         own->has_unwritten |=
             map->writer[reg] == TS_NONE && map->first_reader[reg] < map->first_reader[reg + 1];
     }
     for (uint32_t reg = 0; reg < registers; reg++) {
         const family *own = family_of(search, reg);
-        bool is_candidate = own->variable != TS_NONE || own->has_unwritten;
+        bool is_candidate = own->variable != TS_NONE || own->has_unwritten || own->is_returned;
         search->numbers[reg] = is_candidate ? (uint32_t)search->candidates.count : TS_NONE;
         if (is_candidate)
             TS_PUSH(search->candidates, (candidate){reg, TS_NONE});
@@ -96,18 +99,6 @@ static void set_unwritten(search *search, uint32_t reg, bool is_unwritten)
     *word = is_unwritten ? *word | bit : *word & ~bit;
 }
 
-// The labels that an instruction may go to.
-static const ts_operand *targets(const ts_instruction *instruction, uint32_t *count)
-{
-    bool jumps = !strcmp(instruction->opcode, "bra") || !strcmp(instruction->opcode, "brx");
-    *count = 0;
-    if (!jumps || !instruction->operand_count)
-        return NULL;
-    const ts_operand *last = &instruction->operands[instruction->operand_count - 1];
-    *count = last->items ? last->count : 1;
-    return last->items ? last->items : last;
-}
-
 static uint32_t *join_of(const search *search, const ts_operand *label)
 {
     uint32_t index = label->index - search->map->function->first;
@@ -118,7 +109,7 @@ static uint32_t number_joins(search *search)
 {
     uint32_t joins = 0, count;
     for (uint32_t i = 0; i < search->count; i++) {
-        const ts_operand *labels = targets(&search->instructions[i], &count);
+        const ts_operand *labels = ts_jump_targets(&search->instructions[i], &count);
         for (uint32_t k = 0; k < count; k++) {
             uint32_t *join = join_of(search, &labels[k]);
             if (join && !*join)
@@ -146,7 +137,7 @@ static void step(search *search, const ts_instruction *instruction)
     for (uint32_t i = 0; i < count; i++)
         if (written[i].kind == TS_OPERAND_REGISTER)
             set_unwritten(search, written[i].index, copies_unwritten);
-    const ts_operand *labels = targets(instruction, &count);
+    const ts_operand *labels = ts_jump_targets(instruction, &count);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *join = join_of(search, &labels[i]);
         if (join && merge(search, search->sets + (*join - 1) * search->words, search->current))
@@ -183,7 +174,7 @@ static ts_value_use suspect_use(const search *search, uint32_t reg)
         return TS_USE_NONE;
     ts_value_use use = ts_use_by(map, map->function->first + search->at, reg);
     bool is_narrow = ts_scalar_size(map->function->registers[reg].scalar) < sizeof(uint32_t);
-    if (family_of(search, reg)->variable != TS_NONE)
+    if (family_of(search, reg)->variable != TS_NONE || family_of(search, reg)->is_returned)
         return use;
     return use == TS_USE_COMPUTED || (use == TS_USE_STORED && !is_narrow) ? use : TS_USE_NONE;
 }
@@ -231,7 +222,9 @@ static void add_watch(search *search, uint32_t reg, ts_watch watch)
         variable = own->variable;
     watch.instruction = search->map->function->first + search->at;
     watch.source_register = reg;
-    watch.name = variable == TS_NONE ? NULL : search->map->module->variables[variable].name;
+    watch.name = variable != TS_NONE ? search->map->module->variables[variable].name
+                 : own->is_returned  ? "its function's result"
+                                     : NULL;
     watch.slot = slot_of(search, reg);
     watch.group_slot = own->first_slot;
     watch.group = own->group - 1;
@@ -245,9 +238,42 @@ static void watch_use(void *context, uint32_t reg)
         add_watch(context, reg, (ts_watch){.kind = TS_WATCH_USE, .use = use});
 }
 
+// Whether a register brings the variable's value from the last trip of a loop, and nothing else's.
+static bool carries_only(const search *search, uint32_t reg, ts_redeclaration declared)
+{
+    const ts_register_map *map = search->map;
+    const ts_instruction *copy = ts_only_writer(map, reg);
+    if (!copy || map->writer[reg] >= declared.instruction || ts_copied_register(copy) == TS_NONE)
+        return false;
+    uint32_t holder = map->first_holding[reg] == TS_NONE ? ts_copied_register(copy) : reg;
+    TS_EACH_HOLDING (holding, search->watcher->reading, map, holder)
+        if (holding->variable != declared.variable)
+            return false;
+    return map->first_holding[holder] != TS_NONE;
+}
+
+static void watch_redeclarations(search *search)
+{
+    const ts_redeclaration *all = search->watcher->redeclarations.items;
+    size_t count = search->watcher->redeclarations.count;
+    uint32_t at = search->map->function->first + search->at;
+    for (size_t next = TS_LOWER_BOUND(i, count, all[i].instruction < at);
+         next < count && all[next].instruction == at &&
+         ts_spend(search->watcher->reading->module, search->candidates.count);
+         next++) {
+        for (size_t i = 0; i < search->candidates.count; i++) {
+            const candidate *each = &search->candidates.items[i];
+            if (each->slot != TS_NONE && may_be_unwritten(search, each->reg) &&
+                carries_only(search, each->reg, all[next]))
+                add_watch(search, each->reg, (ts_watch){.kind = TS_WATCH_UNSET});
+        }
+    }
+}
+
 static void add_watches(search *search)
 {
     const ts_instruction *instruction = &search->instructions[search->at];
+    watch_redeclarations(search);
     ts_visit_sources(instruction, watch_use, search);
     uint32_t count, copied = ts_copied_register(instruction);
     const ts_operand *written = ts_destinations(instruction, &count);

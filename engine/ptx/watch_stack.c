@@ -118,7 +118,7 @@ void ts_survey_frame(ts_watcher *watcher, ts_function *function)
         function->has_unwritten |= variable->starts_unwritten;
     }
     function->may_leak_frame = !function->is_kernel && may_leak_frame(&watcher->map);
-    watcher->has_unwritten |= function->has_unwritten;
+    watcher->has_filler |= function->has_unwritten || function->gap_count;
     watcher->has_leaks |= function->may_leak_frame;
 }
 
@@ -145,7 +145,7 @@ static ts_stack_watch watch_for(const ts_watcher *watcher, const ts_site *site,
         return TS_STACK_UNWATCHED;
     if (watcher->has_leaks && map->function->is_user)
         return TS_STACK_ALWAYS;
-    return watcher->has_unwritten ? TS_STACK_IF_FILLED : TS_STACK_UNWATCHED;
+    return watcher->has_filler ? TS_STACK_IF_FILLED : TS_STACK_UNWATCHED;
 }
 
 // A struct is copied by loads of its parts, close together and from one base.
@@ -189,14 +189,20 @@ static uint8_t grain_of_load(const ts_register_map *map, const ts_site *site, ts
     return (uint8_t)TS_MIN(ts_scalar_size(site->scalar), is_wide ? 4U : 2U);
 }
 
-// A struct may outlive its name, as the result of the function that was inlined.
+bool ts_has_ended(ts_watcher *watcher, const ts_variable *variable, uint32_t index)
+{
+    const ts_module *module = watcher->map.module;
+    return ts_is_past_scope(module, variable, index) &&
+           !ts_after_word(
+               ts_statement_at(&watcher->statements, module->instructions[index].location),
+               variable->name);
+}
+
 static void watch_scope(ts_watcher *watcher, uint32_t index, const ts_variable *variable)
 {
     const ts_instruction *instruction = &watcher->map.module->instructions[index];
-    if (!variable || variable->type->kind == TS_TYPE_STRUCT || variable->is_parameter ||
-        index < variable->scope_end || instruction->author != TS_BY_USER ||
-        instruction->guard != TS_NONE ||
-        ts_after_word(ts_statement_at(&watcher->statements, instruction->location), variable->name))
+    if (!variable || instruction->author != TS_BY_USER || instruction->guard != TS_NONE ||
+        !ts_has_ended(watcher, variable, index))
         return;
     TS_PUSH(watcher->reading->watches, (ts_watch){.kind = TS_WATCH_SCOPE,
                                                   .instruction = index,
@@ -217,7 +223,8 @@ void ts_watch_stack(ts_watcher *watcher)
         ts_address_base base = ts_operand_base(module, map->function, map->bases, site.address);
         if (base.kind == TS_FROM_SYMBOL && is_in_frame(map, base))
             watch_scope(watcher, i, variable_aimed_at(map, &site, base));
-        instruction->stack_watch = watch_for(watcher, &site, base);
+        instruction->stack_watch =
+            TS_MAX(instruction->stack_watch, watch_for(watcher, &site, base));
         if (instruction->stack_watch && site.kind == TS_EVENT_LOAD) {
             instruction->loaded_use = use_of_load(map, i, &site);
             instruction->loaded_grain = grain_of_load(map, &site, base);

@@ -2,7 +2,6 @@
 #ifndef TILESTEP_PTX_WATCHING_H
 #define TILESTEP_PTX_WATCHING_H
 
-#include "base/table.h"
 #include "ptx/address_base.h"
 #include "ptx/stages.h"
 
@@ -48,12 +47,16 @@ static inline const ts_holding *ts_next_holding(const ts_ptx_reading *reading,
 // Calls `visit` with each register that an instruction reads, its guard included.
 void ts_visit_sources(const ts_instruction *instruction, void (*visit)(void *context, uint32_t reg),
                       void *context);
+// The labels that an instruction may go to.
+const ts_operand *ts_jump_targets(const ts_instruction *instruction, uint32_t *count);
 // The register whose value an instruction only copies, perhaps to another width; or TS_NONE.
 uint32_t ts_copied_register(const ts_instruction *instruction);
 // The function to which a store of an argument passes its value, or NULL. It sets which one that
 // is.
 const ts_function *ts_receiving_function(const ts_module *module, uint32_t store,
                                          uint32_t *argument);
+// As opposed to a struct, which may have members with no value.
+bool ts_returns_number(const ts_register_map *map, const ts_instruction *store);
 // What one instruction, which is no copy, makes of a register that it reads.
 ts_value_use ts_use_by(const ts_register_map *map, uint32_t instruction, uint32_t reg);
 // The most that is made of a register and of its copies.
@@ -74,19 +77,23 @@ void ts_statement_reader_close(ts_statement_reader *reader);
 const char *ts_after_word(const char *text, const char *word); // its next occurrence, or NULL
 const char *ts_after_subscript(const char *text);              // NULL if none stands there
 
+// Where a loop comes round to the declaration of a variable with no initialiser.
+typedef struct ts_redeclaration {
+    uint32_t instruction, variable;
+} ts_redeclaration;
+
 typedef struct ts_watcher {
     ts_ptx_reading *reading;
     ts_statement_reader statements;
-    ts_register_map map;           // of the function in hand
-    bool has_unwritten, has_leaks; // in any function's frame
-    ts_table passed_arrays;        // by parameter
+    ts_register_map map;                        // of the function in hand
+    TS_VECTOR(ts_redeclaration) redeclarations; // of its variables in registers, by instruction
+    bool has_filler, has_leaks;                 // in any function's frame
 } ts_watcher;
 
 bool ts_has_initializer(ts_watcher *watcher, const ts_variable *variable);
-void ts_survey_arguments(ts_watcher *watcher); // of the whole module, before the rest
-// The largest local that a register points to the start of, if it holds a parameter that is given
-// nothing else; or NULL.
-const ts_variable *ts_array_passed_in(ts_watcher *watcher, uint32_t reg);
+bool ts_has_ended(ts_watcher *watcher, const ts_variable *variable, uint32_t instruction);
+void ts_find_redeclarations(ts_watcher *watcher); // and watches those in the frame
+void ts_watch_pointers(ts_watcher *watcher);
 void ts_watch_indices(ts_watcher *watcher);
 void ts_watch_registers(ts_watcher *watcher);
 void ts_watch_folded_uses(ts_watcher *watcher); // of variables that the above left unwatched

@@ -8,16 +8,27 @@
 
 enum { STACK_ALIGNMENT = 16 };
 
+static sim_ref frame_address(sim_decoder *decoder)
+{
+    sim_ref frame = ts_sim_symbol_address(decoder, decoder->function->frame, 0);
+    return ts_sim_emit_value(decoder, (sim_op){.compute = ts_op_to_generic, .in = {frame}});
+}
+
+static void emit_fill(sim_decoder *decoder, sim_ref frame, uint32_t offset, uint64_t size)
+{
+    ts_sim_emit(decoder, (sim_op){.action = ts_do_fill,
+                                  .in = {frame},
+                                  .base_offset = offset,
+                                  .base_size = (uint32_t)size});
+}
+
 static void emit_filling(sim_decoder *decoder, sim_ref frame)
 {
     const ts_function *function = decoder->function;
     for (uint32_t i = 0; i < function->variable_count; i++) {
         const ts_variable *variable = &decoder->module->variables[function->first_variable + i];
         if (variable->starts_unwritten)
-            ts_sim_emit(decoder, (sim_op){.action = ts_do_fill,
-                                          .in = {frame},
-                                          .base_offset = variable->frame_offset,
-                                          .base_size = (uint32_t)variable->type->size});
+            emit_fill(decoder, frame, variable->frame_offset, variable->type->size);
     }
 }
 
@@ -30,12 +41,16 @@ static void emit_report(sim_decoder *decoder, uint32_t site_index)
         ts_sim_elements(decoder, &source, false, op.in, site->width > sizeof(uint64_t) ? 2 : 1);
         op.width = (uint8_t)TS_MIN(site->width, 2 * sizeof(uint64_t));
     } else if (site->kind == TS_EVENT_WATCH) {
+        if (site->watch && site->watch->filled_size)
+            emit_fill(decoder, frame_address(decoder), site->watch->filled_offset,
+                      site->watch->filled_size);
+        if (site->watch && site->watch->kind == TS_WATCH_GAP)
+            return;
         ts_operand source = {.kind = TS_OPERAND_REGISTER, .index = site->source_register};
         op = (sim_op){.action = ts_do_watch, .offset = site->limit, .width = (uint8_t)site->width};
         op.in[0] = site->width ? ts_sim_source(decoder, &source) : SIM_ZERO;
     } else if (site->kind == TS_EVENT_ENTER && decoder->function->frame != TS_NONE) {
-        sim_ref frame = ts_sim_symbol_address(decoder, decoder->function->frame, 0);
-        op.in[0] = ts_sim_emit_value(decoder, (sim_op){.compute = ts_op_to_generic, .in = {frame}});
+        op.in[0] = frame_address(decoder);
         emit_filling(decoder, op.in[0]);
     }
     decoder->site = site_index;

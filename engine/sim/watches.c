@@ -81,7 +81,7 @@ uint32_t ts_sim_watched_lanes(const sim_turn *turn, const sim_op *op)
     if (turn->warp->block->detail == TS_DETAIL_OUTPUT ||
         sim_space_of(addresses->lane[sim_first_lane(turn->lanes)] + op->offset) != TS_SPACE_LOCAL)
         return 0;
-    if (op->stack_watch == TS_STACK_ALWAYS)
+    if (op->stack_watch >= TS_STACK_ALWAYS)
         return turn->lanes;
     for (uint32_t left = turn->lanes, alike; left; left &= ~alike) {
         const unsigned first = sim_first_lane(left);

@@ -165,8 +165,8 @@ static bool waits_for_earlier_grid(const kernel *launched)
     for (uint32_t i = 0; !found && i < module->function_count; i++) {
         ts_span body = module->functions[i].body;
         static const char wait[] = "griddepcontrol.wait";
-        found = reached[i] && memmem(module->input.ptx + body.begin, body.end - body.begin, wait,
-                                     sizeof wait - 1);
+        found = reached[i] &&
+                memmem(module->code + body.begin, body.end - body.begin, wait, sizeof wait - 1);
     }
     free(reached);
     return found;

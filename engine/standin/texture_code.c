@@ -20,7 +20,7 @@ typedef struct lowering {
 // For "%.*s".
 #define TEXT(lower, operand)                                                                       \
     (int)((operand)->span.end - (operand)->span.begin),                                            \
-        (lower)->module->input.ptx + (operand)->span.begin
+        (lower)->module->code + (operand)->span.begin
 
 static bool is(const ts_instruction *instruction, const char *opcode)
 {

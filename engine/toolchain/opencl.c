@@ -164,7 +164,7 @@ static bool place_local_arguments(const ts_module *named, const ts_compile_optio
     bool placed = true;
     for (const ts_symbol *each = named->symbols;
          placed && each < named->symbols + named->symbol_count; each++) {
-        const char *declared = ts_arena_copy(&arena, named->input.ptx + each->span.begin,
+        const char *declared = ts_arena_copy(&arena, named->code + each->span.begin,
                                              each->span.end - each->span.begin);
         if (each->space == TS_SPACE_PARAM && strstr(declared, ".ptr .shared"))
             placed = place_local_argument(each, options, ptx, &arena, error);

@@ -76,6 +76,11 @@ const ts_type *ts_innermost_element(const ts_type *type)
     return type;
 }
 
+bool ts_is_reference(const ts_type *type)
+{
+    return type->kind == TS_TYPE_POINTER && ts_has_suffix(type->name, "&");
+}
+
 bool ts_holds_pointer(const ts_type *type)
 {
     type = ts_innermost_element(type);

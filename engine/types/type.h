@@ -53,6 +53,7 @@ typedef struct ts_leaf {
 } ts_leaf;
 uint64_t ts_leaf_count(const ts_type *type);
 bool ts_holds_pointer(const ts_type *type);
+bool ts_is_reference(const ts_type *type);
 bool ts_is_padding(const ts_type *type, uint64_t offset); // in no member but bit fields
 const ts_type *ts_innermost_element(const ts_type *type); // the type itself, unless it is an array
 // `path`, if not NULL, gets the way there appended: "[3][7].re", or nothing for a scalar.

@@ -397,3 +397,22 @@ __global__ void looks_before_an_atomic(int *most)
     if (*(volatile int *)most < (int)threadIdx.x + 1)
         atomicMax(most, threadIdx.x + 1);
 }
+
+// check: --block 64 --arg lock=0,0 --arg sum=0,0
+__global__ void lock_first_taken_before_a_barrier(int *lock, int *sum)
+{
+    if (threadIdx.x == 0 && !atomicCAS(lock, 0, 1)) {
+        *sum = 1;
+        __threadfence();
+        atomicExch(lock, 0);
+    }
+    __syncthreads();
+    if (threadIdx.x % 32 == 1) {
+        while (atomicCAS(lock, 0, 1))
+            continue;
+        __threadfence_block();
+        *sum += 1;
+        __threadfence_block();
+        atomicExch(lock, 0);
+    }
+}

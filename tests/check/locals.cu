@@ -2,6 +2,7 @@
 #include <cassert>
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>
+#include <cuda/std/array>
 #include <cuda_fp16.h>
 #include <mma.h>
 
@@ -340,7 +341,7 @@ __device__ void count_up(float *values, int count)
         values[i] = (float)i; // !
 }
 
-// check: --block 32 => out-of-bounds "index 4 in values, the caller's four"
+// check: --block 32 => out-of-bounds "writes four[4], past the end"
 __global__ void past_a_passed_array(float *a, int bug)
 {
     float two[2], four[4], after[4] = {};
@@ -474,4 +475,140 @@ __global__ void library_with_a_ragged_tile(float *a, int bug)
     float sum = Reduce(sums).Sum(items[0], 2);
     if (threadIdx.x == 0)
         a[0] = sum + items[bug]; // !
+}
+
+// check: --block 32 => uninitialized-read "reads fragment[2]" "reads last"
+__global__ void stale_from_the_last_trip(float *a, int bug)
+{
+    float sum = 0, before = 0;
+    for (int tile = 0; tile < 3; tile++) {
+        float fragment[4], last;
+        for (int i = 0; i < 4; i++)
+            if (tile * 4 + i < 10 || !bug)
+                fragment[i] = a[64 + tile * 4 + i];
+        if (tile < 2 || !bug)
+            last = a[64 + tile];
+        for (int i = 0; i < 4; i++)
+            sum += fragment[i]; // !
+        sum += last * before;   // !
+        before = last;
+    }
+    a[threadIdx.x] = sum;
+}
+
+// check: --block 32 => uninitialized-read assertion? "reads kept[1]"
+__global__ void scope_that_opens_with_a_loop(float *a, int bug)
+{
+    int i = 0;
+    float carried[2];
+    for (int tile = 0; tile < 2; tile++, i = 0) {
+        float kept[2];
+        do {
+            kept[i] = i ? kept[0] + 1 : a[64];
+        } while (++i < 2 - bug * tile);
+        assert(kept[1] == 65); // !
+        assert(!tile || carried[0] == 64);
+        carried[0] = kept[0];
+    }
+}
+
+__device__ void copy_floats(float *to, const float *from, int count)
+{
+    while (count--)
+        *to++ = *from++; // !
+}
+
+__device__ void copy_halfway(float *to, const float *from, int count)
+{
+    copy_floats(to + 4, from, count);
+}
+
+// check: --block 32 => out-of-bounds "writes small[8], past the end"
+__global__ void past_an_array_two_calls_away(float *a, int bug)
+{
+    float small[8], large[16];
+    copy_floats(large, a + 64, 16);
+    copy_floats(small, a + 64, 4);
+    copy_halfway(small, large, 4 + bug); // !
+    copy_floats(a + threadIdx.x, small + 7, 1);
+    assert(small[7] == 67 && large[0] == 64 && large[15] == 79);
+}
+
+// check: --block 32 => out-of-bounds "reads row[-1], before the start" "byte 16 of tile"
+__global__ void round_arrays_by_reference(float *a, int bug)
+{
+    float row[4] = {}, other[3] = {};
+    cuda::std::array<float, 4> tile = {};
+    const float *chosen = threadIdx.x % 2 ? other : row;
+    for (int i = 0; i < 4 + bug; i++)
+        tile[i] = 1;                                           // !
+    a[threadIdx.x] = chosen[threadIdx.x ? 0 : -bug] + tile[0]; // !
+}
+
+template <int N> __device__ float element(float (&values)[N], int i)
+{
+    return values[i]; // !
+}
+
+// check: --block 32 => out-of-bounds "index 4 in values"
+__global__ void past_a_row_by_reference(float *a, int bug)
+{
+    float tile[2][4] = {};
+    a[threadIdx.x] = element(tile[0], 3 + bug); // !
+}
+
+__device__ const float &greater(const float &x, const float &y)
+{
+    return x > y ? x : y;
+}
+
+// check: --block 32 => out-of-bounds "a temporary, whose statement has ended"
+__global__ void reference_to_a_temporary(float *a, int bug)
+{
+    float own = a[64];
+    const float &lasting = own + 1;
+    const float &kept = greater(own, lasting);
+    const float &most = greater(own, own + (bug ? 1 : -1));
+    float sum = greater(own, own + 2) + kept;
+    for (const float &each : cuda::std::array<float, 2>{1, 2})
+        sum += each;
+    a[threadIdx.x] = sum + most; // !
+}
+
+// check: --block 32 => out-of-bounds "reads inner, whose scope has ended"
+__global__ void pointer_from_one_branch(float *a, int bug)
+{
+    float outer = 1, *chosen = &outer;
+    if (bug) {
+        float inner = a[64];
+        chosen = &inner;
+    }
+    a[threadIdx.x] = *chosen; // !
+}
+
+// check: --block 32 => out-of-bounds "another thread's local own" "shuffles the address"
+__global__ void local_for_another_thread(float *a, int bug)
+{
+    __shared__ float *pointers[32];
+    float own = 1;
+    pointers[threadIdx.x] = &own; // !
+    __syncthreads();
+    float *chosen = bug ? &own : a + 64;
+    chosen = (float *)__shfl_sync(~0U, (size_t)chosen, 0);   // !
+    a[threadIdx.x] = *pointers[threadIdx.x ^ bug] + *chosen; // !
+}
+
+#pragma nv_diag_suppress implicit_return_from_non_void_function
+__device__ float positive_part(float x, int bug)
+{
+    if (x > 0)
+        return x;
+    if (!bug)
+        return 0;
+} // !
+
+// check: --block 32 => uninitialized-read "its function's result"
+__global__ void path_with_no_return(float *a, int bug)
+{
+    a[threadIdx.x] = positive_part(a[threadIdx.x], bug); // !
 }

@@ -221,3 +221,39 @@ __global__ void reuses_temporary_storage(int *out)
     if (threadIdx.x == 0)
         *out = first + second;
 }
+
+// check: --grid 2 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race "taking the lock" at-most-1
+__global__ void first_holder_without_acquire(int *lock, int *sum)
+{
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    if (blockIdx.x)
+        __threadfence();
+    *sum += 1; // !
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
+// check: --grid 2 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race at-most-1
+__global__ void last_holder_with_narrow_release(int *lock, int *sum)
+{
+    while (atomicExch(lock, 1))
+        continue;
+    __threadfence();
+    *sum += 1; // !
+    if (blockIdx.x)
+        __threadfence_block();
+    else
+        __threadfence();
+    atomicExch(lock, 0);
+}
+
+// check: --grid 2 --block 1 --arg lock=0,0 --arg sum=0,0 => data-race benign-race? "lacks a fence"
+__global__ void volatile_under_lock_without_acquire(int *lock, volatile int *sum)
+{
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    *sum += 1; // !
+    __threadfence();
+    atomicExch(lock, 0);
+}

@@ -27,7 +27,7 @@ static ts_touch_kind atomic_kind(const ts_site *site)
 static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
 {
     uint32_t flags = place_flags(site) | site->width << FILTER_WIDTH_SHIFT;
-    if (rewriter->has_leaks && ts_site_instruction(rewriter, site)->stack_watch == TS_STACK_ALWAYS)
+    if (rewriter->has_leaks && ts_site_instruction(rewriter, site)->stack_watch >= TS_STACK_ALWAYS)
         flags |= FILTER_WATCHES_STACK;
     if (site->kind == TS_EVENT_ATOMIC)
         return flags | FILTER_IS_ATOMIC | atomic_kind(site);

@@ -20,18 +20,37 @@ void ts_emit_filtered_watch(ts_rewriter *rewriter, const ts_site *site)
     if (watch->kind == TS_WATCH_UNKNOWN) {
         // What it does could not be put back.
         ts_emit(rewriter, "call __tilestep_filter_give_up, ();\n");
+    } else if (watch->kind == TS_WATCH_UNSET) {
+        ts_emit(rewriter, "mov.pred %%ts_has_value%u, 0;\n", watch->slot);
     } else if (watch->kind == TS_WATCH_SET && watch->copied_slot == TS_NONE) {
         ts_emit(rewriter, "mov.pred %%ts_has_value%u, 1;\n", watch->slot);
     } else if (watch->kind == TS_WATCH_SET) {
         ts_emit(rewriter, "mov.pred %%ts_has_value%u, %%ts_has_value%u;\n", watch->slot,
                 watch->copied_slot);
-    } else {
+    } else if (watch->kind != TS_WATCH_REFILL) {
         if (watch->kind == TS_WATCH_USE)
             ts_emit(rewriter, "mov.pred %%ts_ok, %%ts_has_value%u;\n", watch->slot);
         else
             ts_emit(rewriter, "mov.pred %%ts_ok, 0;\n");
         ts_emit_doubt_unless_ok(rewriter, site);
     }
+}
+
+// A load from a gap finds filler, and a store to one shows here.
+void ts_emit_gap_check(ts_rewriter *rewriter, const ts_function *function)
+{
+    const ts_symbol *frame = &rewriter->module->symbols[function->frame];
+    ts_emit(rewriter, "mov.pred %%ts_ok, 1;\n");
+    for (const ts_frame_gap *gap = function->gaps; gap < function->gaps + function->gap_count;
+         gap++) {
+        unsigned unit = 1U << __builtin_ctz(gap->offset | frame->align | 4);
+        for (uint32_t at = gap->offset; at < gap->offset + gap->size; at += unit)
+            ts_emit(rewriter,
+                    "ld.local.u%u %%ts_word, [%s+%u]; setp.eq.and.u32 %%ts_ok, %%ts_word, %u, "
+                    "%%ts_ok;\n",
+                    unit * 8, frame->name, at, TS_FILLER * (0x01010101U >> (32 - 8 * unit)));
+    }
+    ts_emit_doubt_unless_ok(rewriter, &rewriter->module->sites[function->enter_site]);
 }
 
 static void emit_filler_test(ts_rewriter *rewriter, const char *bits, uint32_t size, uint32_t grain)

@@ -58,28 +58,12 @@ flow_value ts_flow_stored(const flow_graph *flow, const flow_access *access, uin
 
 size_t ts_flow_first_access(const flow_graph *flow, uint64_t step)
 {
-    size_t low = 0, high = flow->accesses.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (flow->accesses.items[middle].step < step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, flow->accesses.count, flow->accesses.items[i].step < step);
 }
 
 uint32_t ts_flow_phase(const flow_graph *flow, uint64_t step)
 {
-    size_t low = 0, high = flow->releases.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (flow->releases.items[middle] < step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)TS_LOWER_BOUND(i, flow->releases.count, flow->releases.items[i] < step);
 }
 
 ts_location ts_flow_location(const flow_graph *flow, const flow_node *node)
