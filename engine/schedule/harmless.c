@@ -1,10 +1,8 @@
 #include "schedule/harmless.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/table.h"
-#include "schedule/enumerate.h"
 
 enum { MOST_BYTES = 1 << 20 };
 
@@ -133,34 +131,5 @@ bool ts_accesses_are_harmless(ts_run_ref run, const ts_finding *finding, ts_buff
     ts_buffer_printf(text, "No witness: with these inputs it cannot change the result, since %s.\n",
                      survey.values_differ ? "no thread reads the cells that both write"
                                           : "both write the same value");
-    return true;
-}
-
-typedef struct outcome_count {
-    uint64_t first;
-    bool has_one, has_several;
-} outcome_count;
-
-static void count_outcome(void *context, ts_result *result, const ts_schedule *schedule)
-{
-    (void)schedule;
-    outcome_count *count = context;
-    count->has_several |= count->has_one && result->digest != count->first;
-    count->has_one = true;
-    count->first = result->digest;
-    ts_result_free(result);
-}
-
-bool ts_has_one_outcome(const ts_run_spec *spec, ts_buffer *text)
-{
-    outcome_count count = {0};
-    ts_enumeration search = {count_outcome, &count};
-    ts_enumerate(spec, &search);
-    if (search.why_incomplete || count.has_several)
-        return false;
-    ts_buffer_printf(text,
-                     "No witness: with these inputs it cannot change the result, since every order "
-                     "comes down to one of %" PRIu64 " schedules, and all give the same.\n",
-                     search.schedules);
     return true;
 }

@@ -5,8 +5,7 @@
 #include "check/check.h"
 #include "run/run.h"
 
-// Each appends a line with the reason, if it has one.
+// Appends a line with the reason, if it has one.
 bool ts_accesses_are_harmless(ts_run_ref run, const ts_finding *finding, ts_buffer *text);
-bool ts_has_one_outcome(const ts_run_spec *spec, ts_buffer *text);
 
 #endif

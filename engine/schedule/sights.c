@@ -7,13 +7,14 @@ typedef struct survey {
     const ts_sight_request *request;
     ts_sightings *found;
     ts_follower follower;
+    const char *left_out;
     volatile sig_atomic_t is_over;
 } survey;
 
 static void add_sighting(ts_sightings *found, const ts_sighting *next)
 {
     ts_sighting *last = found->count ? &found->items[found->count - 1] : NULL;
-    if (last && last->block == next->block &&
+    if (last && last->block == next->block && last->left_out == next->left_out &&
         !memcmp(&last->sight, &next->sight, sizeof next->sight))
         last->thread_count++;
     else
@@ -33,7 +34,10 @@ static void ask_threads(survey *state, const ts_launch *launch, const ts_sim_can
                             has_thread ? request->thread : i % threads, 1};
         const ts_sim_question question = {next.block, next.first_thread, request->site,
                                           region->address + request->offset, request->size};
-        if (ts_sim_look(any, &question, &next.sight))
+        state->left_out = NULL;
+        const bool can_look = ts_sim_look(any, &question, &next.sight);
+        next.left_out = state->left_out;
+        if (can_look)
             add_sighting(state->found, &next);
     }
 }
@@ -61,7 +65,7 @@ bool ts_find_sightings(ts_run_ref from, const ts_sight_request *request, ts_sigh
     ts_schedule past = ts_schedule_of_run(from, TS_GRAIN_EVENTS, request->launch, request->step);
     survey state = {request, found, {past.items, past.count}};
     ts_run_spec spec = ts_simulation_of(launches, &state.is_over);
-    spec.scheduler = (ts_sim_scheduler){&state, TS_EVERY_STOP, choose};
+    spec.scheduler = (ts_sim_scheduler){&state, TS_EVERY_STOP, choose, &state.left_out};
     spec.detail = TS_DETAIL_OUTPUT;
     spec.max_seconds = request->max_seconds;
     ts_result *result = ts_make_result(spec, error);
@@ -85,4 +89,20 @@ void ts_describe_gap(const ts_module *module, const ts_sim_sight *sight, ts_buff
     };
     ts_buffer_printf(text, "%s%u%s", words[sight->gap][0],
                      module->sites[sight->gap_origin].location.line, words[sight->gap][1]);
+}
+
+const char *ts_gap_remedy(ts_sim_gap gap)
+{
+    static const char *const remedies[] = {
+        [TS_SIM_READ_ONLY_PATH] = "Only a load that is not __ldg or const __restrict__ can be "
+                                  "made to see it.",
+        [TS_SIM_NO_RELEASE] = "A barrier would hand it over within a block. Between blocks the "
+                              "writer needs a fence and then a flag.",
+        [TS_SIM_NARROW_RELEASE] = "A fence for the whole GPU, __threadfence(), would reach it.",
+        [TS_SIM_NO_FLAG_READ] = "It has to see a flag that the writer sets after that fence, and "
+                                "then fence itself.",
+        [TS_SIM_NO_ACQUIRE] = "A __threadfence() there, or reading the flag with acquire, would "
+                              "leave only the newest.",
+    };
+    return remedies[gap];
 }

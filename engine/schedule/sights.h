@@ -21,6 +21,7 @@ typedef struct ts_sight_request {
 typedef struct ts_sighting {
     uint32_t block, first_thread, thread_count;
     ts_sim_sight sight;
+    const char *left_out; // why they may read other values too; or NULL
 } ts_sighting;
 
 typedef TS_VECTOR(ts_sighting) ts_sightings;
@@ -30,5 +31,7 @@ bool ts_find_sightings(ts_run_ref from, const ts_sight_request *request, ts_sigh
                        ts_error *error);
 // Appends "nothing acquires after line 14".
 void ts_describe_gap(const ts_module *module, const ts_sim_sight *sight, ts_buffer *text);
+// What would close that gap.
+const char *ts_gap_remedy(ts_sim_gap gap);
 
 #endif

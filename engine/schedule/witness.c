@@ -8,6 +8,7 @@
 #include "schedule/harmless.h"
 #include "schedule/head_start.h"
 #include "schedule/racing_pairs.h"
+#include "schedule/searched_witness.h"
 #include "schedule/unpaired.h"
 
 enum { FEWEST_SWITCHES = 1 };
@@ -22,6 +23,7 @@ typedef struct witness_search {
     ts_result *usual;
     ts_flip best; // it has no result until there is a witness
     ts_racing_pair best_pair;
+    ts_flip twin; // the same schedule without the flip
     double deadline;
     ts_error *error;
     bool has_failed;
@@ -76,6 +78,9 @@ static void try_request(witness_search *state, const ts_racing_pair *pair, ts_fl
         state->best = flipped;
         state->best_pair = *pair;
         flipped = beaten;
+        beaten = state->twin;
+        state->twin = unflipped;
+        unflipped = beaten;
     }
     ts_flip_free(&flipped);
     ts_flip_free(&unflipped);
@@ -96,6 +101,23 @@ static void try_pair(witness_search *state, const ts_racing_pair *pair, bool fol
     free(past.items);
 }
 
+// Bringing the threads together may let other races change the cells that are listed.
+static void describe_own_effect(const witness_search *state, ts_buffer *text)
+{
+    ts_differences all =
+        ts_result_differences(state->best.result, state->usual, TS_WITNESS_DIFFERENCES);
+    ts_differences own = ts_result_differences(state->best.result, state->twin.result, 1);
+    const ts_cell_difference *cell = own.cells.count ? own.cells.items : NULL;
+    for (size_t i = 0; cell && i < all.cells.count; i++)
+        if (!strcmp(all.cells.items[i].name, cell->name))
+            cell = NULL;
+    if (cell)
+        ts_buffer_printf(text, "these two alone make %s %s rather than %s\n", cell->name,
+                         cell->values[0], cell->values[1]);
+    ts_differences_free(&all);
+    ts_differences_free(&own);
+}
+
 static void describe(const witness_search *state, ts_buffer *text)
 {
     const ts_witness *witness = state->witness;
@@ -106,6 +128,7 @@ static void describe(const witness_search *state, ts_buffer *text)
     ts_describe_racing_access(state->launch, &state->best_pair.earlier, text);
     ts_buffer_printf(text, ". Then:\n");
     ts_result_contrast(state->best.result, state->usual, TS_WITNESS_DIFFERENCES, text);
+    describe_own_effect(state, text);
 }
 
 static void search(witness_search *state, const ts_finding *finding)
@@ -223,9 +246,14 @@ static bool find(witness_search *state, const ts_finding *finding)
     }
     if (state->has_failed || (!witness->recording && !find_head_start(state, finding)))
         return false;
-    if (!witness->recording && !(witness->is_harmless = ts_has_one_outcome(&state->spec, text)))
+    if (witness->recording)
+        return true;
+    ts_search_for_witness(&state->spec, state->launch, finding, state->usual, &state->best,
+                          witness);
+    witness->switches = count_switches(&state->best.schedule);
+    if (!state->best.result && !witness->is_harmless)
         describe_failure(witness);
-    return true;
+    return !state->best.result || record(state);
 }
 
 static bool record_program(const witness_search *state, ts_run_spec spec)
@@ -303,6 +331,7 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     if (succeeded && witness->recording && origin && ts_target_is_program(origin))
         succeeded = record_program(&state, ts_simulation_of(origin, cancel));
     ts_flip_free(&state.best);
+    ts_flip_free(&state.twin);
     ts_result_free(state.usual);
     ts_target_close(launches);
     return succeeded;

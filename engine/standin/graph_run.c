@@ -68,7 +68,7 @@ static bool run_nodes(graph_run *run)
 {
     node_list order = sort_nodes(run->graph);
     for (size_t i = 0; i < 2 * order.count; i++) {
-        cudaGraphNode_t node = order.items[i % order.count];
+        cudaGraphNode_t node = order.items[i < order.count ? i : i - order.count];
         node_run *own = &run->nodes[node->index];
         if (!own->is_done && !own->branch && can_start(run, node) &&
             (i >= order.count || !is_slow(&node->work))) {

@@ -34,6 +34,13 @@ class StaleValues(unittest.TestCase):
             self.assertIn("out[0] = 0, not 42", found["description"])
             self.assertIn('"lag":1', tilestep("dump", f"{folder}/w.tstep").stdout.replace(" ", ""))
 
+    def test_a_load_of_a_later_write_is_a_witness(self):
+        with tempfile.TemporaryDirectory() as folder:
+            found = witness("tests/schedule/load_buffering.cu", "--kernel", "hands_back", "--grid",
+                            "2", "--block", "1", "--arg", "cell=zeros:4", "-o", f"{folder}/w.tstep")
+            self.assertIn("cell[2] = 1, not 0", found["description"])
+            self.assertIn("reads_later_write", tilestep("dump", f"{folder}/w.tstep").stdout)
+
     def test_a_harmless_race_has_a_reason(self):
         found = witness("race-flag:same-value")
         self.assertEqual((found["found"], found["harmless"]), (False, True))
@@ -54,8 +61,22 @@ class StaleValues(unittest.TestCase):
             terminal.wait_for("in spite of")
             terminal.press("d")
             terminal.wait_for("Not yet")
-            terminal.press("o", "a")
-            terminal.wait_for("Solved!")
+            terminal.press("o")
+            terminal.wait_for("and will find 0")
+            terminal.press("a")
+            terminal.wait_for("Solved!", "read a stale 0, though memory holds 42")
+
+    def test_the_page_names_each_values_write(self):
+        with Terminal("fences:writer-only", "--on", "sim") as terminal:
+            terminal.wait_for("simulator")
+            terminal.press("n", "n", "E")
+            terminal.wait_for("newest  by b0 t0, line 5:  *data = 42;",
+                              "stale   as the launch found it")
+        # More writes to its word have come since than are kept.
+        with Terminal("race-flag:different-values", "--on", "sim") as terminal:
+            terminal.wait_for("simulator")
+            terminal.press("n", "n", "n", "E")
+            terminal.wait_for("b0 t0-255    57", "There may be other values")
 
 
 class HeadStarts(unittest.TestCase):
@@ -100,6 +121,16 @@ class Fixing(unittest.TestCase):
                 "@@ -8,6 +8,7 @@\n     } else {\r\n         while (atomicAdd(flag, 0) == 0)\r\n"
                 "             continue;\r\n+        __threadfence();\r\n         *out = *data;\r\n"
                 "     }\r\n }\r\n"), found["patch"])
+
+    def test_one_finding_may_take_several_barriers_and_gets_no_more(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "rotate.cu")
+            source.write_text("__global__ void rotate(int *out)\n{\n    __shared__ int s[64];\n"
+                              "    for (int i = 0; i < 2; i++) {\n        s[threadIdx.x] = i;\n"
+                              "        out[threadIdx.x] += s[63 - threadIdx.x];\n    }\n}\n")
+            found = as_json("fix", str(source), "--block", "64", "--arg", "out=zeros:64")
+            self.assertEqual([finding["remedy"] for finding in found["findings"]], ["barriers"])
+            self.assertEqual(found["patch"].count("__syncthreads"), 2)
 
     def test_nothing_is_offered_that_does_not_work(self):
         found = as_json("fix", "tests/schedule/tiny.cu", "--kernel", "last_writer", "--grid", "2",

@@ -6,7 +6,7 @@
 #include "check/check.h"
 #include "schedule/fix/edits.h"
 
-enum { TS_MAX_CANDIDATE_EDITS = 8 };
+enum { TS_MAX_CANDIDATE_EDITS = 48, TS_MAX_FIXED_PLACES = 8 };
 
 typedef struct ts_candidate_fix {
     const char *name; // "a __syncwarp()"

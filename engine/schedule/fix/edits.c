@@ -5,6 +5,12 @@
 
 enum { CONTEXT_LINES = 3 };
 
+bool ts_same_edit(const ts_edit *a, const ts_edit *b)
+{
+    return a->line == b->line && a->inserts == b->inserts &&
+           (a->text && b->text ? !strcmp(a->text, b->text) : a->text == b->text);
+}
+
 void ts_split_lines(const char *text, ts_source_lines *source)
 {
     source->line_end = strstr(text, "\r\n") ? "\r\n" : "\n";
@@ -35,10 +41,17 @@ static const char *text_of(const ts_source_lines *source, const ts_edits *edits,
 void ts_edited_text(const ts_source_lines *source, const ts_edits *edits, ts_buffer *text)
 {
     for (uint32_t line = 1; line <= source->lines.count; line++) {
-        for (size_t i = 0; i < edits->count; i++)
-            if (edits->items[i].line == line && edits->items[i].inserts)
-                ts_buffer_printf(text, "%s ", edits->items[i].text);
-        ts_buffer_printf(text, "%s\n", text_of(source, edits, line));
+        for (size_t i = 0; i < edits->count; i++) {
+            const ts_edit *edit = &edits->items[i];
+            if (edit->line != line || !edit->inserts)
+                continue;
+            const char *comment = strstr(edit->text, "//"); // of a line that has moved
+            ts_buffer_printf(text, "%.*s ",
+                             (int)(comment ? (size_t)(comment - edit->text) : strlen(edit->text)),
+                             edit->text);
+        }
+        const char *own = text_of(source, edits, line);
+        ts_buffer_printf(text, "%s\n", own ? own : "");
     }
 }
 
@@ -58,12 +71,12 @@ static void add_line(const ts_source_lines *source, char sign, const char *text,
                                                         : source->line_end);
 }
 
-// Returns the number of new lines.
-static uint32_t add_to_hunk(const ts_source_lines *source, const ts_edits *edits, uint32_t line,
-                            ts_buffer *hunk)
+// Returns how many lines it adds.
+static int add_to_hunk(const ts_source_lines *source, const ts_edits *edits, uint32_t line,
+                       ts_buffer *hunk)
 {
     const char *old = source->lines.items[line - 1], *text = text_of(source, edits, line);
-    uint32_t added = 0;
+    int added = -!text;
     for (size_t i = 0; i < edits->count; i++) {
         if (edits->items[i].line == line && edits->items[i].inserts) {
             add_line(source, '+', edits->items[i].text, false, hunk);
@@ -71,7 +84,7 @@ static uint32_t add_to_hunk(const ts_source_lines *source, const ts_edits *edits
         }
     }
     add_line(source, text == old ? ' ' : '-', old, line == source->lines.count, hunk);
-    if (text != old)
+    if (text && text != old)
         add_line(source, '+', text, line == source->lines.count, hunk);
     return added;
 }
@@ -81,10 +94,10 @@ void ts_edits_as_patch(const ts_source_lines *source, const ts_edits *edits, con
 {
     if (edits->count) // the tab lets a name have spaces
         ts_buffer_printf(patch, "--- %s\t\n+++ %s\t\n", path, path);
-    uint32_t shift = 0;
+    int shift = 0;
     for (uint32_t line = 1; line <= source->lines.count; line++) {
         const uint32_t first = line;
-        uint32_t added = 0;
+        int added = 0;
         ts_buffer hunk = {0};
         while (line <= source->lines.count && has_edit_within(edits, line, CONTEXT_LINES))
             added += add_to_hunk(source, edits, line++, &hunk);

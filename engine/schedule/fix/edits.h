@@ -16,11 +16,13 @@ typedef struct ts_source_lines {
 typedef struct ts_edit {
     uint32_t line;
     bool inserts;
-    const char *text;
+    const char *text; // NULL removes the line
+    bool is_optional; // it is dropped again if the fix works without it
 } ts_edit;
 
 typedef TS_VECTOR(ts_edit) ts_edits;
 
+bool ts_same_edit(const ts_edit *a, const ts_edit *b);
 void ts_split_lines(const char *text, ts_source_lines *source);
 void ts_source_lines_free(ts_source_lines *source);
 // A new line shares the number of the one after it, so that findings keep theirs.

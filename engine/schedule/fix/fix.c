@@ -9,7 +9,7 @@
 #include "schedule/fix/candidates.h"
 
 enum {
-    MOST_TRIES = 12,   // for one finding: each takes a compilation
+    MOST_TRIES = 16,   // for one finding: each takes a compilation
     SPARE_SECONDS = 2, // before a change that may have made a launch endless is given up
 };
 
@@ -23,7 +23,13 @@ typedef struct trials {
     ts_edits kept;
     ts_checker *latest;       // with those; NULL while there are none
     const ts_report *current; // its report, or else the file's own
+    const ts_report *original;
 } trials;
+
+static bool is_cancelled(const trials *state)
+{
+    return state->cancel && *state->cancel;
+}
 
 static const char *without_folder(const char *path)
 {
@@ -100,9 +106,38 @@ static bool is_in(const ts_report *report, const ts_finding *finding, bool needs
     return false;
 }
 
-static bool is_improvement(const ts_report *after, const ts_report *before, const ts_finding *aim)
+static bool have_same_example(const ts_finding *a, const ts_finding *b)
 {
-    bool improves = after->complete && !is_in(after, aim, false);
+    ts_finding examples[] = {*a, *b};
+    bool same = a->kind == b->kind;
+    for (int i = 0; i < 2; i++)
+        examples[i].location_count = examples[i].example_location_count;
+    for (int i = 0; i < 2; i++)
+        for (uint32_t k = 0; k < examples[i].location_count; k++)
+            same &= has_line(&examples[!i], &examples[i].locations[k]);
+    return same;
+}
+
+// A finding on its lines counts as it, unless that is another which the file had all along.
+static bool remains(const ts_report *report, const ts_report *original, const ts_finding *aim)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const ts_finding *left = &report->findings[i];
+        bool is_aim =
+            is_in(&(ts_report){.findings = &report->findings[i], .finding_count = 1}, aim, false);
+        for (size_t k = 0; k < original->finding_count && !have_same_example(left, aim); k++)
+            is_aim &=
+                !counts(&original->findings[k]) || !have_same_example(left, &original->findings[k]);
+        if (is_aim)
+            return true;
+    }
+    return false;
+}
+
+static bool is_improvement(const trials *state, const ts_report *after, const ts_finding *aim)
+{
+    const ts_report *before = state->current;
+    bool improves = after->complete && !remains(after, state->original, aim);
     for (size_t i = 0; improves && i < after->finding_count; i++)
         improves = !counts(&after->findings[i]) || is_in(before, &after->findings[i], true);
     return improves;
@@ -114,7 +149,7 @@ static bool try_candidate(trials *state, const ts_finding *finding, const ts_can
         TS_PUSH(state->kept, fix->edits[i]);
     ts_checker *checker = check_copy(state, &state->kept);
     const ts_report *report = checker ? ts_checker_report(checker) : NULL;
-    if (!report || !is_improvement(report, state->current, finding)) {
+    if (!report || !is_improvement(state, report, finding)) {
         state->kept.count -= fix->count;
         ts_checker_close(checker);
         return false;
@@ -125,10 +160,26 @@ static bool try_candidate(trials *state, const ts_finding *finding, const ts_can
     return true;
 }
 
+static void drop_needless_edits(trials *state, const ts_finding *finding, size_t first)
+{
+    for (size_t i = state->kept.count; i-- > first && !is_cancelled(state);) {
+        ts_edit *edits = state->kept.items, dropped = edits[i];
+        if (!dropped.is_optional)
+            continue;
+        const size_t after = --state->kept.count - i;
+        memmove(edits + i, edits + i + 1, after * sizeof *edits);
+        if (try_candidate(state, finding, &(ts_candidate_fix){0}))
+            continue;
+        memmove(edits + i + 1, edits + i, after * sizeof *edits);
+        edits[i] = dropped;
+        state->kept.count++;
+    }
+}
+
 static ts_fix_attempt attempt(trials *state, const ts_finding *finding)
 {
     ts_fix_attempt made = {finding};
-    if (!is_in(state->current, finding, false)) {
+    if (!remains(state->current, state->original, finding)) {
         made.remedy = "an earlier change";
         return made;
     }
@@ -138,9 +189,11 @@ static ts_fix_attempt attempt(trials *state, const ts_finding *finding)
             file = finding->locations[i].file;
     ts_candidate_fixes fixes = ts_fixes_to_try(&state->source, file, finding);
     while (!made.remedy && made.tried < TS_MIN(fixes.count, (size_t)MOST_TRIES) &&
-           !(state->cancel && *state->cancel)) {
+           !is_cancelled(state)) {
         const ts_candidate_fix *fix = &fixes.items[made.tried++];
         made.remedy = try_candidate(state, finding, fix) ? fix->name : NULL;
+        if (made.remedy)
+            drop_needless_edits(state, finding, state->kept.count - fix->count);
     }
     free(fixes.items);
     return made;
@@ -174,10 +227,15 @@ bool ts_find_fix(ts_target *target, const volatile sig_atomic_t *cancel, ts_fix 
     const double started = ts_seconds();
     if (begin_trials(&state, error) && (fix->checker = check(target, cancel, error))) {
         state.max_seconds = SPARE_SECONDS + 2 * (ts_seconds() - started);
-        const ts_report *report = state.current = ts_checker_report(fix->checker);
+        const ts_report *report = state.current = state.original = ts_checker_report(fix->checker);
         for (size_t i = 0; i < report->finding_count; i++)
             if (counts(&report->findings[i]))
                 TS_PUSH(fix->attempts, attempt(&state, &report->findings[i]));
+        for (size_t i = 0; i < fix->attempts.count; i++) {
+            ts_fix_attempt *made = &fix->attempts.items[i];
+            if (!made->remedy && !remains(state.current, report, made->finding))
+                made->remedy = "a later change";
+        }
         if (!fix->attempts.count && !report->complete)
             ts_error_set(error, "the check is incomplete. %s", report->shortfall);
         ts_edits_as_patch(&state.source, &state.kept, target->source, &fix->patch);

@@ -109,6 +109,8 @@ static bool knows_dropped_writes(const weak_access *access, const weak_word *wor
 static uint32_t visible_lags(const weak_access *access, const weak_word *word, uint32_t bytes)
 {
     uint32_t lags = (uint32_t)sim_low_bits(word->count);
+    if (access->is_read_only && word->has_dropped)
+        ts_weak_leave_out(access->machine, "a load may see more old values than are kept");
     if (access->is_read_only)
         return lags;
     lags &= ~knowledge_of(access, word, bytes).hidden;
@@ -240,6 +242,10 @@ static void drop_oldest(weak_word *word, weak_write *coming)
     word->dropping_block = moment.block;
     word->dropping_time = TS_MAX(word->dropping_time, moment.time);
     word->count--;
+    // A read that finds no kept write of its bytes takes them from there.
+    if (word->is_mixed)
+        memcpy(word->writes[word->count].value, word->writes[word->count - 1].value,
+               WEAK_WORD_BYTES);
     word->writes[word->count - 1] = word->writes[word->count];
     for (uint32_t i = 0; i <= word->count; i++) {
         uint16_t *older = i < word->count ? &word->writes[i].older : &coming->older;

@@ -110,6 +110,9 @@ static void advance(explorer *app, const request *asked)
     ts_error error = {0};
     drive.advance.unit = (ts_advance_unit)asked->preset;
     drive.advance.lag = chosen_lag(app);
+    ts_buffer stale = {0};
+    if (drive.advance.lag && drive.advance.unit == TS_ADVANCE_ACCESS)
+        describe_chosen_value(app, &stale);
     uint32_t run = simulate_move(app, &drive, &report, &error);
     if (run != TS_NONE)
         show_move(app, run, report.step);
@@ -121,6 +124,9 @@ static void advance(explorer *app, const request *asked)
     else if (report.strayed)
         explorer_say(app, ROLE_WARNING,
                      "The simulator could not repeat all that came before, so values may differ.");
+    if (run != TS_NONE)
+        note_stale_read(app, ts_buffer_text(&stale));
+    free(stale.data);
     ts_error_clear(&error);
 }
 

@@ -44,7 +44,9 @@ ts_advance selected_threads(const explorer *app); // less the stride
 
 // The next access, barrier or end of a thread. It is settled before the thread moves.
 bool next_action(explorer *app, uint32_t block, uint32_t thread, ts_event *event);
-uint32_t chosen_lag(explorer *app); // for the selected thread's next load
+uint32_t chosen_lag(explorer *app);                         // for the selected thread's next load
+void note_stale_read(explorer *app, const char *text);      // for the step on screen
+void describe_chosen_value(explorer *app, ts_buffer *text); // if it has a lag
 
 // The stop that sets the run's challenge, or NULL.
 const ts_lesson_stop *challenge_of(explorer *app);

@@ -1,13 +1,22 @@
 // The values that a thread may still read though memory has newer ones: a page for the selected
 // cell, and while driving a line for the next load, whose value the user chooses.
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "explorer/arrays.h"
 #include "explorer/features/schedules.h"
 #include "explorer/panes/panes.h"
 #include "schedule/sights.h"
 
-enum { VALUES_COLUMN = 14, REASON_COLUMN = 28, VALUE_WIDTH = 11, BANNER_ROWS = 2 };
+enum {
+    VALUES_COLUMN = 14,
+    REASON_COLUMN = 28,
+    VALUE_WIDTH = 11,
+    BANNER_ROWS = 2,
+    WRITER_COLUMN = 16
+};
+enum { MOST_IN_BANNER = 4 };
 enum { MOST_UNASKED_STEPS = 20000 }; // beyond which it is too slow to work out for every frame
 
 static const double page_seconds = 10, banner_seconds = 2;
@@ -22,6 +31,10 @@ typedef struct known_sightings {
 
 typedef struct stale_values {
     known_sightings of_cell, of_load;
+    // What the move that led to this step has read:
+    uint32_t run;
+    uint64_t step;
+    char stale_read[128];
 } stale_values;
 
 static stale_values *state_of(explorer *app)
@@ -83,6 +96,29 @@ static known_sightings *sighting_of_load(explorer *app)
     return known->found.count ? known : NULL;
 }
 
+void describe_chosen_value(explorer *app, ts_buffer *text)
+{
+    const known_sightings *known = sighting_of_load(app);
+    const ts_sim_version *versions = known->found.items->sight.versions;
+    const ts_leaf cell =
+        ts_cell_at(&app->launch->regions[known->request.region], known->request.offset);
+    const leaf_value values[] = {make_value(cell.type, versions[known->pick].value, NULL),
+                                 make_value(cell.type, versions->value, NULL)};
+    ts_buffer_printf(text, "b%u t%u read a stale ", app->view.block, app->view.thread);
+    describe_value(app, &values[0], VALUE_WIDTH, text);
+    ts_buffer_printf(text, ", though memory holds ");
+    describe_value(app, &values[1], VALUE_WIDTH, text);
+    ts_buffer_printf(text, ".");
+}
+
+void note_stale_read(explorer *app, const char *text)
+{
+    stale_values *state = state_of(app);
+    state->run = app->view.run;
+    state->step = app->view.step;
+    snprintf(state->stale_read, sizeof state->stale_read, "%s", text);
+}
+
 uint32_t chosen_lag(explorer *app)
 {
     const known_sightings *known = sighting_of_load(app);
@@ -141,8 +177,53 @@ static void draw_sighting(explorer *app, area row, const known_sightings *known,
         x = draw_format(row, x, 0, ROLE_TEXT, "-%u",
                         sighting->first_thread + sighting->thread_count - 1);
     x = draw_versions(app, row, TS_MAX(x + 1, VALUES_COLUMN), known, &sighting->sight, TS_NONE);
+    if (sighting->left_out)
+        x = draw_text(row, x, 0, ROLE_WARNING, ", " GLYPH_MORE);
     if (sighting->sight.count > 1)
         draw_gap(app, row, TS_MAX(x + 2, REASON_COLUMN), &sighting->sight);
+}
+
+static void draw_writer(explorer *app, area row, const known_sightings *known,
+                        const ts_sighting *sighting, const ts_sim_version *version)
+{
+    draw_version(app, row, 3, version->lag ? ROLE_WARNING : ROLE_STRONG, known, version);
+    int x = draw_text(row, WRITER_COLUMN, 0, ROLE_TEXT, version->lag ? "stale   " : "newest  ");
+    if (version->block == TS_NONE) {
+        draw_text(row, x, 0, ROLE_TEXT,
+                  sighting->left_out ? "from an earlier write" : "as the launch found it");
+        return;
+    }
+    const ts_location place = app->module->sites[version->origin].location;
+    x = draw_format(row, x, 0, ROLE_TEXT, "by b%u t%u", version->block, version->thread);
+    if (!place.line)
+        return;
+    size_t length;
+    const char *text = ts_source_line(&app->module->sources[place.source], place.line, &length);
+    const size_t indent = TS_MIN(strspn(text, " \t"), length);
+    x = draw_format(row, x, 0, ROLE_TEXT, ", line %u:  ", place.line);
+    draw_code(row, x, 0, text + indent, length - indent);
+}
+
+// Why the selected threads have that choice, and where each value comes from.
+static void draw_details(explorer *app, area place, const known_sightings *known,
+                         const ts_sighting *sighting)
+{
+    const ts_sim_sight *sight = &sighting->sight;
+    ts_buffer text = {0};
+    if (sight->count > 1) {
+        ts_buffer_printf(&text, "The newest value need not have arrived: ");
+        ts_describe_gap(app->module, sight, &text);
+        ts_buffer_printf(&text, ". %s While driving (d), o chooses what a load finds. ",
+                         ts_gap_remedy(sight->gap));
+    } else if (!sighting->left_out) {
+        ts_buffer_printf(&text, "No older value can be read here.");
+    }
+    if (sighting->left_out)
+        ts_buffer_printf(&text, "There may be other values, since %s.", sighting->left_out);
+    const int top = 1 + draw_wrapped(area_from(place, 1, 0), 0, ROLE_NARRATION, text.data);
+    for (uint32_t i = 0; i < sight->count; i++)
+        draw_writer(app, area_row(place, top + (int)i), known, sighting, &sight->versions[i]);
+    free(text.data);
 }
 
 static void draw_page(explorer *app, area body, area caption)
@@ -156,6 +237,13 @@ static void draw_page(explorer *app, area body, area caption)
     if (!count)
         draw_wrapped(area_from(body, 1, 0), 0, ROLE_TEXT,
                      known->error.message ? known->error.message : "No thread is left to read it.");
+    const area whole = body;
+    body = area_part(whole, 0, 0, whole.width,
+                     (int)TS_MIN(count, (size_t)TS_MAX(whole.height / 2, 1)));
+    if (!count)
+        return;
+    draw_details(app, area_from(whole, 0, body.height + 1), known,
+                 &known->found.items[TS_MIN(app->view.row, count - 1)]);
     const size_t first = (size_t)page_start(app->view.row, (int64_t)count, body.height);
     for (size_t i = first; i < TS_MIN(count, first + (size_t)body.height); i++)
         draw_sighting(app, list_row(app, body, i, count), known, &known->found.items[i]);
@@ -194,7 +282,7 @@ static void pick_older(explorer *app, const request *asked)
 }
 
 // It says so too when a value that was written in this launch is the only one, as after a fence.
-static int banner(explorer *app, area place)
+static int draw_next_load(explorer *app, area place)
 {
     const known_sightings *known = sighting_of_load(app);
     const ts_sim_sight *sight = known ? &known->found.items->sight : NULL;
@@ -205,13 +293,30 @@ static int banner(explorer *app, area place)
     int x = draw_format(row, 1, 0, ROLE_TEXT, "b%u t%u %s read ", app->view.block, app->view.thread,
                         sight->count > 1 ? "may" : "can only");
     x = draw_text(row, draw_cell_name(app, row, x, known), 0, ROLE_TEXT, " as ");
-    x = draw_versions(app, row, x, known, sight, sight->count > 1 ? known->pick : TS_NONE);
+    if (sight->count > MOST_IN_BANNER)
+        x = draw_format(row, x, 0, ROLE_TEXT, "one of %u values", sight->count);
+    else
+        x = draw_versions(app, row, x, known, sight, sight->count > 1 ? known->pick : TS_NONE);
     if (sight->count > 1) {
+        x = draw_text(row, x, 0, ROLE_TEXT, ", and will find ");
+        x = draw_version(app, row, x, known->pick ? ROLE_WARNING : ROLE_STRONG, known,
+                         &sight->versions[known->pick]);
         draw_text(row, x + 2, 0, ROLE_KEY, "o chooses");
         row = area_row(place, place.height - 1);
         draw_gap(app, row, draw_text(row, 1, 0, ROLE_NARRATION, "because "), sight);
     }
     return rows;
+}
+
+static int banner(explorer *app, area place)
+{
+    const stale_values *state = state_of(app);
+    const int rows = draw_next_load(app, place);
+    if (app->view.overlay != &drive_pane || !*state->stale_read || state->run != app->view.run ||
+        state->step != app->view.step)
+        return rows;
+    draw_fitted(area_row(place, place.height - rows - 1), 1, 0, ROLE_WARNING, state->stale_read);
+    return rows + 1;
 }
 
 static void forget_all(explorer *app)
