@@ -55,6 +55,27 @@ void ts_hand_over(hand_overs *all, const past_work *giver, work_moment until, pa
     TS_PUSH(*list, known);
 }
 
+static bool reaches(const release *start, const work_access *access)
+{
+    bool is_in_block = start->warp / TS_MAX_BLOCK_WARPS == access->warp / TS_MAX_BLOCK_WARPS;
+    return start->to_host >= moment_of(access->work, access->stage) &&
+           (start->warp == access->warp || (is_in_block && start->phase > access->phase));
+}
+
+bool ts_is_ordered(const past_work *later, const work_access *earlier)
+{
+    const past_work *work = earlier->work;
+    if (!comes_after(later, work, earlier->stage))
+        return false;
+    if (!work->child_starts || work->has_fences || earlier->is_strong ||
+        comes_after(later, work, LAST_STAGE))
+        return true;
+    for (const release *start = work->child_starts; start; start = start->next)
+        if (later->inherited->moments[work->agent] >= start->to_host && reaches(start, earlier))
+            return true;
+    return false;
+}
+
 void ts_hand_overs_free(hand_overs *all)
 {
     for (size_t i = 0; i < all->by_agent.count; i++)

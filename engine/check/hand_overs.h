@@ -17,6 +17,8 @@ static inline work_moment moment_of(const past_work *work, uint32_t stage)
 // How far a launch had fenced when it wrote a flag.
 typedef struct release {
     work_moment to_device, to_host;
+    uint32_t warp, phase; // as in work_access
+    const struct release *next;
 } release;
 
 // What an agent has learnt from one of its pieces of work on.
@@ -46,5 +48,8 @@ static inline bool comes_after(const past_work *later, const past_work *earlier,
     return (agent < later->clock_size && later->clock[agent] >= earlier->number) ||
            (known && agent < known->size && known->moments[agent] >= moment_of(earlier, stage));
 }
+
+// A child grid follows what its own warp had done at its launch, and others only by a barrier.
+bool ts_is_ordered(const past_work *later, const work_access *earlier);
 
 #endif

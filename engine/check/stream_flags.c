@@ -1,5 +1,7 @@
 #include "check/stream_flags.h"
 
+#include <stdlib.h>
+
 static bool is_host(const past_work *work)
 {
     return work->kind >= TS_WORK_HOST_FUNCTION;
@@ -49,7 +51,13 @@ bool ts_meet_at_flag(stream_flags *flags, const work_access *earlier, const work
 {
     if (!is_flag(earlier, later))
         return false;
-    earlier->work->has_met_flag = later->work->has_met_flag = true;
+    if (later->work->kind == TS_WORK_CHILD_START && earlier->release) {
+        release start = *earlier->release;
+        start.next = earlier->work->child_starts;
+        earlier->work->child_starts = ts_arena_copy(&flags->hand_overs.arena, &start, sizeof start);
+    } else {
+        earlier->work->has_met_flag = later->work->has_met_flag = true;
+    }
     if (earlier->writes && later->reads)
         pass(flags, earlier, later->work);
     // The host's accesses are told before they are made, so its last poll may be this one.
@@ -72,6 +80,26 @@ void ts_begin_spell(stream_flags *flags)
         set_released(flags, (release){start, start});
 }
 
+typedef struct warp_phase {
+    uint32_t warp; // its key
+    uint32_t phase;
+} warp_phase;
+
+void ts_follow_warp(launch_fences *fences, const ts_event *event)
+{
+    fences->warp = event->block * TS_MAX_BLOCK_WARPS + event->warp;
+    warp_phase *known =
+        ts_table_entry(&fences->phases, &fences->warp, sizeof fences->warp, sizeof *known);
+    fences->phase = known->phase += event->kind == TS_EVENT_ARRIVE;
+}
+
+void ts_fences_free(launch_fences *fences)
+{
+    ts_table_free(&fences->phases);
+    free(fences->seen.items);
+    *fences = (launch_fences){0};
+}
+
 void ts_release_so_far(stream_flags *flags, ts_scope scope)
 {
     launch_fences *fences = &flags->fences;
@@ -79,7 +107,8 @@ void ts_release_so_far(stream_flags *flags, ts_scope scope)
         return;
     work_moment now = moment_of(flags->launch, fences->stage);
     fences->stage += fences->stage < LAST_STAGE;
-    set_released(flags, (release){now, scope == TS_SCOPE_SYSTEM ? now : fences->released->to_host});
+    set_released(flags, (release){now, scope == TS_SCOPE_SYSTEM ? now : fences->released->to_host,
+                                  fences->warp, fences->phase});
 }
 
 void ts_acquire_seen_flags(stream_flags *flags, ts_scope scope)

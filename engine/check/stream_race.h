@@ -15,6 +15,8 @@ typedef struct past_work {
     const uint32_t *clock;
     uint32_t clock_size;
     uint64_t bytes;                       // that its spans write
+    bool has_fences;                      // a launch's, so far
+    const struct release *child_starts;   // a list of its calls that queued work
     bool has_met_flag;                    // of work that its clock does not order it with
     bool has_waited;                      // it is a spell of a launch that was set aside
     const struct taken_over *inherited;   // through flags in memory, by all that it comes after
@@ -28,7 +30,9 @@ typedef struct work_access {
     bool is_strong; // volatile, or atomic beyond its block
     bool signals;   // and the host is within its scope
     bool reads;
-    uint32_t stage;          // as in work_moment
+    uint32_t stage; // as in work_moment
+    // In a kernel that may queue work: its warp within the launch, and the barriers behind that.
+    uint32_t warp, phase;
     struct release *release; // of a kernel's strong write: what its fences have covered
 } work_access;
 

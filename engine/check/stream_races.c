@@ -59,7 +59,8 @@ typedef struct stream_check {
 // A flag may have more to hand over, until all of its work has been.
 static bool is_settled(const past_work *later, const work_access *earlier)
 {
-    return comes_after(later, earlier->work, earlier->is_strong ? LAST_STAGE : earlier->stage);
+    return earlier->is_strong ? comes_after(later, earlier->work, LAST_STAGE)
+                              : ts_is_ordered(later, earlier);
 }
 
 // Two unordered accesses to one byte, of which one writes.
@@ -69,8 +70,7 @@ static void judge(stream_check *check, const stream_race *race)
     if (later->work->kind >= TS_WORK_HOST_FUNCTION && earlier->work->kind == TS_WORK_HOST_CODE)
         return; // the host's own affair
     if (!ts_meet_at_flag(&check->flags, earlier, later) &&
-        earlier->work->latest_rival != later->work &&
-        !comes_after(later->work, earlier->work, earlier->stage)) {
+        earlier->work->latest_rival != later->work && !ts_is_ordered(later->work, earlier)) {
         earlier->work->latest_rival = later->work;
         ts_report_stream_race(check->findings, race);
     }
@@ -242,7 +242,10 @@ static uint32_t begin_launch(void *state, launch_check *launch)
         check->waiting.items[i] = check->waiting.items[--check->waiting.count];
     }
     ts_begin_spell(&check->flags);
-    return ACCESS_KINDS | KIND(FENCE);
+    for (uint32_t i = 0; i < launch->launch->region_count; i++)
+        check->flags.fences.has_child_queue |=
+            !strcmp(launch->launch->regions[i].name, TS_CHILD_QUEUE);
+    return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.has_child_queue ? KIND(ARRIVE) : 0);
 }
 
 static const ts_place *place_of(stream_check *check, const ts_launch *launch, uint32_t site)
@@ -268,6 +271,8 @@ static work_access access_of(const stream_flags *flags, const ts_site *site, ts_
                          .is_strong = is_strong,
                          .signals = is_volatile || (is_atomic && site->scope == TS_SCOPE_SYSTEM),
                          .stage = is_strong ? 0 : flags->fences.stage,
+                         .warp = flags->fences.warp,
+                         .phase = flags->fences.phase,
                          .release = flags->fences.released};
 }
 
@@ -340,7 +345,8 @@ static void take_touch(stream_check *check, device_touch *touch)
         if (is_flag_write && use->bytes & touch->bytes)
             use->access.release = access->release;
         // The host may be polling, and learns of each write.
-        if (stands_for(&use->access, access) && !(is_flag_write && access->work->has_waited))
+        if (stands_for(&use->access, access) && use->access.stage >= access->stage &&
+            !(is_flag_write && access->work->has_waited))
             touch->bytes &= ~use->bytes;
         if (!touch->bytes)
             return;
@@ -351,7 +357,8 @@ static void take_touch(stream_check *check, device_touch *touch)
     test_against_kernels(check, touch);
     for (use = *head; use && use->access.work == access->work; use = use->next) {
         if (use->access.place == access->place && use->access.writes == access->writes &&
-            use->access.is_strong == access->is_strong) {
+            use->access.is_strong == access->is_strong && use->access.stage == access->stage &&
+            use->access.warp == access->warp) {
             use->bytes |= touch->bytes;
             use->access.release = access->release;
             return;
@@ -445,8 +452,12 @@ static void observe(void *state, launch_check *launch, const observation *seen)
     stream_check *check = state;
     const ts_site *site = &launch->launch->module->sites[seen->event->site];
     bool is_fence = seen->event->kind == TS_EVENT_FENCE;
-    if (launch->has_summary || (is_fence && site_does(site, "mbarrier_init")))
+    if (check->flags.fences.has_child_queue)
+        ts_follow_warp(&check->flags.fences, seen->event);
+    if (launch->has_summary || seen->event->kind == TS_EVENT_ARRIVE ||
+        (is_fence && site_does(site, "mbarrier_init")))
         return;
+    check->flags.launch->has_fences |= is_fence;
     if (is_fence) // first, so that what it takes over is passed on too
         ts_acquire_seen_flags(&check->flags, site->scope);
     if (is_fence || releases(site))
@@ -475,8 +486,7 @@ static void end_launch(void *state, launch_check *launch, const ts_status *statu
     (void)launch, (void)status;
     stream_flags *flags = &((stream_check *)state)->flags;
     ts_acquire_seen_flags(flags, TS_SCOPE_SYSTEM);
-    free(flags->fences.seen.items);
-    flags->fences = (launch_fences){0};
+    ts_fences_free(&flags->fences);
     flags->launch = NULL;
 }
 
@@ -499,9 +509,9 @@ static void close_check(void *state)
         forget_buffer(check, &check->buffers.items[i]);
     free(check->buffers.items);
     for (size_t i = 0; i < check->waiting.count; i++)
-        free(check->waiting.items[i].fences.seen.items);
+        ts_fences_free(&check->waiting.items[i].fences);
     free(check->waiting.items);
-    free(check->flags.fences.seen.items);
+    ts_fences_free(&check->flags.fences);
     ts_hand_overs_free(&check->flags.hand_overs);
     ts_table_free(&check->places);
     ts_table_free(&check->texts);

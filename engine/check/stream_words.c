@@ -82,6 +82,11 @@ static void explain(finding_list *list, ts_finding *finding, const stream_race *
                                    "cudaGraphAddDependencies, or in a capture by an event that the "
                                    "second stream waits for.",
                                    first, second);
+    else if (earlier->child_starts && !is_host_code(later))
+        finding->remedy =
+            "A child grid follows only what came before its launch, in its thread or "
+            "behind a __syncthreads(). One in cudaStreamTailLaunch follows all of its "
+            "parent.";
     else if (is_host_code(earlier))
         finding->remedy = ts_words(list, "Join %s, or hand over with a lock, before %s.",
                                    earlier->agent_name, second);

@@ -64,6 +64,10 @@ struct ts_backend {
     // Lets kernels reach the caller's memory in place, at its host address, until it is released.
     // `write` and `read` are not called on it.
     bool (*share)(ts_backend *self, void *host, uint64_t size, ts_error *error);
+    // Puts the start of a file in the place of some pages of an allocation, or zeros for -1. The
+    // first call for an allocation covers all of it. It may be NULL.
+    bool (*map_file)(ts_backend *self, uint64_t address, uint64_t size, int descriptor,
+                     ts_error *error);
     // A cudaDeviceAttr. NULL on the simulator.
     bool (*attribute)(ts_backend *self, int attribute, int *value);
     // Sets the addresses of the shared regions, and of constant ones if kernels see them elsewhere

@@ -8,6 +8,8 @@
 #include "base/base.h"
 
 #define TS_MAX_AGENTS 65536U
+// The name of the buffer through which a kernel queues work.
+#define TS_CHILD_QUEUE "queue of child grids"
 
 // Recordings store these numbers: add to the end only.
 typedef enum ts_work_kind {
@@ -18,6 +20,7 @@ typedef enum ts_work_kind {
     TS_WORK_FREE,          // likewise
     TS_WORK_HOST_FUNCTION, // one line's accesses, in a function that a stream called
     TS_WORK_HOST_CODE,     // one line's accesses, in a host thread
+    TS_WORK_CHILD_START,   // of work that a kernel queued; it reads the flag that the kernel set
 } ts_work_kind;
 
 // `rows` runs of `size` bytes, `pitch` bytes apart.

@@ -74,6 +74,25 @@ void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size)
                             size + offset % 8);
 }
 
+uint8_t *ts_session_written_bits(ts_session *session, uint64_t address, uint64_t size)
+{
+    const ts_allocation *allocation = allocation_at(session, address);
+    return ts_copy_written(&allocation->written, address - allocation->region.address, size);
+}
+
+void ts_session_note_written_bits(ts_session *session, uint64_t address, uint64_t size,
+                                  const uint8_t *bits)
+{
+    if (!bits) {
+        ts_session_note_write(session, address, size);
+        return;
+    }
+    ts_allocation *allocation = allocation_at(session, address);
+    uint64_t offset = address - allocation->region.address;
+    ts_assign_written(&allocation->written, offset, size, bits);
+    ts_session_report_bytes(session, TS_TRANSFER_WRITE, allocation, offset, size);
+}
+
 void ts_session_note_unknown_writes(ts_session *session)
 {
     for (size_t i = 0; i < session->live.count; i++) {

@@ -33,7 +33,7 @@ typedef struct ts_launch_request {
     bool cooperative;
     const uint8_t *parameters;
     uint32_t first_traced, traced_count; // the count is cut to the grid; TS_NONE traces all
-    bool runs_beside_host; // which may change its memory meanwhile, so it is never run twice
+    bool is_never_filtered; // since others change its memory meanwhile, or need its events' order
 } ts_launch_request;
 
 typedef struct ts_session ts_session;
@@ -58,6 +58,7 @@ void ts_session_note_store(ts_session *session, const void *host, uint64_t size)
 // Sets device memory aside for the session's life. It is a buffer, unwritten, from each
 // ts_session_occupy until the next ts_session_free.
 bool ts_session_reserve(ts_session *session, uint64_t size, uint64_t *address, ts_error *error);
+void ts_session_unreserve(ts_session *session, uint64_t address); // sooner, once none of it is
 void ts_session_occupy(ts_session *session, uint64_t address, uint64_t size);
 bool ts_session_free(ts_session *session, uint64_t address, ts_error *error);
 // The live allocation that holds an address, until the next one is made; or NULL.
@@ -83,6 +84,11 @@ bool ts_session_expose(ts_session *session, uint64_t address, ts_error *error); 
 bool ts_session_expose_all(ts_session *session, ts_error *error);
 bool ts_session_is_written(ts_session *session, uint64_t address, uint64_t size);
 void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size);
+// A bit for each byte that is written, for the caller to free; NULL if all are. The second call
+// puts such bits back. Addresses and sizes are multiples of 8.
+uint8_t *ts_session_written_bits(ts_session *session, uint64_t address, uint64_t size);
+void ts_session_note_written_bits(ts_session *session, uint64_t address, uint64_t size,
+                                  const uint8_t *bits);
 void ts_session_note_unknown_writes(ts_session *session);
 
 // Sizes the heap of device malloc. False once a launch has had it.

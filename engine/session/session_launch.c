@@ -272,7 +272,7 @@ static ts_spell start(ts_session *session, const ts_launch_request *request, boo
     if (!running->sees_all_writes)
         assume_written(session, launch);
     return end_spell(running,
-                     accepted ? run(running, !request->runs_beside_host)
+                     accepted ? run(running, !request->is_never_filtered)
                               : (ts_status){TS_END_REFUSED, session->message.message},
                      false);
 }

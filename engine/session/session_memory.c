@@ -39,6 +39,12 @@ bool ts_session_reserve(ts_session *session, uint64_t size, uint64_t *address, t
            session->backend->allocate(session->backend, size, address, error);
 }
 
+void ts_session_unreserve(ts_session *session, uint64_t address)
+{
+    if (!session->waiting.count)
+        session->backend->release(session->backend, address);
+}
+
 // A region that comes with no address gets one here.
 uint32_t ts_session_add_allocation(ts_session *session, ts_region region, ts_error *error)
 {

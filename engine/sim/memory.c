@@ -1,8 +1,10 @@
 // Allocates simulated memory, and loads a program's variables into it.
 #include "sim/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "event/backend.h"
 #include "sim/addresses.h"
@@ -78,9 +80,33 @@ uint8_t *ts_sim_bytes_at(const sim_memory *memory, uint64_t address, uint64_t si
 
 static void free_allocation(sim_allocation *allocation)
 {
-    if (!allocation->is_borrowed)
+    if (allocation->is_mapped)
+        munmap(allocation->bytes, allocation->size);
+    else if (!allocation->is_borrowed)
         free(allocation->bytes);
     free(allocation->heap);
+}
+
+bool ts_sim_map_file(sim_memory *memory, uint64_t address, uint64_t size, int descriptor,
+                     ts_error *error)
+{
+    sim_allocation *allocation = ts_sim_allocation_at(memory, address, size);
+    if (!allocation || allocation->is_borrowed ||
+        (!allocation->is_mapped && size != allocation->size))
+        return ts_fail(error, "no allocation can take a file at %#" PRIx64, address);
+    uint8_t *place = allocation->is_mapped ? ts_sim_bytes_at(memory, address, size) : NULL;
+    int kind = descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    place =
+        mmap(place, size, PROT_READ | PROT_WRITE, kind | (place ? MAP_FIXED : 0), descriptor, 0);
+    if (place == MAP_FAILED)
+        return ts_fail(error, "the simulator cannot map %" PRIu64 " bytes: %s", size,
+                       strerror(errno));
+    if (!allocation->is_mapped) {
+        free(allocation->bytes);
+        allocation->bytes = place;
+        allocation->is_mapped = true;
+    }
+    return true;
 }
 
 void ts_sim_release(sim_memory *memory, uint64_t address)

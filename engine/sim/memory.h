@@ -10,6 +10,7 @@ typedef struct sim_allocation {
     uint8_t *bytes;
     ts_heap *heap;    // if device malloc has used it
     bool is_borrowed; // the bytes are the caller's
+    bool is_mapped;   // they are from mmap
 } sim_allocation;
 
 // Zeroed it is empty. No address is handed out twice, so a stale pointer stays bad.
@@ -21,6 +22,8 @@ typedef struct sim_memory {
 bool ts_sim_allocate(sim_memory *memory, ts_space space, uint64_t size, uint64_t *address,
                      ts_error *error);
 bool ts_sim_borrow(sim_memory *memory, void *bytes, uint64_t size, ts_error *error);
+bool ts_sim_map_file(sim_memory *memory, uint64_t address, uint64_t size, int descriptor,
+                     ts_error *error);
 void ts_sim_release(sim_memory *memory, uint64_t address);
 void ts_sim_memory_free(sim_memory *memory);
 

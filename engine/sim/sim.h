@@ -139,6 +139,8 @@ static inline uint64_t ts_sim_stale_seed(uint32_t origin, uint32_t thread)
     return (uint64_t)(uint32_t)(thread + 1) << 32 | (origin + 1);
 }
 
+uint64_t ts_sim_function_at(uint64_t address); // the index of the one that a pointer leads to
+
 // `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.
 ts_backend *ts_sim_open(const ts_sim_options *options);
 

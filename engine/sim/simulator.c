@@ -30,6 +30,12 @@ static bool share(ts_backend *backend, void *memory, uint64_t size, ts_error *er
     return ts_sim_borrow(&((simulator *)backend)->memory, memory, size, error);
 }
 
+static bool map_file(ts_backend *backend, uint64_t address, uint64_t size, int descriptor,
+                     ts_error *error)
+{
+    return ts_sim_map_file(&((simulator *)backend)->memory, address, size, descriptor, error);
+}
+
 static void release(ts_backend *backend, uint64_t address)
 {
     ts_sim_release(&((simulator *)backend)->memory, address);
@@ -111,6 +117,11 @@ static void close_simulator(ts_backend *backend)
     free(self);
 }
 
+uint64_t ts_sim_function_at(uint64_t address)
+{
+    return address - SIM_FUNCTION_BASE;
+}
+
 ts_backend *ts_sim_open(const ts_sim_options *options)
 {
     simulator *self = ts_alloc(1, sizeof *self);
@@ -133,6 +144,7 @@ ts_backend *ts_sim_open(const ts_sim_options *options)
         .write = write_bytes,
         .read = read_bytes,
         .share = share,
+        .map_file = map_file,
         .place = place,
         .run = ts_sim_run,
         .run_spell = ts_sim_run_spell,

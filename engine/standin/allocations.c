@@ -6,6 +6,7 @@
 #include "standin/call.h"
 #include "standin/device.h"
 #include "standin/host_accesses.h"
+#include "standin/ipc.h"
 #include "standin/pools.h"
 #include "standin/process.h"
 
@@ -96,6 +97,7 @@ void remove_allocation(allocation *memory)
     ts_error error = {0};
     if (memory->kind <= MEMORY_ARRAY || is_reached_in_place(memory->kind))
         require(ts_session_free(runtime.live.session, (uintptr_t)memory->start, &error), &error);
+    withdraw_export(memory->start);
     if (memory->pool)
         return_to_pool(memory);
     if (memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_PINNED)
@@ -151,7 +153,7 @@ cudaError_t check_release(const void *pointer, memory_kind kind, memory_kind oth
     if (!memory)
         return refuse(cudaErrorInvalidValue,
                       "the pointer was not allocated by CUDA, or was freed already");
-    if (memory->kind != kind && memory->kind != other_kind)
+    if ((memory->kind != kind && memory->kind != other_kind) || memory->open_to)
         return refuse(cudaErrorInvalidValue, "the pointer is to %s", memory_name(memory));
     if (memory->start != pointer)
         return refuse(cudaErrorInvalidValue, "the pointer is %td bytes into its allocation",
@@ -168,6 +170,8 @@ const char *memory_name(const allocation *memory)
                                         [MEMORY_MANAGED_VARIABLE] = "a managed variable",
                                         [MEMORY_PINNED] = "pinned host memory",
                                         [MEMORY_REGISTERED] = "registered host memory"};
+    if (memory && memory->open_to)
+        return "mapped device memory";
     return memory ? names[memory->kind] : "host memory";
 }
 

@@ -24,6 +24,7 @@ typedef struct allocation {
     int device;
     cudaMemPool_t pool; // if it was allocated in stream order
     char *on_device;    // of a managed variable: the device's copy
+    unsigned open_to;   // of ranges that cuMemMap made: a bit for each device with access
 } allocation;
 
 // Pointers to allocations last until memory is next allocated or freed.

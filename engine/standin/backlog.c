@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "standin/call_site.h"
 #include "standin/copy.h"
 #include "standin/events.h"
 #include "standin/host_threads.h"
@@ -67,7 +68,11 @@ static void perform_queued(queued_work *queued)
 {
     agent *acting = this_thread()->acting;
     this_thread()->acting = &queued->caller;
+    bool calls_program =
+        queued->work.type == cudaGraphNodeTypeHost || queued->work.type == cudaGraphNodeTypeGraph;
+    set_line_of_call(calls_program ? NULL : &queued->work.place);
     cudaError_t status = queued->perform(&queued->work, queued->stream);
+    set_line_of_call(NULL);
     runtime.pending_error = runtime.pending_error ? runtime.pending_error : status;
     this_thread()->acting = acting;
     free_operation(&queued->work);

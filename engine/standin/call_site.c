@@ -146,8 +146,17 @@ void set_script_line(const char *path, uint32_t line)
     script_line = places.items[index];
 }
 
+static _Thread_local const ts_host_line *earlier_line;
+
+void set_line_of_call(const ts_host_line *place)
+{
+    earlier_line = place;
+}
+
 ts_host_line line_of_call(void)
 {
+    if (earlier_line)
+        return *earlier_line;
     if (runtime.hosts_language) // the interpreter's own lines are of no use
         return script_line;
     host_stack stack = {0};

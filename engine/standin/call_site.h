@@ -13,6 +13,7 @@ void take_stack(host_stack *stack); // safe in a signal handler from its second 
 // The innermost line of the user's host code. Its strings last.
 ts_host_line find_user_line(const host_stack *stack);
 void set_script_line(const char *path, uint32_t line); // to go by until it is set to NULL
+void set_line_of_call(const ts_host_line *place);      // likewise, for a call that was made earlier
 ts_host_line line_of_call(void); // likewise, of the caller's own stack, if a recording needs it
 const struct link_map *file_with(const void *code); // the loaded one, or NULL
 bool is_in_executable(const void *code);

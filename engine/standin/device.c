@@ -191,6 +191,11 @@ static cudaError_t set_limit(enum cudaLimit limit, size_t value)
     return cudaSuccess;
 }
 
+uint32_t pending_launch_limit(void)
+{
+    return (uint32_t)TS_MIN(limits[cudaLimitDevRuntimePendingLaunchCount], TS_MAX_AGENTS);
+}
+
 uint32_t stack_limit(void)
 {
     return (uint32_t)limits[cudaLimitStackSize];

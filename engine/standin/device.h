@@ -14,6 +14,7 @@ int device_count(void);
 cudaError_t check_device(int device);
 #define DEVICE_QUERY(device, work) CUDA_QUERY(THEN(check_device(device), work))
 bool has_peer_access(int device, int peer);
+uint32_t pending_launch_limit(void);
 uint32_t stack_limit(void);
 
 #endif

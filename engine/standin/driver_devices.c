@@ -6,6 +6,7 @@
 
 #include "standin/call.h"
 #include "standin/device.h"
+#include "standin/observer.h"
 #include "standin/streams.h"
 
 struct CUctx_st {
@@ -173,7 +174,10 @@ CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *more, unsigned fl
 
 static cudaError_t release_context(CUcontext context)
 {
-    context->users--;
+    if (!--context->users) {
+        host_waits_for_device((int)(context - contexts));
+        reveal_device_results();
+    }
     return change_stack(top() == context, NULL);
 }
 

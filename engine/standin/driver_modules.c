@@ -3,11 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "standin/call.h"
+#include "standin/device_code.h"
 #include "standin/handles.h"
 #include "standin/modules.h"
 #include "standin/nvrtc.h"
 #include "standin/texture_code.h"
+#include "standin/variables.h"
 #include "toolchain/fat_binary.h"
 
 // A library is a module by another name, and a CUkernel is a CUfunction.
@@ -50,13 +53,14 @@ static cudaError_t load_image(CUmodule *module, const void *image)
     size_t text_count;
     char *ptx = ptx_of_image(image);
     const ts_source *texts = nvrtc_sources_of(ptx, &text_count);
-    ptx = without_texture_instructions(ptx);
+    ptx = with_device_runtime(without_texture_instructions(ptx));
     registration *added =
         add_ptx(ptx, text_count ? texts->path : "module", texts, text_count, &error);
     free(ptx);
     if (!added)
         runtime_stop(TS_END_FAULT, "%s was given PTX that cannot be read: %s", call_name(),
                      error.message);
+    register_managed_variables(added);
     *module = create_handle(&live_modules, &(struct CUmod_st){added}, sizeof **module);
     return cudaSuccess;
 }
@@ -126,7 +130,7 @@ static cudaError_t find_global(CUdeviceptr *address, size_t *size, registration 
                                const char *name)
 {
     char *start = name ? variable_named(owner, name, size) : NULL;
-    OFFER(address, (uintptr_t)start);
+    OFFER(address, (uintptr_t)(start ? managed_copy_of(start) ?: start : NULL));
     return start ? cudaSuccess : cudaErrorSymbolNotFound;
 }
 
@@ -200,6 +204,8 @@ CUresult cuLinkAddFile(CUlinkState state, CUjitInputType type, const char *path,
 {
     ts_buffer image = {0};
     empty_logs(count, options, values);
+    if (path && ts_has_suffix(path, "libcudadevrt.a")) // which the stand-in replaces
+        return DRIVER_CALL(check_given(state));
     CUresult result =
         DRIVER_CALL(THEN(read_image(path, &image), add_unit(state, type, image.data, image.size)));
     free(image.data);

@@ -24,25 +24,6 @@
          describe_memset(&work, &(struct cudaMemsetParams){as_pointer(to), pitch, value,           \
                                                            sizeof value, width, height}))
 
-static cudaError_t describe_rows(operation *work, const CUDA_MEMCPY2D *rows)
-{
-    if (!rows)
-        return refuse_null();
-    if (rows->srcMemoryType == CU_MEMORYTYPE_ARRAY || rows->dstMemoryType == CU_MEMORYTYPE_ARRAY)
-        stop_at_uncovered("copies a CUDA array through the driver");
-    void *from = rows->srcMemoryType == CU_MEMORYTYPE_HOST ? (void *)rows->srcHost
-                                                           : as_pointer(rows->srcDevice);
-    void *to =
-        rows->dstMemoryType == CU_MEMORYTYPE_HOST ? rows->dstHost : as_pointer(rows->dstDevice);
-    return describe_copy(
-        work, &(struct cudaMemcpy3DParms){.srcPos = {rows->srcXInBytes, rows->srcY},
-                                          .srcPtr = {from, rows->srcPitch},
-                                          .dstPos = {rows->dstXInBytes, rows->dstY},
-                                          .dstPtr = {to, rows->dstPitch},
-                                          .extent = {rows->WidthInBytes, rows->Height, 1},
-                                          .kind = cudaMemcpyDefault});
-}
-
 static cudaError_t find_range(CUdeviceptr *start, size_t *size, CUdeviceptr address)
 {
     const allocation *memory = allocation_at(as_pointer(address));
@@ -69,7 +50,8 @@ static cudaError_t tell_of_pointer(void *answer, CUpointer_attribute attribute, 
         *(CUdeviceptr *)answer = address;
         return cudaSuccess;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-        *(unsigned *)answer = memory->kind == MEMORY_MANAGED;
+        *(unsigned *)answer =
+            memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_MANAGED_VARIABLE;
         return cudaSuccess;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         *(int *)answer = memory->device;
@@ -123,7 +105,6 @@ BOTH(cuMemcpyDtoH, cuMemcpyDtoHAsync, (void *to, CUdeviceptr from, size_t size),
      describe_flat_copy(&work, to, as_pointer(from), size, cudaMemcpyDeviceToHost))
 BOTH(cuMemcpyDtoD, cuMemcpyDtoDAsync, (CUdeviceptr to, CUdeviceptr from, size_t size),
      describe_flat_copy(&work, as_pointer(to), as_pointer(from), size, cudaMemcpyDeviceToDevice))
-BOTH(cuMemcpy2D, cuMemcpy2DAsync, (const CUDA_MEMCPY2D *rows), describe_rows(&work, rows))
 FILL(8, unsigned char)
 FILL(16, unsigned short)
 FILL(32, unsigned)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "standin/agents.h"
+#include "standin/backlog.h"
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/capture.h"
@@ -35,6 +36,14 @@ cudaEvent_t new_event(unsigned flags)
 {
     struct CUevent_st fresh = {.flags = flags};
     return create_handle(&live_events, &fresh, sizeof fresh);
+}
+
+cudaError_t check_interprocess(cudaEvent_t event)
+{
+    return EVENT_WORK(event, event->flags & cudaEventInterprocess
+                                 ? cudaSuccess
+                                 : refuse(cudaErrorInvalidResourceHandle,
+                                          "the event was created without cudaEventInterprocess"));
 }
 
 static cudaError_t create_event(cudaEvent_t *event, unsigned flags)
@@ -147,6 +156,8 @@ cudaError_t perform_event(const operation *work, agent *doer)
 static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream, bool is_external)
 {
     operation work;
+    if (event->flags & cudaEventInterprocess) // other processes take it to have happened
+        finish_stream(stream->agent);
     if (is_external || !is_capturing(&stream->captured))
         return THEN(describe_event(&work, cudaGraphNodeTypeEventRecord, event),
                     submit(stream, &work));

@@ -7,6 +7,7 @@
 cudaError_t describe_event(operation *work, enum cudaGraphNodeType type, cudaEvent_t event);
 cudaError_t perform_event(const operation *work, agent *doer); // a record or a wait
 cudaEvent_t new_event(unsigned flags);
+cudaError_t check_interprocess(cudaEvent_t event);
 void destroy_event(cudaEvent_t event);
 
 // An event may be recorded again or destroyed while work that names it is queued. So such work gets

@@ -76,6 +76,8 @@ cudaGraphNode_t add_node(cudaGraph_t graph, const operation *work, const cudaGra
 cudaGraph_t clone_graph(cudaGraph_t original)
 {
     cudaGraph_t clone = new_graph();
+    for (size_t i = 0; i < original->defaults.count; i++)
+        TS_PUSH(clone->defaults, original->defaults.items[i]);
     for (size_t i = 0; i < original->nodes.count; i++) {
         cudaGraphNode_t node = original->nodes.items[i];
         operation work = copy_operation(&node->work);
@@ -114,6 +116,7 @@ void destroy_graph(cudaGraph_t graph)
     for (size_t i = 0; i < graph->nodes.count; i++)
         free_node(graph->nodes.items[i]);
     free(graph->nodes.items);
+    free(graph->defaults.items);
     destroy_handle(&live_graphs, graph);
 }
 

@@ -15,8 +15,15 @@ struct CUgraphNode_st {
     bool is_disabled;
 };
 
+// What a conditional's value is set to at each launch.
+typedef struct default_value {
+    uint64_t address;
+    unsigned value;
+} default_value;
+
 struct CUgraph_st {
     node_list nodes;
+    TS_VECTOR(default_value) defaults;
 };
 
 // CUDA 13 added a parameter for the kinds of edges.

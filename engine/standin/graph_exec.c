@@ -180,6 +180,9 @@ static cudaError_t update(cudaGraphExec_t exec, cudaGraph_t graph,
         free_operation(work);
         *work = copy_operation(&graph->nodes.items[i]->work);
     }
+    exec->graph->defaults.count *= outcome->result != 0;
+    for (size_t i = 0; !outcome->result && i < graph->defaults.count; i++)
+        TS_PUSH(exec->graph->defaults, graph->defaults.items[i]);
     return outcome->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess;
 }
 

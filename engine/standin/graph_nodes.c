@@ -1,6 +1,7 @@
 // The calls that add each kind of node to a graph, change it, and read it back.
 #include "standin/call.h"
 #include "standin/clusters.h"
+#include "standin/conditionals.h"
 #include "standin/copy.h"
 #include "standin/events.h"
 #include "standin/graph.h"
@@ -178,8 +179,12 @@ static cudaError_t describe_any(operation *work, struct cudaGraphNodeParams *giv
     }
     case cudaGraphNodeTypeMemFree:
         return describe_free(work, given->free.dptr);
+#if CUDART_VERSION >= 12030
+    case cudaGraphNodeTypeConditional:
+        return describe_conditional(work, &given->conditional);
+#endif
     default:
-        stop_at_uncovered("adds a conditional node or an external semaphore to a graph");
+        stop_at_uncovered("adds an external semaphore to a graph");
     }
 }
 

@@ -117,8 +117,12 @@ static progress go_on(void *state, ts_patience patience)
 
 cudaError_t perform_graph(cudaGraph_t graph, ts_host_line place, agent *stream)
 {
-    graph_run run = {graph, stream, model_of_branches(stream, place),
-                     ts_alloc(graph->nodes.count + 1, sizeof *run.nodes)};
+    return perform_graph_from(graph, model_of_branches(stream, place), stream);
+}
+
+cudaError_t perform_graph_from(cudaGraph_t graph, agent model, agent *stream)
+{
+    graph_run run = {graph, stream, model, ts_alloc(graph->nodes.count + 1, sizeof *run.nodes)};
     if (run_nodes(&run)) {
         end_run(&run);
     } else {

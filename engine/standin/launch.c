@@ -5,8 +5,10 @@
 
 #include "standin/agents.h"
 #include "standin/call.h"
+#include "standin/child_grids.h"
 #include "standin/clusters.h"
 #include "standin/device.h"
+#include "standin/ipc.h"
 #include "standin/modules.h"
 #include "standin/observer.h"
 #include "standin/occupancy.h"
@@ -103,9 +105,10 @@ void keep_parameters(kernel_launch *launch, const uint8_t *parameters)
         launch->arguments[i] = launch->parameters + parameter_of(launch->kernel, i)->offset;
 }
 
+enum { BUFFER_POINTER = 1 }; // CU_LAUNCH_PARAM_BUFFER_POINTER
+
 static const uint8_t *packed_parameters(void **extra)
 {
-    enum { BUFFER_POINTER = 1 }; // CU_LAUNCH_PARAM_BUFFER_POINTER
     for (; extra && *extra; extra += 2)
         if ((uintptr_t)*extra == BUFFER_POINTER)
             return extra[1];
@@ -139,6 +142,13 @@ cudaError_t describe_launch(operation *work, const void *function, const cudaLau
     for (uint32_t i = 0; arguments && i < launched->function->parameter_count; i++)
         memcpy(launch->arguments[i], arguments[i], parameter_of(launched, i)->size);
     return cudaSuccess;
+}
+
+cudaError_t describe_packed_launch(operation *work, const void *function,
+                                   const cudaLaunchConfig_t *shape, const uint8_t *parameters)
+{
+    return describe_launch(work, function, shape, NULL,
+                           (void *[]){as_pointer(BUFFER_POINTER), (void *)parameters, NULL});
 }
 
 static cudaError_t take_outcome(ts_status status)
@@ -191,31 +201,12 @@ static void report_launch(const operation *work, agent *doer)
     free(earlier.items);
 }
 
-// Neither back end could follow the grids that it starts.
-static void refuse_dynamic_parallelism(const kernel *launched)
-{
-    static const char *const starts[] = {"__cuda_syscall_cnp", "__cudaCDP2Launch",
-                                         "cudaLaunchDevice"};
-    const ts_module *module = launched->registration->module;
-    bool *reached = NULL;
-    for (uint32_t i = 0; i < module->function_count; i++) {
-        for (size_t k = 0; k < TS_COUNT(starts); k++) {
-            if (strncmp(module->functions[i].name, starts[k], strlen(starts[k])) != 0)
-                continue;
-            reached = reached ? reached : ts_reachable_functions(module, index_of(launched));
-            if (reached[i])
-                stop_at_uncovered(ts_format("launches kernels from %s (dynamic parallelism)",
-                                            launched->function->source_name));
-        }
-    }
-    free(reached);
-}
-
 typedef struct waiting_kernel {
     ts_running_launch *launch;
     agent *doer;
     ts_work work;
     int device;
+    parent_grid *parent;
 } waiting_kernel;
 
 static progress resume_kernel(void *state, ts_patience patience)
@@ -225,6 +216,7 @@ static progress resume_kernel(void *state, ts_patience patience)
     current_device = waiting->device;
     bool has_failed = runtime.pending_error; // another kernel's failure ends them all
     send_managed_variables(NULL, 0);
+    use_child_queue(waiting->parent);
     add_work(waiting->doer, waiting->work);
     ts_spell spell = ts_session_resume(runtime.live.session, waiting->launch,
                                        has_failed ? TS_ABANDON : patience);
@@ -232,6 +224,8 @@ static progress resume_kernel(void *state, ts_patience patience)
         fetch_managed_variables();
     else if (!has_failed)
         take_outcome(observer_status(spell.status));
+    if (!spell.waiting)
+        perform_children(waiting->parent);
     current_device = chosen;
     if (!spell.waiting) {
         free(waiting);
@@ -240,10 +234,11 @@ static progress resume_kernel(void *state, ts_patience patience)
     return (progress){!spell.waiting, spell.has_moved, spell.waiting && !spell.is_stuck};
 }
 
-static void set_kernel_aside(const operation *work, agent *doer, ts_running_launch *launch)
+static void set_kernel_aside(const operation *work, agent *doer, ts_running_launch *launch,
+                             parent_grid *parent)
 {
     waiting_kernel waiting = {
-        launch, doer, {TS_WORK_LAUNCH, work->call, work->place}, work->device};
+        launch, doer, {TS_WORK_LAUNCH, work->call, work->place}, work->device, parent};
     char *text = ts_format("%s only polls, so the program goes on beside it",
                            work->launch.kernel->function->source_name);
     runtime_record(TS_HOST_CALL, text, strlen(text));
@@ -256,7 +251,7 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
 {
     const kernel_launch *launch = &work->launch;
     const ts_function *function = launch->kernel->function;
-    refuse_dynamic_parallelism(launch->kernel);
+    parent_grid *parent = open_child_queue(work, doer);
     uint8_t *parameters = ts_copy(launch->parameters, function->parameter_bytes);
     ts_launch_request request = {.module_index = load_module(launch->kernel->registration),
                                  .kernel = index_of(launch->kernel),
@@ -267,16 +262,21 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
                                  .stack_limit = stack_limit(),
                                  .cooperative = launch->cooperative,
                                  .parameters = parameters,
-                                 .runs_beside_host = is_anything_set_aside()};
+                                 .is_never_filtered =
+                                     parent || is_anything_set_aside() || has_shared_memory()};
     choose_traced_blocks(function, &request);
     send_managed_variables(parameters, function->parameter_bytes);
+    use_child_queue(parent);
     report_launch(work, doer);
     ts_spell spell = ts_session_start(runtime.live.session, &request);
     free(parameters);
-    if (!spell.waiting)
-        return take_outcome(observer_status(spell.status));
-    set_kernel_aside(work, doer, spell.waiting);
-    return cudaSuccess;
+    if (spell.waiting) {
+        set_kernel_aside(work, doer, spell.waiting, parent);
+        return cudaSuccess;
+    }
+    cudaError_t status = take_outcome(observer_status(spell.status));
+    cudaError_t of_children = perform_children(parent);
+    return status ? status : of_children;
 }
 
 cudaError_t perform_launch(const operation *work, agent *doer)

@@ -7,6 +7,8 @@
 // The arguments come one by one, or else packed in `extra` as the driver takes them.
 cudaError_t describe_launch(operation *work, const void *function, const cudaLaunchConfig_t *shape,
                             void **arguments, void **extra);
+cudaError_t describe_packed_launch(operation *work, const void *function,
+                                   const cudaLaunchConfig_t *shape, const uint8_t *parameters);
 void keep_parameters(kernel_launch *launch, const uint8_t *parameters); // a copy; zeros for NULL
 cudaError_t perform_launch(const operation *work, agent *doer);
 

@@ -10,6 +10,7 @@
 #include "standin/allocations.h"
 #include "standin/call.h"
 #include "standin/device.h"
+#include "standin/device_code.h"
 #include "standin/process.h"
 #include "standin/properties.h"
 #include "standin/texture_code.h"
@@ -109,7 +110,10 @@ static char *ptx_of(const registration *owner)
         char *unit = ts_fat_binary_ptx(*binary, runtime.spec.target->options.arch);
         if (!unit)
             stop_for_lack_of_ptx(owner);
-        TS_PUSH(units, unit);
+        if (units.count && is_replaced_unit(unit))
+            free(unit);
+        else
+            TS_PUSH(units, unit);
     }
     char *ptx = units.count == 1 ? ts_copy_text(units.items[0])
                                  : ts_link_ptx((const char *const *)units.items, units.count);
@@ -130,7 +134,7 @@ static void read_module(registration *owner)
 {
     if (owner->module)
         return;
-    char *code = without_texture_instructions(ptx_of(owner));
+    char *code = with_device_runtime(without_texture_instructions(ptx_of(owner)));
     // The fat binary drops comments, and with them the line that names the toolkit.
     char *ptx = ts_format("// Cuda compilation tools, V%d.%d\n%s", CUDART_VERSION / 1000,
                           CUDART_VERSION % 1000 / 10, code);

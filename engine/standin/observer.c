@@ -8,6 +8,7 @@
 
 #include "standin/allocations.h"
 #include "standin/call.h"
+#include "standin/child_grids.h"
 #include "standin/device.h"
 #include "standin/pools.h"
 #include "standin/process.h"
@@ -95,8 +96,9 @@ static void check_peer_access(const ts_event *event)
     const allocation *memory =
         region->space == TS_SPACE_GLOBAL ? allocation_at(as_pointer(region->address)) : NULL;
     if (current.fault || !memory || !is_on_device(memory) ||
-        (memory->pool ? pool_is_open_to(memory->pool, current_device)
-                      : has_peer_access(current_device, memory->device)))
+        (memory->open_to ? memory->open_to >> current_device & 1
+         : memory->pool  ? pool_is_open_to(memory->pool, current_device)
+                         : has_peer_access(current_device, memory->device)))
         return;
     ts_buffer place = {0};
     add_place(event, &place);
@@ -149,6 +151,7 @@ static void on_event(void *context, const ts_event *event)
     }
     if (ACCESS_KINDS >> event->kind & 1 && event->region != TS_REGION_LOCAL && device_count() > 1)
         check_peer_access(event);
+    note_child_call(current.launch, event);
     if (ts_block_is_traced(current.launch, event->block)) {
         current.is_cut = observer_budget_spent();
         recorded_events++;

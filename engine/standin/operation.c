@@ -7,6 +7,8 @@
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/capture.h"
+#include "standin/child_grids.h"
+#include "standin/conditionals.h"
 #include "standin/copy.h"
 #include "standin/device.h"
 #include "standin/events.h"
@@ -33,6 +35,8 @@ operation copy_operation(const operation *original)
         copy.graph = clone_graph(original->graph);
     if (copy.type == LIBRARY_NODE)
         copy.library = ts_copy(original->library, sizeof *copy.library);
+    if (copy.type == CONDITIONAL_NODE)
+        copy_bodies(&copy.conditional);
     return copy;
 }
 
@@ -46,6 +50,8 @@ void free_operation(operation *work)
         destroy_graph(work->graph);
     if (work->type == LIBRARY_NODE)
         free(work->library);
+    if (work->type == CONDITIONAL_NODE)
+        free_bodies(&work->conditional);
     work->type = cudaGraphNodeTypeEmpty;
 }
 
@@ -72,7 +78,7 @@ cudaError_t submit(cudaStream_t stream, operation *work)
 
 cudaError_t perform(const operation *work, agent *doer)
 {
-    switch (work->type) {
+    switch ((int)work->type) {
     case cudaGraphNodeTypeKernel:
         return perform_launch(work, doer);
     case cudaGraphNodeTypeMemcpy:
@@ -82,6 +88,7 @@ cudaError_t perform(const operation *work, agent *doer)
     case cudaGraphNodeTypeHost:
         return perform_host_function(work, doer);
     case cudaGraphNodeTypeGraph:
+        assign_defaults(work->graph);
         return perform_graph(work->graph, work->place, doer);
     case cudaGraphNodeTypeWaitEvent:
     case cudaGraphNodeTypeEventRecord:
@@ -90,6 +97,10 @@ cudaError_t perform(const operation *work, agent *doer)
         return perform_allocation(work, doer);
     case cudaGraphNodeTypeMemFree:
         return perform_free(work, doer);
+    case CONDITIONAL_NODE:
+        return perform_conditional(work, doer);
+    case CHILD_START_NODE:
+        return perform_child_start(work, doer);
     case LIBRARY_NODE:
         return runtime.pending_error ? cudaSuccess : work->library->perform(work, doer);
     default:

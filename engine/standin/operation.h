@@ -25,6 +25,20 @@ typedef struct memory_fill {
 
 // A call of a library such as cuBLAS, which CUDA would make kernel nodes of.
 #define LIBRARY_NODE cudaGraphNodeTypeCount
+// The point in a kernel's run at which it queued the next node.
+#define CHILD_START_NODE (cudaGraphNodeTypeCount + 1)
+
+typedef struct child_start {
+    uint64_t flag;         // the address of the one that the kernel set; 0 for the kernel's end
+    uint32_t agent, until; // that end
+} child_start;
+
+typedef struct conditional_node {
+    uint64_t value; // its address
+    unsigned kind;  // a cudaGraphConditionalNodeType
+    unsigned body_count;
+    cudaGraph_t *bodies;
+} conditional_node;
 
 typedef struct operation {
     enum cudaGraphNodeType type;
@@ -40,7 +54,9 @@ typedef struct operation {
         cudaEvent_t event;
         cudaGraph_t graph;                    // its own copy
         struct cudaMemAllocNodeParams memory; // to allocate or free
-        struct library_call *library;         // its own copy
+        conditional_node conditional;         // with its own copies
+        child_start child;
+        struct library_call *library; // its own copy
     };
 } operation;
 

@@ -24,9 +24,14 @@ static cudaMemPool_t default_pools[MAX_DEVICES], chosen_pools[MAX_DEVICES],
     graph_pools[MAX_DEVICES];
 static TS_VECTOR(allocation) reserved; // for the nodes of graphs
 
-#define POOL_CALL(pool, work) CUDA_CALL(THEN(check_handle(&live_pools, pool), work))
+#define POOL_CALL(pool, work) CUDA_CALL(THEN(check_pool(pool), work))
 
-static cudaMemPool_t new_pool(int device)
+cudaError_t check_pool(cudaMemPool_t pool)
+{
+    return check_handle(&live_pools, pool);
+}
+
+cudaMemPool_t new_pool(int device)
 {
     struct CUmemPoolHandle_st fresh = {device,
                                        {[cudaMemPoolReuseFollowEventDependencies] = 1,
@@ -243,6 +248,15 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const struct cudaMemAccessD
                                  size_t count)
 {
     return POOL_CALL(pool, open_pool(pool, grants, count));
+}
+
+cudaError_t cudaMemPoolGetAccess(enum cudaMemAccessFlags *flags, cudaMemPool_t pool,
+                                 struct cudaMemLocation *place)
+{
+    return POOL_CALL(
+        pool, THEN(THEN(check_given(place), check_device(place->id)),
+                   ANSWER(flags, pool->is_open_to[place->id] ? cudaMemAccessFlagsProtReadWrite
+                                                             : cudaMemAccessFlagsProtNone)));
 }
 
 static cudaError_t move_attribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value,

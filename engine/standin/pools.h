@@ -13,5 +13,7 @@ cudaError_t perform_allocation(const operation *work, agent *doer);
 cudaError_t perform_free(const operation *work, agent *doer);
 bool pool_is_open_to(cudaMemPool_t pool, int device);
 void return_to_pool(const allocation *memory);
+cudaError_t check_pool(cudaMemPool_t pool);
+cudaMemPool_t new_pool(int device);
 
 #endif

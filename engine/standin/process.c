@@ -223,11 +223,22 @@ void runtime_stop(ts_ending ending, const char *format, ...)
     _exit(TS_PROGRAM_STOPPED);
 }
 
-void stop_at_uncovered(const char *what)
+static _Noreturn void stop_at_call(const char *what, const char *why)
 {
     ts_host_line place = line_of_call();
-    runtime_stop(TS_END_FAULT, "%sthe program %s, which tilestep does not cover",
-                 place.line ? ts_format("%s:%u: ", place.file, place.line) : "", what);
+    runtime_stop(TS_END_FAULT, "%sthe program %s, which tilestep %s",
+                 place.line ? ts_format("%s:%u: ", place.file, place.line) : "", what, why);
+}
+
+void stop_at_uncovered(const char *what)
+{
+    stop_at_call(what, "does not cover");
+}
+
+void stop_unless_simulated(const char *what)
+{
+    if (is_on_gpu())
+        stop_at_call(what, "covers only on the simulator (--on sim)");
 }
 
 void require(bool succeeded, const ts_error *error)

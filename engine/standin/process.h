@@ -37,7 +37,8 @@ _Noreturn void runtime_exit(int status); // the program's _exit
 _Noreturn void runtime_end_early(const char *why);
 // Ends the process, since tilestep cannot go on.
 _Noreturn void runtime_stop(ts_ending ending, const char *format, ...) TS_PRINTF(2);
-_Noreturn void stop_at_uncovered(const char *what);  // "calls cudaIpcGetMemHandle"
+_Noreturn void stop_at_uncovered(const char *what);  // "calls cudaGraphicsMapResources"
+void stop_unless_simulated(const char *what);        // likewise, of what a GPU run lacks
 void require(bool succeeded, const ts_error *error); // stops unless it did
 void runtime_record(ts_host_kind kind, const char *text, size_t size);
 // Tells the user something: through the recording, or else on standard error.

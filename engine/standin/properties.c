@@ -1,5 +1,6 @@
 #include "standin/properties.h"
 
+#include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,6 +63,9 @@ enum { KIB = 1024, BY_ARCH = -1 };
     X(HostRegisterSupported, 1, hostRegisterSupported)                                             \
     X(CanUseHostPointerForRegisteredMem, 1, canUseHostPointerForRegisteredMem)                     \
     X(MemoryPoolsSupported, 1, memoryPoolsSupported)                                               \
+    X(MemoryPoolSupportedHandleTypes, cudaMemHandleTypePosixFileDescriptor,                        \
+      memoryPoolSupportedHandleTypes)                                                              \
+    X(IpcEventSupport, 1, ipcEventSupported)                                                       \
     X(ClusterLaunch, BY_ARCH, clusterLaunch)                                                       \
     X(CooperativeLaunch, 1, cooperativeLaunch)
 
@@ -74,7 +78,11 @@ enum { KIB = 1024, BY_ARCH = -1 };
     X(ComputeMode, cudaComputeModeDefault, computeMode)
 
 #define SIMULATED(attribute, value, field) [cudaDevAttr##attribute] = (value),
-static const int simulated[cudaDevAttrMax] = {PROPERTIES(SIMULATED) FORMER_PROPERTIES(SIMULATED)};
+static const int simulated[cudaDevAttrMax] = {
+    PROPERTIES(SIMULATED)
+        FORMER_PROPERTIES(SIMULATED)[CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
+    [CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED] = 1,
+    [CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED] = 1};
 
 static int attribute_of_arch(enum cudaDeviceAttr attribute, uint32_t arch)
 {

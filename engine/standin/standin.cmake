@@ -9,7 +9,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DENGINE=${CMAKE_CURRENT_SOURCE_DIR} -DTO=${runtime_folder}
           -P ${CMAKE_CURRENT_LIST_DIR}/ship/copy_sources.cmake
   COMMAND ${CMAKE_COMMAND} -E touch runtime.copied
-  DEPENDS standin/sampler.cu ${runtime_sources} ${engine_headers}
+  DEPENDS standin/sampler.cu standin/device_runtime.cu ${runtime_sources} ${engine_headers}
   VERBATIM)
 
 # It starts CUDA through the driver, since the stand-in takes the runtime's names.

@@ -1,14 +1,11 @@
 #include "standin/texture_code.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/paths.h"
 #include "standin/call.h"
+#include "standin/device_code.h"
 #include "standin/texture_descriptor.h"
-#include "toolchain/fat_binary.h"
-#include "toolchain/nvcc.h"
 
 typedef struct lowering {
     const ts_module *module;
@@ -146,27 +143,6 @@ static bool lower_instruction(lowering *lower)
     return lower->calls_sampler = true;
 }
 
-static char *with_sampler(const char *ptx)
-{
-    ts_error error = {0};
-    ts_buffer sampler = {0};
-    ts_compile_options options = ts_target_compile_options(runtime.spec.target);
-    options.flag_count = 0;
-    Dl_info engine; // whose library lies beside the stand-in's sources
-    dladdr((void *)ts_link_ptx, &engine);
-    char *source =
-        ts_format("%.*sstandin/sampler.cu",
-                  (int)(ts_file_name(engine.dli_fname) - engine.dli_fname), engine.dli_fname);
-    char *compiled = ts_nvcc_cached(source, &options, (const char *[]){"-ptx", "-rdc=true", NULL},
-                                    ".ptx", &error);
-    require(compiled && ts_read_file(compiled, TS_MAX_PTX_BYTES, &sampler, &error), &error);
-    char *linked = ts_link_ptx((const char *[]){sampler.data, ptx}, 2);
-    free(sampler.data);
-    free(compiled);
-    free(source);
-    return linked;
-}
-
 char *without_texture_instructions(char *ptx)
 {
     if (!strstr(ptx, "tex.") && !strstr(ptx, "tld4.") && !strstr(ptx, "suld.") &&
@@ -191,7 +167,7 @@ char *without_texture_instructions(char *ptx)
     ts_module_free(module);
     if (lower.calls_sampler) {
         free(ptx);
-        ptx = with_sampler(lower.text.data);
+        ptx = with_own_code("sampler.cu", lower.text.data);
     }
     free(lower.text.data);
     return ptx;

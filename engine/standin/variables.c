@@ -45,6 +45,39 @@ void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *device, 
     add_allocation(added->copy, size, MEMORY_MANAGED_VARIABLE, 0);
 }
 
+static bool is_declared_managed(const char *ptx, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = ptx; (at = strstr(at, "(.managed)")); at++) {
+        const char *end = at + strcspn(at, "[=;");
+        while (end[-1] == ' ')
+            end--;
+        if ((size_t)(end - at) > length && end[-1 - (ptrdiff_t)length] <= ' ' &&
+            !memcmp(end - length, name, length))
+            return true;
+    }
+    return false;
+}
+
+void register_managed_variables(registration *owner)
+{
+    const ts_module *module = owner->module;
+    for (const ts_symbol *each = module->symbols; each < module->symbols + module->symbol_count;
+         each++)
+        if (each->space == TS_SPACE_GLOBAL && each->size &&
+            is_declared_managed(module->input.ptx, each->name))
+            __cudaRegisterManagedVar((void **)owner, &(void *){0}, NULL, each->name, false,
+                                     each->size);
+}
+
+char *managed_copy_of(const char *address)
+{
+    for (variable *each = variables.items; each < variables.items + variables.count; each++)
+        if (each->copy && each->addresses[current_device] == address)
+            return each->copy;
+    return NULL;
+}
+
 // Called before the host first uses a managed variable.
 char __cudaInitModule(void **handle)
 {

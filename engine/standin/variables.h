@@ -9,5 +9,7 @@ cudaError_t refuse_symbol(ts_host_kind kind);
 void place_variables(const registration *owner);
 void send_managed_variables(uint8_t *parameters, uint32_t size);
 void fetch_managed_variables(void);
+void register_managed_variables(registration *owner); // of a module that the driver loads
+char *managed_copy_of(const char *address); // the host's, of a variable on the device; or NULL
 
 #endif

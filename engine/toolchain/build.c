@@ -20,6 +20,7 @@ static bool check_source(const char *path, ts_error *error)
 
 // Without -rdc, nvcc gives each file a variable of its own for an `extern __device__` one.
 #define EXTERN_AS_STATIC "is treated as a static definition"
+#define LAUNCH_NEEDS_RDC "requires separate compilation mode"
 #define REFUSE_EXTERN_AS_STATIC "-Xcudafe=--diag_error=20044"
 
 // `flag` may be NULL.
@@ -77,14 +78,16 @@ static bool calls_other_file(const char *object)
     return calls;
 }
 
-// Where device code reaches across files it takes -rdc, as natively. The stand-in links the PTX.
+// Where device code reaches across files or launches kernels it takes -rdc, as natively. The
+// stand-in links the PTX.
 static bool compile_cuda(const ts_argv *paths, const ts_compile_options *options, ts_argv *objects,
                          ts_arena *arena, ts_error *error)
 {
     bool are_several = paths->count > 1;
     bool compiled = compile_each(paths, are_several ? REFUSE_EXTERN_AS_STATIC : NULL, options,
                                  objects, arena, error);
-    bool reaches_across = !compiled && strstr(error->message, EXTERN_AS_STATIC);
+    bool reaches_across = !compiled && (strstr(error->message, EXTERN_AS_STATIC) ||
+                                        strstr(error->message, LAUNCH_NEEDS_RDC));
     for (size_t i = 0; compiled && are_several && !reaches_across && i < objects->count; i++)
         reaches_across = calls_other_file(objects->items[i]);
     if (!reaches_across)

@@ -96,6 +96,7 @@ static bool index_transfer(ts_chunk_reader *reader)
     stored->has_bytes = contents & TS_TRANSFER_HAS_BYTES;
     stored->has_flags = contents & TS_TRANSFER_HAS_FLAGS;
     stored->launches_before = reader->run->public.launch_count;
+    stored->item = reader->run->items.count;
     if (stored->has_bytes || stored->has_flags) {
         uint64_t size = (stored->has_bytes ? transfer->size : 0) +
                         (stored->has_flags ? ts_flag_bytes(transfer->size) : 0);

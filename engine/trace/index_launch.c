@@ -152,7 +152,8 @@ bool ts_index_resume(ts_chunk_reader *reader)
     ts_stored_launch *launch = (ts_stored_launch *)run->launches.items[index];
     if (!launch->latest_spell->is_set_aside)
         return false;
-    *spell = (ts_stored_spell){launch, launch->public.event_count};
+    *spell = (ts_stored_spell){launch, launch->public.event_count, .previous = launch->latest_spell,
+                               .item = run->items.count};
     launch->latest_spell = spell;
     TS_PUSH(run->items, (ts_run_item){TS_CHUNK_RESUME, spell});
     reader->recording->open_launch = launch;

@@ -96,6 +96,16 @@ void ts_read_before_launch(ts_recording *recording, const ts_stored_allocation *
         overlay_transfer(recording, allocation->writes.items[i], into);
 }
 
+void ts_read_before_spell(ts_recording *recording, const ts_stored_allocation *allocation,
+                          const ts_stored_spell *spell, ts_stretch into)
+{
+    size_t end = allocation->writes.count;
+    while (end && allocation->writes.items[end - 1]->item > spell->item)
+        end--;
+    for (size_t i = first_visible(allocation, end, into); i < end; i++)
+        overlay_transfer(recording, allocation->writes.items[i], into);
+}
+
 void ts_read_readbacks(ts_recording *recording, const ts_stored_allocation *allocation,
                        uint32_t launch, ts_stretch into)
 {

@@ -86,6 +86,8 @@ typedef struct ts_stretch {
 } ts_stretch;
 void ts_read_before_launch(ts_recording *recording, const ts_stored_allocation *allocation,
                            uint32_t launch, ts_stretch into);
+void ts_read_before_spell(ts_recording *recording, const ts_stored_allocation *allocation,
+                          const ts_stored_spell *spell, ts_stretch into);
 void ts_read_readbacks(ts_recording *recording, const ts_stored_allocation *allocation,
                        uint32_t launch, ts_stretch into);
 

@@ -57,6 +57,8 @@ typedef struct ts_stored_spell {
     struct ts_stored_launch *launch;
     uint64_t steps_before, last_step; // the latter only if it is set aside
     bool is_set_aside;
+    const struct ts_stored_spell *previous; // NULL for the first
+    size_t item;                            // its place in the run, if it is not
 } ts_stored_spell;
 
 typedef struct ts_stored_launch {
@@ -73,6 +75,7 @@ typedef struct ts_stored_launch {
 typedef struct ts_stored_transfer {
     ts_transfer transfer; // without its contents
     uint32_t launches_before;
+    size_t item; // its place in the run
     bool has_bytes, has_flags;
     ts_frame contents;
 } ts_stored_transfer;

@@ -111,6 +111,32 @@ void ts_timeline_read_initial(ts_timeline *timeline, uint32_t region, ts_stretch
                               timeline->launch->index, into);
 }
 
+// Others may have written while the launch was set aside, so of its own writes only those that have
+// changed a byte since then go on top.
+static void read_in_spell(ts_timeline *timeline, const ts_stored_spell *spell, uint32_t region,
+                          ts_stretch into)
+{
+    uint8_t *bytes = ts_alloc(2, into.size);
+    bool *written = ts_alloc(2, into.size);
+    const uint64_t steps[] = {spell->steps_before, timeline->step};
+    for (size_t i = 0; i < TS_COUNT(steps); i++)
+        ts_state_read(ts_replay_to(&timeline->globals, TS_TRACK_WRITES, steps[i]), region,
+                      into.offset, into.size, bytes + i * into.size, written + i * into.size);
+    ts_read_before_spell(
+        timeline->recording,
+        &timeline->run->allocations.items[timeline->launch->regions[region].allocation], spell,
+        into);
+    for (uint64_t before = 0, now = into.size; before < into.size; before++, now++) {
+        if (written[now] &&
+            (!written[before] || bytes[before] != bytes[now] || !into.written[before])) {
+            into.bytes[before] = bytes[now];
+            into.written[before] = true;
+        }
+    }
+    free(bytes);
+    free(written);
+}
+
 void ts_timeline_read(ts_timeline *timeline, uint32_t region, uint32_t block, uint64_t offset,
                       uint64_t size, uint8_t *bytes, bool *written)
 {
@@ -125,6 +151,13 @@ void ts_timeline_read(ts_timeline *timeline, uint32_t region, uint32_t block, ui
         return;
     }
     ts_stretch into = {offset, size, bytes, written};
+    const ts_stored_spell *spell = timeline->stored->latest_spell;
+    while (spell->previous && spell->steps_before >= timeline->step)
+        spell = spell->previous;
+    if (spell->previous) {
+        read_in_spell(timeline, spell, region, into);
+        return;
+    }
     ts_timeline_read_initial(timeline, region, into);
     const ts_state *changes = ts_replay_to(&timeline->globals, TS_TRACK_WRITES, timeline->step);
     ts_state_read(changes, region, offset, size, bytes, written);

@@ -1,5 +1,6 @@
 """What the tests of whole programs share."""
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -33,6 +34,16 @@ def lines_of(finding: dict[str, Any]) -> set[int]:
 def marked_lines(path: Path) -> set[int]:
     return {number for number, line in enumerate(path.read_text().splitlines(), 1)
             if "// !" in line}
+
+
+def marks_by_way(path: Path) -> dict[str, set[int]]:
+    """The lines that end in `// ! WAY, WAY...`."""
+    found: dict[str, set[int]] = {}
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if mark := re.search(r"// ! ([\w, ]+)$", line):
+            for way in mark[1].split(", "):
+                found.setdefault(way, set()).add(number)
+    return found
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ class Running(unittest.TestCase):
     def test_a_call_that_is_not_covered_is_named(self):
         result = tilestep("run", WAYS, "--", "uncovered")
         self.assertEqual((result.stdout, result.returncode), ("so far\n", STOPPED))
-        self.assertIn("cudaIpcGetMemHandle, which tilestep does not cover", result.stderr)
+        self.assertIn("cudaDestroyExternalMemory, which tilestep does not cover", result.stderr)
         self.assertEqual(check(WAYS, "--", "uncovered")["status"], 2)
 
     @unittest.skipUnless(MACHINE == "sim", "a GPU has the instruction")

@@ -1,26 +1,16 @@
 """Kernels that wait for the host or for later work, which only the simulator sets aside."""
 import json
-import re
 import tempfile
 import unittest
 from pathlib import Path
 
 import commands
-from support import HERE, MACHINE, check, lines_of, main, tilestep
+from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 
 POLLING = HERE / "samples" / "polling.cu"
 # Worked out from the program's text. 600 is cudaErrorNotReady.
 PRINTS = {"kernels": "42", "late_payload": "42", "turns": "10", "host": "42", "rounds": "420",
           "graph": "421", "behind": "600 600 123", "by_copy": "42", "by_thread": "7"}
-
-
-def marks():
-    found = {}
-    for number, line in enumerate(POLLING.read_text().splitlines(), 1):
-        if mark := re.search(r"// ! ([\w, ]+)$", line):
-            for way in mark[1].split(", "):
-                found.setdefault(way, set()).add(number)
-    return found
 
 
 @unittest.skipUnless(MACHINE == "sim", "the GPU back end runs each launch to its end")
@@ -37,7 +27,7 @@ class Polling(unittest.TestCase):
                 self.assertEqual((report["status"], report["findings"]), (0, []))
 
     def test_without_its_order_it_is_a_race_at_both_sides(self):
-        for way, lines in marks().items():
+        for way, lines in marks_by_way(POLLING).items():
             with self.subTest(way):
                 findings = check(POLLING, "--", way, "bug")["findings"]
                 self.assertEqual({found["kind"] for found in findings}, {"data-race"})

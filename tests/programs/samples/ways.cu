@@ -98,8 +98,7 @@ int main(int count, char **arguments)
     } else if (way == "library") {
         return cublasInit();
     } else if (way == "uncovered") {
-        cudaIpcMemHandle_t handle;
         printf("so far\n");
-        cudaIpcGetMemHandle(&handle, NULL);
+        cudaDestroyExternalMemory(NULL);
     }
 }

@@ -1,0 +1,80 @@
+"""Child grids, conditional nodes, and mapped and shared memory, which need the simulator.
+
+What the programs must print is worked out from their text.
+"""
+import tempfile
+import unittest
+from pathlib import Path
+
+import commands
+from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
+
+NESTED = HERE / "samples" / "nested.cu"
+MAPPING = HERE / "samples" / "mapping.cu"
+
+
+def kinds(report):
+    return {found["kind"] for found in report["findings"]}
+
+
+class Ways(unittest.TestCase):
+    def assert_right(self, program, prints):
+        for way, printed in prints.items():
+            with self.subTest(way):
+                self.assertEqual(tilestep("run", program, "--", way).stdout, printed + "\n")
+                report = check(program, "--", way)
+                self.assertEqual((report["status"], report["findings"]), (0, []))
+
+
+@unittest.skipUnless(MACHINE == "sim", "the GPU back end refuses them")
+class Nested(Ways):
+    def test_children_run_in_the_order_of_their_streams(self):
+        self.assert_right(NESTED, {"barrier": "2016", "siblings": "123", "tail": "321"})
+
+    def test_conditional_nodes_follow_their_value_at_each_launch(self):
+        self.assert_right(NESTED, {"choice": "11", "skipped": "0", "otherwise": "22", "cases": "33",
+                                   "loop": "111111"})
+
+    def test_missing_order_is_a_race_at_both_sides(self):
+        for way, lines in marks_by_way(NESTED).items():
+            with self.subTest(way):
+                report = check(NESTED, "--", way, "bug")
+                self.assertEqual(kinds(report), {"data-race"})
+                self.assertTrue(any(lines <= lines_of(found) for found in report["findings"]))
+
+    def test_a_refused_child_is_named_at_its_launch(self):
+        (found,) = check(NESTED, "--", "refused")["findings"]
+        line = NESTED.read_text().splitlines()[min(lines_of(found)) - 1]
+        self.assertEqual((found["kind"], line.strip()),
+                         ("launch-error", "appends<<<1, 2048>>>(cells, 1);"))
+
+
+@unittest.skipUnless(MACHINE == "sim", "the GPU back end refuses some of them")
+class Mapping(Ways):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.program = Path(folder.name, "mapping")
+        built = commands.tilestep("build", "nvcc", str(MAPPING), "-lcuda", "-o", str(cls.program))
+        assert built.returncode == 0, built.stderr
+
+    def test_memory_keeps_its_bytes_from_one_mapping_to_the_next(self):
+        self.assert_right(self.program, {"grows": "11 21"})
+
+    def test_what_is_unmapped_or_unwritten_is_found(self):
+        for way, kind in (("unmapped", "out-of-bounds"), ("unwritten", "uninitialized-read")):
+            self.assertEqual(kinds(check(self.program, "--", way)), {kind})
+
+    def test_processes_share_memory_and_the_check_is_incomplete(self):
+        self.assertEqual(tilestep("run", self.program, "--", "shares").stdout, "16 6\n9 7\n")
+        report = check(self.program, "--", "shares")
+        self.assertEqual((report["status"], report["findings"]), (2, []))
+        self.assertIn("shares device memory between processes", report["shortfall"])
+
+    def test_the_drivers_textures_and_managed_variables(self):
+        self.assert_right(self.program, {"texture": "3", "managed": "42"})
+
+
+if __name__ == "__main__":
+    main()
