@@ -13,3 +13,11 @@ file(GLOB parts CONFIGURE_DEPENDS *.cmake */*.cmake)
 foreach(part IN LISTS parts)
   include(${part})
 endforeach()
+
+# Reading PTX is mostly comparing opcodes with short literals.
+set(ptx_sources ${sources})
+list(FILTER ptx_sources INCLUDE REGEX "/engine/ptx/")
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(${ptx_sources} PROPERTIES
+                              COMPILE_OPTIONS --param=builtin-string-cmp-inline-length=9)
+endif()

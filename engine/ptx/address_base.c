@@ -1,5 +1,6 @@
 #include "ptx/address_base.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Enough for any loop nest that a compiler writes; past it nothing is claimed.
@@ -155,4 +156,12 @@ ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *
     for (uint32_t i = 0; i < function->register_count; i++)
         registers[i] = elsewhere;
     return registers;
+}
+
+void ts_keep_register_bases(ts_module *module, ts_function *function)
+{
+    ts_address_base *traced = ts_trace_registers(module, function);
+    function->bases =
+        ts_arena_copy(&module->arena, traced, function->register_count * sizeof *traced);
+    free(traced);
 }

@@ -20,6 +20,7 @@ typedef struct ts_address_base {
 
 // One per register of the function, true on every path. The caller frees the array.
 ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function);
+void ts_keep_register_bases(ts_module *module, ts_function *function); // as its `bases`
 ts_address_base ts_operand_base(const ts_module *module, const ts_function *function,
                                 const ts_address_base *registers, const ts_operand *operand);
 

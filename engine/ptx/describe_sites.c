@@ -5,10 +5,10 @@
 #include "ptx/operation.h"
 #include "ptx/stages.h"
 
-static void set_base(const ts_module *module, const ts_address_base *registers, ts_site *site)
+static void set_base(const ts_module *module, ts_site *site)
 {
     const ts_function *function = &module->functions[site->function];
-    ts_address_base base = ts_operand_base(module, function, registers, site->address);
+    ts_address_base base = ts_operand_base(module, function, function->bases, site->address);
     // An optimiser may reach one buffer from a pointer to another.
     if (base.kind != TS_FROM_FRAME && base.kind != TS_FROM_SYMBOL &&
         (base.kind != TS_FROM_PARAMETER || !module->is_debug))
@@ -79,8 +79,7 @@ static uint32_t next_part(const ts_module *module, const ts_instruction *instruc
     return last->kind == TS_EVENT_LINE || last->kind == TS_EVENT_WATCH ? 0 : last->part + 1;
 }
 
-static bool describe(const ts_ptx_reading *reading, const ts_address_base *registers,
-                     const ts_site_key *key, ts_site *site)
+static bool describe(const ts_ptx_reading *reading, const ts_site_key *key, ts_site *site)
 {
     const ts_module *module = reading->module;
     const ts_function *function =
@@ -116,7 +115,7 @@ static bool describe(const ts_ptx_reading *reading, const ts_address_base *regis
         if (!ts_describe_operation(module, instruction, site) || site->kind != key->kind)
             return false;
         if (ts_is_access(site->kind) && site->agent != TS_AGENT_WGMMA)
-            set_base(module, registers, site);
+            set_base(module, site);
         return true;
     }
 }
@@ -159,23 +158,18 @@ bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error)
     if (!ts_spend(module, module->input.site_key_count * sizeof(ts_site)))
         return false;
     module->sites = ts_arena_alloc(&module->arena, module->input.site_key_count, sizeof(ts_site));
-    ts_address_base *registers = NULL;
-    uint32_t traced_function = TS_NONE, index = 0;
+    uint32_t index = 0;
     for (; index < module->input.site_key_count; index++) {
         const ts_site_key *key = &keys[index];
         if (key->instruction >= module->instruction_count || (index && !follows(key, key - 1)))
             break;
-        if (module->instructions[key->instruction].function != traced_function) {
-            traced_function = module->instructions[key->instruction].function;
-            free(registers);
-            registers = ts_trace_registers(module, &module->functions[traced_function]);
-        }
-        if (!ts_spend(module, module->functions[traced_function].variable_count) ||
-            !describe(reading, registers, key, &module->sites[index]))
+        const ts_function *function =
+            &module->functions[module->instructions[key->instruction].function];
+        if (!ts_spend(module, function->variable_count) ||
+            !describe(reading, key, &module->sites[index]))
             break;
         attach(module, index);
     }
-    free(registers);
     module->site_count = index;
     if (index < module->input.site_key_count)
         return ts_fail(error, "site %u does not fit the PTX", index);

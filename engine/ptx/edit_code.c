@@ -8,6 +8,7 @@ typedef struct movement {
     const ts_code_edit *edits;
     size_t count;
     uint32_t *growth; // of the text by the edits before each one, and by all
+    size_t passed;    // edits before the latest offset, which the next is mostly near
 } movement;
 
 static int compare_edits(const void *one, const void *other)
@@ -17,18 +18,22 @@ static int compare_edits(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-static uint32_t moved(const movement *by, uint32_t offset)
+static uint32_t moved(movement *by, uint32_t offset)
 {
-    return offset + by->growth[TS_LOWER_BOUND(i, by->count, by->edits[i].span.end <= offset)];
+    const ts_code_edit *edits = by->edits;
+    if ((by->passed && edits[by->passed - 1].span.end > offset) ||
+        (by->passed < by->count && edits[by->passed].span.end <= offset))
+        by->passed = TS_LOWER_BOUND(i, by->count, edits[i].span.end <= offset);
+    return offset + by->growth[by->passed];
 }
 
-static void move_span(const movement *by, ts_span *span)
+static void move_span(movement *by, ts_span *span)
 {
     *span = (ts_span){moved(by, span->begin), moved(by, span->end)};
 }
 
 // A branch table's labels stand elsewhere, and several instructions may share them.
-static void move_operands(const movement *by, const ts_operand *operands, uint32_t count)
+static void move_operands(movement *by, const ts_operand *operands, uint32_t count)
 {
     for (ts_operand *operand = (ts_operand *)operands; count--; operand++) {
         move_span(by, &operand->span);
@@ -37,7 +42,7 @@ static void move_operands(const movement *by, const ts_operand *operands, uint32
     }
 }
 
-static void move_spans(const movement *by, ts_module *module)
+static void move_spans(movement *by, ts_module *module)
 {
     for (uint32_t i = 0; i < module->instruction_count; i++) {
         ts_instruction *instruction = &module->instructions[i];

@@ -12,14 +12,14 @@ typedef struct spacer {
     ts_ptx_reading *reading;
     ts_function *function;
     ts_symbol *frame;
-    ts_address_base *bases;
     TS_VECTOR(ts_frame_gap) gaps; // each goes before the byte at `offset` of the compiler's frame
     TS_VECTOR(ts_code_edit) edits;
 } spacer;
 
 static ts_address_base base_of(const spacer *spacer, const ts_operand *operand)
 {
-    return ts_operand_base(spacer->reading->module, spacer->function, spacer->bases, operand);
+    return ts_operand_base(spacer->reading->module, spacer->function, spacer->function->bases,
+                           operand);
 }
 
 static bool names_frame(const spacer *spacer, const ts_operand *operand)
@@ -81,7 +81,7 @@ static bool loses_base(const spacer *spacer, const ts_instruction *instruction,
     if (!count || result->kind != TS_OPERAND_REGISTER)
         return true;
     return spacer->function->registers[result->index].scalar != TS_PRED &&
-           memcmp(&spacer->bases[result->index], &base, sizeof base) != 0;
+           memcmp(&spacer->function->bases[result->index], &base, sizeof base) != 0;
 }
 
 static void mark_escapes(const spacer *spacer, const ts_instruction *instruction,
@@ -219,6 +219,11 @@ static void place_gaps(spacer *spacer)
         if (variable->frame_offset != TS_NONE)
             variable->frame_offset = moved_offset(spacer, variable->frame_offset);
     }
+    for (uint32_t i = 0; i < function->register_count; i++) {
+        ts_address_base *base = (ts_address_base *)&function->bases[i];
+        if (base->kind == TS_FROM_SYMBOL && base->symbol == function->frame)
+            base->anchor = moved_offset(spacer, base->anchor);
+    }
     ts_symbol *frame = spacer->frame;
     frame->size += function->gap_bytes;
     TS_PUSH(spacer->edits,
@@ -236,14 +241,12 @@ static bool space_frame(spacer *spacer)
         return false;
     if (is_recorded && !spacer->gaps.count)
         return true;
-    spacer->bases = ts_trace_registers(module, spacer->function);
     if (!can_be_spaced(spacer))
         fits = !is_recorded;
     else if (!is_recorded)
         choose_gaps(spacer);
     if (fits && spacer->gaps.count)
         place_gaps(spacer);
-    free(spacer->bases);
     return fits;
 }
 

@@ -10,9 +10,10 @@ static bool is_digit(char character)
 
 static bool is_word_character(char character)
 {
-    char lower = (char)(character | 0x20);
-    return is_digit(character) || (lower >= 'a' && lower <= 'z') || character == '_' ||
-           character == '$' || character == '%';
+    static const bool is_in_word[UINT8_MAX + 1] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
+                                                   ['a' ... 'z'] = true, ['_'] = true,
+                                                   ['$'] = true,         ['%'] = true};
+    return is_in_word[(uint8_t)character];
 }
 
 static void skip_blanks(ts_lexer *lexer)
@@ -49,8 +50,8 @@ static const char *word_end(const char *at, bool takes_dots)
 static const char *number_end(const char *start)
 {
     const char *end = word_end(start, true);
-    bool has_point = memchr(start, '.', (size_t)(end - start));
-    bool has_signed_exponent = has_point && (end[-1] | 0x20) == 'e' && (*end == '-' || *end == '+');
+    bool has_signed_exponent = (end[-1] | 0x20) == 'e' && (*end == '-' || *end == '+') &&
+                               memchr(start, '.', (size_t)(end - start));
     return has_signed_exponent ? word_end(end + 1, false) : end;
 }
 
@@ -87,17 +88,19 @@ ts_token ts_next_token(ts_lexer *lexer)
     return (ts_token){kind, start, (uint32_t)(end - start), lexer->line};
 }
 
-bool ts_token_is(const ts_token *token, const char *text)
-{
-    return token->text[0] == text[0] && !strncmp(token->text, text, token->length) &&
-           !text[token->length];
-}
-
 bool ts_token_number(const ts_token *token, ts_operand *number)
 {
     const char *text = token->text, *end = text + token->length;
     char prefix = (char)(text[0] == '0' && token->length > 2 ? text[1] | 0x20 : 0), *stop;
     number->kind = TS_OPERAND_INTEGER;
+    // Debug information is millions of bytes, each written as such a number.
+    if (token->length <= 3 && (text[0] != '0' || token->length == 1)) {
+        number->value = 0;
+        for (stop = (char *)text; stop < end && is_digit(*stop); stop++)
+            number->value = number->value * 10 + *stop - '0';
+        if (stop == end)
+            return true;
+    }
     if (prefix == 'f' || prefix == 'd') {
         number->kind = prefix == 'f' ? TS_OPERAND_FLOAT : TS_OPERAND_DOUBLE;
         number->value = (int64_t)strtoull(text + 2, &stop, 16);

@@ -2,6 +2,8 @@
 #ifndef TILESTEP_PTX_LEXER_H
 #define TILESTEP_PTX_LEXER_H
 
+#include <string.h>
+
 #include "ptx/module.h"
 
 typedef enum ts_token_kind {
@@ -26,7 +28,11 @@ typedef struct ts_lexer {
 } ts_lexer;
 
 ts_token ts_next_token(ts_lexer *lexer);
-bool ts_token_is(const ts_token *token, const char *text);
+static inline bool ts_token_is(const ts_token *token, const char *text)
+{
+    return token->text[0] == text[0] && token->length == strlen(text) &&
+           !memcmp(token->text, text, strlen(text));
+}
 // Fills in the kind and value of an integer or floating-point literal.
 bool ts_token_number(const ts_token *token, ts_operand *number);
 // A string's text, with its escapes undone.

@@ -38,7 +38,8 @@ ts_type_kind ts_scalar_kind(ts_scalar scalar)
 bool ts_has_modifier(const ts_instruction *instruction, const char *modifier)
 {
     for (uint32_t i = 0; i < instruction->modifier_count; i++)
-        if (!strcmp(instruction->modifiers[i], modifier))
+        if (instruction->modifiers[i][0] == modifier[0] &&
+            !strcmp(instruction->modifiers[i], modifier))
             return true;
     return false;
 }

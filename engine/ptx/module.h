@@ -203,10 +203,11 @@ typedef struct ts_function {
     uint32_t parameter_bytes; // of a kernel
     const ts_register *registers;
     uint32_t register_count;
-    uint32_t frame;       // the local symbol that holds its variables, or TS_NONE
-    uint32_t enter_site;  // reports before its first instruction; or TS_NONE
-    uint32_t max_threads; // from __launch_bounds__, or 0
-    uint32_t cluster[3];  // from __cluster_dims__, or zeros
+    const struct ts_address_base *bases; // per register: see address_base.h
+    uint32_t frame;                      // the local symbol that holds its variables, or TS_NONE
+    uint32_t enter_site;                 // reports before its first instruction; or TS_NONE
+    uint32_t max_threads;                // from __launch_bounds__, or 0
+    uint32_t cluster[3];                 // from __cluster_dims__, or zeros
     uint32_t first_variable, variable_count;
     const struct ts_frame_index *frame_index; // NULL with no variable
     const ts_frame_gap *gaps;                 // in order

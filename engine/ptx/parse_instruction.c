@@ -6,16 +6,16 @@
 
 enum { MAX_OPERAND_DEPTH = 4, MAX_MODIFIERS = 32 };
 
-typedef TS_VECTOR(ts_operand) operand_list;
-
-// Moves operands to where they stay, so that labels can be filled in later.
-static ts_operand *keep_operands(ts_parser *parser, operand_list *list)
+// Moves the operands from `first` on to where they stay, so that labels can be filled in later.
+static ts_operand *keep_operands(ts_parser *parser, size_t first)
 {
-    ts_operand *kept = ts_arena_copy(parser->arena, list->items, list->count * sizeof *kept);
-    for (size_t i = 0; i < list->count; i++)
+    size_t count = parser->operands.count - first;
+    ts_operand *kept = ts_arena_copy(parser->arena, count ? parser->operands.items + first : NULL,
+                                     count * sizeof *kept);
+    for (size_t i = 0; i < count; i++)
         if (kept[i].kind == TS_OPERAND_SPECIAL && parser->function != TS_NONE)
             TS_PUSH(parser->open_names, &kept[i]);
-    free(list->items);
+    parser->operands.count = first;
     return kept;
 }
 
@@ -23,16 +23,16 @@ static ts_operand *keep_operands(ts_parser *parser, operand_list *list)
 static const ts_operand *parse_operands(ts_parser *parser, const char *closer, unsigned depth,
                                         uint32_t *count)
 {
-    operand_list list = {0};
+    size_t first = parser->operands.count;
     if (!ts_token_is(&parser->token, closer)) {
         do {
             ts_operand operand = ts_parse_operand(parser, depth);
-            TS_PUSH(list, operand);
+            TS_PUSH(parser->operands, operand);
         } while (ts_accept(parser, ","));
     }
     ts_expect(parser, closer);
-    *count = (uint32_t)list.count;
-    return keep_operands(parser, &list);
+    *count = (uint32_t)(parser->operands.count - first);
+    return keep_operands(parser, first);
 }
 
 // number: ['-' | '~'] literal
@@ -111,10 +111,25 @@ ts_operand ts_parse_operand(ts_parser *parser, unsigned depth)
     return operand;
 }
 
+static bool share_name(const ts_parser *parser, const ts_token *name, ts_instruction *instruction)
+{
+    uint32_t index = ts_names_get(&parser->instruction_names, name->text, name->length);
+    if (index >= parser->instructions.count)
+        return false;
+    const ts_instruction *earlier = &parser->instructions.items[index];
+    instruction->name = earlier->name;
+    instruction->opcode = earlier->opcode;
+    instruction->modifiers = earlier->modifiers;
+    instruction->modifier_count = earlier->modifier_count;
+    return true;
+}
+
 static void parse_name(ts_parser *parser, ts_instruction *instruction)
 {
     ts_buffer name = {0};
     ts_token word = ts_expect_kind(parser, TS_TOKEN_WORD, "an instruction");
+    if (parser->token.kind != TS_TOKEN_DIRECTIVE && share_name(parser, &word, instruction))
+        return;
     ts_buffer_add(&name, word.text, word.length);
     while (parser->token.kind == TS_TOKEN_DIRECTIVE) {
         word = ts_advance(parser);
@@ -122,6 +137,8 @@ static void parse_name(ts_parser *parser, ts_instruction *instruction)
     }
     instruction->name = ts_arena_copy(parser->arena, name.data, name.size);
     char *parts = ts_arena_copy(parser->arena, name.data, name.size);
+    ts_names_set(&parser->instruction_names, instruction->name, name.size,
+                 (uint32_t)parser->instructions.count);
     free(name.data);
 
     const char *modifiers[MAX_MODIFIERS];

@@ -96,6 +96,8 @@ static void free_parser(ts_parser *parser)
     free(parser->open_names.items);
     free(parser->registers.items);
     free(parser->references.items);
+    free(parser->operands.items);
+    ts_names_free(&parser->instruction_names);
     ts_names_free(&parser->names);
     ts_names_free(&parser->label_values);
     ts_names_free(&parser->symbol_indices);

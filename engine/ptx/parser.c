@@ -51,14 +51,6 @@ ts_token ts_advance(ts_parser *parser)
     return left;
 }
 
-bool ts_accept(ts_parser *parser, const char *text)
-{
-    if (!ts_token_is(&parser->token, text))
-        return false;
-    ts_advance(parser);
-    return true;
-}
-
 void ts_expect(ts_parser *parser, const char *text)
 {
     if (ts_accept(parser, text))

@@ -36,6 +36,9 @@ typedef struct ts_parser {
     TS_VECTOR(ts_instruction) instructions;
     TS_VECTOR(ts_symbol) symbols;
 
+    ts_names instruction_names;     // into `instructions`
+    TS_VECTOR(ts_operand) operands; // of the lists that are open
+
     ts_names names; // into `bindings`
     TS_VECTOR(ts_binding) bindings;
     TS_VECTOR(ts_operand *) open_names; // that may turn out to be labels further down
@@ -53,7 +56,13 @@ typedef struct ts_parser {
 void ts_parser_fail(ts_parser *parser, const char *format, ...) TS_PRINTF(2);
 void ts_parser_unexpected(ts_parser *parser, const char *wanted);
 ts_token ts_advance(ts_parser *parser); // returns the token that it leaves
-bool ts_accept(ts_parser *parser, const char *text);
+static inline bool ts_accept(ts_parser *parser, const char *text)
+{
+    if (!ts_token_is(&parser->token, text))
+        return false;
+    ts_advance(parser);
+    return true;
+}
 void ts_expect(ts_parser *parser, const char *text);
 ts_token ts_expect_kind(ts_parser *parser, ts_token_kind kind, const char *wanted);
 uint32_t ts_expect_count(ts_parser *parser);

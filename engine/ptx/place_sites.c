@@ -12,6 +12,7 @@ typedef struct placer {
     bool *is_reported; // per instruction: its own operation gets a site
     bool *reports;     // per function: it, or one that it calls, has a site
     TS_VECTOR(ts_site_key) keys;
+    TS_VECTOR(uint32_t) calls; // instructions
     size_t next_watch;
 } placer;
 
@@ -35,10 +36,11 @@ static void find_operations(placer *placer, uint32_t index)
 {
     const ts_module *module = placer->module;
     const ts_function *function = &module->functions[index];
-    ts_address_base *registers = ts_trace_registers(module, function);
     placer->reports[index] = function->is_user;
     for (uint32_t i = function->first; i < function->end; i++) {
         ts_site site = {0};
+        if (!strcmp(module->instructions[i].opcode, "call"))
+            TS_PUSH(placer->calls, i);
         if (!ts_describe_operation(module, &module->instructions[i], &site) ||
             site.kind == TS_EVENT_CALL)
             continue;
@@ -46,10 +48,9 @@ static void find_operations(placer *placer, uint32_t index)
             !ts_is_access(site.kind) || site.agent != TS_AGENT_THREAD ||
             module->instructions[i].stack_watch ||
             access_matters(module, function, &site,
-                           ts_operand_base(module, function, registers, site.address));
+                           ts_operand_base(module, function, function->bases, site.address));
         placer->reports[index] |= placer->is_reported[i];
     }
-    free(registers);
 }
 
 // A call is reported where it enters the user's code, or leaves it for code that reports.
@@ -57,8 +58,8 @@ static bool mark_calls(placer *placer)
 {
     const ts_module *module = placer->module;
     bool changed = false;
-    for (uint32_t i = 0; i < module->instruction_count; i++) {
-        uint32_t caller = module->instructions[i].function;
+    for (size_t k = 0; k < placer->calls.count; k++) {
+        uint32_t i = placer->calls.items[k], caller = module->instructions[i].function;
         ts_call call;
         if (!ts_call_parts(&module->instructions[i], &call))
             continue;
@@ -161,7 +162,7 @@ void ts_place_sites(ts_ptx_reading *reading)
         find_operations(&placer, i);
     for (size_t i = 0; i < reading->watches.count; i++)
         placer.reports[module->instructions[reading->watches.items[i].instruction].function] = true;
-    while (mark_calls(&placer) && ts_spend(module, module->instruction_count))
+    while (mark_calls(&placer) && ts_spend(module, placer.calls.count))
         continue;
     for (uint32_t next = 0; next < module->instruction_count;) {
         const ts_function *function = &module->functions[module->instructions[next].function];
@@ -172,6 +173,7 @@ void ts_place_sites(ts_ptx_reading *reading)
         ts_arena_copy(&module->arena, placer.keys.items, placer.keys.count * sizeof(ts_site_key));
     module->input.site_key_count = (uint32_t)placer.keys.count;
     free(placer.keys.items);
+    free(placer.calls.items);
     free(placer.is_reported);
     free(placer.reports);
 }

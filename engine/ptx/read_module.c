@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/address_base.h"
 #include "ptx/stages.h"
 
 static void copy_input(ts_module *module, const ts_module_input *input)
@@ -78,6 +79,8 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
     ts_guess_missing_information(reading);
     keep_variables(reading);
     ts_index_frames(reading->module);
+    for (uint32_t i = 0; i < reading->module->function_count; i++)
+        ts_keep_register_bases(reading->module, &reading->module->functions[i]);
     if (!ts_add_frame_gaps(reading, error))
         return false;
     const ts_module_input *input = &reading->module->input;

@@ -124,9 +124,8 @@ static void chain_holdings(const ts_ptx_reading *reading, ts_register_map *map)
 
 ts_register_map ts_map_registers(const ts_ptx_reading *reading, const ts_function *function)
 {
-    ts_register_map map = {.module = reading->module,
-                           .function = function,
-                           .bases = ts_trace_registers(reading->module, function)};
+    ts_register_map map = {
+        .module = reading->module, .function = function, .bases = function->bases};
     list_writers(&map);
     list_readers(&map);
     chain_holdings(reading, &map);
@@ -135,7 +134,6 @@ ts_register_map ts_map_registers(const ts_ptx_reading *reading, const ts_functio
 
 void ts_register_map_free(ts_register_map *map)
 {
-    free(map->bases);
     free(map->writer);
     free(map->first_reader);
     free(map->readers);

@@ -10,7 +10,7 @@
 typedef struct ts_register_map {
     const ts_module *module;
     const ts_function *function;
-    ts_address_base *bases;
+    const ts_address_base *bases;
     uint32_t *writer;       // TS_NONE if there is none, TS_MANY_WRITERS if several
     uint32_t *first_reader; // a register's readers end where those of the next one begin
     uint32_t *readers;
