@@ -98,6 +98,7 @@ typedef struct ts_line_cost {
 typedef struct ts_report {
     bool complete;         // every block of every launch was traced to its end
     bool finished;         // it lacks nothing but blocks or launches that were left out
+    bool lacks_locals;     // a kernel had no debug information, so its locals were not judged
     const char *shortfall; // why not, as a sentence; else ""
     ts_finding *findings;  // the most severe first
     ts_line_cost *costs;   // by program and line

@@ -167,6 +167,8 @@ static void on_launch_begin(void *context, const ts_launch *launch)
     if (run->backend == TS_BACKEND_GPU)
         checker->queue = ts_event_queue_open(checker->runner, launch->module);
     checker->report.launch_count++;
+    checker->report.lacks_locals |=
+        !ts_keeps_locals(launch->module) && launch->module->dialect != TS_DIALECT_TRITON;
 }
 
 static void on_summary(void *context, const ts_summary *summary)

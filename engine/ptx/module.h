@@ -417,6 +417,9 @@ void ts_module_free(ts_module *module);
 // kernel. On failure it returns TS_NONE, and the error lists the kernels.
 uint32_t ts_find_kernel(const ts_module *module, const char *name, ts_error *error);
 
+// Only a -G build of a source keeps the evidence of a fault in a local variable or an index.
+bool ts_keeps_locals(const ts_module *module);
+
 // These mark what `kernel` can reach. The caller frees the array.
 bool *ts_reachable_functions(const ts_module *module, uint32_t kernel);
 bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel);

@@ -68,9 +68,6 @@ void ts_place_sites(ts_ptx_reading *reading); // makes the site keys, where the 
 bool ts_describe_sites(ts_ptx_reading *reading, ts_error *error);
 void ts_find_merged_accesses(ts_module *module);
 
-// Only a -G build of a source keeps the evidence of a fault in a local variable or an index.
-bool ts_keeps_locals(const ts_module *module);
-
 // A change to the module's code. Edits do not overlap, and their texts have no line ends.
 typedef struct ts_code_edit {
     ts_span span;

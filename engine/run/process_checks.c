@@ -116,6 +116,7 @@ static void merge_latest(ts_process_checks *checks)
     is_needed |= merge_findings(checks, report);
     is_needed |= merge_costs(checks, report);
     merge_shortfall(checks, report);
+    all->lacks_locals |= report->lacks_locals;
     all->launch_count += report->launch_count;
     all->event_count += report->event_count;
     TS_PUSH(checks->processes, (ts_checked_process){checks->title, report->launch_count,

@@ -49,6 +49,12 @@ class Locals(unittest.TestCase):
             report = check(program.name, "-Itests/check", "--arch", "sm_90a", *self.machine)
         self.assertEqual((report["status"], report["complete"]), (0, True), essence(report))
 
+    def test_an_optimised_build_says_what_it_leaves_out(self) -> None:
+        arguments = ["matmul", *self.machine]
+        self.assertTrue(check(*arguments)["locals_judged"])
+        self.assertFalse(check(*arguments, "--optimize")["locals_judged"])
+        self.assertIn("only in a -G build", tilestep("check", *arguments, "--optimize").stdout)
+
     def test_an_unknown_instruction_counts_once_it_is_executed(self) -> None:
         kernel = kernels("tests/check/untraced.cu")[0]
         arguments = [*kernel.arguments, *self.machine, "--arch", "sm_80", "--arg", "spare=zeros:32"]

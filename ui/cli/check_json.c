@@ -149,6 +149,7 @@ void check_print_json(const check_output *output, FILE *stream)
     ts_buffer json = {0};
     ts_json_open(&json, NULL, '{');
     ts_json_bool(&json, "complete", report->complete);
+    ts_json_bool(&json, "locals_judged", !report->lacks_locals);
     add_findings(&json, "findings", output, false);
     add_findings(&json, "accepted", output, true);
     ts_json_text(&json, "shortfall", report->shortfall);

@@ -228,6 +228,10 @@ static void add_summary(ts_buffer *text, const check_output *output)
         ts_buffer_printf(text, "simulator, %s order)\n", run->order);
     if (ts_skipped_others(run))
         ts_buffer_printf(text, "The blocks that were not traced were skipped (--skip-others).\n");
+    if (report->lacks_locals)
+        ts_buffer_printf(
+            text,
+            "Local variables and subscripts are judged only in a -G build, which this is not.\n");
     if (!report->complete)
         ts_buffer_printf(text, "The check is incomplete. %s\n", report->shortfall);
 }
