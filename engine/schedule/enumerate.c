@@ -290,6 +290,9 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     ts_clocks_add(state->clocks, &point->taken, &state->races_with);
     for (size_t i = 0; is_new && i < state->races_with.count; i++)
         add_backtrack_point(state, state->races_with.items[i]);
+    // Such a write holds up those who read its cell, so their races with it go unseen.
+    if (chosen->dependent & choice->mask && point->taken.writes)
+        point->wanted = point->ready;
     // Only a plain load can be stale for ever.
     if (point->is_after_end && ts_candidate_site(launch, chosen)->memory_order != TS_MEMORY_PLAIN)
         point->lags = 1;

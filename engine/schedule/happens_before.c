@@ -258,8 +258,7 @@ static bool knows_of_overtaker(const ts_clocks *clocks, uint32_t read, const uin
         return true;
     for (uint32_t number = read + 1; number < clock[reading->thread]; number++, ++*work) {
         const ts_access *later = &clocks->past.items[number].access;
-        if (later->thread == reading->thread && later->writes &&
-            later->address != reading->address && later->address != FENCE_ADDRESS)
+        if (later->thread == reading->thread && later->writes && later->address != FENCE_ADDRESS)
             return true;
     }
     return false;

@@ -80,6 +80,7 @@ static void list_candidates(sim_machine *machine, sim_warp *warp)
                 candidate.addresses[lane] = sim_without_rank(
                     sim_row_at(&view, op->in[SIM_ADDRESS])->lane[lane] + op->offset);
         candidate.values = sim_row_at(&view, op->in[SIM_VALUES])->lane;
+        candidate.dependent = machine->promises.count ? ts_weak_dependent_lanes(&view, op) : 0;
         TS_PUSH(machine->candidates, candidate);
     }
 }

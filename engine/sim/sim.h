@@ -28,6 +28,7 @@ typedef struct ts_sim_candidate {
     uint64_t addresses[TS_WARP_SIZE];
     // The low bytes of what a STORE stores, or of an ATOMIC's first operand. Valid in `choose`.
     const uint64_t *values;
+    uint32_t dependent; // lanes whose access depends on a value that is only promised so far
     struct sim_machine *machine;
 } ts_sim_candidate;
 

@@ -47,6 +47,8 @@ EITHER(fence_after_both, A = atomicAdd(&X, 0); Y = 1; FENCE, B = Y; FENCE; atomi
 EITHER(failed_swap, A = atomicCAS(&X, 0, 2); Y = 1, B = Y; FENCE; atomicCAS(&X, 0, 1))
 EITHER(acquires_no_release, A = acquired(&X); Y = 1, ECHO)
 EITHER(own_cell_between, A = X; X = 2; Y = 1, ECHO)
+EITHER(same_cell, A = X; X = 1, B = X; X = 2)
+EITHER(read_between_stores, A = X; Y = 1; Y = A + 1, if ((B = Y) == 1) X = 1)
 EITHER(depends_by_data, Y = (A = X) >= 0, ECHO)
 EITHER(depends_by_stack, Y = through_stack(A = X) >= 0, ECHO)
 EITHER(depends_by_shared, Y = through_shared(A = X) >= 0, ECHO)

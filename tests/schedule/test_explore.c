@@ -70,7 +70,15 @@ static bool turn_odometer(odometer *state)
     return state->count;
 }
 
-// Returns the number of interleavings.
+static bool reads_later_write(const ts_schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->count; i++)
+        if (schedule->items[i].lag == TS_LAG_PROMISED)
+            return true;
+    return false;
+}
+
+// Returns the number of interleavings. No interleaving gives what takes load buffering.
 static uint64_t assert_brute_force_agrees(ts_target *target, const ts_exploration *found)
 {
     bool *seen = ts_alloc(found->outcomes.count, sizeof *seen);
@@ -92,7 +100,7 @@ static uint64_t assert_brute_force_agrees(ts_target *target, const ts_exploratio
         ts_result_free(result);
     } while (turn_odometer(&state));
     for (size_t i = 0; i < found->outcomes.count; i++)
-        assert_true(seen[i]);
+        assert_true(seen[i] != reads_later_write(&found->outcomes.items[i].schedule));
     free(seen);
     return interleavings;
 }
@@ -105,13 +113,26 @@ static void outcomes_equal_those_of_brute_force(void **state)
     static const struct {
         const char *kernel;
         uint32_t blocks, threads, outcomes;
+        const char *left_out;
     } cases[] = {
-        {"lost_update", 1, 3, 3},     {"lost_update", 3, 1, 3},   {"store_then_load", 1, 2, 4},
-        {"tickets", 3, 1, 6},         {"last_writer", 1, 3, 9},   {"after_barrier", 1, 2},
-        {"after_barrier", 2, 1},      {"racy_branch", 3, 1},      {"overlapping_widths", 1, 3, 0},
-        {"shuffled", 1, 2},           {"flag_and_spin", 2, 1, 2}, {"prints_what_it_sees", 3, 1},
-        {"own_cells", 2, 2, 1},       {"commuting", 3, 1},        {"try_lock", 2, 1},
-        {"fenced_exchange", 2, 1, 3}, {"plain_spin", 2, 1, 2},    {"missed_pulse", 2, 1, 2},
+        {"lost_update", 1, 3, 3},
+        {"lost_update", 3, 1, 3},
+        {"store_then_load", 1, 2, 4},
+        {"tickets", 3, 1, 6},
+        {"last_writer", 1, 3, 9},
+        {"after_barrier", 1, 2},
+        {"after_barrier", 2, 1},
+        {"racy_branch", 3, 1},
+        {"overlapping_widths", 1, 3, 0, "accesses to parts of one word race"},
+        {"shuffled", 1, 2, 0, "a store could overtake a load whose value a warp shares"},
+        {"flag_and_spin", 2, 1, 2},
+        {"prints_what_it_sees", 3, 1, 81},
+        {"own_cells", 2, 2, 1},
+        {"commuting", 3, 1},
+        {"try_lock", 2, 1},
+        {"fenced_exchange", 2, 1, 3},
+        {"plain_spin", 2, 1, 2},
+        {"missed_pulse", 2, 1, 2},
         {"counts_polls", 2, 1, 5},
     };
     for (size_t i = 0; i < TS_COUNT(cases); i++) {
@@ -121,9 +142,11 @@ static void outcomes_equal_those_of_brute_force(void **state)
         print_message("%s: %zu outcomes, %llu of %llu interleavings\n", cases[i].kernel,
                       found.outcomes.count, (unsigned long long)found.schedules,
                       (unsigned long long)interleavings);
-        assert_true(found.schedules <= interleavings);
-        bool mixes_sizes = !strcmp(cases[i].kernel, "overlapping_widths");
-        assert_string_equal(found.why_not, mixes_sizes ? "accesses to parts of one word race" : "");
+        bool has_more = false;
+        for (size_t k = 0; k < found.outcomes.count; k++)
+            has_more |= reads_later_write(&found.outcomes.items[k].schedule);
+        assert_true(found.schedules <= interleavings || has_more);
+        assert_string_equal(found.why_not, cases[i].left_out ? cases[i].left_out : "");
         if (cases[i].outcomes)
             assert_int_equal(found.outcomes.count, cases[i].outcomes);
         ts_exploration_free(&found);

@@ -58,6 +58,7 @@ static void an_update_becomes_the_atomic_that_does_the_same(void **state)
         {"if (best < v) best = v;", "atomicMax(&best, v);"},
         {"out[n++] = v;", "out[atomicAdd(&n, 1)] = v;"},
         {"*p++;", NULL},
+        {"s[t] += s[t + 1];", NULL},
         {"a[0] = a[0] + x << 2;", NULL},
         {"a[0] = a[1] + x;", NULL},
         {"a[0] = max(a[0], v) + 1;", NULL},

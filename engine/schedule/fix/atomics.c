@@ -141,7 +141,8 @@ void ts_add_atomic(const ts_guesser *guess, uint32_t line, ts_candidate_fix *fix
     update found = read_statement(guess, text);
     if (!found.function)
         found = read_ticket(guess, text);
-    if (found.function)
+    // An operand from the same array may be what races, which a volatile one would then hide.
+    if (found.function && !ts_find_word(found.operand, name_in(guess, found.cell)))
         ts_add_edit(
             fix, (ts_edit){line, false,
                            TS_GUESS_TEXT(guess, "%.*satomic%s(%s%s, %s)%s",

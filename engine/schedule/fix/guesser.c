@@ -123,7 +123,7 @@ bool ts_is_name_part(char character)
 
 const char *ts_find_word(const char *text, const char *word)
 {
-    for (const char *at = text; (at = strstr(at, word)); at++)
+    for (const char *at = text; *word && (at = strstr(at, word)); at++)
         if ((at == text || !ts_is_name_part(at[-1])) && !ts_is_name_part(at[strlen(word)]))
             return at;
     return NULL;

@@ -144,7 +144,8 @@ uint32_t ts_weak_atomic(sim_turn *turn, const sim_op *op, const sim_landing *lan
     weak_promise *promise = ts_weak_claim_promise(&access, found);
     if (promise) {
         update(turn, op, lane, memcpy(value, found, access.size));
-        promise->would_write = !promise->is_probe && memcmp(value, found, access.size) != 0;
+        promise->would_change = !promise->is_probe && memcmp(value, found, access.size) != 0;
+        promise->would_write = !promise->is_probe && op->compute != ts_op_compare_and_swap;
         return TS_LAG_PROMISED;
     }
     const uint32_t lag = choose_lag(turn, &access, lane);

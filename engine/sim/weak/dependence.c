@@ -132,6 +132,16 @@ uint32_t ts_weak_held_lanes(const sim_turn *turn, const sim_op *op)
     return held;
 }
 
+uint32_t ts_weak_dependent_lanes(const sim_turn *turn, const sim_op *op)
+{
+    uint32_t lanes = 0;
+    for (size_t i = 0; i < turn->machine->promises.count; i++) {
+        const weak_promise *promise = &turn->machine->promises.items[i];
+        lanes |= has_dependent_input(promise, turn, op) ? own_lane(promise, turn) : 0;
+    }
+    return lanes;
+}
+
 static void spread(weak_promise *promise, const sim_turn *turn, const sim_op *op, unsigned lane)
 {
     bool depends = !promise->load.cell || has_dependent_input(promise, turn, op);
@@ -143,6 +153,8 @@ static void spread(weak_promise *promise, const sim_turn *turn, const sim_op *op
             mark_span(promise, span, depends);
         promise->has_read |= op->action != ts_do_store && !is_private(span) && !depends;
         overtakes = op->action != ts_do_load && !is_private(span) && !depends;
+        if (overtakes && has_span(promise, span))
+            ts_weak_leave_out(turn->machine, WEAK_OTHER_OVERTAKING);
     }
     for (size_t i = 0; i < sim_output_count(op); i++)
         mark_row(promise, turn, *sim_output((sim_op *)op, i), depends);

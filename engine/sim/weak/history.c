@@ -164,11 +164,18 @@ static bool fits_beneath(const weak_access *access, const weak_word *word, knowl
                          uint32_t lag)
 {
     const uint32_t older = older_than_new(access, word, has, lag);
-    for (const weak_write *newer = word->writes; newer < word->writes + lag; newer++)
-        if (ts_weak_is_morally_strong(access, newer) &&
-            (older & ~newer->older || (newer->is_atomic && !has_source_above(word, newer, lag))))
+    bool orders_others = false;
+    for (const weak_write *newer = word->writes; newer < word->writes + lag; newer++) {
+        if (!ts_weak_is_morally_strong(access, newer))
+            continue;
+        if (newer->is_atomic && !has_source_above(word, newer, lag))
             return false;
-    return true;
+        orders_others |= older & ~newer->older;
+    }
+    if (orders_others)
+        ts_weak_leave_out(access->machine, "racing plain and relaxed writes to one cell could "
+                                           "land in an order that is not simulated");
+    return !orders_others;
 }
 
 // Beneath writes that it is not ordered with, one place is as good as another for a store.

@@ -6,6 +6,9 @@
 
 #include "sim/weak/model.h"
 
+#define WEAK_OTHER_OVERTAKING                                                                      \
+    "a store could overtake an earlier load in a way that is not simulated"
+
 typedef struct weak_span {
     uint64_t address; // generic
     uint32_t size;
@@ -16,7 +19,7 @@ typedef struct weak_promise {
     uint32_t site;
     uint64_t address, value;
     bool is_probe; // it is never kept, and tells the scheduler which values could be promised
-    bool would_write;
+    bool would_change, would_write; // as an atomic; one that adds 0 does only the second
 
     // What holds something that was worked out from the value:
     TS_VECTOR(uint32_t) rows; // among all the warp's

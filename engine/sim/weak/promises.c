@@ -99,13 +99,14 @@ static const char *gap_in_model(const weak_promise *promise, const weak_access *
 {
     if (write->cell != promise->load.cell || write->size != promise->load.size)
         return "accesses to parts of one word race";
-    if (promise->would_write)
+    if (promise->would_change ||
+        (promise->would_write && !are_morally_strong(&promise->load, write)))
         return "a store could overtake an earlier atomic, which is not simulated";
     if (promise->has_overtaken_fence || has_missed_release(promise, write))
         return "a store could overtake an acquire, which is not simulated";
     if (ts_weak_cell_is_dependent(write->machine, promise) ||
         (promise->is_written_after && are_morally_strong(&promise->load, write)))
-        return "a store could overtake an earlier load in a way that is not simulated";
+        return WEAK_OTHER_OVERTAKING;
     return NULL;
 }
 

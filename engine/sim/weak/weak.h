@@ -32,6 +32,7 @@ void ts_weak_read_through_proxy(sim_machine *machine, const uint8_t *cell, size_
 void ts_weak_promise(sim_turn *turn, const sim_op *op, const ts_sim_choice *choice);
 // dependence.c, while any promise is open. Some lanes may have to wait before an op for that.
 uint32_t ts_weak_held_lanes(const sim_turn *turn, const sim_op *op);
+uint32_t ts_weak_dependent_lanes(const sim_turn *turn, const sim_op *op);
 bool ts_weak_follow_promises(sim_turn *turn, const sim_op *op); // whether the op is to run now
 
 // synchronization.c
