@@ -19,7 +19,7 @@ enum {
     MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
     MAX_WORK = 1 << 22,          // candidates looked at, in all: about a second
-    MOST_BUDGETS = 8,
+    MOST_BUDGETS = 3,
     MAX_OVERTAKING_WORK = 1 << 26,
     WORK_PER_ACCESS = 8,
     WORD_BITS = 64,
