@@ -15,11 +15,11 @@
 #include "schedule/obstacles.h"
 
 enum {
-    MAX_SCHEDULES = 100000,
+    MAX_SCHEDULES = 20000,
     MAX_RACES = 24,              // in the first schedule; more than this promise far too many
     MAX_CLOCK_ENTRIES = 1 << 24, // accesses times threads, in one schedule
-    MAX_WORK = 1 << 22,          // candidates looked at, in all: about a second
-    MOST_BUDGETS = 3,
+    MAX_WORK = 3 << 22,          // candidates looked at, in all: a second or two
+    MAX_FIRST_WORK = 1 << 22,    // in the first schedule
     MAX_OVERTAKING_WORK = 1 << 26,
     WORK_PER_ACCESS = 8,
     WORD_BITS = 64,
@@ -65,13 +65,13 @@ typedef struct search {
     ts_clocks *clocks;
     ts_idle_threads idle;
     ts_access_numbers races_with, initials, overtaken;
-    uint64_t work, budgets, races, overtaking_work;
+    uint64_t work, races, overtaking_work;
     const ts_launch *launch;
     ts_table loads;
     uint32_t pass;
     bool has_learnt;  // of a load or a value, in this pass
     bool has_promise; // in this schedule
-    bool is_redundant, has_late_write;
+    bool has_run, is_redundant, has_late_write;
     const char *left_out; // by the simulator
     const char *why_incomplete;
 } search;
@@ -231,41 +231,12 @@ static void choose_value(search *state, choice_point *point, ts_sim_choice *choi
     state->has_promise = state->has_late_write = true;
 }
 
-static uint32_t count_common(const thread_set *a, const thread_set *b)
-{
-    uint32_t count = 0;
-    for (size_t i = 0; i < TS_COUNT(a->words); i++)
-        count += (uint32_t)__builtin_popcountll(a->words[i] & b->words[i]);
-    return count;
-}
-
-// A guess, as if all the branches at a point were alike.
-static double share_done(const search *state)
-{
-    double done = 0, share = 1;
-    for (size_t i = 0; i < state->points.count; i++) {
-        const choice_point *point = &state->points.items[i];
-        share /= count_common(&point->wanted, &point->wanted);
-        done += share * count_common(&point->wanted, &point->asleep);
-    }
-    return done;
-}
-
-// A search that is well on its way gets longer.
-static bool has_spent_budget(search *state)
-{
-    if (state->work > MAX_WORK * state->budgets && state->budgets == 1 &&
-        share_done(state) * MOST_BUDGETS >= 1)
-        state->budgets = MOST_BUDGETS;
-    return state->work > MAX_WORK * state->budgets;
-}
-
 static bool choose(void *context, const ts_launch *launch, const ts_sim_candidate *candidates,
                    uint32_t count, ts_sim_choice *choice)
 {
     search *state = context;
     state->work += WORK_PER_ACCESS + count;
-    if (has_spent_budget(state) ||
+    if (state->work > (state->has_run ? MAX_WORK : MAX_FIRST_WORK) ||
         (state->depth - state->launch_base) * ts_numbered_threads(launch) > MAX_CLOCK_ENTRIES)
         state->why_incomplete = state->races ? too_many_schedules : "there are too many accesses";
     if (state->why_incomplete || state->is_redundant)
@@ -356,6 +327,7 @@ static void run_schedule(const ts_run_spec *spec, search *state, ts_enumeration 
     state->is_redundant = state->has_promise = false;
     ts_result *result = ts_make_result(scheduled, &error);
     ts_error_clear(&error);
+    state->has_run = true;
     const bool is_void = result && result->status.ending == TS_END_FAULT &&
                          !strcmp(result->status.message, TS_SIM_BROKEN_PROMISE);
     if (!result || (result->status.ending && result->status.ending != TS_END_DEADLOCK && !is_void))
@@ -386,7 +358,6 @@ static void run_pass(const ts_run_spec *spec, search *state, ts_enumeration *enu
 void ts_enumerate(const ts_run_spec *spec, ts_enumeration *enumeration)
 {
     search state = {.clocks = ts_clocks_open(),
-                    .budgets = 1,
                     .why_incomplete = ts_obstacle_to_search(ts_target_job(spec->target))};
     run_pass(spec, &state, enumeration);
     enumeration->has_finished = !state.why_incomplete;
