@@ -94,6 +94,8 @@ static void on_host(void *context, const ts_host_event *event)
             checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
     if (event->kind == TS_HOST_BAD_OPERAND || event->kind == TS_HOST_UNWRITTEN_OPERAND)
         report_operand(checker, event);
+    if (event->kind == TS_HOST_UNWRITTEN_COPY || event->kind == TS_HOST_PARTLY_WRITTEN_COPY)
+        ts_report_unwritten_copy(&checker->written, &checker->findings, event);
     bool is_copy = event->kind == TS_HOST_BAD_COPY;
     if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
         return;

@@ -100,6 +100,40 @@ void ts_written_free(written_memory *memory)
     for (size_t i = 0; i < memory->allocations.count; i++)
         forget(&memory->allocations.items[i]);
     free(memory->allocations.items);
+    free(memory->copy_findings.items);
+}
+
+// A line has one finding, which starts as a note if the host may never use the bytes.
+void ts_report_unwritten_copy(written_memory *memory, finding_list *list,
+                              const ts_host_event *event)
+{
+    if (list->is_unfinished) // a kernel that did not run, or ran unseen, would have written them
+        return;
+    ts_place place = ts_host_place(list, event->file, event->line);
+    ts_finding *finding = NULL;
+    for (size_t i = 0; i < memory->copy_findings.count; i++) {
+        const ts_place *known = memory->copy_findings.items[i]->locations;
+        if (known->line == place.line && (!place.line || known->file == place.file))
+            finding = memory->copy_findings.items[i];
+    }
+    bool is_error = event->kind == TS_HOST_UNWRITTEN_COPY;
+    if (finding && (finding->severity == TS_SEVERITY_ERROR || !is_error)) {
+        finding->count += is_error == (finding->severity == TS_SEVERITY_ERROR);
+        return;
+    }
+    if (!finding) {
+        finding = ts_count_finding_at(list, TS_FINDING_UNINITIALIZED_READ, TS_SEVERITY_NOTE,
+                                      (ts_place[]){place, place}, 1);
+        if (!finding)
+            return;
+        TS_PUSH(memory->copy_findings, finding);
+    }
+    finding->severity = is_error ? TS_SEVERITY_ERROR : TS_SEVERITY_NOTE;
+    finding->message = ts_arena_copy(&list->arena, event->text, event->size);
+    finding->reason = is_error ? "Allocating device memory does not clear it."
+                               : "That is harmless only if the host leaves those bytes alone.";
+    finding->remedy = "Check that the grid covers every element, rounding the number of blocks up, "
+                      "and that the kernel writes this buffer; or clear it with cudaMemset.";
 }
 
 static bool holds_structs(const ts_type *type)

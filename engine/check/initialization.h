@@ -14,7 +14,8 @@ typedef struct written_allocation {
 // Zeroed it is empty.
 typedef struct written_memory {
     TS_VECTOR(written_allocation) allocations;
-    bool trusts_readbacks; // of the latest launch
+    bool trusts_readbacks;                 // of the latest launch
+    TS_VECTOR(ts_finding *) copy_findings; // one for each line that copies to the host
 } written_memory;
 
 void ts_written_transfer(written_memory *memory, const ts_transfer *transfer);
@@ -22,6 +23,9 @@ void ts_written_transfer(written_memory *memory, const ts_transfer *transfer);
 void ts_written_adopt(written_memory *memory, const ts_region *region, const uint8_t *bits);
 // The latest allocation that held the address and has been freed, or NULL.
 const written_allocation *ts_freed_allocation_at(const written_memory *memory, uint64_t address);
+// Takes a TS_HOST_UNWRITTEN_COPY or a TS_HOST_PARTLY_WRITTEN_COPY.
+void ts_report_unwritten_copy(written_memory *memory, finding_list *list,
+                              const ts_host_event *event);
 void ts_written_free(written_memory *memory);
 
 #endif

@@ -260,6 +260,8 @@ typedef enum ts_host_kind {
     TS_HOST_UNCHECKED,   // why no check of this run is complete, as a sentence
     TS_HOST_BAD_OPERAND, // a library's call would leave its buffer
     TS_HOST_UNWRITTEN_OPERAND,
+    TS_HOST_UNWRITTEN_COPY, // to the host: of nothing but unwritten bytes, or the host used one
+    TS_HOST_PARTLY_WRITTEN_COPY,
 } ts_host_kind;
 
 // What the host side of a whole program did.

@@ -12,7 +12,7 @@
 #include "base/paths.h"
 #include "run/process.h"
 
-enum { POLL_MILLISECONDS = 10, QUOTED_BYTES = 600, MESSAGE_BYTES = 4096 };
+enum { POLL_MILLISECONDS = 10, QUOTED_BYTES = 600, MESSAGE_BYTES = 4096, POLLS_FOR_STATUS = 100 };
 
 typedef struct command {
     const ts_run_spec *spec;
@@ -23,6 +23,7 @@ typedef struct command {
     int status;
     bool was_told_to_stop;
 
+    int descriptor;
     ts_writer *writer;
     ts_run_info first; // less its texts
     uint32_t runs, launches;
@@ -122,6 +123,19 @@ static void save_apart(command *running, uint32_t number, ts_recording *recordin
     ts_error_clear(&error);
 }
 
+// Only a process's parent learns which signal ended it.
+static void explain_cut(command *running, const ts_recorded_run *run)
+{
+    if (run->status.ending != TS_END_CUT_OFF)
+        return;
+    bool is_own = !ts_is_of_child_process(&run->info);
+    for (int i = 0; is_own && running->child && i < POLLS_FOR_STATUS; i++)
+        pause_briefly(running, 0);
+    if (is_own && !running->child)
+        ts_note_death(running->descriptor, running->status);
+    ts_write_death(running->descriptor, "the process was killed by a signal or replaced by exec.");
+}
+
 // A run is passed on while it grows, from its first launch on. One with none waits until `is_last`.
 static void take_process(command *running, uint32_t number, int descriptor, bool is_last)
 {
@@ -144,6 +158,8 @@ static void take_process(command *running, uint32_t number, int descriptor, bool
         note_run(running, ts_recording_run(recording, 0));
     else if (!is_last)
         TS_PUSH(running->without_launch, number);
+    if (is_taken && !is_apart)
+        explain_cut(running, ts_recording_run(recording, 0));
     if (is_taken && is_apart)
         save_apart(running, number, recording);
     note_trouble(running, read_text(running, number, TS_PROCESS_ERROR));
@@ -272,7 +288,7 @@ static bool start(command *running, const ts_replacements *libraries, ts_error *
 static bool record_command(const ts_run_spec *spec, const ts_replacements *libraries,
                            int descriptor, ts_error *error)
 {
-    command running = {spec, .output = -1};
+    command running = {spec, .output = -1, .descriptor = descriptor};
     if (!ts_passing_folder_open(&running.folder, error))
         return false;
     bool ran = start(&running, libraries, error);

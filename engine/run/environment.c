@@ -159,14 +159,22 @@ bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
     const char *text = take_text(NUMBERS, &arena), *source = take_text(TEXT("SOURCE"), &arena);
     json_t *numbers = text && source ? json_loads(text, 0, NULL) : NULL;
     *error_file = -1;
+    const char *complaints = getenv(TEXT("COMPLAINTS"));
+    if (!numbers && complaints)
+        *error_file = open(complaints, O_WRONLY | O_CLOEXEC);
     if (!numbers)
-        return ts_fail(error, "this program is to be started by tilestep");
+        return ts_fail(error, complaints
+                                  ? "the program starts itself as a child, which tilestep follows "
+                                    "only in an executable; see 'tilestep build --help'"
+                                  : "this program is to be started by tilestep");
     passed_spec given = {.spec.order = take_text(TEXT("ORDER"), &arena),
                          .spec.process_folder = take_text(TEXT("FOLDER"), &arena),
                          .spec.process_names = take_text(TEXT("NAMES"), &arena),
                          .options.launch.kernel = take_text(TEXT("KERNEL"), &arena)};
 #define TAKE(field) given.field = json_integer_value(json_object_get(numbers, #field));
-#define HIDE(field) fcntl(given.spec.command_process ? -1 : given.field, F_SETFD, FD_CLOEXEC);
+#define HIDE(field)                                                                                \
+    if (!given.spec.command_process && !fcntl(given.field, F_SETFD, FD_CLOEXEC))                   \
+        given.field = ts_high_descriptor(given.field);
     NUMBER_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(TAKE)
     DESCRIPTOR_FIELDS(HIDE)
@@ -183,10 +191,15 @@ bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error)
     target->kind = &ts_program_kind;
     target->source = target->path;
     ts_arena_adopt(&target->state->arena, &arena);
-    if (!spec->command_process)
+    if (!spec->command_process) {
         unsetenv(NUMBERS); // the program's own children lack the descriptors
-    else if (!join_command(spec, error_file, error))
+        setenv(
+            TEXT("COMPLAINTS"),
+            ts_arena_format(&target->state->arena, "/proc/%ld/fd/%d", (long)getpid(), *error_file),
+            true);
+    } else if (!join_command(spec, error_file, error)) {
         return false;
+    }
     return given.schedule < 0 || (spec->command_process && spec->command_process != getpid()) ||
            (spec->schedule = read_schedule(given.schedule, &target->state->arena, error));
 }

@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #endif
 
-enum { POLL_MILLISECONDS = 5, NOT_STARTED = 127, MESSAGE_BYTES = 512 };
+enum { POLL_MILLISECONDS = 5, NOT_STARTED = 127, MESSAGE_BYTES = 512, FIRST_HIGH_DESCRIPTOR = 900 };
 
 // Input from a file gets a position of its own, so that the next run reads it all again.
 static void reopen_input(void)
@@ -21,6 +21,12 @@ static void reopen_input(void)
     int own = position < 0 ? -1 : open("/dev/stdin", O_RDONLY | O_CLOEXEC);
     if (own >= 0 && lseek(own, position, SEEK_SET) == position)
         dup2(own, STDIN_FILENO);
+}
+
+int ts_high_descriptor(int descriptor)
+{
+    int high = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR);
+    return high < 0 ? descriptor : high;
 }
 
 void ts_prepare_child(void)
@@ -77,6 +83,17 @@ static int wait_for(pid_t child, const volatile sig_atomic_t *cancel)
     return status;
 }
 
+void ts_note_death(int descriptor, int status)
+{
+    if (!WIFSIGNALED(status))
+        return;
+    char *why = ts_format("the program was ended by signal %d (%s)%s", WTERMSIG(status),
+                          strsignal(WTERMSIG(status)),
+                          WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory." : ".");
+    ts_write_death(descriptor, why);
+    free(why);
+}
+
 static bool record_child(const char *executable, const ts_run_spec *spec, ts_error *error)
 {
     int error_file = ts_unlinked_file(error);
@@ -86,17 +103,22 @@ static bool record_child(const char *executable, const ts_run_spec *spec, ts_err
     if (!child)
         run_as_child(executable, spec, error_file);
     char message[MESSAGE_BYTES] = "";
+    bool has_started = child > 0;
     if (child < 0) {
         ts_error_set(error, "cannot start %s: %s", spec->target->source, strerror(errno));
     } else {
         int status = wait_for(child, spec->cancel);
-        if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) // which it cannot record itself
-            fputs("tilestep: the program was killed, perhaps for lack of memory\n", stderr);
+        if (WIFSIGNALED(status) && !lseek(spec->descriptor, 0, SEEK_CUR) &&
+            !ts_run_is_cancelled(spec))
+            has_started = ts_fail(error, "%s died as it started: %s", spec->target->source,
+                                  strsignal(WTERMSIG(status)));
+        else if (lseek(spec->descriptor, 0, SEEK_CUR))
+            ts_note_death(spec->descriptor, status);
         if (pread(error_file, message, sizeof message - 1, 0) > 0)
             ts_error_set(error, "%s", message);
     }
     close(error_file);
-    return child > 0 && !*message;
+    return has_started && !*message;
 }
 
 bool ts_run_process(const char *executable, const ts_run_spec *spec, int descriptor,

@@ -23,5 +23,10 @@ bool ts_is_in_command(void);
 // In that program. What the spec points to lasts as long as the process. One of a command's
 // processes gets a recording and an error file of its own.
 bool ts_inherit_spec(ts_run_spec *spec, int *error_file, ts_error *error);
+// A copy of a descriptor with a high number, or the same if there is none. A program that closes
+// what it did not open, and then opens files, would otherwise get tilestep's writes in those.
+int ts_high_descriptor(int descriptor);
+// Has a recording say that its writer was ended by a signal, if waitpid's `status` says so.
+void ts_note_death(int descriptor, int status);
 
 #endif

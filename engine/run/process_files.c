@@ -9,6 +9,7 @@
 
 #include "base/paths.h"
 #include "run/descendants.h"
+#include "run/process.h"
 
 char *ts_process_file_path(const char *folder, uint32_t number, ts_process_file which)
 {
@@ -21,7 +22,10 @@ static int create(const char *folder, uint32_t number, ts_process_file which)
     char *path = ts_process_file_path(folder, number, which);
     int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     free(path);
-    return descriptor;
+    int high = ts_high_descriptor(descriptor);
+    if (high != descriptor) // now, since closing any copy would give up a lock
+        close(descriptor);
+    return high;
 }
 
 bool ts_open_process_files(const char *folder, const char *name, int *recording, int *error_file,

@@ -76,7 +76,8 @@ void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size)
 
 uint8_t *ts_session_written_bits(ts_session *session, uint64_t address, uint64_t size)
 {
-    const ts_allocation *allocation = allocation_at(session, address);
+    ts_allocation *allocation = allocation_at(session, address);
+    ts_is_all_written(&allocation->written);
     return ts_copy_written(&allocation->written, address - allocation->region.address, size);
 }
 

@@ -85,7 +85,7 @@ bool ts_session_expose_all(ts_session *session, ts_error *error);
 bool ts_session_is_written(ts_session *session, uint64_t address, uint64_t size);
 void ts_session_note_write(ts_session *session, uint64_t address, uint64_t size);
 // A bit for each byte that is written, for the caller to free; NULL if all are. The second call
-// puts such bits back. Addresses and sizes are multiples of 8.
+// puts such bits back, at an address that is a multiple of 8.
 uint8_t *ts_session_written_bits(ts_session *session, uint64_t address, uint64_t size);
 void ts_session_note_written_bits(ts_session *session, uint64_t address, uint64_t size,
                                   const uint8_t *bits);

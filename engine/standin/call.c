@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "standin/host_accesses.h"
 #include "standin/process.h"
@@ -45,6 +46,8 @@ bool call_begin(const char *name)
     current_call = driver_call ? driver_call : name;
     thread_uses_runtime |= !driver_call;
     release_slow_work_for_call(current_call);
+    if (runtime.sticky_error == cudaErrorInitializationError && strstr(name, "Launch"))
+        note_launch_in_fork();
     return !runtime.sticky_error;
 }
 

@@ -7,12 +7,13 @@
 #include "standin/allocations.h"
 #include "standin/arrays.h"
 #include "standin/call.h"
+#include "standin/crashes.h"
 #include "standin/observer.h"
 #include "standin/operation.h"
 #include "standin/pools.h"
 #include "standin/process.h"
+#include "standin/unwritten_copies.h"
 #include "standin/variables.h"
-#include "standin/watcher.h"
 
 #define FILL_BYTES TS_MIB
 
@@ -75,8 +76,10 @@ static void copy_row(char *to, const char *from, size_t size)
         require(ts_session_read(session, (uintptr_t)from, to, size, &error), &error);
     else
         memmove(to, from, size);
-    if (!to_device)
+    if (!to_device) {
         ts_session_note_store(session, to, size);
+        follow_unwritten_bytes((uintptr_t)to, size, true);
+    }
 }
 
 static void record_call(const operation *work, struct cudaExtent extent, const side *from, side to)
@@ -250,12 +253,20 @@ cudaError_t perform_copy(const operation *work, agent *doer)
     if (status || is_empty(copy.extent))
         return status;
     queue_copy(work, doer, copy.to, &copy.from, copy.extent);
+    bool fetches =
+        is_on_device(allocation_at(copy.from.start)) && !is_on_device(allocation_at(copy.to.start));
+    fetched_rows fetched = {0};
     is_copying = true;
-    for (size_t layer = 0; layer < copy.extent.depth; layer++)
-        for (size_t row = 0; row < copy.extent.height; row++)
-            copy_row(row_start(copy.to, row, layer), row_start(copy.from, row, layer),
-                     copy.extent.width);
+    for (size_t layer = 0; layer < copy.extent.depth; layer++) {
+        for (size_t row = 0; row < copy.extent.height; row++) {
+            char *to = row_start(copy.to, row, layer), *from = row_start(copy.from, row, layer);
+            copy_row(to, from, copy.extent.width);
+            if (fetches)
+                add_fetched_row(&fetched, to, from, copy.extent.width);
+        }
+    }
     is_copying = false;
+    judge_fetched_rows(&fetched, work);
     return cudaSuccess;
 }
 

@@ -15,6 +15,7 @@
 #include "standin/call_site.h"
 #include "standin/host_threads.h"
 #include "standin/process.h"
+#include "standin/unwritten_copies.h"
 
 enum { CACHED_INSTRUCTIONS = 256, WORD_BITS = 64, ORDERED_STORES = 256 };
 
@@ -156,6 +157,8 @@ static __attribute__((noinline)) void end_earlier_accesses(const void *code)
 
 void note_host_access(const volatile void *address, size_t size, bool writes, const void *code)
 {
+    if (has_unwritten_host_bytes && size)
+        follow_unwritten_bytes((uintptr_t)address, size, writes);
     if ((uintptr_t)address - watched_low >= watched_size || !(writes || can_race) || !size)
         return;
     if (writes && ordered_stores_left > 0 && code != latest_store)

@@ -138,6 +138,15 @@ static void start(void)
     is_running = writer;
 }
 
+// It fails, as with CUDA itself, but the child has no recording to say so in.
+void note_launch_in_fork(void)
+{
+    static const char why[] = "a child that was forked after CUDA had started launches a kernel, "
+                              "which fails (cudaErrorInitializationError)";
+    if (writer && getpid() != owner && complaints >= 0 && !lseek(complaints, 0, SEEK_END))
+        ts_write_all(complaints, why, strlen(why));
+}
+
 void runtime_start(void)
 {
     if (is_early_fork)
@@ -172,6 +181,11 @@ void runtime_unlock(void)
 {
     holds_lock = false;
     pthread_mutex_unlock(&lock);
+}
+
+bool runtime_holds_lock(void)
+{
+    return holds_lock;
 }
 
 bool can_enter_runtime(void)

@@ -25,9 +25,11 @@ extern runtime_state runtime;
 
 void runtime_load(void); // when device code is registered
 void runtime_start(void);
+void note_launch_in_fork(void);
 void runtime_lock(void);
 bool runtime_try_lock(void);
 void runtime_unlock(void);
+bool runtime_holds_lock(void); // this thread
 // Whether a hook may take the lock: the run is under way, and this is none of tilestep's own code.
 bool can_enter_runtime(void);
 // Closes the recording. `status` replaces the session's own if it is not NULL.

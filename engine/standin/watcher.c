@@ -5,28 +5,23 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdatomic.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "standin/allocations.h"
-#include "standin/call.h"
-#include "standin/call_site.h"
+#include "run/process.h"
+#include "standin/crashes.h"
 #include "standin/process.h"
 
 enum {
     PIECE_BYTES = 64 * 1024,
     PAUSE_MILLISECONDS = 50,
-    PAUSES_AFTER_CRASH = 60,
-    PAUSES_TO_FIND_LINE = 400, // a large program's debug information takes long to read
     QUOTED_BYTES = 400,
     QUOTED_LINES = 4,
 };
 #define MAX_RECORDED_OUTPUT (16 * TS_MIB)
-
-_Thread_local volatile sig_atomic_t is_copying;
 
 typedef struct stream {
     int descriptor;
@@ -44,9 +39,6 @@ static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t output_bytes;
 static bool is_watching;
 static pid_t watched_process;
-static host_stack crash_stack;
-static atomic_int crash_signal; // set last
-static atomic_bool crashed_copying, touched_device, crash_recorded;
 
 static void keep_tail(ts_buffer *tail, const char *piece, size_t size)
 {
@@ -128,69 +120,23 @@ void watcher_flush_streams(void)
         fflush(stdout);
 }
 
-static void describe_crash(ts_buffer *message)
-{
-    ts_host_line place = find_user_line(&crash_stack);
-    ts_buffer_printf(message, "the program crashed");
-    if (crashed_copying)
-        ts_buffer_printf(message, " in %s", call_name());
-    if (place.line)
-        ts_buffer_printf(message, " at %s:%u", place.file, place.line);
-    if (crashed_copying)
-        ts_buffer_printf(message, ": is its host pointer valid for that many bytes?");
-    else if (touched_device)
-        ts_buffer_printf(message, ": host code touched device memory. Copy it with cudaMemcpy, or "
-                                  "allocate it with cudaMallocManaged.");
-    else
-        ts_buffer_printf(message, ": %s.", strsignal(crash_signal));
-    if (crash_signal == SIGABRT) // after an assert's or an exception's words
-        watcher_quote_output(message);
-}
-
-static void finish_after_crash(void)
-{
-    ts_buffer message = {0};
-    describe_crash(&message);
-    runtime_finish(&(ts_status){TS_END_FAULT, message.data});
-    free(message.data);
-    crash_recorded = true;
-}
-
 static void *watch(void *unused)
 {
     struct pollfd pipes[] = {{streams[0].reading_end, POLLIN, 0},
                              {streams[1].reading_end, POLLIN, 0}};
-    while (!crash_recorded) {
+    for (bool has_crashed = false; !has_crashed;) {
         poll(pipes, TS_COUNT(pipes), PAUSE_MILLISECONDS);
         take_output(false);
-        if (!runtime_try_lock())
+        bool has_lock = runtime_try_lock();
+        has_crashed = record_any_crash(has_lock);
+        if (!has_lock)
             continue;
         watcher_collect();
-        if (crash_signal)
-            finish_after_crash();
-        else if (runtime.cancelled)
+        if (runtime.cancelled && !has_crashed)
             runtime_stop(TS_END_CANCELLED, "the run was cancelled");
         runtime_unlock();
     }
     return unused;
-}
-
-// A crash in a CUDA call other than a copy leaves the lock held, and the recording cut off.
-static void on_crash(int number, siginfo_t *details, void *unused)
-{
-    (void)unused;
-    touched_device = number == SIGSEGV && is_on_device(allocation_at(details->si_addr));
-    // After any other crash the stack may be broken, and unwinding it would crash again.
-    if (touched_device || is_copying)
-        take_stack(&crash_stack);
-    crashed_copying = is_copying;
-    crash_signal = number;
-    if (is_copying)
-        runtime_unlock();
-    int pauses = crash_stack.depth ? PAUSES_TO_FIND_LINE : PAUSES_AFTER_CRASH;
-    for (int i = 0; i < pauses && !crash_recorded && getpid() == watched_process; i++)
-        poll(NULL, 0, PAUSE_MILLISECONDS);
-    raise(number);
 }
 
 static void on_cancel(int number)
@@ -202,15 +148,8 @@ static void on_cancel(int number)
 
 static void catch_signals(void)
 {
-    static char spare_stack[PIECE_BYTES]; // for a stack overflow
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    take_stack(&(host_stack){0}); // the first call loads the unwinder
-    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    struct sigaction action = {.sa_sigaction = on_crash,
-                               .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
-    for (size_t i = 0; i < TS_COUNT(crashes); i++)
-        sigaction(crashes[i], &action, NULL);
-    action = (struct sigaction){.sa_handler = on_cancel, .sa_flags = SA_RESETHAND | SA_RESTART};
+    catch_crashes();
+    struct sigaction action = {.sa_handler = on_cancel, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
@@ -221,8 +160,9 @@ static void divert(stream *diverted)
     if (pipe2(ends, O_CLOEXEC))
         runtime_stop(TS_END_FAULT, "cannot take the program's output: %s", strerror(errno));
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    diverted->reading_end = ends[0];
-    diverted->original = fcntl(diverted->descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    diverted->reading_end = ts_high_descriptor(ends[0]);
+    diverted->original =
+        ts_high_descriptor(fcntl(diverted->descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     // The writing end stays open, so that the pipe never reads as ended.
     dup2(ends[1], diverted->descriptor);
 }

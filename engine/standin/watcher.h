@@ -2,12 +2,7 @@
 #ifndef TILESTEP_STANDIN_WATCHER_H
 #define TILESTEP_STANDIN_WATCHER_H
 
-#include <signal.h>
-
 #include "base/base.h"
-
-// Set while the thread holds the lock and follows pointers that the program gave it.
-extern _Thread_local volatile sig_atomic_t is_copying;
 
 void watcher_start(void);
 void watcher_stop(void); // in a process of a command, gives back the streams

@@ -20,12 +20,12 @@ static bool check_source(const char *path, ts_error *error)
 
 // Without -rdc, nvcc gives each file a variable of its own for an `extern __device__` one.
 #define EXTERN_AS_STATIC "is treated as a static definition"
+#define RDC "-rdc=true"
 #define LAUNCH_NEEDS_RDC "requires separate compilation mode"
 #define REFUSE_EXTERN_AS_STATIC "-Xcudafe=--diag_error=20044"
 
 // `flag` may be NULL.
-static bool compile(const char *path, const char *flag, const ts_compile_options *options,
-                    ts_argv *objects, ts_arena *arena, ts_error *error)
+static ts_argv mode_for(const char *path, const char *flag, const ts_compile_options *options)
 {
     static const char *const languages[] = {
         [TS_CUDA] = "--x=cu", [TS_CPP] = "--x=c++", [TS_C] = "--x=c"};
@@ -36,6 +36,13 @@ static bool compile(const char *path, const char *flag, const ts_compile_options
     TS_PUSH(mode, TS_HOST_HOOK_FLAGS);
     TS_PUSH(mode, flag);
     TS_PUSH(mode, NULL);
+    return mode;
+}
+
+static bool compile(const char *path, const char *flag, const ts_compile_options *options,
+                    ts_argv *objects, ts_arena *arena, ts_error *error)
+{
+    ts_argv mode = mode_for(path, flag, options);
     char *object = ts_nvcc_cached(path, options, mode.items, ".o", error);
     bool compiled = object;
     if (compiled)
@@ -78,11 +85,25 @@ static bool calls_other_file(const char *object)
     return calls;
 }
 
+// Failures are not cached, so this spares nvcc finding out again.
+static bool took_rdc_before(const ts_argv *paths, const ts_compile_options *options)
+{
+    bool took = paths->count;
+    for (size_t i = 0; took && i < paths->count; i++) {
+        ts_argv mode = mode_for(paths->items[i], RDC, options);
+        took = ts_nvcc_has_cached(paths->items[i], options, mode.items, ".o");
+        free(mode.items);
+    }
+    return took;
+}
+
 // Where device code reaches across files or launches kernels it takes -rdc, as natively. The
 // stand-in links the PTX.
 static bool compile_cuda(const ts_argv *paths, const ts_compile_options *options, ts_argv *objects,
                          ts_arena *arena, ts_error *error)
 {
+    if (took_rdc_before(paths, options))
+        return compile_each(paths, RDC, options, objects, arena, error);
     bool are_several = paths->count > 1;
     bool compiled = compile_each(paths, are_several ? REFUSE_EXTERN_AS_STATIC : NULL, options,
                                  objects, arena, error);
@@ -94,7 +115,7 @@ static bool compile_cuda(const ts_argv *paths, const ts_compile_options *options
         return compiled;
     ts_error_clear(error);
     objects->count = 0;
-    return compile_each(paths, "-rdc=true", options, objects, arena, error);
+    return compile_each(paths, RDC, options, objects, arena, error);
 }
 
 char *ts_executable_build(const char *const *paths, size_t path_count,

@@ -136,7 +136,8 @@ static bool check_arguments(const ts_argv *command, ts_error *error)
     return true;
 }
 
-static char *look_up_or_build(const ts_argv *command, const char *suffix, ts_error *error)
+static char *look_up_or_build(const ts_argv *command, const char *suffix, bool may_build,
+                              ts_error *error)
 {
     char *folder = ts_cache_folder(), *output = NULL;
     if (ts_make_folders(folder, error)) {
@@ -145,7 +146,7 @@ static char *look_up_or_build(const ts_argv *command, const char *suffix, ts_err
         output = output_for(&entry, rule, &(struct timespec){0});
         if (!output || !ts_cache_use(output) || !ts_cache_use(rule)) {
             free(output);
-            output = build(&entry, rule, error);
+            output = may_build ? build(&entry, rule, error) : NULL;
         }
         free(rule);
         free(entry.stem);
@@ -186,17 +187,35 @@ static bool make_command(const char *source, const ts_compile_options *options,
     return check_arguments(command, error);
 }
 
-char *ts_nvcc_cached(const char *source, const ts_compile_options *options, const char *const *mode,
-                     const char *suffix, ts_error *error)
+static char *cached_output(const char *source, const ts_compile_options *options,
+                           const char *const *mode, const char *suffix, bool may_build,
+                           ts_error *error)
 {
     ts_argv command = {0};
     ts_arena arena = {0};
     char *output = make_command(source, options, mode, &command, &arena, error)
-                       ? look_up_or_build(&command, suffix, error)
+                       ? look_up_or_build(&command, suffix, may_build, error)
                        : NULL;
     free(command.items);
     ts_arena_free(&arena);
     return output;
+}
+
+char *ts_nvcc_cached(const char *source, const ts_compile_options *options, const char *const *mode,
+                     const char *suffix, ts_error *error)
+{
+    return cached_output(source, options, mode, suffix, true, error);
+}
+
+bool ts_nvcc_has_cached(const char *source, const ts_compile_options *options,
+                        const char *const *mode, const char *suffix)
+{
+    ts_error unused = {0};
+    char *output = cached_output(source, options, mode, suffix, false, &unused);
+    bool is_there = output;
+    ts_error_clear(&unused);
+    free(output);
+    return is_there;
 }
 
 bool ts_nvcc_preprocess(const char *source, const ts_compile_options *options, ts_buffer *text)

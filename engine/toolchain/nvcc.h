@@ -13,6 +13,8 @@ void ts_add_words(ts_argv *command, const char *const *words); // up to a NULL
 // reused while the compiler, the flags, the source and every header are the same.
 char *ts_nvcc_cached(const char *source, const ts_compile_options *options, const char *const *mode,
                      const char *suffix, ts_error *error);
+bool ts_nvcc_has_cached(const char *source, const ts_compile_options *options,
+                        const char *const *mode, const char *suffix);
 
 // Appends the source as the host's compiler would see it. False if it has errors.
 bool ts_nvcc_preprocess(const char *source, const ts_compile_options *options, ts_buffer *text);

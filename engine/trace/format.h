@@ -35,6 +35,7 @@ typedef enum ts_chunk_type {
     TS_CHUNK_HOST = TS_TAG('H', 'O', 'S', 'T'),
     TS_CHUNK_WORK = TS_TAG('W', 'O', 'R', 'K'),
     TS_CHUNK_RUN_END = TS_TAG('R', 'E', 'N', 'D'),
+    TS_CHUNK_DEATH = TS_TAG('D', 'I', 'E', 'D'),
     TS_CHUNK_ATTACHMENT = TS_TAG('A', 'T', 'C', 'H'),
     TS_CHUNK_FILE_END = TS_TAG('E', 'N', 'D', ' '),
 } ts_chunk_type;

@@ -63,6 +63,19 @@ static bool index_status(ts_chunk_reader *reader, ts_status *status, bool *has_e
     return true;
 }
 
+// The process's own word comes first, and knows more than its parent's.
+static bool index_death(ts_chunk_reader *reader)
+{
+    ts_status death = {TS_END_CUT_OFF, ts_take_text(reader)};
+    ts_stored_run *run = reader->run;
+    if (reader->fields.failed || !run || run->public.status.message != cut_off.message)
+        return !reader->fields.failed;
+    run->public.status = death;
+    if (reader->recording->open_launch)
+        reader->recording->open_launch->public.status = death;
+    return true;
+}
+
 static bool place_transfer(ts_stored_run *run, ts_stored_transfer *stored)
 {
     const ts_transfer *transfer = &stored->transfer;
@@ -113,7 +126,8 @@ static bool index_host_event(ts_chunk_reader *reader)
 {
     ts_scanner *fields = &reader->fields;
     ts_stored_run *run = reader->run;
-    ts_host_event event = {.kind = (ts_host_kind)ts_take_up_to(fields, TS_HOST_UNWRITTEN_OPERAND)};
+    ts_host_event event = {.kind =
+                               (ts_host_kind)ts_take_up_to(fields, TS_HOST_PARTLY_WRITTEN_COPY)};
     event.launches_before = ts_take_word(fields);
     event.launches_before = TS_MIN(event.launches_before, run->public.launch_count);
     event.line = ts_take_word(fields);
@@ -174,6 +188,8 @@ static bool index_by_type(ts_chunk_reader *reader, uint32_t type)
         return between_launches && ts_index_work(reader);
     case TS_CHUNK_RUN_END:
         return between_launches && index_status(reader, &run->public.status, &run->has_ended);
+    case TS_CHUNK_DEATH:
+        return index_death(reader);
     case TS_CHUNK_ATTACHMENT:
         return index_attachment(reader);
     default:

@@ -66,6 +66,9 @@ uint64_t ts_writer_continue_run(ts_writer *writer, ts_recording *recording, uint
                                 uint64_t from);
 // Writes a piece of a walk-through, a schedule or the like at once.
 void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, size_t size);
+// Says why the latest run in a recording stops short, if it does. It needs no writer, since the
+// process that had one may have died anywhere.
+void ts_write_death(int descriptor, const char *why);
 // Both leave a whole file, and report the first failed write. After a checkpoint more may follow.
 bool ts_writer_checkpoint(ts_writer *writer, ts_error *error);
 bool ts_writer_close(ts_writer *writer, ts_error *error);

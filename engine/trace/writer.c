@@ -341,6 +341,15 @@ void ts_writer_attach(ts_writer *writer, const char *name, const void *bytes, si
     write_chunk(writer, TS_CHUNK_ATTACHMENT);
 }
 
+void ts_write_death(int descriptor, const char *why)
+{
+    ts_writer writer = {descriptor};
+    add_text(&writer.payload, why);
+    write_chunk(&writer, TS_CHUNK_DEATH);
+    write_chunk(&writer, TS_CHUNK_FILE_END);
+    free(writer.payload.data);
+}
+
 bool ts_writer_checkpoint(ts_writer *writer, ts_error *error)
 {
     flush_events(writer);

@@ -131,7 +131,7 @@ class Checking(unittest.TestCase):
         self.assertEqual((report["complete"], report["status"]), (False, 2))
         self.assertIn(f"ways.cu:{line_marked('crash')}: host code touched device memory",
                       report["shortfall"])
-        self.assertIn("crashed: Segmentation fault", check(WAYS, "--", "wild-jump")["shortfall"])
+        self.assertRegex(check(WAYS, "--", "wild-jump")["shortfall"], "crashed.*: Segmentation")
         self.assertIn("crashed in cudaMemcpy", str(check(WAYS, "--", "bad-host-pointer")))
 
 

@@ -235,12 +235,12 @@ class PlainBuilds(Project):
         self.check(0, "./unhooked", "--", "right")
         self.assertIn("managed or pinned", self.check(2, "./unhooked", "--", "host")["shortfall"])
 
-    def test_dynamic_parallelism_is_named(self):
+    def test_the_device_runtime_library_is_replaced(self):
         (self.folder / "nested.cu").write_text(
             "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\n"
             "int main() { parent<<<1, 1>>>(); }\n")
         self.build("nvcc", "-rdc=true", "-o", "nested", "nested.cu")
-        self.assertIn("from parent (dynamic parallelism)", self.check(2, "./nested")["shortfall"])
+        self.assertEqual(self.check(0, "./nested")["launches"], 2)
 
     def test_ptx_with_no_debug_information_is_checked(self):
         self.compile("bare", "-cudart=shared", "-compress-mode=speed")
