@@ -67,9 +67,12 @@ bool ts_is_ordered(const past_work *later, const work_access *earlier)
     const past_work *work = earlier->work;
     if (!comes_after(later, work, earlier->stage))
         return false;
-    if (!work->child_starts || work->has_fences || earlier->is_strong ||
-        comes_after(later, work, LAST_STAGE))
+    if (earlier->is_strong || comes_after(later, work, LAST_STAGE))
         return true;
+    const signal_log *signals = work->signals;
+    if (!work->child_starts || work->has_fences)
+        return !signals || signals->by_warp[earlier->warp] >= moment_of(work, earlier->stage) ||
+               signals->phase_by_block[earlier->warp / TS_MAX_BLOCK_WARPS] > earlier->phase;
     for (const release *start = work->child_starts; start; start = start->next)
         if (later->inherited->moments[work->agent] >= start->to_host && reaches(start, earlier))
             return true;

@@ -21,6 +21,13 @@ typedef struct release {
     const struct release *next;
 } release;
 
+// A launch's latest strong writes. An access is handed over only if one follows it, in its own warp
+// or behind a barrier of its block.
+typedef struct signal_log {
+    work_moment *by_warp;
+    uint32_t *phase_by_block;
+} signal_log;
+
 // What an agent has learnt from one of its pieces of work on.
 typedef struct taken_over {
     uint32_t number;
@@ -49,7 +56,7 @@ static inline bool comes_after(const past_work *later, const past_work *earlier,
            (known && agent < known->size && known->moments[agent] >= moment_of(earlier, stage));
 }
 
-// A child grid follows what its own warp had done at its launch, and others only by a barrier.
+// Likewise, but a flag or a child's launch covers other warps' accesses only by way of a barrier.
 bool ts_is_ordered(const past_work *later, const work_access *earlier);
 
 #endif

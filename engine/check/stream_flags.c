@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_FOLLOWED_BLOCKS = 32 }; // since the log of each launch lasts for the run
+
 static bool is_host(const past_work *work)
 {
     return work->kind >= TS_WORK_HOST_FUNCTION;
@@ -71,13 +73,44 @@ static void set_released(stream_flags *flags, release released)
     flags->fences.released = ts_arena_copy(&flags->hand_overs.arena, &released, sizeof released);
 }
 
+// Warps that meet at mbarriers or counted barriers have no common count of phases.
+static void choose_to_follow_warps(stream_flags *flags, const launch_check *check)
+{
+    launch_fences *fences = &flags->fences;
+    const ts_launch *launch = check->launch;
+    uint64_t blocks = ts_volume(launch->grid);
+    for (uint32_t i = 0; i < launch->region_count; i++)
+        fences->follows_warps |= !strcmp(launch->regions[i].name, TS_CHILD_QUEUE);
+    if (!check->traits.links_blocks || check->traits.has_async ||
+        check->traits.has_counted_barriers || blocks > MOST_FOLLOWED_BLOCKS || !traces_all(launch))
+        return;
+    ts_arena *arena = &flags->hand_overs.arena;
+    signal_log signals = {ts_arena_alloc(arena, blocks * TS_MAX_BLOCK_WARPS, sizeof(work_moment)),
+                          ts_arena_alloc(arena, blocks, sizeof(uint32_t))};
+    fences->signals = ts_arena_copy(arena, &signals, sizeof signals);
+    fences->follows_warps = true;
+}
+
+void ts_note_signal(stream_flags *flags)
+{
+    const launch_fences *fences = &flags->fences;
+    if (!fences->signals)
+        return;
+    uint32_t *phase = &fences->signals->phase_by_block[fences->warp / TS_MAX_BLOCK_WARPS];
+    fences->signals->by_warp[fences->warp] = moment_of(flags->launch, fences->stage);
+    *phase = TS_MAX(*phase, fences->phase);
+}
+
 // With no fence, a flag still covers the earlier work of its stream.
-void ts_begin_spell(stream_flags *flags)
+void ts_begin_spell(stream_flags *flags, const launch_check *check)
 {
     work_moment start = moment_of(flags->launch, 0);
     flags->fences.stage = 1;
-    if (!flags->fences.released)
+    if (!flags->fences.released) {
         set_released(flags, (release){start, start});
+        choose_to_follow_warps(flags, check);
+    }
+    flags->launch->signals = flags->fences.signals;
 }
 
 typedef struct warp_phase {

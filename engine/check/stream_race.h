@@ -17,6 +17,7 @@ typedef struct past_work {
     uint64_t bytes;                       // that its spans write
     bool has_fences;                      // a launch's, so far
     const struct release *child_starts;   // a list of its calls that queued work
+    const struct signal_log *signals;     // or NULL
     bool has_met_flag;                    // of work that its clock does not order it with
     bool has_waited;                      // it is a spell of a launch that was set aside
     const struct taken_over *inherited;   // through flags in memory, by all that it comes after
@@ -31,7 +32,7 @@ typedef struct work_access {
     bool signals;   // and the host is within its scope
     bool reads;
     uint32_t stage; // as in work_moment
-    // In a kernel that may queue work: its warp within the launch, and the barriers behind that.
+    // Where warps are followed: its warp within the launch, and the barriers behind that.
     uint32_t warp, phase;
     struct release *release; // of a kernel's strong write: what its fences have covered
 } work_access;

@@ -241,11 +241,8 @@ static uint32_t begin_launch(void *state, launch_check *launch)
         check->flags.launch->has_waited = true;
         check->waiting.items[i] = check->waiting.items[--check->waiting.count];
     }
-    ts_begin_spell(&check->flags);
-    for (uint32_t i = 0; i < launch->launch->region_count; i++)
-        check->flags.fences.has_child_queue |=
-            !strcmp(launch->launch->regions[i].name, TS_CHILD_QUEUE);
-    return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.has_child_queue ? KIND(ARRIVE) : 0);
+    ts_begin_spell(&check->flags, launch);
+    return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.follows_warps ? KIND(ARRIVE) : 0);
 }
 
 static const ts_place *place_of(stream_check *check, const ts_launch *launch, uint32_t site)
@@ -389,6 +386,7 @@ static void on_summary(void *state, const ts_launch *launch, const ts_summary *s
     // A summary has no order, so a kernel's fences count as standing wherever they are needed.
     kernel_traits traits = ts_kernel_traits(launch);
     ts_scope fenced = traits.has_chains ? TS_SCOPE_SYSTEM : TS_SCOPE_BLOCK;
+    check->flags.launch->signals = NULL;
     ts_release_so_far(&check->flags, fenced);
     ts_extent *spans = ts_alloc(summary->touched_count, sizeof *spans);
     for (uint32_t first = 0, next = 0; first < summary->touched_count; first = next) {
@@ -452,7 +450,7 @@ static void observe(void *state, launch_check *launch, const observation *seen)
     stream_check *check = state;
     const ts_site *site = &launch->launch->module->sites[seen->event->site];
     bool is_fence = seen->event->kind == TS_EVENT_FENCE;
-    if (check->flags.fences.has_child_queue)
+    if (check->flags.fences.follows_warps)
         ts_follow_warp(&check->flags.fences, seen->event);
     if (launch->has_summary || seen->event->kind == TS_EVENT_ARRIVE ||
         (is_fence && site_does(site, "mbarrier_init")))
@@ -464,6 +462,9 @@ static void observe(void *state, launch_check *launch, const observation *seen)
         ts_release_so_far(&check->flags, site->scope);
     if (is_fence)
         return;
+    if (seen->event->kind == TS_EVENT_ATOMIC ||
+        (seen->event->kind == TS_EVENT_STORE && site->memory_order != TS_MEMORY_PLAIN))
+        ts_note_signal(&check->flags);
     take_access(check, launch, seen);
     if (acquires(site))
         ts_acquire_seen_flags(&check->flags, site->scope);

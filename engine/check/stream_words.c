@@ -109,7 +109,8 @@ static void explain(finding_list *list, ts_finding *finding, const stream_race *
     // A wait for a kernel that is itself waiting would never end.
     finding->remedy = ts_words(
         list,
-        "%s%sa flag must be set after the first access and seen before the second. A kernel needs "
+        "%s%sa flag must be set after the first access and seen before the second, with a barrier "
+        "where other threads make those. A kernel needs "
         "%s before it sets the flag and after it has seen it, or a release and an acquire.",
         earlier->has_waited || later->has_waited ? "" : finding->remedy,
         earlier->has_waited || later->has_waited ? "To hand over, " : " To hand over instead, ",

@@ -10,7 +10,8 @@ from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 POLLING = HERE / "samples" / "polling.cu"
 # Worked out from the program's text. 600 is cudaErrorNotReady.
 PRINTS = {"kernels": "42", "late_payload": "42", "turns": "10", "host": "42", "rounds": "420",
-          "graph": "421", "behind": "600 600 123", "by_copy": "42", "by_thread": "7"}
+          "graph": "421", "behind": "600 600 123", "by_copy": "42", "by_thread": "7",
+          "no_barrier": "42"}
 
 
 @unittest.skipUnless(MACHINE == "sim", "the GPU back end runs each launch to its end")

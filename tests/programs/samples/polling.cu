@@ -23,7 +23,7 @@ __global__ void doubles(mailbox *box, int rounds, bool acquires, bool releases)
         }
         if (acquires)
             __threadfence_system();
-        int request = box->request; // ! kernels, host, late_payload, graph
+        int request = box->request; // ! kernels, host, late_payload, no_barrier, graph
         box->answer = 2 * request;  // ! rounds
         if (releases)
             __threadfence_system();
@@ -39,6 +39,20 @@ __global__ void asks(mailbox *box, int request, bool is_late)
     atomicExch(&box->asked, 1);
     if (is_late)
         box->request = request; // ! late_payload
+}
+
+// Its last warp has the request, and its first sets the flag.
+__global__ void asks_together(mailbox *box, bool has_barrier)
+{
+    if (threadIdx.x == blockDim.x - 1)
+        box->request = 21; // ! no_barrier
+    __threadfence();
+    if (has_barrier)
+        __syncthreads();
+    for (int i = 0; i < 8 && threadIdx.x == 0; i++) {
+        __threadfence();
+        atomicExch(&box->asked, i == 7);
+    }
 }
 
 // It counts its tries, so no two trips are alike.
@@ -84,6 +98,13 @@ static void late_payload()
 {
     doubles<<<1, 1, 0, first>>>(device, 1, true, true);
     asks<<<1, 1, 0, second>>>(device, 21, bug);
+    print_from(device);
+}
+
+static void no_barrier()
+{
+    doubles<<<1, 1, 0, first>>>(device, 1, true, true);
+    asks_together<<<1, 64, 0, second>>>(device, !bug);
     print_from(device);
 }
 
@@ -215,6 +236,7 @@ int main(int count, char **words)
     name()
     WAY(kernels);
     WAY(late_payload);
+    WAY(no_barrier);
     WAY(turns);
     WAY(host);
     WAY(rounds);
