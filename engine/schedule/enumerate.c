@@ -256,7 +256,7 @@ static bool choose(void *context, const ts_launch *launch, const ts_sim_candidat
     const ts_sim_candidate *chosen = &candidates[choice->candidate];
     const bool is_new = state->depth >= state->branch && !point->is_after_end;
     ts_idle_note_move(&state->idle, chosen, first_lane(choice->mask));
-    if (state->races && is_new)
+    if (is_new && (state->races || point->taken.is_atomic))
         note_overtaken_loads(state, chosen, &point->taken);
     ts_clocks_add(state->clocks, &point->taken, &state->races_with);
     for (size_t i = 0; is_new && i < state->races_with.count; i++)

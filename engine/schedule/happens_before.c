@@ -96,6 +96,8 @@ ts_access ts_access_of(ts_clocks *clocks, const ts_sim_candidate *candidate, uns
     access.size = site->width;
     if (launch->regions[region].space == TS_SPACE_SHARED)
         access.owner = candidate->block;
+    access.is_coherent =
+        site->memory_order != TS_MEMORY_PLAIN && (is_wide || access.owner != TS_NONE);
     if (!ts_sim_is_scalar(site))
         return access;
     if (site->kind == TS_EVENT_STORE && site->memory_order == TS_MEMORY_PLAIN) {
@@ -249,16 +251,21 @@ static bool covers(const ts_access *outer, const ts_access *inner)
            inner->address + inner->size <= outer->address + outer->size;
 }
 
-// Whether a thread that has this clock has learnt of something that could overtake the read.
-static bool knows_of_overtaker(const ts_clocks *clocks, uint32_t read, const uint32_t *clock,
-                               uint64_t *work)
+// Whether a write follows from something that could overtake the read. An atomic may be the first
+// to read that, unless coherence puts it before the reader's next write to the cell.
+static bool follows_overtaker(const ts_clocks *clocks, uint32_t read, const ts_access *write,
+                              uint64_t *work)
 {
     const ts_access *reading = &clocks->past.items[read].access;
+    const uint32_t *clock = thread_clock(clocks, write->thread);
+    const bool may_read_it = write->is_atomic && !(write->is_coherent && reading->is_coherent);
+    const size_t end = may_read_it ? clocks->past.count : clock[reading->thread];
     if (clock[reading->thread] > read && clocks->last_meetings[reading->thread] > read)
         return true;
-    for (uint32_t number = read + 1; number < clock[reading->thread]; number++, ++*work) {
+    for (uint32_t number = read + 1; number < end; number++, ++*work) {
         const ts_access *later = &clocks->past.items[number].access;
-        if (later->thread == reading->thread && later->writes && later->address != FENCE_ADDRESS)
+        if (later->thread == reading->thread && later->writes && later->address != FENCE_ADDRESS &&
+            (number < clock[reading->thread] || later->address == write->address))
             return true;
     }
     return false;
@@ -277,7 +284,7 @@ uint64_t ts_clocks_overtaken_reads(const ts_clocks *clocks, const ts_sim_candida
             !ts_sim_is_ordered_after(candidate, write->thread % per_block % TS_WARP_SIZE,
                                      read->thread / per_block, read->thread % per_block,
                                      read->time) &&
-            knows_of_overtaker(clocks, number, thread_clock(clocks, write->thread), &work))
+            follows_overtaker(clocks, number, write, &work))
             TS_PUSH(*reads, number);
     }
     return work;

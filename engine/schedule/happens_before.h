@@ -11,6 +11,7 @@ typedef struct ts_access {
     uint64_t address;
     uint32_t size;
     bool reads, writes, is_atomic;
+    bool is_coherent; // it is not plain, and its scope has all who can reach the cell
     // Accesses to one cell with the same nonzero class and value commute: atomics whose results
     // nobody reads, and plain stores of one value.
     uint32_t class;

@@ -48,6 +48,7 @@ EITHER(failed_swap, A = atomicCAS(&X, 0, 2); Y = 1, B = Y; FENCE; atomicCAS(&X, 
 EITHER(acquires_no_release, A = acquired(&X); Y = 1, ECHO)
 EITHER(own_cell_between, A = X; X = 2; Y = 1, ECHO)
 EITHER(same_cell, A = X; X = 1, B = X; X = 2)
+EITHER(through_an_atomic, A = X; atomicAdd(&X, 1), B = atomicAdd(&X, 1))
 EITHER(read_between_stores, A = X; Y = 1; Y = A + 1, if ((B = Y) == 1) X = 1)
 EITHER(depends_by_data, Y = (A = X) >= 0, ECHO)
 EITHER(depends_by_stack, Y = through_stack(A = X) >= 0, ECHO)

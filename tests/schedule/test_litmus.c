@@ -40,10 +40,10 @@ static const struct litmus_test overtakings[] = {
     {"one_fence", "1111", true},           {"two_fences", "1111", false},
     {"fence_after_both", "1111", true},    {"failed_swap", "1111", true},
     {"acquires_no_release", "1111", true}, {"own_cell_between", "2111", true},
-    {"same_cell", "1021", true},           {"read_between_stores", "1211", true},
-    {"depends_by_data", "1111", false},    {"depends_by_stack", "1111", false},
-    {"depends_by_shared", "1111", false},  {"depends_by_address", "1111", false},
-    {"depends_by_branch", "1111", false},
+    {"same_cell", "1021", true},           {"through_an_atomic", "2021", true},
+    {"read_between_stores", "1211", true}, {"depends_by_data", "1111", false},
+    {"depends_by_stack", "1111", false},   {"depends_by_shared", "1111", false},
+    {"depends_by_address", "1111", false}, {"depends_by_branch", "1111", false},
 };
 
 static const ts_outcome_group *outcome_with(const ts_exploration *found, const char *digits)
