@@ -5,7 +5,8 @@
 #include "sim/simulator.h"
 
 enum {
-    FIRST_PATIENCE = 1 << 16,
+    MOST_FLAG_READS = 1 << 16,
+    FIRST_PATIENCE = 1 << 14,
     LATER_PATIENCE = 1 << 8, // of a launch that is known to wait
     TRIPS_PER_WARP = 16,
 };
@@ -44,7 +45,7 @@ bool ts_sim_wait_if_polling(sim_machine *machine)
     uint64_t rounds = machine->resident.count * machine->warp_count * TRIPS_PER_WARP;
     waiting->is_set_aside =
         machine->resident.count && (machine->polls - waiting->polls > waiting->patience + rounds ||
-                                    waiting->flag_reads > FIRST_PATIENCE + rounds);
+                                    waiting->flag_reads > MOST_FLAG_READS + rounds);
     if (waiting->is_set_aside && ts_sim_start_cluster(machine)) // it may be the awaited one
         waiting->is_set_aside = false;
     return waiting->is_set_aside;

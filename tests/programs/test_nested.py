@@ -2,9 +2,11 @@
 
 What the programs must print is worked out from their text.
 """
+import os
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import commands
 from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
@@ -51,29 +53,27 @@ class Nested(Ways):
 
 @unittest.skipUnless(MACHINE == "sim", "the GPU back end refuses some of them")
 class Mapping(Ways):
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.program = Path(folder.name, "mapping")
-        built = commands.tilestep("build", "nvcc", str(MAPPING), "-lcuda", "-o", str(cls.program))
-        assert built.returncode == 0, built.stderr
-
     def test_memory_keeps_its_bytes_from_one_mapping_to_the_next(self):
-        self.assert_right(self.program, {"grows": "11 21"})
+        self.assert_right(MAPPING, {"grows": "11 21"})
 
     def test_what_is_unmapped_or_unwritten_is_found(self):
         for way, kind in (("unmapped", "out-of-bounds"), ("unwritten", "uninitialized-read")):
-            self.assertEqual(kinds(check(self.program, "--", way)), {kind})
+            self.assertEqual(kinds(check(MAPPING, "--", way)), {kind})
 
     def test_processes_share_memory_and_the_check_is_incomplete(self):
-        self.assertEqual(tilestep("run", self.program, "--", "shares").stdout, "16 6\n9 7\n")
-        report = check(self.program, "--", "shares")
+        with tempfile.TemporaryDirectory() as folder:
+            program = str(Path(folder, "mapping"))
+            built = commands.tilestep("build", "nvcc", str(MAPPING), "-DWITHOUT_SAMPLING", "-lcuda",
+                                      "-o", program)
+            self.assertEqual(built.returncode, 0, built.stderr)
+            with mock.patch.dict(os.environ, commands.sanitizer_settings()):
+                self.assertEqual(tilestep("run", program, "--", "shares").stdout, "16 6\n9 7\n")
+                report = check(program, "--", "shares")
         self.assertEqual((report["status"], report["findings"]), (2, []))
         self.assertIn("shares device memory between processes", report["shortfall"])
 
     def test_the_drivers_textures_and_managed_variables(self):
-        self.assert_right(self.program, {"texture": "3", "managed": "42"})
+        self.assert_right(MAPPING, {"texture": "3", "managed": "42"})
 
 
 if __name__ == "__main__":

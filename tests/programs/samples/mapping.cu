@@ -20,7 +20,9 @@ __global__ void adds(CUdeviceptr cells, int amount)
 
 __global__ void samples(cudaTextureObject_t texture, float *value)
 {
+#ifndef WITHOUT_SAMPLING // which takes nvcc at run time, where a preloaded sanitizer would crash it
     *value = tex2D<float>(texture, 1, 1);
+#endif
 }
 
 static void print_pair(CUdeviceptr cells)
