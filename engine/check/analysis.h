@@ -74,7 +74,7 @@ typedef struct kernel_traits {
     bool has_barriers, has_counted_barriers, has_warp_operations, has_atomics, has_compare_and_swap;
     bool has_async;    // copies, mbarriers, wgmma or clusters
     bool links_blocks; // fences, release or acquire that reach beyond a cluster
-    bool has_wgmma;
+    bool has_wgmma, has_wmma;
     bool has_block_fence, has_wide_fence, has_strong_loads;
 } kernel_traits;
 
@@ -154,8 +154,8 @@ typedef struct run_analysis {
 extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_analysis,
     ts_barrier_analysis, ts_barrier_count_analysis, ts_warp_analysis, ts_fault_analysis,
     ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis, ts_locals_analysis,
-    ts_subscript_analysis, ts_lock_analysis, ts_handed_pointer_analysis, ts_unknown_analysis,
-    ts_recursion_analysis, ts_fence_flag_analysis;
+    ts_subscript_analysis, ts_lock_analysis, ts_fragment_analysis, ts_handed_pointer_analysis,
+    ts_unknown_analysis, ts_recursion_analysis, ts_fence_flag_analysis;
 extern const run_analysis ts_heap_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)

@@ -11,6 +11,7 @@ static void add_site_traits(kernel_traits *traits, const ts_site *site)
                           (site->kind == TS_EVENT_ARRIVE && site->barrier_threads);
     traits->has_async |= site->agent || site->kind == TS_EVENT_SYNC;
     traits->has_wgmma |= site->agent == TS_AGENT_WGMMA;
+    traits->has_wmma |= site->request.line_pieces != 0;
     traits->links_blocks |= site->scope >= TS_SCOPE_GPU &&
                             (is_fence || (is_access && site->memory_order >= TS_MEMORY_ACQUIRE));
     traits->has_barriers |= site->kind == TS_EVENT_ARRIVE;

@@ -164,10 +164,22 @@ static bool copies_several_parts(const ts_register_map *map, uint32_t index, con
     return site->value->items || site->width == 1;
 }
 
+// A library may pass unwritten values about, but wmma uses all of a fragment.
+static bool is_fragment(const ts_register_map *map, const ts_operand *loaded)
+{
+    if (loaded->kind == TS_OPERAND_REGISTER)
+        TS_EACH_READER (reader, map, loaded->index)
+            if (!strcmp(map->module->instructions[*reader].opcode, "wmma"))
+                return true;
+    return false;
+}
+
 static ts_value_use use_of_load(const ts_register_map *map, uint32_t index, const ts_site *site)
 {
     uint32_t count;
     const ts_operand *loaded = ts_destinations(&map->module->instructions[index], &count);
+    if (count && is_fragment(map, loaded))
+        return TS_USE_COMPUTED;
     ts_value_use most = TS_USE_NONE;
     for (uint32_t i = 0; i < count; i++)
         if (loaded[i].kind == TS_OPERAND_REGISTER)

@@ -612,3 +612,24 @@ __global__ void path_with_no_return(float *a, int bug)
 {
     a[threadIdx.x] = positive_part(a[threadIdx.x], bug); // !
 }
+
+// check: --block 32 => uninitialized-read "reads sum"
+__global__ void accumulator_filled_once(float *a, int bug)
+{
+    using namespace nvcuda::wmma;
+    for (int tile = 0; tile < 2; tile++) {
+        fragment<accumulator, 16, 16, 16, float> sum;
+        if (!tile || !bug)
+            fill_fragment(sum, 0);
+        store_matrix_sync(a, sum, 16, mem_row_major); // !
+    }
+}
+
+// check: --block 32 => warp-sync data-race? "thread 16 loads a fragment with another pointer"
+__global__ void fragment_by_thread(float *a, int bug)
+{
+    using namespace nvcuda::wmma;
+    fragment<accumulator, 16, 16, 16, float> tile;
+    load_matrix_sync(tile, a + 64 + threadIdx.x / (32 >> bug) * 8, 8, mem_row_major); // !
+    a[threadIdx.x] = tile.x[0];
+}

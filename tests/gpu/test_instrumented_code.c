@@ -19,7 +19,9 @@ static const char *const kernels[] = {"scalar_sum",
                                       "past_an_array_two_calls_away",
                                       "round_arrays_by_reference",
                                       "past_a_row_by_reference",
-                                      "path_with_no_return"};
+                                      "path_with_no_return",
+                                      "accumulator_filled_once",
+                                      "fragment_by_thread"};
 
 typedef struct outcome {
     float cells[SIMULATED_CELLS];

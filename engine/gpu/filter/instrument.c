@@ -112,6 +112,17 @@ static void emit_meeting(ts_rewriter *rewriter, const ts_site *site)
         ts_emit(rewriter, "%.*s, 0);\n", TS_TEXT(rewriter, site->members->span));
 }
 
+// All lanes must give one pointer and one stride, which are compared as one number.
+static void emit_agreement_check(ts_rewriter *rewriter, const ts_site *site,
+                                 const ts_matrix_instruction *matrix)
+{
+    ts_emit_matrix_stride(rewriter, matrix);
+    ts_emit(rewriter, "mad.wide.s32 %%ts_bits, %%ts_word, 65537, %%ts_address;\n"
+                      "match.all.sync.b64 %%ts_word|%%ts_ok, %%ts_bits, 0xffffffff;\n");
+    ts_emit_doubt_unless_ok(rewriter, site);
+    ts_emit(rewriter, TS_GATHER_WARP);
+}
+
 static void emit_matrix(ts_rewriter *rewriter, const ts_site *site)
 {
     ts_matrix_instruction matrix;
@@ -120,6 +131,8 @@ static void emit_matrix(ts_rewriter *rewriter, const ts_site *site)
     if (matrix.kind == TS_MATRIX_LOAD || matrix.kind == TS_MATRIX_STORE) {
         site++;
         ts_emit_address(rewriter, site);
+        if (matrix.is_wmma)
+            emit_agreement_check(rewriter, site, &matrix);
         ts_emit_matrix_stride(rewriter, &matrix);
         ts_emit(rewriter, "call __tilestep_filter_matrix, (%u, %u, %%ts_address, %u, %u",
                 ts_site_number(rewriter, site), access_flags(rewriter, site) | FILTER_IS_PIECE,
