@@ -1,11 +1,39 @@
 // What others do to a session's memory, such as a library's kernels, and memory that others own.
 #include <stdlib.h>
+#include <string.h>
 
 #include "session/session_state.h"
 
 static ts_allocation *allocation_at(ts_session *session, uint64_t address)
 {
     return &session->allocations.items[ts_session_region_at(session, address)->allocation];
+}
+
+static bool holds_mark(uint64_t address)
+{
+    // The language hooks fill what is made empty with this, a NaN in every type of float.
+    const uint32_t unwritten_word = 0x7fe57fd3;
+    return !memcmp((const void *)(uintptr_t)address, &unwritten_word, sizeof unwritten_word);
+}
+
+// A framework does not tell what it writes, so this goes by the marks that are left. One mark by
+// itself may be chance, unless it is all that there is. NULL if there are none.
+static uint8_t *unmarked_bits(uint64_t address, uint64_t size)
+{
+    const uint64_t word = sizeof(uint32_t), end = address + size;
+    uint8_t *bits = NULL;
+    for (uint64_t at = ts_round_up(address, word); at + word <= end; at += word) {
+        uint64_t first = at;
+        while (at + word <= end && holds_mark(at))
+            at += word;
+        if (at - first < TS_MIN(2 * word, size))
+            continue;
+        if (!bits)
+            bits = memset(ts_alloc(size / 8 + 1, 1), UINT8_MAX, size / 8 + 1);
+        for (uint64_t byte = first - address; byte < at - address; byte++)
+            bits[byte / 8] &= (uint8_t) ~(1U << byte % 8);
+    }
+    return bits;
 }
 
 bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_error *error)
@@ -18,7 +46,10 @@ bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_
     ts_allocation *borrowed = &session->allocations.items[index];
     borrowed->is_shared = session->backend->info.backend == TS_BACKEND_SIM;
     borrowed->is_reserved = !borrowed->is_shared;
-    ts_session_note_write(session, address, size);
+    borrowed->host.is_borrowed = true;
+    uint8_t *written = borrowed->is_shared ? unmarked_bits(address, size) : NULL;
+    ts_session_note_written_bits(session, address, size, written);
+    free(written);
     return true;
 }
 

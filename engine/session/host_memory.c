@@ -83,7 +83,7 @@ static bool has_unwritten_value(const ts_allocation *allocation)
 static bool has_untold_stores(ts_allocation *allocation)
 {
     ts_host_memory *host = &allocation->host;
-    if (ts_is_all_written(&allocation->written) ||
+    if (host->is_borrowed || ts_is_all_written(&allocation->written) ||
         (host->searches++ >= SEARCHES && allocation->region.size > ALWAYS_SEARCHED_BYTES))
         return false;
     return host->is_mapped || host->has_stores ? has_unwritten_value(allocation)

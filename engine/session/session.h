@@ -73,8 +73,8 @@ bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
                      ts_error *error);
 
-// Makes a buffer, written, of memory that a framework owns: the GPU's, or on the simulator the
-// host's. Freeing it leaves the memory alone.
+// Makes a buffer of memory that a framework owns: the GPU's, which counts as written, or on the
+// simulator the host's. Freeing it leaves the memory alone.
 bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_error *error);
 void ts_session_shape(ts_session *session, uint64_t address, uint32_t columns); // of its buffer
 

@@ -618,7 +618,7 @@ __global__ void accumulator_filled_once(float *a, int bug)
 {
     using namespace nvcuda::wmma;
     for (int tile = 0; tile < 2; tile++) {
-        fragment<accumulator, 16, 16, 16, float> sum;
+        nvcuda::wmma::fragment<accumulator, 16, 16, 16, float> sum;
         if (!tile || !bug)
             fill_fragment(sum, 0);
         store_matrix_sync(a, sum, 16, mem_row_major); // !
@@ -629,7 +629,7 @@ __global__ void accumulator_filled_once(float *a, int bug)
 __global__ void fragment_by_thread(float *a, int bug)
 {
     using namespace nvcuda::wmma;
-    fragment<accumulator, 16, 16, 16, float> tile;
+    nvcuda::wmma::fragment<accumulator, 16, 16, 16, float> tile;
     load_matrix_sync(tile, a + 64 + threadIdx.x / (32 >> bug) * 8, 8, mem_row_major); // !
     a[threadIdx.x] = tile.x[0];
 }

@@ -10,7 +10,7 @@ reverse = cupy.RawKernel(r'''
 extern "C" __global__ void reverse(const float *source, float *result, int n, float factor)
 {
     __shared__ float held[64];
-    held[threadIdx.x] = source[threadIdx.x] * factor; // ! barrier
+    held[threadIdx.x] = source[threadIdx.x] * factor; // ! barrier empty
     if (WAITS)
         __syncthreads();
     if (threadIdx.x < n)
@@ -18,7 +18,9 @@ extern "C" __global__ void reverse(const float *source, float *result, int n, fl
 }
 ''', "reverse", (f"-DWAITS={int(MISTAKE != 'barrier')}",))
 
-source = cupy.arange(64, dtype=cupy.float32)
+source = cupy.empty(64, dtype=cupy.float32)
+filled = 61 if MISTAKE == "empty" else 64
+source[:filled] = cupy.arange(filled)
 result = cupy.zeros(60, dtype=cupy.float32)
 reverse((1,), (64,), (source, result, 64 if MISTAKE == "bounds" else 60, cupy.float32(2)))
 print("reverse", bool((result == 2 * source[::-1][:60]).all()), cupy.asnumpy(result)[0])

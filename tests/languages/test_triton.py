@@ -1,5 +1,6 @@
 """Triton's kernels, through the real compiler."""
 import tempfile
+import unittest
 from pathlib import Path
 
 import commands
@@ -26,6 +27,10 @@ class Triton(LanguageTest):
 
     def test_a_store_over_what_another_thread_loads(self):
         self.finding("data-race", "shift", SCRIPT, "--", "shift")
+
+    @unittest.skipIf(MACHINE == "gpu", "there a framework's memory counts as written")
+    def test_a_sum_into_an_empty_tensor(self):
+        self.finding("uninitialized-read", "empty", SCRIPT, "--", "empty")
 
     def test_a_wrong_stride(self):
         found = self.finding("out-of-bounds", "stride", SCRIPT, "--", "stride")

@@ -42,7 +42,7 @@ def matmul(a, b, c, n, pitch, TILE: tl.constexpr):
 def row_sums(table, cells, total):
     again = tl.make_tensor_descriptor(cells, [16, 16], [16, 1], [8, 16])
     row_sum = tl.sum(table.load([tl.program_id(0) * 8, 0]) * again.load([0, 0]))
-    tl.atomic_add(total, row_sum)
+    tl.atomic_add(total, row_sum)  # ! empty
     if tl.program_id(0) == 1:
         tl.device_print("sum", row_sum)
 
@@ -75,7 +75,7 @@ def try_row_sums():
 
     table, total = (
         torch.ones(16, 16, dtype=torch.int32).to("cuda"),
-        torch.zeros(1, dtype=torch.int32).cuda(),
+        (torch.empty if MISTAKE == "empty" else torch.zeros)(1, dtype=torch.int32).cuda(),
     )
     triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda"))
     row_sums[(2,)](TensorDescriptor.from_tensor(table, [8, 16]), table, total, num_warps=1)
@@ -88,5 +88,5 @@ if MISTAKE in ("", "stride", "tuning"):
     try_matmul()
 if MISTAKE in ("", "shift"):
     double_in_place[(1,)](torch.ones(65, device="cuda"), int(MISTAKE == "shift"), num_warps=8)
-if not MISTAKE:
+if MISTAKE in ("", "empty"):
     try_row_sums()

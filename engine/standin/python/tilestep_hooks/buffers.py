@@ -7,6 +7,9 @@ PTX_TYPES = {"bool": "pred", "float16": "f16", "bfloat16": "bf16", "float32": "f
              "float64": "f64", **{f"{sign}int{bits}": f"{sign or 's'}{bits}"
                                   for sign in ("", "u") for bits in (8, 16, 32, 64)}}
 
+# As session/foreign_work.c has it.
+UNWRITTEN_WORD = (0x7FE57FD3).to_bytes(4, "little")
+
 
 class Buffer(NamedTuple):
     address: int
@@ -37,3 +40,8 @@ def as_words(buffers: Iterable[Buffer]) -> "ctypes.Array[ctypes.c_uint64]":
         else:
             merged.append(buffer)
     return (ctypes.c_uint64 * (3 * len(merged)))(*(word for buffer in merged for word in buffer))
+
+
+def mark_unwritten(address: int, size: int) -> None:
+    """Of the host's memory. A launch takes what still holds the mark to have no value."""
+    ctypes.memmove(address, UNWRITTEN_WORD * (size // 4), size // 4 * 4)

@@ -4,6 +4,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from .buffers import mark_unwritten
 from .idle import Idle, no_time
 from .standin import module
 
@@ -41,6 +42,15 @@ def with_dtype(function: Callable[..., Any]) -> Callable[..., Any]:
     return called
 
 
+def unwritten(make: Callable[..., Any]) -> Callable[..., Any]:
+    def called(*arguments: Any, **options: Any) -> Any:
+        array = make(*arguments, **options)
+        if not array.dtype.hasobject:
+            mark_unwritten(array.ctypes.data, array.nbytes)
+        return array
+    return called
+
+
 def borrow(space: Any, lender: Any, adapt: Callable[..., Any] = lambda function: function) -> None:
     for name in set(vars(space)) & set(dir(lender)):
         lent = getattr(lender, name)
@@ -54,6 +64,7 @@ def install() -> None:
     borrow(cupy.random, numpy.random, with_dtype)
     for name in ("linalg", "fft", "testing"):
         borrow(module(f"cupy.{name}"), module(f"numpy.{name}"))
+    cupy.empty, cupy.empty_like = unwritten(cupy.empty), unwritten(cupy.empty_like)
     cupy.ndarray = DeviceArray
     cupy.asnumpy = lambda array, *unused, **hints: numpy.array(array)
     cupy.is_available = cupy.cuda.is_available = lambda: True

@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import standin
+from .buffers import mark_unwritten
 from .idle import Idle
 
 torch = standin.module("torch")
+EMPTY_MAKERS = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
 default_devices: list[Any] = []
 
 
@@ -96,6 +98,9 @@ class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc,name-de
         if is_cuda(options.get("device")) and function is not torch.device:
             options["device"] = "cpu"
         result = function(*arguments, **options)
+        if (name in EMPTY_MAKERS and options.get("out") is None and type(result) is torch.Tensor
+                and result.layout == torch.strided and result.is_cpu):
+            mark_unwritten(result.untyped_storage().data_ptr(), result.untyped_storage().nbytes())
         if is_cuda(device):
             return (
                 result.clone()
