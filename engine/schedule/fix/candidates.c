@@ -84,6 +84,13 @@ static void offer_fences(ts_guesser *guess)
     ts_offer_at(guess, "a fence", "__threadfence();", release, 0);
     ts_offer_at(guess, "two fences", "__threadfence();", release, acquire);
     ts_offer_at(guess, "two fences", "__threadfence();", release, outer_acquire);
+    // A lock may lack a fence that only the other order of its holders needs.
+    if (strstr(guess->finding->remedy, "the lock.")) {
+        ts_offer_at(guess, "a fence", "__threadfence();", ts_place_before(guess, guess->lines[0]),
+                    0);
+        ts_offer_at(guess, "a fence", "__threadfence();", ts_place_after(guess, guess->lines[1]),
+                    0);
+    }
 }
 
 static bool advises(const ts_guesser *guess, const char *words)
