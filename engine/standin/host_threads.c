@@ -125,8 +125,10 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*func
     if (!current || !begin_change()) // the driver's threads, for one, are none of the program's
         return create(id, attributes, function, argument);
     agent *creator = this_thread()->self;
-    known_thread *added = add_thread(
-        shares_agent ? creator : new_agent(&creator->clock, ts_format("host thread %u", ++count)));
+    known_thread *added =
+        add_thread(shares_agent ? creator
+                                : new_agent(&this_thread()->acting->clock,
+                                            ts_format("host thread %u", ++count)));
     ((known_thread *)this_thread())->lends_agent |= shares_agent;
     added->is_pooled = shares_agent;
     added->function = function;

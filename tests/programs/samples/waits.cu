@@ -95,6 +95,19 @@ static void host_function()
     cudaLaunchHostFunc(fixed ? first : second, look, NULL);
 }
 
+static void look_in_thread(void *)
+{
+    std::thread([] {
+        seen = pinned[1]; // ! callback_thread
+    }).join();
+}
+
+static void callback_thread()
+{
+    cudaMemcpyAsync(pinned, values, BYTES, cudaMemcpyDeviceToHost, first); // ! callback_thread
+    cudaLaunchHostFunc(fixed ? first : second, look_in_thread, NULL);
+}
+
 static void threads()
 {
     std::thread producer([] {
@@ -231,6 +244,7 @@ int main(int count, char **words)
     WAY(host_reads);
     WAY(host_refills);
     WAY(host_function);
+    WAY(callback_thread);
     WAY(threads);
     WAY(early_free);
     WAY(graph_edge);
