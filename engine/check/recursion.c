@@ -69,6 +69,11 @@ static uint32_t begin(launch_check *check, void *state)
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
     (void)state;
+    const ts_module *module = check->launch->module;
+    ts_call call;
+    if (ts_call_parts(&module->instructions[module->sites[seen->event->site].instruction], &call) &&
+        call.callee->kind == TS_OPERAND_FUNCTION && !ts_may_recurse(module, call.callee->index))
+        return;
     call_stack **stacks = block_state;
     if (!*stacks)
         *stacks = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof **stacks);

@@ -208,6 +208,9 @@ typedef struct ts_function {
     uint32_t enter_site;                 // reports before its first instruction; or TS_NONE
     uint32_t max_threads;                // from __launch_bounds__, or 0
     uint32_t cluster[3];                 // from __cluster_dims__, or zeros
+    const ts_operand *const *mentions;   // its instructions' operands that are functions or symbols
+    uint32_t mention_count;
+    bool calls_pointer, may_recurse; // the latter also by way of what it calls
     uint32_t first_variable, variable_count;
     const struct ts_frame_index *frame_index; // NULL with no variable
     const ts_frame_gap *gaps;                 // in order

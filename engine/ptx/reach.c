@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ptx/module.h"
+#include "ptx/stages.h"
 
 typedef struct reach {
     const ts_module *module;
@@ -41,16 +41,9 @@ static void mention_taken_addresses(reach *reach)
 
 static bool mention_operands(reach *reach, const ts_function *function)
 {
-    bool calls_a_pointer = false;
-    for (uint32_t i = function->first; i < function->end; i++) {
-        const ts_instruction *instruction = &reach->module->instructions[i];
-        ts_call call;
-        calls_a_pointer |=
-            ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_REGISTER;
-        for (uint32_t k = 0; k < instruction->operand_count; k++)
-            mention(reach, &instruction->operands[k]);
-    }
-    return calls_a_pointer;
+    for (uint32_t i = 0; i < function->mention_count; i++)
+        mention(reach, function->mentions[i]);
+    return function->calls_pointer;
 }
 
 static reach explore_from(const ts_module *module, uint32_t kernel)
@@ -89,30 +82,60 @@ bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel)
     return reach.symbols;
 }
 
+static void list_mentions(ts_module *module, ts_function *function)
+{
+    TS_VECTOR(const ts_operand *) mentions = {0};
+    for (uint32_t i = function->first; i < function->end; i++) {
+        const ts_instruction *instruction = &module->instructions[i];
+        ts_call call;
+        function->calls_pointer |=
+            ts_call_parts(instruction, &call) && call.callee->kind == TS_OPERAND_REGISTER;
+        for (uint32_t k = 0; k < instruction->operand_count; k++)
+            if (instruction->operands[k].kind == TS_OPERAND_FUNCTION ||
+                instruction->operands[k].kind == TS_OPERAND_SYMBOL)
+                TS_PUSH(mentions, &instruction->operands[k]);
+    }
+    function->mentions =
+        ts_arena_copy(&module->arena, mentions.items, mentions.count * sizeof(ts_operand *));
+    function->mention_count = (uint32_t)mentions.count;
+    free(mentions.items);
+}
+
 typedef enum visit { UNSEEN, ON_THE_WAY, HAS_NO_CYCLE } visit;
 
+// A function whose address is taken counts as called.
 static bool leads_to_cycle(const ts_module *module, uint32_t index, uint32_t depth, visit *visits)
 {
+    const ts_function *function = &module->functions[index];
     if (visits[index] != UNSEEN || depth > TS_MAX_CALL_DEPTH)
         return visits[index] != HAS_NO_CYCLE;
     visits[index] = ON_THE_WAY;
-    for (uint32_t at = module->functions[index].first; at < module->functions[index].end; at++) {
-        ts_call call;
-        if (ts_call_parts(&module->instructions[at], &call) &&
-            (call.callee->kind != TS_OPERAND_FUNCTION ||
-             leads_to_cycle(module, call.callee->index, depth + 1, visits)))
+    if (function->calls_pointer)
+        return true;
+    for (uint32_t i = 0; i < function->mention_count; i++)
+        if (function->mentions[i]->kind == TS_OPERAND_FUNCTION &&
+            leads_to_cycle(module, function->mentions[i]->index, depth + 1, visits))
             return true;
-    }
     visits[index] = HAS_NO_CYCLE;
     return false;
 }
 
+void ts_survey_calls(ts_module *module)
+{
+    for (uint32_t i = 0; i < module->function_count; i++)
+        list_mentions(module, &module->functions[i]);
+    visit *visits = ts_alloc(module->function_count, sizeof *visits);
+    for (uint32_t i = 0; i < module->function_count; i++)
+        module->functions[i].may_recurse = leads_to_cycle(module, i, 0, visits);
+    free(visits);
+}
+
 bool ts_may_recurse(const ts_module *module, uint32_t function)
 {
-    visit *visits = ts_alloc(module->function_count, sizeof *visits);
-    bool recurses = false;
-    for (uint32_t i = 0; i < module->function_count && !recurses; i++)
-        recurses = (function == TS_NONE || function == i) && leads_to_cycle(module, i, 0, visits);
-    free(visits);
-    return recurses;
+    if (function != TS_NONE)
+        return module->functions[function].may_recurse;
+    for (uint32_t i = 0; i < module->function_count; i++)
+        if (module->functions[i].may_recurse)
+            return true;
+    return false;
 }

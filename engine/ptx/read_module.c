@@ -70,6 +70,7 @@ static bool run_stages(ts_ptx_reading *reading, ts_error *error)
 {
     if (!ts_parse_module(reading, error))
         return false;
+    ts_survey_calls(reading->module);
     ts_resolve_locations(reading);
     ts_read_annotations(reading->module, false);
     if (!ts_read_debug_information(reading, error) || !ts_spend(reading->module, 0) ||

@@ -54,6 +54,7 @@ static inline bool ts_spend(ts_module *module, uint64_t bytes)
 
 // The stages, in order. Each fills in more of the program.
 bool ts_parse_module(ts_ptx_reading *reading, ts_error *error);
+void ts_survey_calls(ts_module *module);
 void ts_resolve_locations(ts_ptx_reading *reading);
 void ts_place_asm_lines(ts_module *module);
 // Those of symbols come before the debug information, and those of functions after it.
