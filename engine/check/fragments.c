@@ -36,8 +36,9 @@ static void observe(launch_check *check, void *state, void *block_state, const o
     if (!finding)
         return;
     ts_add_party(list, finding, ts_party_of(check, seen, lane),
-                 ts_words(list, "%s a fragment with another pointer or stride than lane 0",
-                          event->kind == TS_EVENT_LOAD ? "loads" : "stores"));
+                 ts_words(list,
+                          "%s a fragment, with another pointer or stride in lane %u than in lane 0",
+                          event->kind == TS_EVENT_LOAD ? "loads" : "stores", lane));
     finding->message = finding->parties[0].label;
     finding->reason =
         "A fragment belongs to the whole warp, whose lanes must give the same arguments.";

@@ -79,6 +79,13 @@ bool ts_is_ordered(const past_work *later, const work_access *earlier)
     return false;
 }
 
+bool ts_is_ordered_on_trust(const past_work *later, const work_access *earlier)
+{
+    const past_work *work = earlier->work;
+    return work->has_fences && !work->signals && !earlier->is_strong &&
+           comes_after(later, work, earlier->stage) && !comes_after(later, work, LAST_STAGE);
+}
+
 void ts_hand_overs_free(hand_overs *all)
 {
     for (size_t i = 0; i < all->by_agent.count; i++)

@@ -58,5 +58,7 @@ static inline bool comes_after(const past_work *later, const past_work *earlier,
 
 // Likewise, but a flag or a child's launch covers other warps' accesses only by way of a barrier.
 bool ts_is_ordered(const past_work *later, const work_access *earlier);
+// Whether that holds only if such a barrier is there, in a launch whose warps were not followed.
+bool ts_is_ordered_on_trust(const past_work *later, const work_access *earlier);
 
 #endif

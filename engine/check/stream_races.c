@@ -59,8 +59,9 @@ typedef struct stream_check {
 // A flag may have more to hand over, until all of its work has been.
 static bool is_settled(const past_work *later, const work_access *earlier)
 {
-    return earlier->is_strong ? comes_after(later, earlier->work, LAST_STAGE)
-                              : ts_is_ordered(later, earlier);
+    return earlier->is_strong
+               ? comes_after(later, earlier->work, LAST_STAGE)
+               : ts_is_ordered(later, earlier) && !ts_is_ordered_on_trust(later, earlier);
 }
 
 // Two unordered accesses to one byte, of which one writes.
@@ -69,8 +70,17 @@ static void judge(stream_check *check, const stream_race *race)
     const work_access *earlier = &race->earlier, *later = &race->later;
     if (later->work->kind >= TS_WORK_HOST_FUNCTION && earlier->work->kind == TS_WORK_HOST_CODE)
         return; // the host's own affair
-    if (!ts_meet_at_flag(&check->flags, earlier, later) &&
-        earlier->work->latest_rival != later->work && !ts_is_ordered(later->work, earlier)) {
+    if (ts_meet_at_flag(&check->flags, earlier, later) ||
+        earlier->work->latest_rival == later->work)
+        return;
+    if (ts_is_ordered_on_trust(later->work, earlier)) {
+        ts_fall_short(check->findings, *earlier->place,
+                      ts_words(check->findings,
+                               "%s hands this over by a flag while it runs. Whether a barrier "
+                               "comes before that flag is not known, since the launch is large or "
+                               "has asynchronous work or counted barriers.",
+                               earlier->work->name));
+    } else if (!ts_is_ordered(later->work, earlier)) {
         earlier->work->latest_rival = later->work;
         ts_report_stream_race(check->findings, race);
     }

@@ -625,7 +625,7 @@ __global__ void accumulator_filled_once(float *a, int bug)
     }
 }
 
-// check: --block 32 => warp-sync data-race? "thread 16 loads a fragment with another pointer"
+// check: --block 32 => warp-sync data-race? "another pointer or stride in lane 16"
 __global__ void fragment_by_thread(float *a, int bug)
 {
     using namespace nvcuda::wmma;

@@ -34,6 +34,11 @@ class Polling(unittest.TestCase):
                 self.assertEqual({found["kind"] for found in findings}, {"data-race"})
                 self.assertTrue(any(lines <= lines_of(found) for found in findings), findings)
 
+    def test_a_hand_over_that_cannot_be_followed_is_not_clean(self):
+        report = check(POLLING, "--", "many_blocks")
+        self.assertEqual(report["status"], 2)
+        self.assertIn("asks_together hands this over by a flag", report["shortfall"])
+
     def test_the_remedy_names_the_fence_that_reaches_the_other_side(self):
         for way, fence in (("kernels", "__threadfence()"), ("host", "__threadfence_system()")):
             self.assertIn(fence, tilestep("check", POLLING, "--", way, "bug").stdout)

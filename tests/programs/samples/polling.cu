@@ -44,6 +44,8 @@ __global__ void asks(mailbox *box, int request, bool is_late)
 // Its last warp has the request, and its first sets the flag.
 __global__ void asks_together(mailbox *box, bool has_barrier)
 {
+    if (blockIdx.x)
+        return;
     if (threadIdx.x == blockDim.x - 1)
         box->request = 21; // ! no_barrier
     __threadfence();
@@ -105,6 +107,13 @@ static void no_barrier()
 {
     doubles<<<1, 1, 0, first>>>(device, 1, true, true);
     asks_together<<<1, 64, 0, second>>>(device, !bug);
+    print_from(device);
+}
+
+static void many_blocks()
+{
+    doubles<<<1, 1, 0, first>>>(device, 1, true, true);
+    asks_together<<<40, 64, 0, second>>>(device, false);
     print_from(device);
 }
 
@@ -237,6 +246,7 @@ int main(int count, char **words)
     WAY(kernels);
     WAY(late_payload);
     WAY(no_barrier);
+    WAY(many_blocks);
     WAY(turns);
     WAY(host);
     WAY(rounds);
