@@ -74,12 +74,14 @@ static void judge(stream_check *check, const stream_race *race)
         earlier->work->latest_rival == later->work)
         return;
     if (ts_is_ordered_on_trust(later->work, earlier)) {
-        ts_fall_short(check->findings, *earlier->place,
-                      ts_words(check->findings,
-                               "%s hands this over by a flag while it runs. Whether a barrier "
-                               "comes before that flag is not known, since the launch is large or "
-                               "has asynchronous work or counted barriers.",
-                               earlier->work->name));
+        if (!check->findings->is_unfinished)
+            ts_fall_short(
+                check->findings, *earlier->place,
+                ts_words(check->findings,
+                         "%s hands this over by a flag while it runs. Whether a barrier "
+                         "comes before that flag is not known, since the launch is large or "
+                         "has asynchronous work or counted barriers.",
+                         earlier->work->name));
     } else if (!ts_is_ordered(later->work, earlier)) {
         earlier->work->latest_rival = later->work;
         ts_report_stream_race(check->findings, race);

@@ -104,6 +104,10 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
         return loaded_parameter(module, function, &operands[1]);
     if (is(instruction, "add"))
         return sum(first, last, &operands[count - 1]);
+    // A field's offset, where the variable's alignment leaves those bits clear.
+    if (is(instruction, "or") && operands[count - 1].kind == TS_OPERAND_INTEGER &&
+        (!first.kind || (first.kind == TS_FROM_SYMBOL && first.symbol == function->frame)))
+        return first;
     if (is(instruction, "mad"))
         return sum(elsewhere, last, &operands[count - 1]);
     if (is(instruction, "sub") || is(instruction, "neg") || is(instruction, "not")) {

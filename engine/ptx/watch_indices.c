@@ -121,7 +121,8 @@ static bool trace_address(ts_watcher *watcher, const ts_instruction *access,
             return false;
         if (is(writer, "ld", 2))
             return start_at_loaded_pointer(map, statement, writer, traced);
-        if (is(writer, "add", 3)) {
+        if (is(writer, "add", 3) ||
+            (is(writer, "or", 3) && map->bases[operand->index].kind == TS_FROM_SYMBOL)) {
             const ts_operand *added = &writer->operands[2];
             if (added->kind == TS_OPERAND_INTEGER)
                 traced->terms[traced->count++] = (term){TS_NONE, added->value};
@@ -220,6 +221,14 @@ static void watch_terms(ts_watcher *watcher, uint32_t instruction, const address
             continue;
         }
         part array = array_at(reached, offset, (uint64_t)next->amount, statement);
+        // clang adds a field's offset after the index into it.
+        if (!array.type && i == 1 && traced->terms[0].amount > 0) {
+            array = array_at(reached, offset + (uint64_t)traced->terms[0].amount,
+                             (uint64_t)next->amount, statement);
+            if (array.type)
+                watch_index(watcher, instruction, array, *next);
+            return;
+        }
         if (!array.type)
             return;
         watch_index(watcher, instruction, array, *next);

@@ -47,6 +47,19 @@ class OpenCL(LanguageTest):
         refused = commands.tilestep("check", str(SOURCE), *launch(local_bytes="zeros:64"))
         self.assertIn("takes a size in bytes", refused.stderr)
 
+    def test_an_index_that_leaves_its_field(self):
+        with tempfile.NamedTemporaryFile("w", suffix=".cl") as source:
+            source.write("struct record { int key; short parts[2]; long rest; };\n"
+                         "kernel void parts(global short *out)\n{\n"
+                         "    struct record own = {0};\n    int i = get_local_id(0);\n"
+                         "    own.parts[i] = 1;\n    out[i] = own.parts[i];\n"
+                         "    struct record other = {1};\n    out[i] += other.parts[i];\n}\n")
+            source.flush()
+            self.assert_is_clean(source.name, "--block", "2", "--arg", "out=zeros:3")
+            found = self.check(source.name, "--block", "3", "--arg", "out=zeros:3")["findings"]
+        lines = {place["line"] for each in found for place in each["locations"]}
+        self.assertEqual(lines, {6, 7, 9})
+
 
 if __name__ == "__main__":
     if not os.path.exists("/usr/lib/clc"):
