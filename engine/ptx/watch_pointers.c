@@ -109,6 +109,8 @@ static void follow_store(trail *trail, uint32_t index, holder held)
         ts_operand_base(trail->module, trail->function, trail->watcher->map.bases, store->operands);
     if (callee)
         follow_into_call(trail, index, callee, held);
+    else if (ts_has_modifier(store, "param")) // a result, or an argument of a call by pointer
+        return;
     else if (base.kind == TS_FROM_FRAME && store->operands->kind == TS_OPERAND_REGISTER)
         follow_into_slot(trail, store, held);
     else if ((base.kind == TS_FROM_SYMBOL || base.kind == TS_FROM_PARAMETER) &&

@@ -633,3 +633,20 @@ __global__ void fragment_by_thread(float *a, int bug)
     load_matrix_sync(tile, a + 64 + threadIdx.x / (32 >> bug) * 8, 8, mem_row_major); // !
     a[threadIdx.x] = tile.x[0];
 }
+
+struct Source {
+    __device__ virtual void give(float *values, int count) const
+    {
+        for (int i = 0; i < count; i++)
+            values[i] = 1; // !
+    }
+};
+
+// check: --block 32 => out-of-bounds "writes pair[2], past the end"
+__global__ void through_a_virtual_call(float *a, int bug)
+{
+    Source one, other, *chosen = threadIdx.x % 2 ? &one : &other;
+    float pair[2];
+    chosen->give(pair, 2 + bug); // !
+    a[threadIdx.x] = pair[1];
+}
