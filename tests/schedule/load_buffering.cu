@@ -35,6 +35,20 @@ __device__ int acquired(int *place)
     return value;
 }
 
+struct pair {
+    int first, second;
+};
+
+__device__ int second_of(pair both)
+{
+    return both.second;
+}
+
+__device__ int beside_one(int value)
+{
+    return second_of({value, 1});
+}
+
 // clang-format off
 #define FENCE __threadfence()
 #define ECHO if ((B = Y)) X = 1
@@ -56,4 +70,5 @@ EITHER(depends_by_shared, Y = through_shared(A = X) >= 0, ECHO)
 EITHER(depends_by_address, cell[1 + (A = X) / 2] = 1, ECHO)
 EITHER(depends_by_branch, if ((A = X) < 2) Y = 1, ECHO)
 EITHER(overtakes_update, A = atomicAdd(&X, 1); Y = 1, B = Y; FENCE; atomicAdd(&X, 1))
+EITHER(shares_a_struct, Y = beside_one(A = X), ECHO)
 EITHER(hands_back, A = X; atomicExch(&Y, 1), while (!atomicAdd(&Y, 0)); X = 1)

@@ -122,11 +122,15 @@ static void only_an_independent_store_overtakes_a_load(void **state)
 static void what_is_not_simulated_is_owned_up_to(void **state)
 {
     (void)state;
-    ts_exploration found;
-    ts_target *target = explore(LOAD_BUFFERING, "overtakes_update", &found);
-    assert_contains(found.why_not, "overtake an earlier atomic");
-    ts_exploration_free(&found);
-    ts_target_close(target);
+    const char *const reasons[][2] = {{"overtakes_update", "overtake an earlier atomic"},
+                                      {"shares_a_struct", "passed in a struct"}};
+    for (size_t i = 0; i < TS_COUNT(reasons); i++) {
+        ts_exploration found;
+        ts_target *target = explore(LOAD_BUFFERING, reasons[i][0], &found);
+        assert_contains(found.why_not, reasons[i][1]);
+        ts_exploration_free(&found);
+        ts_target_close(target);
+    }
 }
 
 // Driving repeats a recording up to a step, and cannot take over while a load waits for its write.

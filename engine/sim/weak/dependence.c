@@ -1,5 +1,6 @@
 // Follows a promised value through registers, stacks and memory, op by op. Its own thread stops at
 // a branch on it, and any other at a read of what was worked out from it.
+#include "sim/computations.h"
 #include "sim/weak/promise.h"
 
 static bool is_access(const sim_op *op)
@@ -156,6 +157,10 @@ static void spread(weak_promise *promise, const sim_turn *turn, const sim_op *op
         if (overtakes && has_span(promise, span))
             ts_weak_leave_out(turn->machine, WEAK_OTHER_OVERTAKING);
     }
+    // The members of an argument or a result share a row, and so seem to depend on each other.
+    if (depends && op->compute == ts_op_set_part)
+        ts_weak_leave_out(turn->machine,
+                          "a store could overtake a load whose value is passed in a struct");
     for (size_t i = 0; i < sim_output_count(op); i++)
         mark_row(promise, turn, *sim_output((sim_op *)op, i), depends);
     if (completes_acquire(promise, turn, op) && promise->has_overtaken) {
