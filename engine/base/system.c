@@ -85,6 +85,17 @@ bool ts_make_folders(const char *path, ts_error *error)
     return made;
 }
 
+// The stand-in runs compilers from the user's process, whose loader settings are not for them.
+static char **tool_environment(void)
+{
+    TS_VECTOR(char *) kept = {0};
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strstr(*entry, "LD_PRELOAD=") != *entry && strstr(*entry, "LD_AUDIT=") != *entry)
+            TS_PUSH(kept, *entry);
+    TS_PUSH(kept, NULL);
+    return kept.items;
+}
+
 int ts_spawn(const char *const *arguments, ts_buffer *output)
 {
     int ends[2];
@@ -97,7 +108,9 @@ int ts_spawn(const char *const *arguments, ts_buffer *output)
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     posix_spawn_file_actions_addclose(&actions, ends[0]);
     pid_t child;
-    int cause = posix_spawnp(&child, arguments[0], &actions, NULL, (char **)arguments, environ);
+    char **environment = tool_environment();
+    int cause = posix_spawnp(&child, arguments[0], &actions, NULL, (char **)arguments, environment);
+    free(environment);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (!cause)

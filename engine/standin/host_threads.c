@@ -116,7 +116,8 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*func
 {
     static unsigned count;
     __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
-    bool shares_agent = is_pool_thread(function);
+    bool is_in_host_function = current && current->acting != current->self;
+    bool shares_agent = !is_in_host_function && is_pool_thread(function);
     static atomic_flag has_joined;
     if (!shares_agent && ts_is_in_command() && !atomic_flag_test_and_set(&has_joined)) {
         runtime_start(); // or this thread could not be told from its creator
