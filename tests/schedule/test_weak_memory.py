@@ -48,7 +48,7 @@ class StaleValues(unittest.TestCase):
 
     def test_the_driver_chooses_a_value_until_a_fence_takes_it_away(self):
         with Terminal("fences:fenced", "--on", "sim") as terminal:
-            terminal.wait_for("simulator")
+            terminal.wait_for("simulator", "Press n to begin")
             terminal.press("n")
             terminal.wait_for("stands before its fence")
             terminal.press("d")
@@ -56,7 +56,7 @@ class StaleValues(unittest.TestCase):
             terminal.press("l")
             terminal.wait_for("can only read data[0] as 42")
         with Terminal("fences:writer-only", "--on", "sim") as terminal:
-            terminal.wait_for("simulator")
+            terminal.wait_for("simulator", "1 error")
             terminal.press("n", "n", "n")
             terminal.wait_for("in spite of")
             terminal.press("d")
@@ -68,13 +68,13 @@ class StaleValues(unittest.TestCase):
 
     def test_the_page_names_each_values_write(self):
         with Terminal("fences:writer-only", "--on", "sim") as terminal:
-            terminal.wait_for("simulator")
+            terminal.wait_for("simulator", "1 error")
             terminal.press("n", "n", "E")
             terminal.wait_for("newest  by b0 t0, line 5:  *data = 42;",
                               "stale   as the launch found it")
         # More writes to its word have come since than are kept.
         with Terminal("race-flag:different-values", "--on", "sim") as terminal:
-            terminal.wait_for("simulator")
+            terminal.wait_for("simulator", "1 error")
             terminal.press("n", "n", "n", "E")
             terminal.wait_for("b0 t0-255    57", "There may be other values")
 
