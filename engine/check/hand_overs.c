@@ -70,7 +70,7 @@ bool ts_is_ordered(const past_work *later, const work_access *earlier)
     if (earlier->is_strong || comes_after(later, work, LAST_STAGE))
         return true;
     const signal_log *signals = work->signals;
-    if (!work->child_starts || work->has_fences)
+    if (!work->child_starts || work->has_released)
         return !signals || signals->by_warp[earlier->warp] >= moment_of(work, earlier->stage) ||
                signals->phase_by_block[earlier->warp / TS_MAX_BLOCK_WARPS] > earlier->phase;
     for (const release *start = work->child_starts; start; start = start->next)
@@ -82,7 +82,7 @@ bool ts_is_ordered(const past_work *later, const work_access *earlier)
 bool ts_is_ordered_on_trust(const past_work *later, const work_access *earlier)
 {
     const past_work *work = earlier->work;
-    return work->has_fences && !work->signals && !earlier->is_strong &&
+    return work->has_released && !work->signals && !earlier->is_strong &&
            comes_after(later, work, earlier->stage) && !comes_after(later, work, LAST_STAGE);
 }
 

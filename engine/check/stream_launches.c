@@ -164,6 +164,7 @@ void ts_stream_summary(void *state, const ts_launch *launch, const ts_summary *s
     kernel_traits traits = ts_kernel_traits(launch);
     ts_scope fenced = traits.has_chains ? TS_SCOPE_SYSTEM : TS_SCOPE_BLOCK;
     check->flags.launch->signals = NULL;
+    check->flags.launch->has_released |= traits.has_chains;
     ts_release_so_far(&check->flags, fenced);
     ts_extent *spans = ts_alloc(summary->touched_count, sizeof *spans);
     for (uint32_t first = 0, next = 0; first < summary->touched_count; first = next) {
@@ -232,7 +233,7 @@ void ts_stream_observe(void *state, launch_check *launch, const observation *see
     if (launch->has_summary || seen->event->kind == TS_EVENT_ARRIVE ||
         (is_fence && site_does(site, "mbarrier_init")))
         return;
-    check->flags.launch->has_fences |= is_fence;
+    check->flags.launch->has_released |= is_fence || releases(site);
     if (is_fence) // first, so that what it takes over is passed on too
         ts_acquire_seen_flags(&check->flags, site->scope);
     if (is_fence || releases(site))

@@ -15,7 +15,7 @@ typedef struct past_work {
     const uint32_t *clock;
     uint32_t clock_size;
     uint64_t bytes;                       // that its spans write
-    bool has_fences;                      // a launch's, so far
+    bool has_released;                    // a launch, so far: by a fence or a release
     const struct release *child_starts;   // a list of its calls that queued work
     const struct signal_log *signals;     // or NULL
     bool has_met_flag;                    // of work that its clock does not order it with

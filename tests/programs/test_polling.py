@@ -39,6 +39,16 @@ class Polling(unittest.TestCase):
         self.assertEqual(report["status"], 2)
         self.assertIn("asks_together hands this over by a flag", report["shortfall"])
 
+    def test_an_early_release_is_clean_at_no_size(self):
+        program = HERE / "samples" / "early_flag.cu"
+        findings = check(program, "--", "1")["findings"]
+        self.assertEqual([found["kind"] for found in findings], ["data-race"])
+        for blocks in ("40", "2048"):
+            with self.subTest(blocks):
+                report = check(program, "--", blocks)
+                self.assertEqual(report["status"], 2)
+                self.assertIn("producer hands this over by a flag", report["shortfall"])
+
     def test_the_remedy_names_the_fence_that_reaches_the_other_side(self):
         for way, fence in (("kernels", "__threadfence()"), ("host", "__threadfence_system()")):
             self.assertIn(fence, tilestep("check", POLLING, "--", way, "bug").stdout)
