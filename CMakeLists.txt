@@ -23,7 +23,7 @@ if(TILESTEP_WERROR)
   add_compile_options(-Werror)
 endif()
 if(TILESTEP_SANITIZE)
-  add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -68,14 +68,13 @@ static void probe_beside(survey *found, const char *file, const char *name, size
 // file that went into it has changed.
 static void probe_includes(survey *found, const char *file, const char *text)
 {
-    bool is_library = ts_is_library_file(file);
     for (const char *at = text; (at = strstr(at, "include"));) {
         at += strlen("include");
         at += strspn(at, " \t(");
         if (*at != '"' && *at != '<')
             continue;
         size_t length = strcspn(at + 1, "\">\n");
-        if (*at == '"' && !is_library)
+        if (*at == '"')
             probe_beside(found, file, at + 1, length);
         probe_folders(found, at + 1, length);
     }
