@@ -12,11 +12,12 @@ static const char *const *const glossaries[] = {
         "__syncthreads()", "cuda.syncthreads()", "__syncwarp()", "cuda.syncwarp()",
         "__syncthreads_or()", "cuda.syncthreads_or()", "__threadfence()", "cuda.threadfence()",
         "atomicAdd()", "cuda.atomic.add()", "<<<...>>>", "[grid, block, stream, bytes]",
-        "given third", "given last", "cudaMemset", "cuda.to_device", NULL},
+        "given third", "given last", "cudaMemset", "cuda.to_device",
+        "cudaStreamWaitEvent", "its wait()", NULL},
     [TS_DIALECT_TRITON] = (const char *const[]){
         "__syncthreads()", "tl.debug_barrier()", "__syncwarp()", "tl.debug_barrier()",
         "atomicAdd()", "tl.atomic_add()", "no __syncwarp() or barrier", "no barrier", "block barrier", "barrier", "block", "program", "blocks", "programs",
-        "Block", "Program", "Blocks", "Programs", NULL},
+        "Block", "Program", "Blocks", "Programs", "cudaStreamWaitEvent", "wait_event()", NULL},
     [TS_DIALECT_OPENCL] = (const char *const[]){
         "__syncthreads()", "barrier()", "no __syncwarp() or barrier", "no barrier",
         "__syncwarp()", "barrier()", "__threadfence()", "mem_fence()", "atomicAdd()", "atomic_add()",

@@ -9,47 +9,68 @@ static ts_allocation *allocation_at(ts_session *session, uint64_t address)
     return &session->allocations.items[ts_session_region_at(session, address)->allocation];
 }
 
-static bool holds_mark(uint64_t address)
-{
-    // The language hooks fill what is made empty with this, a NaN in every type of float.
-    const uint32_t unwritten_word = 0x7fe57fd3;
-    return !memcmp((const void *)(uintptr_t)address, &unwritten_word, sizeof unwritten_word);
-}
-
 // A framework does not tell what it writes, so this goes by the marks that are left. One mark by
 // itself may be chance, unless it is all that there is. NULL if there are none.
-static uint8_t *unmarked_bits(uint64_t address, uint64_t size)
+static uint8_t *unmarked_bits(const uint8_t *bytes, uint64_t size, uint64_t first_word,
+                              uint32_t mark)
 {
-    const uint64_t word = sizeof(uint32_t), end = address + size;
+    const uint64_t word = sizeof mark;
     uint8_t *bits = NULL;
-    for (uint64_t at = ts_round_up(address, word); at + word <= end; at += word) {
+    for (uint64_t at = first_word; at + word <= size; at += word) {
         uint64_t first = at;
-        while (at + word <= end && holds_mark(at))
+        while (at + word <= size && !memcmp(bytes + at, &mark, word))
             at += word;
         if (at - first < TS_MIN(2 * word, size))
             continue;
         if (!bits)
             bits = memset(ts_alloc(size / 8 + 1, 1), UINT8_MAX, size / 8 + 1);
-        for (uint64_t byte = first - address; byte < at - address; byte++)
-            bits[byte / 8] &= (uint8_t) ~(1U << byte % 8);
+        for (uint64_t byte = first; byte < at;) {
+            unsigned count = (unsigned)TS_MIN(8 - byte % 8, at - byte);
+            bits[byte / 8] &= (uint8_t) ~(((1U << count) - 1) << byte % 8);
+            byte += count;
+        }
     }
     return bits;
 }
 
-bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_error *error)
+static bool note_marks(ts_session *session, uint64_t address, uint64_t size, uint32_t mark,
+                       ts_error *error)
+{
+    ts_allocation *borrowed = allocation_at(session, address);
+    uint8_t *copy = borrowed->is_shared ? NULL : ts_alloc(size, 1);
+    bool has_bytes = !copy || ts_session_read(session, address, copy, size, error);
+    if (has_bytes) {
+        uint8_t *written = unmarked_bits(copy ? copy : (const uint8_t *)(uintptr_t)address, size,
+                                         -address % sizeof mark, mark);
+        borrowed->holds_no_pointers = false;
+        ts_session_note_written_bits(session, address, size, written);
+        free(written);
+    }
+    free(copy);
+    return has_bytes;
+}
+
+bool ts_session_is_borrowed(ts_session *session, uint64_t address)
+{
+    return ts_session_region_at(session, address) &&
+           allocation_at(session, address)->host.is_borrowed;
+}
+
+bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size,
+                       uint32_t unwritten_mark, ts_error *error)
 {
     ts_region region = {
         .space = TS_SPACE_GLOBAL, .symbol = TS_NONE, .address = address, .size = size};
-    uint32_t index = ts_session_add_allocation(session, region, error);
-    if (index == TS_NONE)
+    if (!ts_session_is_borrowed(session, address) &&
+        ts_session_add_allocation(session, region, error) == TS_NONE)
         return false;
-    ts_allocation *borrowed = &session->allocations.items[index];
+    ts_allocation *borrowed = allocation_at(session, address);
     borrowed->is_shared = session->backend->info.backend == TS_BACKEND_SIM;
     borrowed->is_reserved = !borrowed->is_shared;
     borrowed->host.is_borrowed = true;
-    uint8_t *written = borrowed->is_shared ? unmarked_bits(address, size) : NULL;
-    ts_session_note_written_bits(session, address, size, written);
-    free(written);
+    if (session->options.detail != TS_DETAIL_OUTPUT)
+        return note_marks(session, address, size, unwritten_mark, error);
+    ts_session_note_write(session, address, size);
     return true;
 }
 

@@ -73,9 +73,12 @@ bool ts_session_read(ts_session *session, uint64_t address, void *bytes, uint64_
 bool ts_session_copy(ts_session *session, uint64_t to, uint64_t from, uint64_t size,
                      ts_error *error);
 
-// Makes a buffer of memory that a framework owns: the GPU's, which counts as written, or on the
-// simulator the host's. Freeing it leaves the memory alone.
-bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size, ts_error *error);
+// Makes a buffer of memory that a framework owns: the GPU's, or on the simulator the host's. Words
+// that hold the mark count as unwritten. Borrowing the same bytes again takes in what they now
+// hold, and freeing leaves them alone.
+bool ts_session_borrow(ts_session *session, uint64_t address, uint64_t size,
+                       uint32_t unwritten_mark, ts_error *error);
+bool ts_session_is_borrowed(ts_session *session, uint64_t address);
 void ts_session_shape(ts_session *session, uint64_t address, uint32_t columns); // of its buffer
 
 // For work that goes past the session, such as a library's. Addresses lie in live allocations.

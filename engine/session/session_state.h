@@ -12,7 +12,7 @@ typedef struct ts_host_memory {
     uint64_t first_new, end_of_new; // they lie here, as far as they are not yet reported
     uint32_t searches;              // for stores that it did not tell of
     uint8_t *reported;              // its bytes as the sink has them, at full detail
-    bool is_borrowed;               // from a framework, for one launch
+    bool is_borrowed;               // from a framework
 } ts_host_memory;
 
 typedef struct ts_allocation {

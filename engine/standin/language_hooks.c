@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "standin/allocations.h"
+#include "standin/backlog.h"
 #include "standin/call_site.h"
 #include "standin/launch.h"
 #include "standin/observer.h"
@@ -14,6 +15,8 @@
 typedef struct launch_shape {
     dim3 grid, block, cluster;
     unsigned shared, is_cooperative;
+    unsigned is_followed; // the hooks tell of each wait, and take their memory back themselves
+    uint32_t unwritten_mark;
 } launch_shape;
 
 typedef struct given_buffer {
@@ -116,27 +119,68 @@ static void wait_for_framework(void)
                                    "capturing a CUDA graph, which tilestep does not cover");
 }
 
-// The framework's memory is the session's for one launch. The stand-in's own only gets its shape.
-static cudaError_t launch_with(operation *work, const given_buffer *buffers, size_t count,
-                               cudaStream_t stream)
+static void note_streams(void)
+{
+    static bool has_told;
+    if (!has_told)
+        runtime_unchecked("The script uses a framework's streams, and races between them are not "
+                          "all found: the framework's own kernels and copies are not traced.");
+    has_told = true;
+}
+
+void tilestep_note_streams(void)
+{
+    call_begin(__func__);
+    note_streams();
+    call_end(cudaSuccess);
+}
+
+static void take_back(uint64_t address)
+{
+    ts_error error = {0};
+    require(!ts_session_is_borrowed(runtime.live.session, address) ||
+                ts_session_free(runtime.live.session, address, &error),
+            &error);
+}
+
+void tilestep_take_back(uint64_t address)
+{
+    call_begin(__func__);
+    take_back(address);
+    call_end(cudaSuccess);
+}
+
+// Returns whether it is a framework's. The stand-in's own memory only gets its shape.
+static bool lend(const given_buffer *buffer, uint32_t unwritten_mark)
 {
     ts_session *session = runtime.live.session;
     ts_error error = {0};
-    bool *is_lent = ts_alloc(count + 1, sizeof *is_lent), any_is_lent = false;
+    bool is_lent = !ts_session_region_at(session, buffer->address) ||
+                   ts_session_is_borrowed(session, buffer->address);
+    require(!is_lent ||
+                ts_session_borrow(session, buffer->address, buffer->size, unwritten_mark, &error),
+            &error);
+    ts_session_shape(session, buffer->address, (uint32_t)buffer->columns);
+    return is_lent;
+}
+
+// A framework goes on with its memory unseen, so the launch is over when this returns.
+static cudaError_t launch_with(operation *work, const launch_shape *shape,
+                               const given_buffer *buffers, size_t count, cudaStream_t stream)
+{
+    bool is_frameworks = is_on_gpu();
     wait_for_framework();
-    for (size_t i = 0; i < count; i++) {
-        any_is_lent |= is_lent[i] = !ts_session_region_at(session, buffers[i].address);
-        require(!is_lent[i] ||
-                    ts_session_borrow(session, buffers[i].address, buffers[i].size, &error),
-                &error);
-        ts_session_shape(session, buffers[i].address, (uint32_t)buffers[i].columns);
-    }
-    cudaError_t status = submit(stream, work);
-    if (any_is_lent || is_on_gpu())
-        status = THEN(status, (host_waits_for_device(current_device), reveal_device_results()));
     for (size_t i = 0; i < count; i++)
-        require(!is_lent[i] || ts_session_free(session, buffers[i].address, &error), &error);
-    free(is_lent);
+        is_frameworks |= lend(&buffers[i], shape->unwritten_mark);
+    if (is_frameworks && stream && stream != cudaStreamLegacy)
+        note_streams();
+    cudaError_t status = submit(stream, work);
+    if (is_frameworks && !status) {
+        (shape->is_followed ? finish_device : host_waits_for_device)(current_device);
+        status = reveal_device_results();
+    }
+    for (size_t i = 0; !shape->is_followed && i < count; i++)
+        take_back(buffers[i].address);
     return status;
 }
 
@@ -154,7 +198,7 @@ cudaError_t tilestep_launch(const void *handle, const launch_shape *given, void 
     cudaError_t status = call_begin("the launch") ? cudaSuccess : runtime.sticky_error;
     set_script_line(path, line);
     status = THEN(THEN(status, describe_launch(&work, handle, &shape, arguments, NULL)),
-                  launch_with(&work, buffers, (size_t)count, stream));
+                  launch_with(&work, given, buffers, (size_t)count, stream));
     set_script_line(NULL, 0);
     return call_end(status);
 }

@@ -24,3 +24,14 @@ source[:filled] = cupy.arange(filled)
 result = cupy.zeros(60, dtype=cupy.float32)
 reverse((1,), (64,), (source, result, 64 if MISTAKE == "bounds" else 60, cupy.float32(2)))
 print("reverse", bool((result == 2 * source[::-1][:60]).all()), cupy.asnumpy(result)[0])
+
+if MISTAKE == "streams":
+    first, second = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream()
+    launch = (1,), (64,), (source, result, 60, cupy.float32(2))
+    reverse(*launch, stream=first)
+    second.wait_event(first.record())
+    with second:
+        reverse(*launch)
+        float(result[0])
+    reverse(*launch, stream=first)
+    reverse(*launch)  # ! streams

@@ -29,3 +29,15 @@ on_device = cuda.device_array_like(source) if MISTAKE == "unwritten" else cuda.t
 result = numpy.zeros_like(source)
 transpose[1, (8, 8)](on_device, result)
 print("transpose", numpy.array_equal(result, 2 * source.T))
+
+if MISTAKE == "streams":
+    first, second, done = cuda.stream(), cuda.stream(), cuda.event()
+    middle, last = cuda.device_array_like(source), cuda.device_array_like(source)
+    transpose[1, (8, 8), first](on_device, middle)
+    done.record(first)
+    done.wait(second)
+    transpose[1, (8, 8), second](middle, last)
+    second.synchronize()
+    transpose[1, (8, 8), first](last, middle)
+    transpose[1, (8, 8), second](middle, on_device)  # ! streams
+    cuda.synchronize()

@@ -37,6 +37,16 @@ class LanguageTest(unittest.TestCase):
         report = self.check(*words)
         self.assertEqual((report["findings"], report["complete"]), ([], True))
 
+    def assert_stream_races(self, lines: set[int], *words: object,
+                            is_complete: bool = False) -> None:
+        """`lines` are those of the launches that race with an earlier one."""
+        report = self.check(*words)
+        races = [each for each in report["findings"] if each["kind"] == "data-race"]
+        later = {max(place["line"] for place in each["locations"]) for each in races}
+        self.assertEqual(later, lines)
+        self.assertEqual(report["complete"], is_complete)
+        self.assertEqual("framework's streams" in str(report), not is_complete)
+
     def finding(self, kind: str, mistake: str, path: Path, *words: object) -> dict[str, Any]:
         """The one of that kind, which must be at the line that is marked with the mistake."""
         found = [each for each in self.check(path, *words)["findings"] if each["kind"] == kind]

@@ -1,7 +1,5 @@
 """CuPy's raw kernels, through NVRTC."""
-import unittest
-
-from support import HERE, MACHINE, LanguageTest, main_with
+from support import HERE, MACHINE, LanguageTest, lines_marked, main_with
 
 SCRIPT = HERE / "cupy_kernels.py"
 
@@ -20,10 +18,13 @@ class CuPy(LanguageTest):
         found = self.finding("out-of-bounds", "bounds", SCRIPT, "--", "bounds")
         self.assertIn("result[60]", found["message"])
 
-    @unittest.skipIf(MACHINE == "gpu", "there a framework's memory counts as written")
     def test_the_unfilled_end_of_an_empty_array(self):
         found = self.finding("uninitialized-read", "empty", SCRIPT, "--", "empty")
         self.assertIn("source[61]", found["message"])
+
+    def test_streams(self):
+        expected = set() if MACHINE == "gpu" else lines_marked(SCRIPT, "streams")
+        self.assert_stream_races(expected, SCRIPT, "--", "streams")
 
 
 if __name__ == "__main__":

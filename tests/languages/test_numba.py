@@ -1,5 +1,5 @@
 """Numba's CUDA target, through the real compiler."""
-from support import HERE, MACHINE, LanguageTest, main_with
+from support import HERE, MACHINE, LanguageTest, lines_marked, main_with
 
 SCRIPT = HERE / "numba_kernels.py"
 
@@ -19,9 +19,11 @@ class Numba(LanguageTest):
         self.assertIn("writes result[8][0]", found["message"])
 
     def test_an_array_that_nobody_filled(self):
-        if MACHINE == "gpu":
-            self.skipTest("the real driver's memory counts as written")
         self.finding("uninitialized-read", "unwritten", SCRIPT, "--", "unwritten")
+
+    def test_streams(self):
+        self.assert_stream_races(lines_marked(SCRIPT, "streams"), SCRIPT, "--", "streams",
+                                 is_complete=MACHINE == "sim")
 
 
 if __name__ == "__main__":

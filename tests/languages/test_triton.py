@@ -1,10 +1,9 @@
 """Triton's kernels, through the real compiler."""
 import tempfile
-import unittest
 from pathlib import Path
 
 import commands
-from support import HERE, MACHINE, LanguageTest, main_with
+from support import HERE, MACHINE, LanguageTest, lines_marked, main_with
 from terminal import Terminal
 
 SCRIPT = HERE / "triton_kernels.py"
@@ -28,9 +27,12 @@ class Triton(LanguageTest):
     def test_a_store_over_what_another_thread_loads(self):
         self.finding("data-race", "shift", SCRIPT, "--", "shift")
 
-    @unittest.skipIf(MACHINE == "gpu", "there a framework's memory counts as written")
     def test_a_sum_into_an_empty_tensor(self):
         self.finding("uninitialized-read", "empty", SCRIPT, "--", "empty")
+
+    def test_only_streams_that_nothing_orders_race(self):
+        script = HERE / "torch_streams.py"
+        self.assert_stream_races(lines_marked(script, "streams"), script)
 
     def test_a_wrong_stride(self):
         found = self.finding("out-of-bounds", "stride", SCRIPT, "--", "stride")

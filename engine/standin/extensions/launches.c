@@ -35,7 +35,8 @@ typedef struct launch_config {
     unsigned attribute_count;
 } launch_config;
 
-typedef int launch_hook(const void *fat_binary, const char *name, const launch_shape *, void **);
+typedef int launch_hook(const void *fat_binary, const char *name, const launch_shape *,
+                        void **arguments, void *stream);
 typedef void variable_hook(const void *fat_binary, const void *symbol, const char *name);
 
 static launch_hook *on_launch;
@@ -151,7 +152,7 @@ int __cudaGetKernel(const void **handle, const void *host)
     {                                                                                              \
         const known_code *kernel = find(function);                                                 \
         launch_shape shape = {grid, block, {0}, (unsigned)shared, is_cooperative};                 \
-        return kernel ? on_launch(kernel->fat_binary, kernel->name, &shape, arguments)             \
+        return kernel ? on_launch(kernel->fat_binary, kernel->name, &shape, arguments, stream)     \
                       : REAL(call)(function, grid, block, arguments, shared, stream);              \
     }
 
@@ -173,7 +174,7 @@ static int launch_as_configured(const known_code *kernel, const launch_config *c
         if (config->attributes[i].id == CLUSTER_DIMENSION)
             shape.cluster = (dim3){value[0], value[1], value[2]};
     }
-    return on_launch(kernel->fat_binary, kernel->name, &shape, arguments);
+    return on_launch(kernel->fat_binary, kernel->name, &shape, arguments, config->stream);
 }
 
 #define CONFIGURED_LAUNCH(call)                                                                    \

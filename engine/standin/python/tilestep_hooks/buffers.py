@@ -1,14 +1,10 @@
 """The memory that a launch is given."""
-import ctypes
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 PTX_TYPES = {"bool": "pred", "float16": "f16", "bfloat16": "bf16", "float32": "f32",
              "float64": "f64", **{f"{sign}int{bits}": f"{sign or 's'}{bits}"
                                   for sign in ("", "u") for bits in (8, 16, 32, 64)}}
-
-# As session/foreign_work.c has it.
-UNWRITTEN_WORD = (0x7FE57FD3).to_bytes(4, "little")
 
 
 class Buffer(NamedTuple):
@@ -28,7 +24,7 @@ def strided(address: int, item_size: int, shape: Sequence[int], strides: Sequenc
                   steps[1] // item_size if len(steps) > 1 else 0)
 
 
-def as_words(buffers: Iterable[Buffer]) -> "ctypes.Array[ctypes.c_uint64]":
+def disjoint(buffers: Iterable[Buffer]) -> list[Buffer]:
     """Views that overlap become one buffer."""
     merged: list[Buffer] = []
     for buffer in sorted(buffer for buffer in buffers if buffer.size):
@@ -39,9 +35,4 @@ def as_words(buffers: Iterable[Buffer]) -> "ctypes.Array[ctypes.c_uint64]":
             )
         else:
             merged.append(buffer)
-    return (ctypes.c_uint64 * (3 * len(merged)))(*(word for buffer in merged for word in buffer))
-
-
-def mark_unwritten(address: int, size: int) -> None:
-    """Of the host's memory. A launch takes what still holds the mark to have no value."""
-    ctypes.memmove(address, UNWRITTEN_WORD * (size // 4), size // 4 * 4)
+    return merged

@@ -4,11 +4,15 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .buffers import mark_unwritten
-from .idle import Idle, no_time
+from . import standin, streams
+from .simulated_streams import CupyEvent, CupyStream, Device
 from .standin import module
 
 numpy = module("numpy")
+# Whatever looks at an array's values goes through one of these, or makes a new array.
+MAY_WAIT = ("get", "item", "tolist", "tobytes", "nonzero", "__getitem__",
+            "__array_finalize__", "__array_wrap__", "__bool__", "__int__", "__index__", "__float__",
+            "__complex__", "__repr__", "__str__", "__format__")
 
 
 class DeviceArray(numpy.ndarray):  # type: ignore[misc,name-defined]
@@ -25,6 +29,7 @@ class DeviceArray(numpy.ndarray):  # type: ignore[misc,name-defined]
 
 def on_device(function: Callable[..., Any]) -> Callable[..., Any]:
     def called(*arguments: Any, **options: Any) -> Any:
+        streams.wait_for_all()
         result = function(*arguments, **options)
         if type(result) is not numpy.ndarray and not isinstance(result, numpy.generic):
             return result
@@ -42,15 +47,6 @@ def with_dtype(function: Callable[..., Any]) -> Callable[..., Any]:
     return called
 
 
-def unwritten(make: Callable[..., Any]) -> Callable[..., Any]:
-    def called(*arguments: Any, **options: Any) -> Any:
-        array = make(*arguments, **options)
-        if not array.dtype.hasobject:
-            mark_unwritten(array.ctypes.data, array.nbytes)
-        return array
-    return called
-
-
 def borrow(space: Any, lender: Any, adapt: Callable[..., Any] = lambda function: function) -> None:
     for name in set(vars(space)) & set(dir(lender)):
         lent = getattr(lender, name)
@@ -64,11 +60,14 @@ def install() -> None:
     borrow(cupy.random, numpy.random, with_dtype)
     for name in ("linalg", "fft", "testing"):
         borrow(module(f"cupy.{name}"), module(f"numpy.{name}"))
-    cupy.empty, cupy.empty_like = unwritten(cupy.empty), unwritten(cupy.empty_like)
     cupy.ndarray = DeviceArray
-    cupy.asnumpy = lambda array, *unused, **hints: numpy.array(array)
+    cupy.asnumpy = streams.counted_as_wait(lambda array, *unused, **hints: numpy.array(array))
     cupy.is_available = cupy.cuda.is_available = lambda: True
     cuda = cupy.cuda
-    cuda.Device = cuda.Stream = cuda.Event = cuda.get_current_stream = Idle
-    cuda.runtime.deviceSynchronize = Idle
-    cuda.get_elapsed_time = lambda start, end: no_time()
+    cuda.Device, cuda.Stream, cuda.Event = Device, CupyStream, CupyEvent
+    cuda.get_current_stream = CupyStream.current
+    cuda.runtime.deviceSynchronize = streams.wait_for_all
+    cuda.runtime.streamSynchronize = streams.wait_for_stream
+    cuda.get_elapsed_time = lambda start, end: standin.no_time()
+    for name in MAY_WAIT:
+        setattr(DeviceArray, name, streams.counted_as_wait(getattr(DeviceArray, name)))

@@ -2,10 +2,10 @@
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Optional
 
-from . import standin
+from . import standin, streams, unwritten
 from .buffers import Buffer, strided
 from .kernels import Argument, Kernel, Module
 from .standin import module
@@ -107,7 +107,34 @@ class RawKernel:
         if self.max_dynamic_shared_size_bytes:
             self.loaded.allow_shared(self.max_dynamic_shared_size_bytes)
         self.loaded.launch(grid, block, arguments, memory, shared_mem,
-                           cooperative=self.module.enable_cooperative_groups)
+                           cooperative=self.module.enable_cooperative_groups,
+                           stream=(stream or module("cupy").cuda.get_current_stream()).ptr,
+                           owners=args)
+
+
+def marking(make: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(make)
+    def called(*arguments: Any, **options: Any) -> Any:
+        array = make(*arguments, **options)
+        cuda = module("cupy").cuda
+        if not standin.ON_GPU and not array.dtype.hasobject:
+            unwritten.mark_on_host(array.data.ptr, array.nbytes)
+        elif standin.ON_GPU and array.device.id == 0:
+            unwritten.mark_on_gpu(array.data.ptr, array.nbytes, cuda.get_current_stream().ptr)
+        return array
+    return called
+
+
+def give_up_on_streams(stream_kind: Any) -> None:
+    """On a GPU, CuPy waits in compiled code, where no hook sees it."""
+    start = stream_kind.__init__
+
+    def started(stream: Any, *arguments: Any, **options: Any) -> None:
+        start(stream, *arguments, **options)
+        if stream.ptr > streams.LEGACY_STREAM:
+            streams.note_use()
+    stream_kind.__init__ = started
+    streams.blind_spots.append("cupy")
 
 
 def leave_unchecked(space: Any, name: str, title: str, depth: int = 1) -> None:
@@ -126,5 +153,8 @@ def install() -> None:
     for name in ("ElementwiseKernel", "ReductionKernel"):
         leave_unchecked(cupy, name, f"cupy.{name}")
     leave_unchecked(module("cupyx.jit._interface"), "_JitRawKernel", "cupyx.jit.rawkernel", 2)
-    if not standin.ON_GPU:
+    if standin.ON_GPU:
+        give_up_on_streams(module("cupy.cuda.stream")._BaseStream)
+    else:
         module(f"{__package__}.cupy_arrays").install()
+    cupy.empty, cupy.empty_like = marking(cupy.empty), marking(cupy.empty_like)

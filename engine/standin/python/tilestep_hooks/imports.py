@@ -3,7 +3,7 @@ import importlib
 import sys
 from typing import Any
 
-HOOKS = {"torch": "torch_devices", "torch.utils.cpp_extension": "torch_extensions",
+HOOKS = {"torch": "torch_calls", "torch.utils.cpp_extension": "torch_extensions",
          "triton": "triton_driver", "numba.cuda": "numba_kernels", "cupy": "cupy_kernels"}
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Optional, Union
 
-from . import buffers, standin
+from . import buffers, standin, streams, unwritten
 from .standin import array_of, library
 
 Argument = Union[int, bytes]
@@ -74,12 +74,16 @@ class Kernel:
         cluster: Sequence[int] = (0, 0, 0),
         cooperative: bool = False,
         stream: int = 0,
+        owners: Optional[object] = None,
     ) -> None:
-        shape = [*(*grid, 1, 1)[:3], *(*block, 1, 1)[:3], *cluster, shared, cooperative]
-        words = buffers.as_words(memory)
+        """`owners` keeps all of `memory` alive. Without it, streams count as waited for."""
+        given = buffers.disjoint(memory)
         path, line = next(standin.users_frames(), ("", 0))
         standin.flush_output()
+        shape = [*(*grid, 1, 1)[:3], *(*block, 1, 1)[:3], *cluster, shared, cooperative,
+                 streams.lend(given, owners), unwritten.MARK]
         standin.check(library().tilestep_launch(
             self.handle, array_of(ctypes.c_uint32, shape),
-            array_of(ctypes.c_char_p, self.pack(arguments)), words, len(words) // 3,
-            ctypes.c_void_p(0 if standin.ON_GPU else stream), os.fsencode(path), line))
+            array_of(ctypes.c_char_p, self.pack(arguments)),
+            array_of(ctypes.c_uint64, [word for buffer in given for word in buffer]), len(given),
+            streams.in_standin(stream), os.fsencode(path), line))

@@ -137,8 +137,11 @@ def launch(kernel: Any, arguments: Any, grid: Any, block: Any, stream: Any = 0,
             kernel.tilestep_loaded = load(kernel, parameters)
         loaded, function = kernel.tilestep_loaded
         handle = int(getattr(stream, "handle", stream))
+        # Only Numba's own streams are waited for through its driver.
+        is_numbas = not stream or isinstance(stream, module("numba.cuda.cudadrv.driver").Stream)
     function.launch(grid, block, [parameter.value for parameter in parameters], memory, shared,
-                    cooperative=kernel.cooperative, stream=handle)
+                    cooperative=kernel.cooperative, stream=handle,
+                    owners=arguments if is_numbas else None)
     if kernel.debug:
         raise_kernels_exception(kernel, loaded)
     for copy_back in copies_back:
@@ -148,6 +151,8 @@ def launch(kernel: Any, arguments: Any, grid: Any, block: Any, stream: Any = 0,
 def install() -> None:
     if module("numba.cuda").config.ENABLE_CUDASIM:
         standin.stop("NUMBA_ENABLE_CUDASIM is set, so Numba compiles no kernel; unset it")
+    if standin.ON_GPU:
+        module(f"{__package__}.numba_driver").install()
     name_shared_arrays()
     compile_with_debug_information()
     kernel = module("numba.cuda.dispatcher")._Kernel

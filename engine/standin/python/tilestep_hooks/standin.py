@@ -3,6 +3,7 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import math
 import os
 import sys
 import traceback
@@ -48,6 +49,11 @@ def library() -> Any:
     return loaded
 
 
+@functools.cache
+def gpu_driver() -> Any:
+    return ctypes.CDLL("libcuda.so.1")
+
+
 def flush_output() -> None:
     for stream in (sys.__stdout__, sys.__stderr__):
         if stream and not stream.closed:
@@ -63,6 +69,11 @@ def stop(why: str) -> NoReturn:
 @functools.cache
 def tell(sentence: str, leaves_unchecked: bool = False) -> None:
     library().tilestep_tell(sentence.encode(), leaves_unchecked)
+
+
+def no_time() -> float:
+    tell("times that the script takes are NaN, since a traced kernel's time means nothing")
+    return math.nan
 
 
 @contextlib.contextmanager

@@ -36,8 +36,8 @@ def pointers_in(buffer: Buffer) -> list[int]:
     count = buffer.size // 8
     words = (ctypes.c_uint64 * (count if count <= MOST_POINTERS else 0))()
     if standin.ON_GPU:
-        ctypes.CDLL("libcuda.so.1").cuMemcpy(words, ctypes.c_uint64(buffer.address),
-                                             ctypes.c_size_t(ctypes.sizeof(words)))
+        standin.gpu_driver().cuMemcpy(words, ctypes.c_uint64(buffer.address),
+                                      ctypes.c_size_t(ctypes.sizeof(words)))
     else:
         ctypes.memmove(words, buffer.address, ctypes.sizeof(words))
     return [word for word in words if word in ADDRESSES]
@@ -49,7 +49,7 @@ def outside_pytorch(address: int) -> Buffer:
     if standin.ON_GPU and not any(
             0 <= address - segment["address"] < segment["total_size"]
             for segment in standin.module("torch").cuda.memory_snapshot()):
-        ctypes.CDLL("libcuda.so.1").cuMemGetAddressRange_v2(
+        standin.gpu_driver().cuMemGetAddressRange_v2(
             ctypes.byref(start), ctypes.byref(size), ctypes.c_uint64(address))
     return Buffer(start.value, size.value)
 

@@ -3,20 +3,19 @@
 The script sees that device, and PyTorch's own code does not. A tensor is on it unless its storage
 is marked as the host's.
 """
+import contextlib
 import ctypes
 import functools
 import sys
-import threading
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import standin
-from .buffers import mark_unwritten
-from .idle import Idle
+from . import standin, streams
+from .simulated_streams import Device, TorchEvent, TorchStream
+from .torch_calls import Watcher
 
 torch = standin.module("torch")
-EMPTY_MAKERS = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
 default_devices: list[Any] = []
 
 
@@ -74,14 +73,11 @@ def move(tensor: Any, *arguments: Any, copy: bool = False, **options: Any) -> An
     return on_host(moved) if to_host else moved
 
 
-class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc,name-defined]
+class CudaOnCpu(Watcher):
     answers = {"device": torch.device("cuda", 0), "is_cuda": True, "is_cpu": False, "get_device": 0}
 
-    def __torch_function__(self, function: Any, kinds: Any, arguments: tuple[Any, ...] = (),
-                           options: Any = None) -> Any:
-        options = dict(options or {})
-        name = getattr(function, "__name__", "")
-        name = function.__self__.__name__ if name == "__get__" else name
+    def call(self, name: str, function: Any, arguments: tuple[Any, ...],
+             options: dict[str, Any]) -> Any:
         given = list(tensors_in([arguments, list(options.values())]))
         if name in self.answers and given and not is_on_host(given[0]) and is_asked_by_script():
             return self.answers[name]
@@ -98,9 +94,6 @@ class CudaOnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc,name-de
         if is_cuda(options.get("device")) and function is not torch.device:
             options["device"] = "cpu"
         result = function(*arguments, **options)
-        if (name in EMPTY_MAKERS and options.get("out") is None and type(result) is torch.Tensor
-                and result.layout == torch.strided and result.is_cpu):
-            mark_unwritten(result.untyped_storage().data_ptr(), result.untyped_storage().nbytes())
         if is_cuda(device):
             return (
                 result.clone()
@@ -133,13 +126,6 @@ def answer_script(name: str, answer: Callable[..., Any]) -> None:
     setattr(torch.cuda, name, either)
 
 
-def within_mode(function: Callable[..., Any]) -> Callable[..., Any]:
-    def entered(*arguments: Any) -> Any:
-        with CudaOnCpu():
-            return function(*arguments)
-    return entered
-
-
 def take_over_default_device() -> None:
     context = standin.module("torch.utils._device").DeviceContext
     enter, leave = context.__enter__, context.__exit__
@@ -163,25 +149,23 @@ def take_over_generators() -> None:
 
 
 def install() -> None:
-    if standin.ON_GPU:
-        return
     answers: dict[str, Callable[..., Any]] = {
         "is_available": lambda: True, "device_count": lambda: 1, "current_device": lambda: 0,
         "is_bf16_supported": lambda **_: True, "get_device_properties": properties,
         "get_device_name": lambda device=None: properties().name,
         "get_device_capability": lambda device=None: standin.capability(),
-        **dict.fromkeys(("synchronize", "set_device", "init", "current_stream", "default_stream",
-                         "stream", "set_stream"), Idle)}
+        "set_device": Device, "init": Device, "current_stream": TorchStream.current,
+        "default_stream": lambda device=None: TorchStream.null, "set_stream": TorchStream.use,
+        "stream": lambda stream: stream or contextlib.nullcontext(),
+        "synchronize": lambda device=None: streams.wait_for_all(),
+        "empty_cache": streams.wait_for_all}
     for name, answer in answers.items():
         answer_script(name, answer)
-    torch.cuda.Event = torch.cuda.Stream = torch.cuda.device = torch.cuda.device_of = Idle
+    torch.cuda.Event, torch.cuda.Stream = TorchEvent, TorchStream
+    torch.Tensor.record_stream = lambda tensor, stream: None
+    torch.cuda.device = torch.cuda.device_of = Device
     take_over_default_device()
     take_over_generators()
     from_numpy = torch.from_numpy
     torch.from_numpy = lambda array: on_host(from_numpy(array))
-    # A mode belongs to a thread, and is off while autograd runs.
-    backward = torch.autograd.function.BackwardCFunction
-    backward.apply = within_mode(backward.apply)
-    thread: Any = threading.Thread
-    thread._bootstrap_inner = within_mode(thread._bootstrap_inner)
-    CudaOnCpu().__enter__()
+    CudaOnCpu.watch_everywhere()

@@ -6,16 +6,16 @@ import os
 import struct
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Optional
 
-from . import standin, tensors
+from . import standin, streams, tensors
 from .kernels import Kernel, Module, copy
 from .standin import module
 
 WORDS = ctypes.POINTER(ctypes.c_void_p)
 VariableHook = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
 LaunchHook = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_char_p,
-                              ctypes.POINTER(ctypes.c_uint32 * 11), WORDS)
+                              ctypes.POINTER(ctypes.c_uint32 * 11), WORDS, ctypes.c_void_p)
 LAUNCH_FAILURE = 719
 variables: dict[int, list[tuple[int, str]]] = {}  # of each fat binary, with their host symbols
 
@@ -46,7 +46,7 @@ def exchange_variables(binary: int, to_traced: bool) -> None:
         real = interceptor().tilestep_real_address(ctypes.c_void_p(symbol))
         if not traced or not real:
             continue
-        held, driver = ctypes.create_string_buffer(size), ctypes.CDLL("libcuda.so.1")
+        held, driver = ctypes.create_string_buffer(size), standin.gpu_driver()
         if to_traced:
             driver.cuMemcpy(held, ctypes.c_uint64(real), ctypes.c_size_t(size))
             copy(traced, ctypes.addressof(held), size)
@@ -70,8 +70,10 @@ def launch(binary: int, name: str, shape: list[int], pointers: Any) -> None:
     exchange_variables(binary, False)
 
 
-def on_launch(binary: int, name: bytes, shape: Any, pointers: Any) -> int:
+def on_launch(binary: int, name: bytes, shape: Any, pointers: Any, stream: Optional[int]) -> int:
     try:
+        if (stream or 0) > streams.LEGACY_STREAM:
+            streams.note_use()
         launch(binary, name.decode(), list(shape.contents), pointers)
     except RuntimeError:  # the recording says why
         return LAUNCH_FAILURE

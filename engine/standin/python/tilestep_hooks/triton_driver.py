@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Optional
 
 from . import standin
-from .idle import no_time
 from .standin import array_of, attribute, module
 from .triton_launcher import Launcher, ptx_paths
 
@@ -45,7 +44,7 @@ class Utilities:
 def run_once(function: Callable[[], Any], *unused: Any, quantiles: Optional[list[float]] = None,
              return_mode: str = "mean", **more: Any) -> Any:
     function()
-    time = no_time()
+    time = standin.no_time()
     if quantiles and len(quantiles) > 1:
         return [time] * len(quantiles)
     return [time] if return_mode == "all" else time
@@ -63,7 +62,7 @@ def new_driver() -> Any:
             """tilestep runs on one device, and says so if a launch is for another."""
 
         def get_current_stream(self, device: Optional[int] = None) -> int:
-            return 0
+            return int(module(f"{__package__}.torch_calls").current_stream())
 
         def get_device_capability(self, device: Optional[int] = None) -> tuple[int, int]:
             return standin.capability()

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 from . import standin, tensors
 from .buffers import Buffer
@@ -109,18 +109,22 @@ def packed(parameter: Parameter) -> Argument:
     return value if isinstance(value, bytes) else int(value or 0)
 
 
-def memory_of(given: list[Any], parameters: list[Parameter]) -> list[Buffer]:
-    """The tensors, and what is reached through integers that are addresses."""
+def memory_of(given: list[Any],
+              parameters: list[Parameter]) -> tuple[list[Buffer], Optional[list[Any]]]:
+    """The tensors, and what is reached through integers that are addresses; then its owners."""
     torch = module("torch")
     memory, words = [], [each.value for each in parameters if isinstance(each.value, int)]
+    storages = []
     for tensor in given:
         tensor = tensor if isinstance(tensor, torch.Tensor) else tensor.base  # tl.reinterpret's
         if module(f"{__package__}.torch_devices").is_on_host(tensor):
             raise ValueError("Pointer argument cannot be accessed from Triton (cpu tensor?)")
         memory.append(tensors.buffer_of(tensor))
+        storages.append(tensor.untyped_storage())
         if tensor.dtype in (torch.int64, torch.uint64):
             words += tensors.pointers_in(memory[-1])
-    return [*memory, *tensors.reached_from(words)]
+    reached = tensors.reached_from(words)
+    return [*memory, *reached], None if reached else storages
 
 
 class Launcher:
@@ -164,9 +168,11 @@ class Launcher:
             if on_enter:
                 on_enter(description)
             blocks = metadata.num_ctas
+            memory, owners = memory_of(given, parameters)
             self.kernels[title].launch(
                 (x * blocks, y, z), (metadata.num_warps * metadata.warp_size,),
-                list(map(packed, parameters)), memory_of(given, parameters), metadata.shared,
-                (blocks, 1, 1) if blocks > 1 else (0, 0, 0), metadata.launch_cooperative_grid)
+                list(map(packed, parameters)), memory, metadata.shared,
+                (blocks, 1, 1) if blocks > 1 else (0, 0, 0), metadata.launch_cooperative_grid,
+                stream, owners)
             if on_exit:
                 on_exit(description)
