@@ -118,6 +118,17 @@ typedef struct observation {
     bool is_shared;
 } observation;
 
+typedef struct cell_key {
+    uint32_t region, block; // the latter only for shared memory
+    int64_t offset;
+} cell_key;
+
+static inline cell_key cell_key_of(const observation *seen, uint32_t lane)
+{
+    return (cell_key){seen->event->region, seen->is_shared ? seen->owner->index : 0,
+                      ts_lane_offset(&seen->event->offsets, lane)};
+}
+
 // Beside the kinds of event: loads and stores in TS_REGION_LOCAL, which ACCESS_KINDS leaves out.
 #define STACK_ACCESSES (1U << TS_EVENT_KIND_COUNT)
 

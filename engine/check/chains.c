@@ -38,13 +38,6 @@ static uint64_t lane_cell(const observation *seen, uint32_t lane)
                    seen->is_shared ? seen->owner->rank : 0);
 }
 
-static unsigned reach_of(ts_scope scope)
-{
-    return scope >= TS_SCOPE_GPU       ? REACH_GRID
-           : scope == TS_SCOPE_CLUSTER ? REACH_CLUSTER
-                                       : REACH_BLOCK;
-}
-
 static ts_table *home_table(const launch_check *check, const block_check *block, uint32_t region)
 {
     if (check->launch->regions[region].space != TS_SPACE_SHARED)

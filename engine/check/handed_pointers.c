@@ -3,11 +3,6 @@
 #include "base/table.h"
 #include "check/analysis.h"
 
-typedef struct cell_key {
-    uint32_t region, block; // the latter only for shared memory
-    int64_t offset;
-} cell_key;
-
 typedef struct handed_cell {
     cell_key key;
     const char *name; // of the local whose address it holds; NULL once it is overwritten
@@ -106,8 +101,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
         return;
     }
     TS_EACH_LANE (lane, name || cells->entries.count ? event->mask : 0) {
-        cell_key key = {event->region, seen->is_shared ? seen->owner->index : 0,
-                        ts_lane_offset(&event->offsets, lane)};
+        cell_key key = cell_key_of(seen, lane);
         bool hands_over = name && points_to_stack(check, event, lane);
         handed_cell *cell = hands_over ? ts_table_entry(cells, &key, sizeof key, sizeof *cell)
                                        : ts_table_find(cells, &key, sizeof key);

@@ -1,47 +1,47 @@
 // Threads may take a lock in any order, but happens-before judges only the one that they took: the
 // first holder's acquire and the last one's release are never put to the test. This finds locks,
-// as cells that a thread swaps from 0 and later clears, and judges their holders in the other
-// order.
+// as cells that a thread swaps from 0 and later clears, and lists what is done under each.
 #include <stdlib.h>
 
-#include "check/order.h"
+#include "check/guarded_cells.h"
 
-enum { MAX_GUARDED = 32, MAX_KEPT_SECTIONS = 4 };
+// A cell that is claimed for good looks like a lock that is still held, so the lists are bounded:
+// in all threads together, beyond a few that each may always have.
+enum { MOST_LISTED = 1 << 21, ALWAYS_LISTED = 32 };
 
-// The fences round an access, each as 1 plus its ts_scope, or 0.
-typedef struct guarded_access {
+typedef struct listed_access {
     const accessor *who;
-    ts_party party;
-    uint8_t acquired, released;
-} guarded_access;
+    cell_key cell;
+    uint64_t step, acquired[REACHES]; // the latter as its thread had them
+} listed_access;
 
-typedef struct lock_key {
-    uint32_t region, block; // the latter only for shared memory
-    int64_t offset;
-} lock_key;
+typedef struct locking_thread {
+    uint32_t held_count;
+    TS_VECTOR(listed_access) accesses; // since it last held no lock
+    // The steps of its latest fences, barrier, and access that found no room in the list.
+    uint64_t acquired[REACHES], released[REACHES], met, unlisted;
+    // A failed try shows it the holders so far, which it might yet have come before.
+    vector_clock *before_trying;
+    cell_key tried;
+} locking_thread;
 
-typedef struct section {
-    lock_key lock;
-    thread_access taking; // its accessor is NULL unless the thread holds a lock
-    uint8_t acquired;
-    uint64_t rivals[MAX_KEPT_SECTIONS]; // the steps at which they took it; nothing put them first
-    uint32_t count;
-    guarded_access *accesses; // with room for MAX_GUARDED while it is held
-} section;
-
-// The latest section of each sort.
-typedef struct lock {
-    lock_key key;
-    uint32_t count;
-    section kept[MAX_KEPT_SECTIONS];
-} lock;
+typedef struct held_lock {
+    cell_key cell;
+    locking_thread *holder; // or NULL
+    uint64_t taken;
+    size_t first_access;
+    vector_clock *before;
+} held_lock;
 
 typedef struct locks {
-    ts_table by_cell;
+    guarded_cells guarded;
+    size_t listed;
 } locks;
 
 typedef struct block_locks {
-    section **held; // per thread; NULL until one swaps a cell
+    locks *launch;
+    locking_thread *threads; // NULL until one swaps a cell
+    ts_table held;
 } block_locks;
 
 static uint64_t lane_value(const uint8_t *values, uint32_t width, uint32_t lane)
@@ -51,156 +51,127 @@ static uint64_t lane_value(const uint8_t *values, uint32_t width, uint32_t lane)
     return value;
 }
 
-static lock_key key_of(const observation *seen, uint32_t lane)
+static void pass_fence(locking_thread *thread, const ts_site *site, uint64_t step)
 {
-    return (lock_key){seen->event->region, seen->is_shared ? seen->owner->index : 0,
-                      ts_lane_offset(&seen->event->offsets, lane)};
-}
-
-static void pass_fence(section *held, const ts_site *site)
-{
-    uint8_t reach = (uint8_t)(site->scope + 1);
-    if (site->kind == TS_EVENT_FENCE ? site->memory_order != TS_MEMORY_RELEASE : acquires(site))
-        held->acquired = TS_MAX(held->acquired, reach);
-    if (site->kind == TS_EVENT_FENCE ? site->memory_order != TS_MEMORY_ACQUIRE : releases(site))
-        for (uint32_t i = 0; i < held->count; i++)
-            held->accesses[i].released = TS_MAX(held->accesses[i].released, reach);
-}
-
-static void report(launch_check *check, const guarded_access *earlier, const guarded_access *later,
-                   const guarded_access *unfenced, bool lacks_acquire)
-{
-    finding_list *list = check->findings;
-    ts_party parties[] = {earlier->party, later->party};
-    race_family family = parties[0].block != parties[1].block ? FAMILY_GRID
-                         : check->launch->regions[parties[0].region].space == TS_SPACE_SHARED
-                             ? FAMILY_SHARED
-                             : FAMILY_BLOCK;
-    ts_finding *finding =
-        ts_count_race(list, TS_FINDING_DATA_RACE, TS_SEVERITY_ERROR, family, parties, 1);
-    if (!finding)
-        return;
-    ts_add_party(list, finding, parties[0], NULL);
-    ts_add_party(list, finding, parties[1], NULL);
-    finding->message = ts_words(list, "%s and %s, under a lock that lacks a fence",
-                                finding->parties[0].label, finding->parties[1].label);
-    bool is_narrow = lacks_acquire ? unfenced->acquired : unfenced->released;
-    finding->reason = ts_words(
-        list, "Either may hold the lock first, and %2$s it the thread at line %1$u has %3$s.",
-        check->launch->module->sites[unfenced->party.origin].location.line,
-        lacks_acquire ? "after taking" : "before freeing",
-        is_narrow ? "only a fence of block scope, which orders nothing for another block"
-                  : "no fence");
-    finding->remedy = lacks_acquire ? "Call __threadfence() after taking the lock."
-                                    : "Call __threadfence() before freeing the lock.";
-}
-
-static bool conflict(const guarded_access *a, const guarded_access *b)
-{
-    const ts_party *one = &a->party, *other = &b->party;
-    return (a->who->writes || b->who->writes) && one->region == other->region &&
-           one->offset < other->offset + other->size && other->offset < one->offset + one->size;
-}
-
-// The race detector has judged the order that they came in, but takes a volatile access that lacks
-// only an acquire for a flag's harmless payload.
-static void judge_pair(launch_check *check, const guarded_access *earlier,
-                       const guarded_access *later)
-{
-    uint32_t blocks[] = {earlier->party.block, later->party.block};
-    bool is_shared = check->launch->regions[later->party.region].space == TS_SPACE_SHARED;
-    ts_scope needed = blocks[0] == blocks[1]    ? TS_SCOPE_BLOCK
-                      : check->cluster_size > 1 ? TS_SCOPE_CLUSTER
-                                                : TS_SCOPE_GPU;
-    if (!conflict(earlier, later) || (is_shared && needed) || earlier->released <= needed)
-        return;
-    if (later->acquired <= needed) {
-        if (later->who->strength != STRENGTH_PLAIN)
-            report(check, earlier, later, later, true);
-    } else if (earlier->acquired <= needed) {
-        report(check, earlier, later, earlier, true);
-    } else if (later->released <= needed) {
-        report(check, earlier, later, later, false);
+    bool is_fence = site->kind == TS_EVENT_FENCE;
+    for (unsigned reach = 0; reach <= reach_of(site->scope); reach++) {
+        if (is_fence ? site->memory_order != TS_MEMORY_RELEASE : acquires(site))
+            thread->acquired[reach] = step;
+        if (is_fence ? site->memory_order != TS_MEMORY_ACQUIRE : releases(site))
+            thread->released[reach] = step;
     }
 }
 
-static bool is_same_sort(const section *a, const section *b)
+static uint8_t reaches_since(const uint64_t fences[REACHES], uint64_t step)
 {
-    return a->taking.accessor == b->taking.accessor && a->count == b->count &&
-           a->accesses[0].acquired == b->accesses[0].acquired &&
-           a->accesses[a->count - 1].released == b->accesses[b->count - 1].released;
+    uint8_t count = 0;
+    while (count < REACHES && fences[count] >= step)
+        count++;
+    return count;
 }
 
-static void free_lock(launch_check *check, locks *state, section *held)
+static void forget_accesses(locks *launch, locking_thread *thread)
 {
-    lock *freed = ts_table_entry(&state->by_cell, &held->lock, sizeof held->lock, sizeof *freed);
-    uint32_t place = TS_MIN(freed->count, MAX_KEPT_SECTIONS - 1U);
-    for (uint32_t k = 0; k < freed->count; k++) {
-        const section *rival = &freed->kept[k];
-        for (uint32_t i = 0; held->rivals[k] == rival->taking.step && i < rival->count; i++)
-            for (uint32_t j = 0; j < held->count; j++)
-                judge_pair(check, &rival->accesses[i], &held->accesses[j]);
-        if (is_same_sort(rival, held))
-            place = k;
+    launch->listed -= thread->accesses.count;
+    thread->accesses.count = thread->held_count = 0;
+}
+
+static bool is_held(const held_lock *lock)
+{
+    return lock && lock->holder && lock->taken > lock->holder->met;
+}
+
+static void let_go(locks *launch, held_lock *lock)
+{
+    if (is_held(lock) && !--lock->holder->held_count)
+        forget_accesses(launch, lock->holder);
+    lock->holder = NULL;
+    ts_clock_clear(&lock->before);
+}
+
+static guarded_access as_guarded(const held_lock *lock, size_t index, const ts_event *freeing,
+                                 uint32_t lane)
+{
+    const listed_access *access = &lock->holder->accesses.items[index];
+    return (guarded_access){access->who,
+                            access->cell,
+                            access->step,
+                            lock->taken,
+                            freeing->block,
+                            freeing->warp * TS_WARP_SIZE + lane,
+                            reaches_since(access->acquired, lock->taken),
+                            reaches_since(lock->holder->released, access->step)};
+}
+
+static void free_lock(launch_check *check, locks *launch, const held_lock *lock,
+                      const ts_event *event, uint32_t lane)
+{
+    if (lock->holder->unlisted > lock->taken)
+        ts_fall_short_at(check->findings, event->origin,
+                         "Too many accesses were made under this lock to judge its fences.");
+    for (size_t i = lock->first_access; i < lock->holder->accesses.count; i++) {
+        guarded_access access = as_guarded(lock, i, event, lane);
+        ts_judge_guarded(check, &launch->guarded, lock->cell, &access, lock->before);
     }
-    guarded_access *accesses =
-        ts_resize(freed->kept[place].accesses, held->count, sizeof *accesses);
-    freed->kept[place] = *held;
-    freed->kept[place].accesses = memcpy(accesses, held->accesses, held->count * sizeof *accesses);
-    freed->count = TS_MAX(freed->count, place + 1);
+    for (size_t i = lock->first_access; i < lock->holder->accesses.count; i++) {
+        guarded_access access = as_guarded(lock, i, event, lane);
+        ts_keep_guarded(check, &launch->guarded, lock->cell, &access);
+    }
 }
 
-static void take_lock(launch_check *check, const locks *state, section *held,
-                      const observation *seen, uint32_t lane)
+static void observe_holder(launch_check *check, block_locks *block, locking_thread *thread,
+                           const observation *seen, uint32_t lane)
 {
     const ts_event *event = seen->event;
-    held->lock = key_of(seen, lane);
-    held->taking = (thread_access){seen->step, event->block, event->warp * TS_WARP_SIZE + lane,
-                                   .accessor = NULL};
-    held->acquired = held->count = 0;
-    const lock *taken = ts_table_find(&state->by_cell, &held->lock, sizeof held->lock);
-    for (uint32_t k = 0; k < MAX_KEPT_SECTIONS; k++) {
-        thread_access rival =
-            taken && k < taken->count ? taken->kept[k].taking : (thread_access){0};
-        rival.accessor = NULL;
-        bool is_rival = rival.step &&
-                        ts_precedence(check, &rival, seen->block, held->taking.thread) == UNORDERED;
-        held->rivals[k] = is_rival ? rival.step : 0;
+    const accessor *who = seen->accessor;
+    listed_access access = {who, cell_key_of(seen, lane), seen->step};
+    held_lock *lock = ts_table_find(&block->held, &access.cell, sizeof access.cell);
+    if (is_held(lock) && lock->holder == thread) {
+        const uint8_t *left = event->kind == TS_EVENT_ATOMIC ? event->after : event->data;
+        if (who->writes && left && !lane_value(left, who->width, lane))
+            free_lock(check, block->launch, lock, event, lane);
+        if (who->writes)
+            let_go(block->launch, lock);
+    } else if (who->strength == STRENGTH_ATOMIC || who->agent) {
+        return;
+    } else if (thread->accesses.count < ALWAYS_LISTED || block->launch->listed < MOST_LISTED) {
+        memcpy(access.acquired, thread->acquired, sizeof access.acquired);
+        TS_PUSH(thread->accesses, access);
+        block->launch->listed++;
+    } else {
+        thread->unlisted = seen->step;
     }
-    held->taking.accessor = seen->accessor;
 }
 
-// A lock is free at 0, or else freeing one would look like taking it.
-static bool takes_lock(const ts_site *site, const observation *seen, uint32_t lane)
+static void try_lock(launch_check *check, block_locks *block, locking_thread *thread,
+                     const observation *seen, uint32_t lane)
 {
     const ts_event *event = seen->event;
+    if (!thread->before_trying) {
+        const thread_order *order = &ts_warp_order(check, seen->block, event->warp)[lane];
+        thread->tried = cell_key_of(seen, lane);
+        ts_add_knowledge(check, seen->block, event->warp, 1U << lane, seen->step,
+                         &thread->before_trying);
+        for (unsigned reach = 0; reach < REACHES; reach++) {
+            ts_clock_join(&thread->before_trying, order->offered[reach]);
+            ts_clock_join(&thread->before_trying, seen->block->order->offered[reach]);
+        }
+    }
+    if (lane_value(event->data, seen->accessor->width, lane))
+        return;
+    held_lock *lock =
+        ts_table_entry(&block->held, &thread->tried, sizeof thread->tried, sizeof *lock);
+    let_go(block->launch, lock);
+    *lock = (held_lock){thread->tried, thread, seen->step, thread->accesses.count,
+                        thread->before_trying};
+    thread->before_trying = NULL;
+    thread->held_count++;
+}
+
+static bool swaps(const ts_site *site, const ts_event *event)
+{
     return event->kind == TS_EVENT_ATOMIC && event->data && event->after &&
-           (site_does(site, "cas") || site_does(site, "exch")) &&
-           !lane_value(event->data, site->width, lane) &&
-           lane_value(event->after, site->width, lane);
-}
-
-static void observe_held(launch_check *check, locks *state, section *held, const observation *seen,
-                         uint32_t lane)
-{
-    const ts_event *event = seen->event;
-    const ts_site *site = &check->launch->module->sites[event->site];
-    if (event->kind == TS_EVENT_FENCE || site->memory_order > TS_MEMORY_RELAXED)
-        pass_fence(held, site);
-    if (event->kind == TS_EVENT_FENCE)
-        return;
-    lock_key cell = key_of(seen, lane);
-    const uint8_t *left = event->kind == TS_EVENT_ATOMIC ? event->after : event->data;
-    if (memcmp(&cell, &held->lock, sizeof cell) != 0) {
-        if (seen->accessor->strength != STRENGTH_ATOMIC && !site->agent &&
-            held->count < MAX_GUARDED)
-            held->accesses[held->count++] =
-                (guarded_access){seen->accessor, ts_party_of(check, seen, lane), held->acquired};
-    } else if (seen->accessor->writes) {
-        if (held->count && left && !lane_value(left, site->width, lane))
-            free_lock(check, state, held);
-        held->taking.accessor = NULL;
-    }
+           (site_does(site, "cas") || site_does(site, "exch"));
 }
 
 static uint32_t begin(launch_check *check, void *state)
@@ -211,52 +182,64 @@ static uint32_t begin(launch_check *check, void *state)
                : 0;
 }
 
+static bool keeps_trying(const locking_thread *thread, const observation *seen, uint32_t lane)
+{
+    if (!seen->accessor)
+        return false;
+    cell_key cell = cell_key_of(seen, lane);
+    return !memcmp(&cell, &thread->tried, sizeof cell);
+}
+
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)
 {
     const ts_event *event = seen->event;
     const ts_site *site = &check->launch->module->sites[event->site];
     block_locks *block = block_state;
-    if (!block->held && event->kind != TS_EVENT_ATOMIC)
+    bool is_swap = swaps(site, event);
+    if (!block->threads && !is_swap)
         return;
-    if (!block->held)
-        block->held = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof(section *));
+    block->launch = state;
+    if (!block->threads)
+        block->threads = ts_alloc((size_t)check->warps * TS_WARP_SIZE, sizeof *block->threads);
     TS_EACH_LANE (lane, event->mask) {
-        section **held = &block->held[event->warp * TS_WARP_SIZE + lane];
-        bool holds = *held && (*held)->taking.accessor;
+        locking_thread *thread = &block->threads[event->warp * TS_WARP_SIZE + lane];
+        if (thread->before_trying && !keeps_trying(thread, seen, lane))
+            ts_clock_clear(&thread->before_trying);
         // Threads that meet share their fences, which only the race detector follows.
-        if (holds && (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_WARP))
-            (*held)->taking.accessor = NULL;
-        else if (holds)
-            observe_held(check, state, *held, seen, lane);
-        if (!takes_lock(site, seen, lane))
+        if (event->kind == TS_EVENT_ARRIVE || event->kind == TS_EVENT_WARP) {
+            thread->met = seen->step;
+            forget_accesses(state, thread);
             continue;
-        if (!*held) {
-            *held = ts_alloc(1, sizeof **held + MAX_GUARDED * sizeof(guarded_access));
-            (*held)->accesses = (guarded_access *)(*held + 1);
         }
-        take_lock(check, state, *held, seen, lane);
-        pass_fence(*held, site);
+        if (event->kind == TS_EVENT_FENCE || site->memory_order > TS_MEMORY_RELAXED)
+            pass_fence(thread, site, seen->step);
+        if (thread->held_count && seen->accessor)
+            observe_holder(check, block, thread, seen, lane);
+        // A lock is free at 0, or else freeing one would look like taking it.
+        if (is_swap && lane_value(event->after, site->width, lane))
+            try_lock(check, block, thread, seen, lane);
     }
 }
 
-static void end_block(launch_check *check, void *block_state, block_check *block,
+static void end_block(launch_check *check, void *block_state, block_check *ended,
                       const ts_status *cut_short)
 {
-    (void)block, (void)cut_short;
-    section **held = ((block_locks *)block_state)->held;
-    for (uint32_t i = 0; held && i < check->warps * TS_WARP_SIZE; i++)
-        free(held[i]);
-    free(held);
+    (void)ended, (void)cut_short;
+    block_locks *block = block_state;
+    for (size_t i = 0; i < block->held.entries.count; i++)
+        let_go(block->launch, block->held.entries.items[i]);
+    for (uint32_t i = 0; block->threads && i < check->warps * TS_WARP_SIZE; i++) {
+        ts_clock_clear(&block->threads[i].before_trying);
+        free(block->threads[i].accesses.items);
+    }
+    ts_table_free(&block->held);
+    free(block->threads);
 }
 
 static void end(launch_check *check, void *state, const ts_status *status)
 {
-    (void)check, (void)status;
-    ts_table *table = &((locks *)state)->by_cell;
-    for (size_t i = 0; i < table->entries.count; i++)
-        for (unsigned k = 0; k < MAX_KEPT_SECTIONS; k++)
-            free(((lock *)table->entries.items[i])->kept[k].accesses);
-    ts_table_free(table);
+    (void)status;
+    ts_end_guarded(check, &((locks *)state)->guarded);
 }
 
 const analysis ts_lock_analysis = {sizeof(locks), sizeof(block_locks), begin,

@@ -15,6 +15,13 @@ typedef enum precedence {
 // How far a fence or a flag reaches.
 enum { REACH_BLOCK, REACH_CLUSTER, REACH_GRID, REACHES };
 
+static inline unsigned reach_of(ts_scope scope)
+{
+    return scope >= TS_SCOPE_GPU       ? REACH_GRID
+           : scope == TS_SCOPE_CLUSTER ? REACH_CLUSTER
+                                       : REACH_BLOCK;
+}
+
 // A thread's asynchronous work that goes in groups. A bulk copy reads its source before it is done.
 enum { DONE_COPIES, DONE_BULK_READS, DONE_BULK_WRITES, DONE_KINDS };
 

@@ -104,8 +104,8 @@ static explanation explain_acquire(const subject *race)
                              race->b->wait.call_site};
     if (race->found->apart >= SAME_CLUSTER && race->check->traits.has_block_fence)
         return (explanation){"A flag or a lock hands the data over, but the thread that reads it "
-                             "has no fence of device scope after that, and one of block scope "
-                             "orders nothing for another block.",
+                             "has no fence of device scope after that, and one of block scope or "
+                             "cluster scope orders nothing beyond that.",
                              "Call __threadfence() after reading the flag or taking the lock."};
     return (explanation){"A flag or a lock hands the data over, but the thread that reads it has "
                          "no fence after that, so it may still see the old data.",

@@ -403,3 +403,18 @@ __global__ void exits_under_its_store(const int *in, int *out, int bug)
     if (!bug)
         WAIT_FOR_SOURCES();
 } // !
+
+// check: --grid 4 --block 1 => data-race "scope"
+__global__ void __cluster_dims__(2) cluster_fence_between_clusters(int *in, int *out, int bug)
+{
+    int *lock = in;
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    if (bug && blockIdx.x == 0)
+        asm volatile("fence.acq_rel.cluster;" ::: "memory");
+    else
+        __threadfence();
+    *out += 1; // !
+    __threadfence();
+    atomicExch(lock, 0);
+}

@@ -416,3 +416,16 @@ __global__ void lock_first_taken_before_a_barrier(int *lock, int *sum)
         atomicExch(lock, 0);
     }
 }
+
+// check: --grid 3 --block 2 --arg locks=0,0 --arg sum=0,0
+__global__ void bare_lock_inside_a_fenced_one(int *locks, int *sum)
+{
+    while (atomicCAS(&locks[0], 0, 1))
+        continue;
+    __threadfence();
+    atomicExch(&locks[1], 1);
+    *sum += 1;
+    atomicExch(&locks[1], 0);
+    __threadfence();
+    atomicExch(&locks[0], 0);
+}

@@ -257,3 +257,45 @@ __global__ void volatile_under_lock_without_acquire(int *lock, volatile int *sum
     __threadfence();
     atomicExch(lock, 0);
 }
+
+// check: --grid 2 --block 1 --arg lock=0,0 --arg sum=0,0 --arg table=iota:99 => data-race "taking"
+__global__ void long_section_without_acquire(int *lock, int *sum, const int *table)
+{
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    if (blockIdx.x)
+        __threadfence();
+    int total = 0;
+    for (int i = 0; i < 99; i++)
+        total += table[i];
+    *sum += total; // !
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
+// check: --grid 8 --block 1 --arg lock=0,0 --arg bins=fill:8:0 => data-race
+__global__ void first_and_last_holder_share_a_cell(int *lock, int *bins)
+{
+    while (atomicCAS(lock, 0, 1))
+        continue;
+    __threadfence();
+    bins[blockIdx.x % 7] += 1; // !
+    if (blockIdx.x < 7)
+        __threadfence();
+    atomicExch(lock, 0);
+}
+
+// check: --grid 2 --block 1 --arg locks=0,0,0 --arg sum=0,0 => data-race "taking the lock"
+__global__ void outer_lock_without_acquire(int *locks, int *sum)
+{
+    while (atomicCAS(&locks[2], 0, 1))
+        continue;
+    if (blockIdx.x)
+        __threadfence();
+    *sum += 1; // !
+    while (atomicCAS(&locks[blockIdx.x], 0, 1))
+        continue;
+    __threadfence();
+    atomicExch(&locks[blockIdx.x], 0);
+    atomicExch(&locks[2], 0);
+}
