@@ -70,18 +70,38 @@ static void report_refusal(ts_checker *checker)
                       "after it.";
 }
 
-static void report_operand(ts_checker *checker, const ts_host_event *event)
+// What the stand-in has judged and put in words.
+static void report_host_fault(ts_checker *checker, const ts_host_event *event)
 {
+    static const struct {
+        ts_finding_kind kind;
+        const char *remedy;
+    } faults[] = {
+        [TS_HOST_BAD_COPY] = {TS_FINDING_OUT_OF_BOUNDS,
+                              "Check the direction, both pointers, and that the size is in bytes."},
+        [TS_HOST_FAILED_CALL] = {TS_FINDING_RUNTIME_ERROR,
+                                 "Check the status that every runtime call returns."},
+        [TS_HOST_BAD_OPERAND] = {TS_FINDING_OUT_OF_BOUNDS,
+                                 "Check the sizes and leading dimensions, which are column-major."},
+        [TS_HOST_UNWRITTEN_OPERAND] = {TS_FINDING_UNINITIALIZED_READ,
+                                       "Fill it first. C is read too, unless beta is 0."},
+        [TS_HOST_OVERRUNNING_COPY] = {TS_FINDING_OUT_OF_BOUNDS,
+                                      "Check the host buffer's size against the copy's, in bytes. "
+                                      "CUDA does not know it, and would go on past its end."},
+        [TS_HOST_OVERLAPPING_COPY] = {TS_FINDING_DATA_RACE,
+                                      "Copy through a second buffer: CUDA moves the bytes in no "
+                                      "fixed order."}};
+    if (event->kind >= TS_COUNT(faults) || !faults[event->kind].remedy)
+        return;
     finding_list *list = &checker->findings;
-    bool is_outside = event->kind == TS_HOST_BAD_OPERAND;
+    ts_finding_kind kind = faults[event->kind].kind;
     ts_finding *finding = count_host_finding(
-        checker, is_outside ? TS_FINDING_OUT_OF_BOUNDS : TS_FINDING_UNINITIALIZED_READ,
-        TS_SEVERITY_ERROR, ts_host_place(list, event->file, event->line));
+        checker, kind, kind == TS_FINDING_RUNTIME_ERROR ? TS_SEVERITY_WARNING : TS_SEVERITY_ERROR,
+        ts_host_place(list, event->file, event->line));
     if (!finding)
         return;
     finding->message = ts_arena_copy(&list->arena, event->text, event->size);
-    finding->remedy = is_outside ? "Check the sizes and leading dimensions, which are column-major."
-                                 : "Fill it first. C is read too, unless beta is 0.";
+    finding->remedy = faults[event->kind].remedy;
 }
 
 static void on_host(void *context, const ts_host_event *event)
@@ -92,31 +112,18 @@ static void on_host(void *context, const ts_host_event *event)
     for (size_t i = 0; i < checker->followers.count; i++)
         if (checker->followers.items[i].analysis->host)
             checker->followers.items[i].analysis->host(checker->followers.items[i].state, event);
-    if (event->kind == TS_HOST_BAD_OPERAND || event->kind == TS_HOST_UNWRITTEN_OPERAND)
-        report_operand(checker, event);
+    report_host_fault(checker, event);
     if (event->kind == TS_HOST_UNWRITTEN_COPY || event->kind == TS_HOST_PARTLY_WRITTEN_COPY)
         ts_report_unwritten_copy(&checker->written, &checker->findings, event);
-    bool is_copy = event->kind == TS_HOST_BAD_COPY;
-    if (!is_copy && event->kind != TS_HOST_BAD_LAUNCH && event->kind != TS_HOST_FAILED_CALL)
+    if (event->kind != TS_HOST_BAD_LAUNCH)
         return;
     finding_list *list = &checker->findings;
     ts_place place = ts_host_place(list, event->file, event->line);
-    if (event->kind == TS_HOST_BAD_LAUNCH) {
-        checker->refused.message = ts_arena_copy(&list->arena, event->text, event->size);
-        if (place.line || !checker->refused.kernel)
-            checker->refused.place = place;
-        report_refusal(checker);
-        fall_short(checker, "A launch was refused, so its kernel was not checked.");
-        return;
-    }
-    ts_finding *finding =
-        count_host_finding(checker, is_copy ? TS_FINDING_OUT_OF_BOUNDS : TS_FINDING_RUNTIME_ERROR,
-                           is_copy ? TS_SEVERITY_ERROR : TS_SEVERITY_WARNING, place);
-    if (!finding)
-        return;
-    finding->message = ts_arena_copy(&list->arena, event->text, event->size);
-    finding->remedy = is_copy ? "Check the direction, both pointers, and that the size is in bytes."
-                              : "Check the status that every runtime call returns.";
+    checker->refused.message = ts_arena_copy(&list->arena, event->text, event->size);
+    if (place.line || !checker->refused.kernel)
+        checker->refused.place = place;
+    report_refusal(checker);
+    fall_short(checker, "A launch was refused, so its kernel was not checked.");
 }
 
 static void on_run_begin(void *context, const ts_run_info *info)

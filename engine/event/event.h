@@ -262,6 +262,8 @@ typedef enum ts_host_kind {
     TS_HOST_UNWRITTEN_OPERAND,
     TS_HOST_UNWRITTEN_COPY, // to the host: of nothing but unwritten bytes, or the host used one
     TS_HOST_PARTLY_WRITTEN_COPY,
+    TS_HOST_OVERRUNNING_COPY, // of a host buffer, which CUDA lets pass
+    TS_HOST_OVERLAPPING_COPY,
 } ts_host_kind;
 
 // What the host side of a whole program did.

@@ -1,4 +1,4 @@
-// Source lines of an executable's or a shared library's code, from its debug information.
+// Source lines and variables of an executable or a shared library, from its debug information.
 #ifndef TILESTEP_RUN_HOST_LINES_H
 #define TILESTEP_RUN_HOST_LINES_H
 
@@ -19,5 +19,15 @@ ts_host_lines *ts_host_lines_open(const char *path);
 // returns how many: at least one.
 size_t ts_host_lines_find(ts_host_lines *lines, uint64_t address, ts_code_place *places,
                           size_t most);
+
+// Its size is 0 if none is known. `offset` is that of the byte asked for.
+typedef struct ts_host_variable {
+    const char *name;
+    uint64_t size, offset;
+} ts_host_variable;
+
+ts_host_variable ts_host_global_at(ts_host_lines *lines, uint64_t address);
+// Of the function whose code is at `address`. `offset` counts from the end of its frame.
+ts_host_variable ts_host_local_at(ts_host_lines *lines, uint64_t address, int64_t offset);
 
 #endif

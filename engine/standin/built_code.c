@@ -25,10 +25,11 @@ static bool hooks_accesses;
 // The loader may or may not have made an address in the dynamic section absolute.
 static uintptr_t dynamic_entry(const struct link_map *file, long tag)
 {
-    for (const ElfW(Dyn) *entry = file->l_ld; entry->d_tag; entry++)
+    bool is_address = tag != DT_PLTRELSZ && tag != DT_RELASZ;
+    for (const ElfW(Dyn) *entry = file->l_ld; entry && entry->d_tag; entry++)
         if (entry->d_tag == tag)
             return entry->d_un.d_ptr +
-                   (tag != DT_PLTRELSZ && entry->d_un.d_ptr < file->l_addr ? file->l_addr : 0);
+                   (is_address && entry->d_un.d_ptr < file->l_addr ? file->l_addr : 0);
     return 0;
 }
 
@@ -39,18 +40,40 @@ static void fill_slot(void **slot, void *function)
         *slot = function;
 }
 
-// `find` gives the function to call in place of the named one, or NULL.
-static void redirect_calls(const struct link_map *file, void *(*find)(const char *name))
+// A slot outside the table of calls may be a variable that has been given another value since.
+static void redirect(const struct link_map *file, long table, long size, call_finder *find)
 {
-    const ElfW(Rela) *calls = as_pointer(dynamic_entry(file, DT_JMPREL));
+    const ElfW(Rela) *uses = as_pointer(dynamic_entry(file, table));
     const ElfW(Sym) *symbols = as_pointer(dynamic_entry(file, DT_SYMTAB));
     const char *names = as_pointer(dynamic_entry(file, DT_STRTAB));
-    size_t count = dynamic_entry(file, DT_PLTRELSZ) / sizeof *calls;
-    for (size_t i = 0; calls && symbols && names && i < count; i++) {
-        void *other = find(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name);
-        if (other)
-            fill_slot(as_pointer(file->l_addr + calls[i].r_offset), other);
+    size_t count = dynamic_entry(file, size) / sizeof *uses;
+    for (size_t i = 0; uses && symbols && names && i < count; i++) {
+        size_t symbol = ELF64_R_SYM(uses[i].r_info);
+        const char *name = names + symbols[symbol].st_name;
+        void *other = symbol ? find(name) : NULL;
+        void **slot = as_pointer(file->l_addr + uses[i].r_offset);
+        if (other && (table == DT_JMPREL || *slot == dlsym(RTLD_DEFAULT, name)))
+            fill_slot(slot, other);
     }
+}
+
+static void redirect_calls(const struct link_map *file, call_finder *find)
+{
+    redirect(file, DT_JMPREL, DT_PLTRELSZ, find);
+}
+
+void redirect_every_use(const struct link_map *file, call_finder *find)
+{
+    redirect_calls(file, find);
+    redirect(file, DT_RELA, DT_RELASZ, find);
+}
+
+const struct link_map *first_loaded_file(void)
+{
+    const struct link_map *file = file_with((void *)first_loaded_file);
+    while (file->l_prev)
+        file = file->l_prev;
+    return file;
 }
 
 static void *find_wrapper(const char *name)
@@ -76,10 +99,8 @@ static void *find_exit(const char *name)
 
 void hook_sudden_exits(void)
 {
-    const struct link_map *own = file_with((void *)find_exit), *file = own;
-    while (file->l_prev)
-        file = file->l_prev;
-    for (; file; file = file->l_next)
+    const struct link_map *own = file_with((void *)find_exit);
+    for (const struct link_map *file = first_loaded_file(); file; file = file->l_next)
         if (file != own)
             redirect_calls(file, find_exit);
 }

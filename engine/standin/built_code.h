@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+typedef void *call_finder(const char *name); // the function to call in its place, or NULL
+
+const struct link_map *first_loaded_file(void);
+void redirect_every_use(const struct link_map *file, call_finder *find); // calls and pointers
 // Sends the library calls of the file at that address to library_hooks.c.
 void hook_library_calls(const void *address);
 void hook_accesses(void);     // until then the hooks return at once

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "run/host_lines.h"
 #include "standin/process.h"
 
 enum { MOST_INLINED = 32 };
@@ -44,8 +43,7 @@ bool is_in_executable(const void *code)
     return file && !*file->l_name;
 }
 
-// NULL for tilestep's own code.
-static ts_host_lines *lines_of(const struct link_map *file)
+ts_host_lines *lines_of(const struct link_map *file)
 {
     if (!file || file == file_with((void *)lines_of) || file == file_with((void *)ts_alloc))
         return NULL;

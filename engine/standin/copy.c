@@ -7,6 +7,7 @@
 #include "standin/allocations.h"
 #include "standin/arrays.h"
 #include "standin/call.h"
+#include "standin/copy_faults.h"
 #include "standin/crashes.h"
 #include "standin/observer.h"
 #include "standin/operation.h"
@@ -17,20 +18,9 @@
 
 #define FILL_BYTES TS_MIB
 
-// One side of a copy: rows `pitch` bytes apart, in layers of `rows` rows.
-typedef struct side {
-    char *start;
-    size_t pitch, rows;
-} side;
-
 static bool is_empty(struct cudaExtent extent)
 {
     return !extent.width || !extent.height || !extent.depth;
-}
-
-static char *row_start(side place, size_t row, size_t layer)
-{
-    return place.start + (layer * place.rows + row) * place.pitch;
 }
 
 // Until a copy is due, memory that a graph has yet to allocate will do.
@@ -209,11 +199,32 @@ static cudaError_t check_copy(const struct cudaMemcpy3DParms *copy, plain_copy *
     return status;
 }
 
+// The part past a host buffer is left out, since tilestep's own memory may lie there.
+static void judge_copy(struct cudaMemcpy3DParms *copy, plain_copy plain)
+{
+    if (runtime.spec.detail == TS_DETAIL_OUTPUT || is_empty(plain.extent))
+        return;
+    size_t element = plain.extent.width / copy->extent.width;
+    if (overruns_host_buffer(plain.to, "destination", &plain.extent) ||
+        overruns_host_buffer(plain.from, "source", &plain.extent)) {
+        copy->extent = plain.extent;
+        copy->extent.width /= element;
+    } else {
+        report_any_overlap(plain.to, plain.from, plain.extent);
+    }
+}
+
 cudaError_t describe_copy(operation *work, const struct cudaMemcpy3DParms *copy)
 {
     plain_copy plain;
     *work = new_operation(cudaGraphNodeTypeMemcpy);
-    return THEN(check_given(copy), (work->copy = *copy, check_copy(copy, &plain, false)));
+    if (!copy)
+        return refuse_null();
+    work->copy = *copy;
+    cudaError_t status = check_copy(copy, &plain, false);
+    if (!status)
+        judge_copy(&work->copy, plain);
+    return status;
 }
 
 cudaError_t describe_flat_copy(operation *work, void *to, const void *from, size_t size,

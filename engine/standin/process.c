@@ -13,6 +13,7 @@
 #include "standin/call.h"
 #include "standin/call_site.h"
 #include "standin/host_accesses.h"
+#include "standin/host_heap.h"
 #include "standin/host_threads.h"
 #include "standin/observer.h"
 #include "standin/tracing.h"
@@ -133,6 +134,8 @@ static void start(void)
         watcher_start();
         hook_sudden_exits();
     }
+    if (runtime.spec.detail != TS_DETAIL_OUTPUT && !runtime.hosts_language)
+        watch_host_heap();
     pthread_atfork(NULL, NULL, leave_run_to_parent);
     this_thread();
     is_running = writer;

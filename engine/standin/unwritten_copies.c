@@ -4,24 +4,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-#include <unwind.h>
 
 #include "session/written.h"
 #include "standin/built_code.h"
 #include "standin/call_site.h"
+#include "standin/host_buffers.h"
 
 enum {
     FOLLOWED_COPIES = 8, // the latest
     LARGEST_USE = 8,     // more at once is a struct or a memcpy, which only passes bytes on
     SAMPLE_BYTES = 32,
 };
-
-// A call in progress, known by where its frame ends and where that returns to.
-typedef struct stack_frame {
-    uintptr_t address, end, return_address;
-} stack_frame;
 
 // The host's memory may be freed and used again by code that has no hooks. So a read counts only
 // while the copy's first bytes are still there, and on the stack while its frame is.
@@ -64,25 +57,6 @@ void add_fetched_row(fetched_rows *rows, char *to, const char *from, size_t size
         rows->unwritten += count;
     }
     free(written);
-}
-
-static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *state)
-{
-    stack_frame *found = state;
-    if (_Unwind_GetCFA(context) <= found->address)
-        return _URC_NO_REASON;
-    found->end = _Unwind_GetCFA(context);
-    found->return_address = _Unwind_GetIP(context);
-    return _URC_END_OF_STACK;
-}
-
-// It has no end if the address is not in a frame of this thread's.
-static stack_frame frame_holding(uintptr_t address)
-{
-    stack_frame found = {address};
-    if (address > (uintptr_t)__builtin_frame_address(0))
-        _Unwind_Backtrace(visit_frame, &found);
-    return found;
 }
 
 static void stop_following(followed_copy *copy)
@@ -143,12 +117,6 @@ void judge_fetched_rows(fetched_rows *rows, const operation *copy)
     free(rows->marks.items);
 }
 
-static bool is_mapped(uintptr_t address)
-{
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    return !msync(as_pointer(address - address % page), address % page + SAMPLE_BYTES, MS_ASYNC);
-}
-
 // Zeros prove nothing, since that is also what fresh memory holds.
 static bool is_still_there(const followed_copy *copy)
 {
@@ -158,7 +126,8 @@ static bool is_still_there(const followed_copy *copy)
     if (copy->frame.end)
         return frame.end == copy->frame.end && frame.return_address == copy->frame.return_address &&
                !memcmp(as_pointer(copy->start), copy->sample, size);
-    return !frame.end && memcmp(copy->sample, zeros, size) != 0 && is_mapped(copy->start) &&
+    return !frame.end && memcmp(copy->sample, zeros, size) != 0 &&
+           is_mapped(as_pointer(copy->start), size) &&
            !memcmp(as_pointer(copy->start), copy->sample, size);
 }
 

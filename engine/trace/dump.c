@@ -27,7 +27,9 @@ static const char *const host_names[] = {[TS_HOST_OUTPUT] = "output",
                                          [TS_HOST_BAD_OPERAND] = "bad-operand",
                                          [TS_HOST_UNWRITTEN_OPERAND] = "unwritten-operand",
                                          [TS_HOST_UNWRITTEN_COPY] = "unwritten-copy",
-                                         [TS_HOST_PARTLY_WRITTEN_COPY] = "partly-written-copy"};
+                                         [TS_HOST_PARTLY_WRITTEN_COPY] = "partly-written-copy",
+                                         [TS_HOST_OVERRUNNING_COPY] = "overrunning-copy",
+                                         [TS_HOST_OVERLAPPING_COPY] = "overlapping-copy"};
 
 typedef struct dumper {
     FILE *output;

@@ -126,8 +126,7 @@ static bool index_host_event(ts_chunk_reader *reader)
 {
     ts_scanner *fields = &reader->fields;
     ts_stored_run *run = reader->run;
-    ts_host_event event = {.kind =
-                               (ts_host_kind)ts_take_up_to(fields, TS_HOST_PARTLY_WRITTEN_COPY)};
+    ts_host_event event = {.kind = (ts_host_kind)ts_take_up_to(fields, TS_HOST_OVERLAPPING_COPY)};
     event.launches_before = ts_take_word(fields);
     event.launches_before = TS_MIN(event.launches_before, run->public.launch_count);
     event.line = ts_take_word(fields);

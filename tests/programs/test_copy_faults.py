@@ -1,0 +1,37 @@
+"""Copies that overrun a host buffer, or overlap."""
+import re
+import unittest
+
+from commands import sanitizer_settings
+from support import HERE, check, lines_of, main
+
+SAMPLE = HERE / "samples" / "copy_faults.cu"
+MARKS = {number: mark.groups() for number, line in enumerate(SAMPLE.read_text().splitlines(), 1)
+         if (mark := re.search(r"// ! ([\w-]+) (\w+)$", line))}
+
+
+class CopyFaults(unittest.TestCase):
+    def assert_finds(self, way):
+        found = {line: each for each in check(SAMPLE, "--", way)["findings"]
+                 for line in lines_of(each)}
+        wanted = {line: mark for line, mark in MARKS.items()
+                  if (mark[1] == "heap") == (way == "heap")}
+        self.assertEqual(found.keys(), wanted.keys())
+        for line, (kind, word) in wanted.items():
+            self.assertEqual(found[line]["kind"], kind)
+            self.assertRegex(found[line]["message"], rf"\b{word}\b")
+
+    def test_copies_that_just_fit_are_clean(self):
+        report = check(SAMPLE)
+        self.assertEqual((report["status"], report["findings"]), (0, []))
+
+    def test_overruns_of_variables_and_overlaps_are_found(self):
+        self.assert_finds("variables")
+
+    @unittest.skipIf(sanitizer_settings(), "only glibc's heap is followed")
+    def test_overruns_of_heap_blocks_are_found(self):
+        self.assert_finds("heap")
+
+
+if __name__ == "__main__":
+    main()
