@@ -8,11 +8,6 @@ enum { MAX_PASSES = 32 };
 
 static const ts_address_base elsewhere = {.kind = TS_FROM_ELSEWHERE};
 
-static bool is(const ts_instruction *instruction, const char *opcode)
-{
-    return !strcmp(instruction->opcode, opcode);
-}
-
 const ts_operand *ts_destinations(const ts_instruction *instruction, uint32_t *count)
 {
     ts_call call;
@@ -21,10 +16,11 @@ const ts_operand *ts_destinations(const ts_instruction *instruction, uint32_t *c
         *count = call.result_count;
         return call.results;
     }
-    bool is_barrier = is(instruction, "bar") || is(instruction, "barrier");
+    bool is_barrier = ts_has_opcode(instruction, "bar") || ts_has_opcode(instruction, "barrier");
     if (!instruction->operand_count || instruction->operands[0].is_address ||
-        (is_barrier && !ts_has_modifier(instruction, "red")) || is(instruction, "nanosleep") ||
-        is(instruction, "brx") || is(instruction, "stackrestore"))
+        (is_barrier && !ts_has_modifier(instruction, "red")) ||
+        ts_has_opcode(instruction, "nanosleep") || ts_has_opcode(instruction, "brx") ||
+        ts_has_opcode(instruction, "stackrestore"))
         return NULL;
     const ts_operand *first = &instruction->operands[0];
     *count = first->items ? first->count : 1;
@@ -98,19 +94,21 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
         return elsewhere;
     ts_address_base first = ts_operand_base(module, function, registers, &operands[1]);
     ts_address_base last = ts_operand_base(module, function, registers, &operands[count - 1]);
-    if (is(instruction, "mov") || is(instruction, "cvta") || is(instruction, "cvt"))
+    if (ts_has_opcode(instruction, "mov") || ts_has_opcode(instruction, "cvta") ||
+        ts_has_opcode(instruction, "cvt"))
         return operands[1].value ? moved(first, &operands[1]) : first;
-    if (is(instruction, "ld"))
+    if (ts_has_opcode(instruction, "ld"))
         return loaded_parameter(module, function, &operands[1]);
-    if (is(instruction, "add"))
+    if (ts_has_opcode(instruction, "add"))
         return sum(first, last, &operands[count - 1]);
     // A field's offset, where the variable's alignment leaves those bits clear.
-    if (is(instruction, "or") && operands[count - 1].kind == TS_OPERAND_INTEGER &&
+    if (ts_has_opcode(instruction, "or") && operands[count - 1].kind == TS_OPERAND_INTEGER &&
         (!first.kind || (first.kind == TS_FROM_SYMBOL && first.symbol == function->frame)))
         return first;
-    if (is(instruction, "mad"))
+    if (ts_has_opcode(instruction, "mad"))
         return sum(elsewhere, last, &operands[count - 1]);
-    if (is(instruction, "sub") || is(instruction, "neg") || is(instruction, "not")) {
+    if (ts_has_opcode(instruction, "sub") || ts_has_opcode(instruction, "neg") ||
+        ts_has_opcode(instruction, "not")) {
         if (last.kind != TS_FROM_ELSEWHERE)
             return last.kind ? (ts_address_base){.kind = TS_FROM_DISTANCE} : last;
         // Subtracting an unknown register may be taking the distance to another address.

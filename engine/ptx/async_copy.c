@@ -112,9 +112,9 @@ bool ts_async_copy_parts(const ts_instruction *instruction, ts_async_copy *copy)
                             .reduction = ts_atomic_operation(instruction)};
     operand_reader rest = {instruction->operands + 2,
                            instruction->operands + instruction->operand_count};
-    if (!strcmp(instruction->opcode, "st") || !strcmp(instruction->opcode, "red"))
+    if (ts_has_opcode(instruction, "st") || ts_has_opcode(instruction, "red"))
         return read_store(instruction, rest, copy);
-    if (strcmp(instruction->opcode, "cp") != 0 || !read_spaces(instruction, copy))
+    if (!ts_has_opcode(instruction, "cp") || !read_spaces(instruction, copy))
         return false;
     return ts_has_modifier(instruction, "bulk") ? read_bulk(instruction, rest, copy)
                                                 : read_thread_copy(instruction, rest, copy);

@@ -4,20 +4,16 @@
 #include "ptx/async.h"
 #include "ptx/operation.h"
 
-static bool is(const ts_instruction *instruction, const char *opcode)
-{
-    return !strcmp(instruction->opcode, opcode);
-}
-
 bool ts_is_async_instruction(const ts_instruction *instruction)
 {
-    if (is(instruction, "fence") || is(instruction, "membar"))
+    if (ts_has_opcode(instruction, "fence") || ts_has_opcode(instruction, "membar"))
         return ts_has_modifier(instruction, "proxy");
-    if (is(instruction, "st") || is(instruction, "red"))
+    if (ts_has_opcode(instruction, "st") || ts_has_opcode(instruction, "red"))
         return ts_has_modifier(instruction, "async");
-    if (is(instruction, "barrier"))
+    if (ts_has_opcode(instruction, "barrier"))
         return ts_has_modifier(instruction, "cluster");
-    return is(instruction, "cp") || is(instruction, "mbarrier") || is(instruction, "wgmma");
+    return ts_has_opcode(instruction, "cp") || ts_has_opcode(instruction, "mbarrier") ||
+           ts_has_opcode(instruction, "wgmma");
 }
 
 static void describe_mbarrier_at(const ts_operand *address, ts_sync sync, ts_site *site)
@@ -82,7 +78,7 @@ static ts_sync mbarrier_step(const ts_instruction *instruction)
         {"expect_tx", TS_SYNC_EXPECT_TX}, {"complete_tx", TS_SYNC_COMPLETE_TX},
         {"test_wait", TS_SYNC_WAIT},      {"try_wait", TS_SYNC_WAIT},
     };
-    if (is(instruction, "cp"))
+    if (ts_has_opcode(instruction, "cp"))
         return ts_has_modifier(instruction, "noinc") ? TS_SYNC_ARRIVE_AFTER_COPIES
                                                      : TS_SYNC_AWAIT_COPIES;
     for (size_t i = 0; i < TS_COUNT(steps); i++)
@@ -105,7 +101,7 @@ static bool describe_mbarrier(const ts_instruction *instruction, ts_site *site)
     ts_describe_space(instruction, site);
     site->value = at ? &instruction->operands[0] : NULL;
     site->amount = !site->part && at + 1 < instruction->operand_count ? site->address + 1 : NULL;
-    site->agent = is(instruction, "cp") ? TS_AGENT_COPY : TS_AGENT_THREAD;
+    site->agent = ts_has_opcode(instruction, "cp") ? TS_AGENT_COPY : TS_AGENT_THREAD;
     ts_describe_ordering(instruction,
                          sync == TS_SYNC_WAIT     ? TS_MEMORY_ACQUIRE
                          : arrives || site->agent ? TS_MEMORY_RELEASE
@@ -118,7 +114,7 @@ static bool describe_mbarrier(const ts_instruction *instruction, ts_site *site)
 
 static bool describe_group_step(const ts_instruction *instruction, ts_site *site)
 {
-    site->agent = is(instruction, "wgmma")               ? TS_AGENT_WGMMA
+    site->agent = ts_has_opcode(instruction, "wgmma")    ? TS_AGENT_WGMMA
                   : ts_has_modifier(instruction, "bulk") ? TS_AGENT_BULK
                                                          : TS_AGENT_COPY;
     if (ts_has_modifier(instruction, "wait_all")) {
@@ -160,10 +156,10 @@ bool ts_describe_async(const ts_instruction *instruction, ts_site *site)
     ts_async_copy copy;
     if (ts_async_copy_parts(instruction, &copy))
         return describe_copy(instruction, &copy, site);
-    if (is(instruction, "mbarrier") || ts_has_modifier(instruction, "mbarrier"))
+    if (ts_has_opcode(instruction, "mbarrier") || ts_has_modifier(instruction, "mbarrier"))
         return describe_mbarrier(instruction, site);
     site->kind = TS_EVENT_SYNC;
-    if (is(instruction, "barrier"))
+    if (ts_has_opcode(instruction, "barrier"))
         describe_cluster_barrier(instruction, site);
     else if (ts_has_modifier(instruction, "proxy"))
         describe_proxy_fence(instruction, site);

@@ -55,7 +55,7 @@ static bool is_used(const ts_module *module, const bool *reached, const ts_instr
         if (reader == writer || !mentions(reader, place))
             continue;
         bool copies = reader->operand_count == 2 &&
-                      (!strcmp(reader->opcode, "mov") || ts_has_modifier(reader, "param"));
+                      (ts_has_opcode(reader, "mov") || ts_has_modifier(reader, "param"));
         if (!copies || is_used(module, reached, reader, reader->operands, steps + 1))
             return true;
     }

@@ -138,7 +138,7 @@ static uint32_t traced_parameter(reader *reader, uint32_t entry, uint32_t kernel
     uint32_t end = TS_MIN(function->end, function->first + MAX_PROLOGUE);
     for (uint32_t i = function->first; before < holdings->count && i < end; i++) {
         const ts_instruction *load = &reader->module->instructions[i];
-        if (!strcmp(load->opcode, "ld") && load->operand_count == 2 &&
+        if (ts_has_opcode(load, "ld") && load->operand_count == 2 &&
             load->operands[0].index == holdings->items[before].source_register &&
             load->operands[1].kind == TS_OPERAND_SYMBOL)
             symbol = load->operands[1].index;

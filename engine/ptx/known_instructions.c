@@ -136,6 +136,6 @@ bool ts_is_known_instruction(const ts_module *module, const ts_instruction *inst
 
 bool ts_is_blackwell_instruction(const ts_instruction *instruction)
 {
-    return !strcmp(instruction->opcode, "tcgen05") ||
-           !strcmp(instruction->opcode, "clusterlaunchcontrol");
+    return ts_has_opcode(instruction, "tcgen05") ||
+           ts_has_opcode(instruction, "clusterlaunchcontrol");
 }

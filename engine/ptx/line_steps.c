@@ -22,7 +22,7 @@ static line_state line_of(const ts_instruction *instruction)
 // The compiler's own copies and jumps merely inherit the line of the text above them.
 static bool is_source_code(const ts_instruction *instruction)
 {
-    bool is_glue = !strcmp(instruction->opcode, "mov") || !strcmp(instruction->opcode, "bra");
+    bool is_glue = ts_has_opcode(instruction, "mov") || ts_has_opcode(instruction, "bra");
     return instruction->location.line && (instruction->starts_line || !is_glue);
 }
 
@@ -55,14 +55,14 @@ static void follow(flow *flow, uint32_t index)
 {
     const ts_instruction *instruction = &flow->instructions[index];
     line_state state = is_source_code(instruction) ? line_of(instruction) : flow->states[index];
-    bool jumps = !strcmp(instruction->opcode, "bra") || !strcmp(instruction->opcode, "brx");
+    bool jumps = ts_has_opcode(instruction, "bra") || ts_has_opcode(instruction, "brx");
     if (jumps && instruction->operand_count) {
         const ts_operand *target = &instruction->operands[instruction->operand_count - 1];
         jump(flow, index, target, state);
         for (uint32_t i = 0; i < target->count; i++)
             jump(flow, index, &target->items[i], state);
     }
-    if (instruction->guard != TS_NONE || !(jumps || !strcmp(instruction->opcode, "ret")))
+    if (instruction->guard != TS_NONE || !(jumps || ts_has_opcode(instruction, "ret")))
         reach(flow, index + 1, state);
 }
 

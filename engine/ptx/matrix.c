@@ -21,7 +21,7 @@ typedef struct wording {
 
 static bool is_one_of(const char *word, const char *const *words)
 {
-    while (*words && strcmp(word, *words) != 0)
+    while (*words && (word[0] != **words || strcmp(word, *words) != 0))
         words++;
     return *words;
 }
@@ -29,7 +29,7 @@ static bool is_one_of(const char *word, const char *const *words)
 
 bool ts_is_matrix_instruction(const ts_instruction *instruction)
 {
-    if (strcmp(instruction->opcode, "wgmma") == 0)
+    if (ts_has_opcode(instruction, "wgmma"))
         return ts_has_modifier(instruction, "mma_async");
     return IS_ONE_OF(instruction->opcode, "ldmatrix", "stmatrix", "movmatrix", "mma", "wmma");
 }
@@ -363,7 +363,7 @@ static ts_matrix_kind kind_of(const ts_instruction *instruction)
 const char *ts_matrix_decode(const ts_instruction *instruction, ts_matrix_instruction *matrix)
 {
     *matrix = (ts_matrix_instruction){.kind = kind_of(instruction),
-                                      .is_wmma = strcmp(instruction->opcode, "wmma") == 0};
+                                      .is_wmma = ts_has_opcode(instruction, "wmma")};
     wording words = {0};
     for (uint32_t i = 0; i < instruction->modifier_count; i++) {
         const char *word = instruction->modifiers[i];

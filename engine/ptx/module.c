@@ -35,15 +35,6 @@ ts_type_kind ts_scalar_kind(ts_scalar scalar)
     return scalars[scalar].kind;
 }
 
-bool ts_has_modifier(const ts_instruction *instruction, const char *modifier)
-{
-    for (uint32_t i = 0; i < instruction->modifier_count; i++)
-        if (instruction->modifiers[i][0] == modifier[0] &&
-            !strcmp(instruction->modifiers[i], modifier))
-            return true;
-    return false;
-}
-
 ts_scalar ts_instruction_scalar(const ts_instruction *instruction)
 {
     ts_scalar scalar = TS_NO_SCALAR;
@@ -54,7 +45,7 @@ ts_scalar ts_instruction_scalar(const ts_instruction *instruction)
 
 bool ts_call_parts(const ts_instruction *instruction, ts_call *call)
 {
-    if (strcmp(instruction->opcode, "call") != 0 || !instruction->operand_count)
+    if (!ts_has_opcode(instruction, "call") || !instruction->operand_count)
         return false;
     const ts_operand *next = instruction->operands, *end = next + instruction->operand_count;
     *call = (ts_call){0};

@@ -2,6 +2,8 @@
 #ifndef TILESTEP_PTX_MODULE_H
 #define TILESTEP_PTX_MODULE_H
 
+#include <string.h>
+
 #include "base/base.h"
 #include "base/bounds.h"
 #include "ptx/watch.h"
@@ -129,7 +131,8 @@ typedef struct ts_instruction {
     const char *const *modifiers; // "global", "v4", "f32"
     const ts_operand *operands;   // as written, so their number and kinds are unchecked
     uint32_t modifier_count, operand_count;
-    uint32_t guard; // a predicate register, or TS_NONE
+    uint32_t modifier_bits; // the ts_modifier_bit of each
+    uint32_t guard;         // a predicate register, or TS_NONE
     bool guard_negated;
     bool starts_line;    // a .loc directive stands right before it
     uint8_t author;      // a ts_author, whichever line it was inlined at
@@ -143,7 +146,29 @@ typedef struct ts_instruction {
     uint32_t ptx_line;
     ts_span span; // from the guard to the semicolon; empty for the `ret` added to an open end
 } ts_instruction;
-bool ts_has_modifier(const ts_instruction *instruction, const char *modifier);
+
+// A large module is asked these millions of times, and the answer is nearly always no.
+static inline bool ts_has_opcode(const ts_instruction *instruction, const char *opcode)
+{
+    const char *own = instruction->opcode;
+    return own[0] == opcode[0] && own[1] == opcode[1] && !strcmp(own, opcode);
+}
+
+static inline uint32_t ts_modifier_bit(const char *modifier)
+{
+    return *modifier ? 1U << ((unsigned)(modifier[0] * 5 + modifier[1]) % 32) : 1;
+}
+
+static inline bool ts_has_modifier(const ts_instruction *instruction, const char *modifier)
+{
+    if (instruction->modifier_bits & ts_modifier_bit(modifier))
+        for (uint32_t i = 0; i < instruction->modifier_count; i++)
+            if (instruction->modifiers[i][0] == modifier[0] &&
+                !strcmp(instruction->modifiers[i], modifier))
+                return true;
+    return false;
+}
+
 ts_scalar ts_instruction_scalar(const ts_instruction *instruction); // its last type modifier
 
 // The parts of a `call`. `callee` is a function or a register; the lists may be empty.

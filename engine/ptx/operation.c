@@ -78,7 +78,7 @@ uint32_t ts_vector_length(const ts_instruction *instruction)
 static bool describe_access(const ts_instruction *instruction, ts_site *site)
 {
     bool is_atomic = site->kind == TS_EVENT_ATOMIC;
-    bool has_result = site->kind != TS_EVENT_STORE && strcmp(instruction->opcode, "red") != 0;
+    bool has_result = site->kind != TS_EVENT_STORE && !ts_has_opcode(instruction, "red");
     if (instruction->operand_count < 2 || ts_has_modifier(instruction, "async") ||
         ts_has_modifier(instruction, "bulk"))
         return false;
@@ -101,7 +101,7 @@ static bool describe_access(const ts_instruction *instruction, ts_site *site)
 
 static bool describe_fence(const ts_instruction *instruction, ts_site *site)
 {
-    bool is_membar = !strcmp(instruction->opcode, "membar");
+    bool is_membar = ts_has_opcode(instruction, "membar");
     ts_describe_ordering(instruction, is_membar ? TS_MEMORY_SEQ_CST : TS_MEMORY_ACQ_REL,
                          TS_SCOPE_SYSTEM, site);
     site->operation = ts_has_modifier(instruction, "mbarrier_init") ? "mbarrier_init" : NULL;
@@ -110,7 +110,7 @@ static bool describe_fence(const ts_instruction *instruction, ts_site *site)
 
 static bool describe_warp(const ts_instruction *instruction, ts_site *site)
 {
-    bool is_shuffle = !strcmp(instruction->opcode, "shfl");
+    bool is_shuffle = ts_has_opcode(instruction, "shfl");
     if (!ts_has_modifier(instruction, "sync") || instruction->operand_count < (is_shuffle ? 5 : 1))
         return false;
     site->kind = TS_EVENT_WARP;

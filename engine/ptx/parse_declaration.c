@@ -76,6 +76,18 @@ static declared_type parse_type(ts_parser *parser)
     return type;
 }
 
+// printf would take a tenth of the time that a -G build's functions take to parse.
+static const char *numbered(ts_arena *arena, const ts_token *name, uint32_t number)
+{
+    size_t length = name->length + 1;
+    for (uint32_t rest = number; rest >= 10; rest /= 10)
+        length++;
+    char *text = memcpy(ts_arena_alloc(arena, length + 1, 1), name->text, name->length);
+    for (; length > name->length; number /= 10)
+        text[--length] = (char)('0' + number % 10);
+    return text;
+}
+
 // register: name ['<' count '>']
 static ts_operand declare_registers(ts_parser *parser, const declared_type *type, ts_token name)
 {
@@ -99,8 +111,7 @@ static ts_operand declare_registers(ts_parser *parser, const declared_type *type
         TS_PUSH(parser->registers,
                 (ts_register){ts_arena_copy(parser->arena, name.text, name.length), type->scalar});
     for (uint32_t i = 0; i < range && ts_spend(parser->reading->module, sizeof(ts_register)); i++) {
-        const char *text = ts_arena_format(parser->arena, "%.*s%u", name.length, name.text, i);
-        TS_PUSH(parser->registers, (ts_register){text, type->scalar});
+        TS_PUSH(parser->registers, (ts_register){numbered(parser->arena, &name, i), type->scalar});
     }
     return first;
 }

@@ -191,7 +191,7 @@ static bool has_open_end(const ts_parser *parser, uint32_t first)
     if (end == first)
         return true;
     const ts_instruction *last = &parser->instructions.items[end - 1];
-    return last->guard != TS_NONE || strcmp(last->opcode, "ret") != 0;
+    return last->guard != TS_NONE || !ts_has_opcode(last, "ret");
 }
 
 static void parse_body(ts_parser *parser, ts_function *function, size_t first_symbol)
@@ -270,6 +270,7 @@ void ts_parse_function(ts_parser *parser, uint32_t begin)
         ts_parser_fail(parser, "%s is defined twice", function.name);
 
     ts_unbind_down_to(parser, outer_bindings);
+    ts_names_free(&parser->local_names);
     parser->registers.count = parser->open_names.count = 0;
     parser->function = TS_NONE;
 }

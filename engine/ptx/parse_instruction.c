@@ -121,6 +121,7 @@ static bool share_name(const ts_parser *parser, const ts_token *name, ts_instruc
     instruction->opcode = earlier->opcode;
     instruction->modifiers = earlier->modifiers;
     instruction->modifier_count = earlier->modifier_count;
+    instruction->modifier_bits = earlier->modifier_bits;
     return true;
 }
 
@@ -147,6 +148,8 @@ static void parse_name(ts_parser *parser, ts_instruction *instruction)
         *dot++ = '\0';
         modifiers[count++] = dot;
     }
+    for (uint32_t i = 0; i < count; i++)
+        instruction->modifier_bits |= ts_modifier_bit(modifiers[i]);
     instruction->opcode = parts;
     instruction->modifiers = ts_arena_copy(parser->arena, modifiers, count * sizeof *modifiers);
     instruction->modifier_count = count;

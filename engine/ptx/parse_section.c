@@ -4,6 +4,8 @@
 
 #include "ptx/parser.h"
 
+#define NEXT_BYTE "\n.b8 "
+
 static const char *const section_names[TS_SECTION_COUNT] = {
     [TS_DEBUG_INFO] = ".debug_info",
     [TS_DEBUG_ABBREV] = ".debug_abbrev",
@@ -45,6 +47,33 @@ static uint32_t parse_datum_size(ts_parser *parser)
     return 1;
 }
 
+// Nearly all of a section is bytes, as ".b8 95" on a line each or with commas between. This takes
+// those that stand next, short of the last, at a tenth of the cost of their tokens.
+static void take_plain_bytes(ts_parser *parser, ts_buffer *bytes)
+{
+    const char *start = parser->token.text, *number = start;
+    size_t before = bytes->size;
+    uint32_t line = parser->token.line;
+    for (const char *at = number;; number = at) {
+        unsigned value = 0;
+        while (at - number < 3 && *at >= '0' && *at <= '9')
+            value = value * 10 + (unsigned)(*at++ - '0');
+        if (at == number || (*number == '0' && at - number > 1))
+            break;
+        bool starts_line = !strncmp(at, NEXT_BYTE, strlen(NEXT_BYTE));
+        if (!starts_line && *at != ',')
+            break;
+        at += starts_line ? strlen(NEXT_BYTE) : 1;
+        line += starts_line;
+        *(uint8_t *)ts_buffer_extend(bytes, 1) = (uint8_t)value;
+    }
+    if (number == start)
+        return;
+    ts_spend(parser->reading->module, bytes->size - before);
+    parser->lexer = (ts_lexer){number, line};
+    ts_advance(parser);
+}
+
 // section: name '{' {label ':' | size datum {',' datum}} '}'
 void ts_parse_section(ts_parser *parser)
 {
@@ -63,9 +92,11 @@ void ts_parse_section(ts_parser *parser)
             continue;
         }
         uint32_t size = parse_datum_size(parser);
-        do
+        do {
+            if (size == 1)
+                take_plain_bytes(parser, bytes);
             parse_datum(parser, section, bytes, size);
-        while (ts_accept(parser, ","));
+        } while (ts_accept(parser, ","));
     }
     free(unused.data);
 }

@@ -86,18 +86,29 @@ void ts_skip_statement(ts_parser *parser)
     ts_expect(parser, ";");
 }
 
+static ts_names *scope_table(ts_parser *parser)
+{
+    return parser->function == TS_NONE ? &parser->names : &parser->local_names;
+}
+
+static uint32_t latest_binding(const ts_parser *parser, const char *name, size_t length)
+{
+    uint32_t index = ts_names_get(&parser->local_names, name, length);
+    return index != TS_NONE ? index : ts_names_get(&parser->names, name, length);
+}
+
 void ts_bind(ts_parser *parser, const ts_token *name, ts_operand meaning, uint32_t range)
 {
     ts_spend(parser->reading->module, sizeof(ts_binding) + sizeof(ts_symbol));
-    uint32_t shadowed = ts_names_get(&parser->names, name->text, name->length);
-    ts_names_set(&parser->names, name->text, name->length, (uint32_t)parser->bindings.count);
+    uint32_t shadowed = latest_binding(parser, name->text, name->length);
+    ts_names_set(scope_table(parser), name->text, name->length, (uint32_t)parser->bindings.count);
     TS_PUSH(parser->bindings, (ts_binding){name->text, name->length, meaning, range, shadowed});
 }
 
 static const ts_binding *find_binding(const ts_parser *parser, const char *name, size_t length,
                                       bool ranged)
 {
-    uint32_t index = ts_names_get(&parser->names, name, length);
+    uint32_t index = latest_binding(parser, name, length);
     for (int hidden = 0; index != TS_NONE && hidden <= TS_MAX_NESTING; hidden++) {
         const ts_binding *binding = &parser->bindings.items[index];
         if ((binding->range != 0) == ranged)
@@ -135,6 +146,6 @@ void ts_unbind_down_to(ts_parser *parser, size_t binding_count)
 {
     while (parser->bindings.count > binding_count) {
         const ts_binding *binding = &parser->bindings.items[--parser->bindings.count];
-        ts_names_set(&parser->names, binding->name, binding->length, binding->shadowed);
+        ts_names_set(scope_table(parser), binding->name, binding->length, binding->shadowed);
     }
 }

@@ -39,7 +39,8 @@ typedef struct ts_parser {
     ts_names instruction_names;     // into `instructions`
     TS_VECTOR(ts_operand) operands; // of the lists that are open
 
-    ts_names names; // into `bindings`
+    ts_names names;       // into `bindings`
+    ts_names local_names; // those of the function in hand, few enough to stay in the CPU's cache
     TS_VECTOR(ts_binding) bindings;
     TS_VECTOR(ts_operand *) open_names; // that may turn out to be labels further down
 

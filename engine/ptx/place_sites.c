@@ -78,7 +78,7 @@ static bool mark_calls(placer *placer)
 static bool merely_moves(const ts_ptx_reading *reading, const ts_register_map *map,
                          const ts_instruction *instruction, const ts_holding *holding)
 {
-    if (strcmp(instruction->opcode, "mov") != 0 || instruction->operand_count != 2 ||
+    if (!ts_has_opcode(instruction, "mov") || instruction->operand_count != 2 ||
         instruction->operands[1].kind != TS_OPERAND_REGISTER)
         return false;
     const ts_holding *source =

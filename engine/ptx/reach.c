@@ -29,7 +29,7 @@ static void mention_taken_addresses(reach *reach)
     const ts_module *module = reach->module;
     for (uint32_t i = 0; i < module->instruction_count; i++) {
         const ts_instruction *instruction = &module->instructions[i];
-        if (!strcmp(instruction->opcode, "mov") && instruction->operand_count == 2 &&
+        if (ts_has_opcode(instruction, "mov") && instruction->operand_count == 2 &&
             instruction->operands[1].kind == TS_OPERAND_FUNCTION)
             mention(reach, &instruction->operands[1]);
     }

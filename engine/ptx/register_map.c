@@ -8,11 +8,6 @@
 // Compilers copy a value a few times at most, and pass it through a few wrappers.
 enum { MAX_FOLLOWED = 32, MAX_CALL_DEPTH = 4, MAX_ARGUMENT_STORES = 4096, MAX_ACCUMULATORS = 256 };
 
-static bool is(const ts_instruction *instruction, const char *opcode)
-{
-    return !strcmp(instruction->opcode, opcode);
-}
-
 static void visit_operand(const ts_operand *operand, void (*visit)(void *, uint32_t), void *context)
 {
     if (operand->kind == TS_OPERAND_REGISTER)
@@ -34,7 +29,7 @@ void ts_visit_sources(const ts_instruction *instruction, void (*visit)(void *con
 
 const ts_operand *ts_jump_targets(const ts_instruction *instruction, uint32_t *count)
 {
-    bool jumps = is(instruction, "bra") || is(instruction, "brx");
+    bool jumps = ts_has_opcode(instruction, "bra") || ts_has_opcode(instruction, "brx");
     *count = 0;
     if (!jumps || !instruction->operand_count)
         return NULL;
@@ -160,14 +155,14 @@ uint32_t ts_copied_register(const ts_instruction *instruction)
     if (instruction->operand_count != 2 || operands[0].kind != TS_OPERAND_REGISTER ||
         operands[1].kind != TS_OPERAND_REGISTER || instruction->guard != TS_NONE)
         return TS_NONE;
-    bool resizes = is(instruction, "cvt") && instruction->modifier_count == 2 &&
+    bool resizes = ts_has_opcode(instruction, "cvt") && instruction->modifier_count == 2 &&
                    is_integer(instruction->modifiers[0]) && is_integer(instruction->modifiers[1]);
-    return resizes || is(instruction, "mov") ? operands[1].index : TS_NONE;
+    return resizes || ts_has_opcode(instruction, "mov") ? operands[1].index : TS_NONE;
 }
 
 static bool stores_argument(const ts_instruction *instruction)
 {
-    return is(instruction, "st") && instruction->operand_count == 2 &&
+    return ts_has_opcode(instruction, "st") && instruction->operand_count == 2 &&
            ts_has_modifier(instruction, "param");
 }
 
@@ -199,9 +194,11 @@ static bool names(const ts_operand *operand, uint32_t reg)
 // These move bits about, and unwritten ones are often among those that they leave behind.
 static bool only_carries(const ts_instruction *instruction, uint32_t operand)
 {
-    return is(instruction, "mov") || is(instruction, "prmt") || is(instruction, "bfi") ||
-           ((is(instruction, "selp") || is(instruction, "slct")) && operand < 3) ||
-           (is(instruction, "shfl") && operand == 1);
+    return ts_has_opcode(instruction, "mov") || ts_has_opcode(instruction, "prmt") ||
+           ts_has_opcode(instruction, "bfi") ||
+           ((ts_has_opcode(instruction, "selp") || ts_has_opcode(instruction, "slct")) &&
+            operand < 3) ||
+           (ts_has_opcode(instruction, "shfl") && operand == 1);
 }
 
 static bool computes_with(const ts_instruction *instruction, uint32_t reg)
@@ -212,7 +209,7 @@ static bool computes_with(const ts_instruction *instruction, uint32_t reg)
         return instruction->guard == reg;
     for (uint32_t i = written > 0; i < instruction->operand_count; i++)
         if (names(&instruction->operands[i], reg) && !only_carries(instruction, i) &&
-            !(is(instruction, "st") && i == 1))
+            !(ts_has_opcode(instruction, "st") && i == 1))
             return true;
     return false;
 }
@@ -229,7 +226,7 @@ static bool computes_at_once(const ts_module *module, uint32_t store, unsigned d
          at++) {
         const ts_instruction *next = &module->instructions[at];
         const ts_operand *operands = next->operands;
-        bool takes = is(next, "ld") && next->operand_count == 2 &&
+        bool takes = ts_has_opcode(next, "ld") && next->operand_count == 2 &&
                      operands[0].kind == TS_OPERAND_REGISTER &&
                      operands[1].kind == parameter->kind && operands[1].index == parameter->index &&
                      operands[1].value == module->instructions[store].operands[0].value;
@@ -240,7 +237,7 @@ static bool computes_at_once(const ts_module *module, uint32_t store, unsigned d
                 return true;
             takes |= ts_copied_register(next) == copies[i];
         }
-        if (next->guard != TS_NONE || is(next, "bra") || is(next, "brx"))
+        if (next->guard != TS_NONE || ts_has_opcode(next, "bra") || ts_has_opcode(next, "brx"))
             break;
         if (takes)
             copies[count++] = operands[0].index;
@@ -262,7 +259,7 @@ static ts_value_use use_in_own_code(const ts_register_map *map, uint32_t index, 
     const ts_instruction *instruction = &map->module->instructions[index];
     if (computes_with(instruction, reg))
         return TS_USE_COMPUTED;
-    if (!is(instruction, "st") || instruction->guard != TS_NONE)
+    if (!ts_has_opcode(instruction, "st") || instruction->guard != TS_NONE)
         return TS_USE_NONE;
     if (ts_returns_number(map, instruction))
         return TS_USE_STORED;
@@ -290,10 +287,11 @@ static bool is_accumulated(const ts_register_map *map, const ts_instruction *cop
 {
     const ts_instruction *next = copy, *end = &map->module->instructions[map->function->end - 1];
     while (next < end && next - copy < MAX_ACCUMULATORS &&
-           (is(next, "mov") || is(next, "setp") || ts_has_modifier(next, "fence")))
+           (ts_has_opcode(next, "mov") || ts_has_opcode(next, "setp") ||
+            ts_has_modifier(next, "fence")))
         next++;
     ts_matrix_instruction matrix;
-    if (!is(next, "wgmma") || ts_matrix_decode(next, &matrix) || !matrix.scale_d ||
+    if (!ts_has_opcode(next, "wgmma") || ts_matrix_decode(next, &matrix) || !matrix.scale_d ||
         !names(next->operands, copy->operands[0].index))
         return false;
     const ts_operand *scale = matrix.scale_d;
@@ -310,17 +308,17 @@ static bool enters_assembly(const ts_register_map *map, const ts_instruction *co
 {
     const ts_instruction *next = copy, *end = &map->module->instructions[map->function->end - 1];
     uint32_t operand = copy->operands[0].index;
-    if (!is(copy, "mov") || map->first_holding[operand] != TS_NONE)
+    if (!ts_has_opcode(copy, "mov") || map->first_holding[operand] != TS_NONE)
         return false;
-    while (next < end && next - copy < MAX_ACCUMULATORS && is(next, "mov"))
+    while (next < end && next - copy < MAX_ACCUMULATORS && ts_has_opcode(next, "mov"))
         next++;
     if (map->writer[operand] == TS_MANY_WRITERS)
-        return !is(next, "bra");
+        return !ts_has_opcode(next, "bra");
     TS_EACH_READER (reader, map, operand)
-        if (!is(&map->module->instructions[*reader], "st") ||
+        if (!ts_has_opcode(&map->module->instructions[*reader], "st") ||
             stores_argument(&map->module->instructions[*reader]))
             return false;
-    return is(next, "st");
+    return ts_has_opcode(next, "st");
 }
 
 // The operand is stored back whether or not the assembly reads it.

@@ -54,7 +54,8 @@ const char *ts_line_start(ts_statement_reader *reader, ts_location location)
 static void add_macro_bodies(ts_statement_reader *reader)
 {
     uint32_t source = reader->location.source;
-    for (size_t at = 0, end = reader->text.size; at < end; at++) {
+    for (size_t at = 0, end = reader->text.size; at < end && reader->lines[source].macros.count;
+         at++) {
         size_t length = word_length(reader->text.data + at);
         uint32_t offset =
             length ? ts_names_get(&reader->lines[source].macros, reader->text.data + at, length)
@@ -75,13 +76,16 @@ const char *ts_statement_at(ts_statement_reader *reader, ts_location location)
     reader->location = location;
     ts_buffer_clear(&reader->text);
     bool has_ended = false;
+    char text[MAX_STATEMENT_BYTES];
+    size_t size = 0;
     for (const char *at = ts_line_start(reader, location), *start = at;
          *at && at - start < MAX_STATEMENT_BYTES && !(has_ended && *at == '\n');) {
         const char *past = ts_skip_comment_or_string(at);
         has_ended |= *at == ';' || *at == '{';
-        ts_buffer_add(&reader->text, past != at || isspace((unsigned char)*at) ? " " : at, 1);
+        text[size++] = (char)(past != at || isspace((unsigned char)*at) ? ' ' : *at);
         at = past != at ? past : at + 1;
     }
+    ts_buffer_add(&reader->text, text, size);
     add_macro_bodies(reader);
     return ts_buffer_text(&reader->text);
 }

@@ -33,7 +33,7 @@ typedef struct part {
 static bool is(const ts_instruction *instruction, const char *opcode, uint32_t operand_count)
 {
     return instruction && instruction->operand_count == operand_count &&
-           instruction->guard == TS_NONE && !strcmp(instruction->opcode, opcode);
+           instruction->guard == TS_NONE && ts_has_opcode(instruction, opcode);
 }
 
 static bool is_steady(const ts_register_map *map, const ts_operand *operand)

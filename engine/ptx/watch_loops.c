@@ -43,7 +43,7 @@ static void go_on_from(surroundings *around, uint32_t index)
     for (uint32_t i = 0; i < count; i++)
         if (labels[i].kind == TS_OPERAND_LABEL)
             go_to(around, labels[i].index);
-    if (instruction->guard != TS_NONE || (!count && strcmp(instruction->opcode, "ret") != 0))
+    if (instruction->guard != TS_NONE || (!count && !ts_has_opcode(instruction, "ret")))
         go_to(around, index + 1);
 }
 

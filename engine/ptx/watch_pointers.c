@@ -27,11 +27,6 @@ typedef struct trail {
     uint32_t count, steps;
 } trail;
 
-static bool is(const ts_instruction *instruction, const char *opcode)
-{
-    return !strcmp(instruction->opcode, opcode);
-}
-
 // `const T &r = ...` keeps a temporary alive only if it is bound straight to it. The reference of a
 // range's `for` is to a temporary that lasts.
 static holder bound_to(trail *trail, holder held, const ts_variable *variable)
@@ -73,8 +68,9 @@ static void follow_into_slot(trail *trail, const ts_instruction *store, holder h
     for (const ts_instruction *load = store;
          load < &trail->module->instructions[pointer->scope_end] && trail->steps++ < MAX_STEPS;
          load++)
-        if (is(load, "ld") && load->operand_count == 2 && load->operands[1].kind == slot->kind &&
-            load->operands[1].index == slot->index && load->operands[1].value == slot->value)
+        if (ts_has_opcode(load, "ld") && load->operand_count == 2 &&
+            load->operands[1].kind == slot->kind && load->operands[1].index == slot->index &&
+            load->operands[1].value == slot->value)
             add_holder(trail, load->operands, held);
 }
 
@@ -92,11 +88,11 @@ static void follow_into_call(trail *trail, uint32_t store, const ts_function *ca
     const ts_instruction *next = &trail->module->instructions[store];
     if (!strncmp(callee->source_name, "__shfl", strlen("__shfl")))
         watch_handing(trail, store, held);
-    while (!is(next++, "call"))
+    while (!ts_has_opcode(next++, "call"))
         continue;
     held.is_copy = false;
     held.is_result = true;
-    if (is(next, "ld") && ts_has_modifier(next, "param") && next->operand_count == 2)
+    if (ts_has_opcode(next, "ld") && ts_has_modifier(next, "param") && next->operand_count == 2)
         add_holder(trail, next->operands, held);
 }
 
@@ -139,14 +135,15 @@ static void follow_reader(trail *trail, uint32_t index, holder held)
     const ts_operand *operands = reader->operands;
     if (reader->operand_count < 2)
         return;
-    if (is(reader, "ld") || is(reader, "st")) {
-        const ts_operand *address = &operands[is(reader, "ld")];
+    if (ts_has_opcode(reader, "ld") || ts_has_opcode(reader, "st")) {
+        const ts_operand *address = &operands[ts_has_opcode(reader, "ld")];
         if (address->kind == TS_OPERAND_REGISTER && address->index == held.reg)
             watch_access(trail, index, held);
-        else if (is(reader, "st") && operands[1].kind == TS_OPERAND_REGISTER)
+        else if (ts_has_opcode(reader, "st") && operands[1].kind == TS_OPERAND_REGISTER)
             follow_store(trail, index, held);
-    } else if (is(reader, "mov") || is(reader, "add") || is(reader, "selp")) {
-        held.is_copy &= !is(reader, "selp");
+    } else if (ts_has_opcode(reader, "mov") || ts_has_opcode(reader, "add") ||
+               ts_has_opcode(reader, "selp")) {
+        held.is_copy &= !ts_has_opcode(reader, "selp");
         add_holder(trail, operands, held);
     }
 }
@@ -159,7 +156,7 @@ void ts_watch_pointers(ts_watcher *watcher)
                    .count = 0};
     for (uint32_t i = map->function->first; i < map->function->end; i++) {
         const ts_instruction *sum = &module->instructions[i];
-        if (!is(sum, "add") || sum->operand_count != 3 ||
+        if (!ts_has_opcode(sum, "add") || sum->operand_count != 3 ||
             sum->operands[1].kind != TS_OPERAND_REGISTER ||
             map->bases[sum->operands[1].index].kind != TS_FROM_FRAME)
             continue;

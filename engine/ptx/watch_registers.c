@@ -143,7 +143,7 @@ static void step(search *search, const ts_instruction *instruction)
         if (join && merge(search, search->sets + (*join - 1) * search->words, search->current))
             search->has_grown |= (uint32_t)(join - search->joins) <= search->at;
     }
-    if (instruction->guard == TS_NONE && (count || !strcmp(instruction->opcode, "ret")))
+    if (instruction->guard == TS_NONE && (count || ts_has_opcode(instruction, "ret")))
         memset(search->current, 0, search->words * sizeof(uint64_t));
 }
 

@@ -68,12 +68,12 @@ static void spread_through(spread *spread, uint32_t index)
     const ts_instruction *instruction = &map->module->instructions[index];
     if (instruction->operand_count < 2)
         return;
-    if (!strcmp(instruction->opcode, "st")) {
+    if (ts_has_opcode(instruction, "st")) {
         spread_through_store(spread, index);
         return;
     }
     spread->is_read = false;
-    if (!strcmp(instruction->opcode, "ld"))
+    if (ts_has_opcode(instruction, "ld"))
         spread->is_read = may_load_address(spread, instruction);
     else
         ts_visit_sources(instruction, note_source, spread);
@@ -155,7 +155,7 @@ static bool copies_several_parts(const ts_register_map *map, uint32_t index, con
     uint32_t first = index - TS_MIN(index - map->function->first, COPY_NEIGHBOURS);
     for (uint32_t i = first; i < TS_MIN(index + COPY_NEIGHBOURS + 1, map->function->end); i++) {
         const ts_instruction *other = &instructions[i];
-        if (!strcmp(other->opcode, "ld") && other->operand_count == 2 &&
+        if (ts_has_opcode(other, "ld") && other->operand_count == 2 &&
             other->location.line == instructions[index].location.line &&
             other->operands[1].index == site->address->index &&
             other->operands[1].value != site->address->value)

@@ -70,15 +70,17 @@ static _Noreturn void run_as_child(const char *executable, const ts_run_spec *sp
     _exit(NOT_STARTED);
 }
 
-static int wait_for(pid_t child, const volatile sig_atomic_t *cancel)
+static int wait_for(pid_t child, const ts_run_spec *spec)
 {
     int status = 0;
     for (bool was_told = false; !waitpid(child, &status, WNOHANG);
          poll(NULL, 0, POLL_MILLISECONDS)) {
-        if (cancel && *cancel && !was_told) {
+        if (ts_run_is_cancelled(spec) && !was_told) {
             kill(child, SIGTERM);
             was_told = true;
         }
+        if (spec->follower) // a large module takes as long to read here as its launch does there
+            ts_recording_refresh(spec->follower);
     }
     return status;
 }
@@ -107,7 +109,7 @@ static bool record_child(const char *executable, const ts_run_spec *spec, ts_err
     if (child < 0) {
         ts_error_set(error, "cannot start %s: %s", spec->target->source, strerror(errno));
     } else {
-        int status = wait_for(child, spec->cancel);
+        int status = wait_for(child, spec);
         if (WIFSIGNALED(status) && !lseek(spec->descriptor, 0, SEEK_CUR) &&
             !ts_run_is_cancelled(spec))
             has_started = ts_fail(error, "%s died as it started: %s", spec->target->source,

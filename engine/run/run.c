@@ -145,8 +145,10 @@ static bool run_through_recording(const ts_run_spec *spec, ts_run *run, ts_error
     int descriptor = ts_unlinked_file(error);
     if (descriptor < 0)
         return false;
-    bool ran = record(spec, descriptor, run, error) || ts_blame_temporary_folder(error);
-    ts_recording *recording = ts_recording_follow(descriptor);
+    ts_run_spec followed = *spec;
+    ts_recording *recording = followed.follower = ts_recording_follow(descriptor);
+    bool ran = record(&followed, descriptor, run, error) || ts_blame_temporary_folder(error);
+    ts_recording_refresh(recording);
     if (ran && !ts_recording_run_count(recording))
         ran = ts_fail(error, "%s ended before it recorded anything", spec->target->title);
     for (uint32_t i = 0; ran && spec->sink && i < ts_recording_run_count(recording); i++)

@@ -45,8 +45,9 @@ typedef struct ts_run_spec {
     bool skips_others;     // the simulator runs only the traced blocks of a launch that has any
     bool keeps_contents;   // the buffers' bytes are reported at any detail
 
-    const ts_sink *sink; // may be NULL
-    int descriptor;      // to write a recording to, in place of all other output; or -1
+    const ts_sink *sink;    // may be NULL
+    int descriptor;         // to write a recording to, in place of all other output; or -1
+    ts_recording *follower; // of that descriptor, to read it while a program runs; or NULL
     bool keeps_recording, keeps_result; // a whole program's result comes with its recording
 
     // For a whole program:

@@ -115,7 +115,7 @@ static char *ptx_of(const registration *owner)
         else
             TS_PUSH(units, unit);
     }
-    char *ptx = units.count == 1 ? ts_copy_text(units.items[0])
+    char *ptx = units.count == 1 ? units.items[--units.count]
                                  : ts_link_ptx((const char *const *)units.items, units.count);
     for (size_t i = 0; i < units.count; i++)
         free(units.items[i]);
@@ -136,8 +136,12 @@ static void read_module(registration *owner)
         return;
     char *code = with_device_runtime(without_texture_instructions(ptx_of(owner)));
     // The fat binary drops comments, and with them the line that names the toolkit.
-    char *ptx = ts_format("// Cuda compilation tools, V%d.%d\n%s", CUDART_VERSION / 1000,
-                          CUDART_VERSION % 1000 / 10, code);
+    ts_buffer text = {0};
+    ts_buffer_printf(&text, "// Cuda compilation tools, V%d.%d\n", CUDART_VERSION / 1000,
+                     CUDART_VERSION % 1000 / 10);
+    ts_buffer_add(&text, code, strlen(code));
+    free(code);
+    char *ptx = text.data;
     ts_error error = {0};
     const ts_target *program = runtime.spec.target;
     ts_compile_options built = ts_target_compile_options(program);
@@ -145,7 +149,6 @@ static void read_module(registration *owner)
                                          runtime.spec.detail != TS_DETAIL_OUTPUT, &error);
     require(owner->module, &error);
     free(ptx);
-    free(code);
 }
 
 registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,

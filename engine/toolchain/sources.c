@@ -250,6 +250,10 @@ static void rewrite_paths(gatherer *gatherer, const char *original, ts_buffer *p
             in_units = mentions((ts_token[]){ts_next_token(&rewriter.lexer)}, "debug_info");
         } else if (in_units && mentions(&token, "debug_abbrev")) { // in each unit's header
             blank_unit_paths(&rewriter);
+        } else if (ts_token_is(&token, ".b8") && in_units) { // millions of them
+            rewriter.lexer.next += strspn(rewriter.lexer.next, "0123456789, \n");
+            while (!strncmp(rewriter.lexer.next, ".b8 ", strlen(".b8 ")))
+                rewriter.lexer.next += strspn(rewriter.lexer.next + 2, "0123456789, \n") + 2;
         } else if (ts_token_is(&token, ".file")) {
             ts_next_token(&rewriter.lexer);
             token = ts_next_token(&rewriter.lexer);
