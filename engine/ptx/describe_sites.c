@@ -61,7 +61,8 @@ static void describe_watch(const ts_ptx_reading *reading, const ts_site_key *key
     if (!watch)
         return;
     site->watch = ts_arena_copy(&reading->module->arena, watch, sizeof *watch);
-    if ((watch->kind != TS_WATCH_INDEX && watch->kind != TS_WATCH_HANDED) ||
+    if ((watch->kind != TS_WATCH_INDEX && watch->kind != TS_WATCH_HANDED &&
+         watch->kind != TS_WATCH_GROUP_COPY) ||
         watch->source_register == TS_NONE)
         return;
     const ts_register *index =

@@ -17,6 +17,23 @@ static void watch_unknown_instructions(ts_ptx_reading *reading)
             TS_PUSH(reading->watches, (ts_watch){TS_WATCH_UNKNOWN, i, TS_NONE, .name = NULL});
 }
 
+// kernels/opencl/prelude.h moves what it has to tell into a register of this name.
+static void watch_group_copies(ts_ptx_reading *reading)
+{
+    const ts_module *module = reading->module;
+    for (uint32_t i = 0; i < module->instruction_count; i++) {
+        const ts_instruction *move = &module->instructions[i];
+        const ts_register *registers = module->functions[move->function].registers;
+        if (ts_has_opcode(move, "mov") && move->operand_count == 2 &&
+            move->operands[0].kind == TS_OPERAND_REGISTER &&
+            move->operands[1].kind == TS_OPERAND_REGISTER &&
+            !strcmp(registers[move->operands[0].index].name, "tilestep_group_copy") &&
+            ts_scalar_size(registers[move->operands[1].index].scalar) == sizeof(uint64_t))
+            TS_PUSH(reading->watches,
+                    (ts_watch){TS_WATCH_GROUP_COPY, i, move->operands[1].index, .name = NULL});
+    }
+}
+
 static void watch_variables(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
@@ -66,6 +83,8 @@ void ts_find_watches(ts_ptx_reading *reading)
 {
     ts_module *module = reading->module;
     watch_unknown_instructions(reading);
+    if (module->dialect == TS_DIALECT_OPENCL)
+        watch_group_copies(reading);
     if (ts_keeps_locals(module))
         watch_variables(reading);
     if (!reading->watches.count)

@@ -31,16 +31,17 @@ typedef enum ts_value_use {
 
 // Recordings store these numbers: add to the end only.
 typedef enum ts_watch_kind {
-    TS_WATCH_UNKNOWN,   // an instruction whose effects are not known
-    TS_WATCH_INDEX,     // into `array`, which is part of something larger
-    TS_WATCH_SCOPE,     // an access to a variable after its scope has ended
-    TS_WATCH_USE,       // of `slot`
-    TS_WATCH_SET,       // of `slot`, to a value or to that of `copied_slot`
-    TS_WATCH_NEVER_SET, // the line of a use that the compiler folded away
-    TS_WATCH_GAP,       // fills a gap in the frame, and reports nothing
-    TS_WATCH_REFILL,    // fills a variable that a loop declares anew
-    TS_WATCH_UNSET,     // the same for `slot`
-    TS_WATCH_HANDED,    // a register that may point into the frame leaves for another thread
+    TS_WATCH_UNKNOWN,    // an instruction whose effects are not known
+    TS_WATCH_INDEX,      // into `array`, which is part of something larger
+    TS_WATCH_SCOPE,      // an access to a variable after its scope has ended
+    TS_WATCH_USE,        // of `slot`
+    TS_WATCH_SET,        // of `slot`, to a value or to that of `copied_slot`
+    TS_WATCH_NEVER_SET,  // the line of a use that the compiler folded away
+    TS_WATCH_GAP,        // fills a gap in the frame, and reports nothing
+    TS_WATCH_REFILL,     // fills a variable that a loop declares anew
+    TS_WATCH_UNSET,      // the same for `slot`
+    TS_WATCH_HANDED,     // a register that may point into the frame leaves for another thread
+    TS_WATCH_GROUP_COPY, // a register tells of a step in an OpenCL work-group's copy or wait
 } ts_watch_kind;
 
 // What a WATCH site is for. A function's slots number its registers that may be read unwritten.

@@ -22,18 +22,90 @@ TILESTEP_SIDE(local, 1)
 #define TILESTEP_ITEMS (get_local_size(0) * get_local_size(1) * get_local_size(2))
 #define TILESTEP_ITEM                                                                              \
     ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
+
+// Each work-item tells engine/check/group_copies.c of its steps. What it tells is never 0.
+#define event_t ulong
+#define TILESTEP_TELL(kind, value)                                                                 \
+    __asm__ volatile(                                                                              \
+        "{ .reg .b64 tilestep_group_copy; mov.b64 tilestep_group_copy, %0; } // %1" ::"l"(         \
+            (ulong)(value) << 2 | (kind)),                                                         \
+        "n"(__COUNTER__)                                                                           \
+        : "memory")
+#define TILESTEP_MIX(hash, value) (((hash) ^ (ulong)(value)) * 0x9e3779b97f4a7c15)
+#define TILESTEP_OWN __attribute__((nodebug))
 #define async_work_group_strided_copy(to, from, count, stride, event)                              \
     ({                                                                                             \
-        for (size_t copied = (TILESTEP_ITEM + 1) % TILESTEP_ITEMS; copied < (count);               \
-             copied += TILESTEP_ITEMS)                                                             \
-            (to)[copied * tilestep_stride(to, stride)] =                                           \
-                (from)[copied * tilestep_stride(from, stride)];                                    \
-        event_t same_event = event;                                                                \
-        same_event;                                                                                \
+        TILESTEP_OWN __auto_type tilestep_to = (to);                                               \
+        TILESTEP_OWN __auto_type tilestep_from = (from);                                           \
+        TILESTEP_OWN ulong tilestep_count = (count), tilestep_step = (stride),                     \
+                           tilestep_event = (event), tilestep_at;                                  \
+        tilestep_at = TILESTEP_MIX(TILESTEP_MIX(__LINE__, tilestep_to), tilestep_from);            \
+        tilestep_at = TILESTEP_MIX(TILESTEP_MIX(tilestep_at, tilestep_count), tilestep_step) >> 2; \
+        TILESTEP_TELL(1, tilestep_at);                                                             \
+        tilestep_event = tilestep_event ? tilestep_event : tilestep_at | 1;                        \
+        TILESTEP_TELL(2, tilestep_event);                                                          \
+        for (tilestep_at = (TILESTEP_ITEM + 1) % TILESTEP_ITEMS; tilestep_at < tilestep_count;     \
+             tilestep_at += TILESTEP_ITEMS)                                                        \
+            tilestep_to[tilestep_at * tilestep_stride(tilestep_to, tilestep_step)] =               \
+                tilestep_from[tilestep_at * tilestep_stride(tilestep_from, tilestep_step)];        \
+        TILESTEP_TELL(0, tilestep_event | 1);                                                      \
+        tilestep_event;                                                                            \
     })
 #define async_work_group_copy(to, from, count, event)                                              \
     async_work_group_strided_copy(to, from, count, 1, event)
-#define wait_group_events(count, events) TILESTEP_BARRIER(0)
+#define wait_group_events(count, events)                                                           \
+    ({                                                                                             \
+        TILESTEP_OWN int tilestep_left = (count);                                                  \
+        TILESTEP_OWN const event_t *tilestep_events = (events);                                    \
+        TILESTEP_BARRIER(0);                                                                       \
+        for (; tilestep_left > 0; tilestep_left--)                                                 \
+            TILESTEP_TELL(3, *tilestep_events++);                                                  \
+    })
+
+// libclc has no 64-bit atomics. Defining one overload hides the others, so all are here.
+#define TILESTEP_ATOM(space, type, name, ...)                                                      \
+    static inline __attribute__((overloadable, always_inline, nodebug))                            \
+    type atom_##name(volatile space type *cell, ##__VA_ARGS__)
+#define TILESTEP_UPDATE(space, in, type, held, name, operation, sign)                              \
+    TILESTEP_ATOM(space, type, name, type value)                                                   \
+    {                                                                                              \
+        __asm__ volatile("atom." in "." operation " %0, [%1], %2;"                                 \
+                         : "=" held(value)                                                         \
+                         : "l"(cell), held(sign value)                                             \
+                         : "memory");                                                              \
+        return value;                                                                              \
+    }
+#define TILESTEP_ATOMS_IN(space, in, type, held, kind, bits)                                       \
+    TILESTEP_UPDATE(space, in, type, held, add, "add.u" bits, +)                                   \
+    TILESTEP_UPDATE(space, in, type, held, sub, "add.u" bits, -)                                   \
+    TILESTEP_UPDATE(space, in, type, held, min, "min." kind bits, +)                               \
+    TILESTEP_UPDATE(space, in, type, held, max, "max." kind bits, +)                               \
+    TILESTEP_UPDATE(space, in, type, held, and, "and.b" bits, +)                                   \
+    TILESTEP_UPDATE(space, in, type, held, or, "or.b" bits, +)                                     \
+    TILESTEP_UPDATE(space, in, type, held, xor, "xor.b" bits, +)                                   \
+    TILESTEP_UPDATE(space, in, type, held, xchg, "exch.b" bits, +)                                 \
+    TILESTEP_ATOM(space, type, inc)                                                                \
+    {                                                                                              \
+        return atom_add(cell, (type)1);                                                            \
+    }                                                                                              \
+    TILESTEP_ATOM(space, type, dec)                                                                \
+    {                                                                                              \
+        return atom_sub(cell, (type)1);                                                            \
+    }                                                                                              \
+    TILESTEP_ATOM(space, type, cmpxchg, type expected, type value)                                 \
+    {                                                                                              \
+        __asm__ volatile("atom." in ".cas.b" bits " %0, [%1], %2, %3;"                             \
+                         : "=" held(value)                                                         \
+                         : "l"(cell), held(expected), held(value)                                  \
+                         : "memory");                                                              \
+        return value;                                                                              \
+    }
+#define TILESTEP_ATOMS(...)                                                                        \
+    TILESTEP_ATOMS_IN(global, "global", __VA_ARGS__) TILESTEP_ATOMS_IN(local, "shared", __VA_ARGS__)
+TILESTEP_ATOMS(int, "r", "s", "32")
+TILESTEP_ATOMS(uint, "r", "u", "32")
+TILESTEP_ATOMS(long, "l", "s", "64")
+TILESTEP_ATOMS(ulong, "l", "u", "64")
 
 // A launch has no offset.
 #define get_global_offset(dimension) ((size_t)0)

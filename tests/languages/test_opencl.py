@@ -47,6 +47,22 @@ class OpenCL(LanguageTest):
         refused = commands.tilestep("check", str(SOURCE), *launch(local_bytes="zeros:64"))
         self.assertIn("takes a size in bytes", refused.stderr)
 
+    def test_copies_and_waits_are_the_whole_groups(self):
+        source = HERE / "copies.cl"
+        given = ("--block", 40, "--arg", "data=iota:40", "--arg", "totals=zeros:4")
+        totals = f"totals={2 * sum(range(40)) << 32},{-39 << 32},-40,{1 << 40}"
+        for build in ((), ("--optimize",)):
+            self.assert_is_clean(source, *given, *build, "-DMISTAKE=NONE", "--expect", totals)
+        for mistake, kind, words in (("count", "barrier-divergence", "gives other arguments"),
+                                     ("event", "barrier-divergence", "gives other arguments"),
+                                     ("alone", "barrier-divergence", "never does"),
+                                     ("foreign", "runtime-error", "no copy has returned"),
+                                     ("early", "data-race", "has a copy under way"),
+                                     ("unawaited", "data-race", "never waited for")):
+            with self.subTest(mistake):
+                found = self.finding(kind, mistake, source, *given, f"-DMISTAKE={mistake.upper()}")
+                self.assertIn(words, found["message"])
+
     def test_an_index_that_leaves_its_field(self):
         with tempfile.NamedTemporaryFile("w", suffix=".cl") as source:
             source.write("struct record { int key; short parts[2]; long rest; };\n"

@@ -1,4 +1,5 @@
 """Triton's kernels, through the real compiler."""
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -17,7 +18,9 @@ class Triton(LanguageTest):
             self.assertIn(line, result.stderr)
 
     def test_a_missing_mask(self):
-        found = self.finding("out-of-bounds", "mask", SCRIPT, "--", "mask")
+        with tempfile.TemporaryDirectory() as folder:  # Triton's cache is blind to a file's path
+            moved = Path(shutil.copy(SCRIPT, f"{folder}/moved.py"))
+            found = self.finding("out-of-bounds", "mask", moved, "--", "mask")
         self.assertRegex(found["message"], r"^program 3 .* writes out\[100\]")
 
     def test_stores_of_two_programs_that_overlap(self):

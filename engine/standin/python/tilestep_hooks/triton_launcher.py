@@ -32,6 +32,13 @@ def ptx_type(kind: str) -> str:
     )
 
 
+def from_file(ptx: str, path: str) -> str:
+    """Triton's cache gives a copied or moved script the PTX that names the file's first place."""
+    quoted = os.path.abspath(path).replace("\\", "\\\\").replace('"', '\\"')
+    return re.sub(r'^(\s*\.file\s+1 )".*"', lambda found: f'{found[1]}"{quoted}"', ptx,
+                  flags=re.MULTILINE)
+
+
 def with_users_lines(ptx: str) -> str:
     """Gives tl.sum and the like the line that calls them, which only a comment has."""
     users = {os.path.basename(path): number
@@ -139,8 +146,10 @@ class Launcher:
         for index, parameter in enumerate(parameters):
             kind = parameter.kind if parameter.kind == "hidden" else ptx_type(parameter.kind)
             notes += annotation(f"{name}_param_{index}", kind, parameter.name)
-        ptx = with_masked_addresses(with_users_lines(ptx_paths[self.metadata.hash].read_text()))
-        kernel = Module.of_ptx([ptx], self.source.fn.fn.__code__.co_filename, notes).kernel(name)
+        path = self.source.fn.fn.__code__.co_filename
+        ptx = with_users_lines(ptx_paths[self.metadata.hash].read_text())
+        ptx = with_masked_addresses(from_file(ptx, path))
+        kernel = Module.of_ptx([ptx], path, notes).kernel(name)
         kernel.allow_shared(self.metadata.shared)
         return kernel
 
