@@ -28,6 +28,7 @@ class Extensions(LanguageTest):
         self.assert_is_clean(SCRIPT)
         found = self.finding("out-of-bounds", "bounds", SCRIPT, "--", "bounds")
         self.assertIn("result[100]", found["message"])
+        self.finding("uninitialized-read", "empty", SCRIPT, "--", "empty")
 
 
 if __name__ == "__main__":

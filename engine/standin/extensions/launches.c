@@ -41,13 +41,21 @@ typedef void variable_hook(const void *fat_binary, const void *symbol, const cha
 
 static launch_hook *on_launch;
 static variable_hook *on_variable;
-static void *entries;
+static void *entries; // a tree of known_code
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void tilestep_intercept(launch_hook *launches, variable_hook *variables)
 {
     on_launch = launches;
     on_variable = variables;
+}
+
+bool tilestep_has_extension(void)
+{
+    pthread_mutex_lock(&lock);
+    bool has_entries = entries;
+    pthread_mutex_unlock(&lock);
+    return has_entries;
 }
 
 static void *real_function(const char *name)

@@ -1,10 +1,13 @@
 """Watches a script's calls of PyTorch for empty tensors, and for what may wait for a stream."""
+import functools
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from . import standin, streams, unwritten
 from .simulated_streams import TorchStream
+from .torch_extensions import interceptor
 
 torch = standin.module("torch")
 EMPTY_MAKERS = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
@@ -31,6 +34,24 @@ def mark_empty(tensor: Any) -> None:
         unwritten.mark_on_gpu(storage.data_ptr(), storage.nbytes(), current_stream())
 
 
+@functools.cache
+def mark_all_empties(device: str) -> Any:
+    """An extension makes its tensors in C++, which only PyTorch's dispatcher sees."""
+    def make_marked(original: Any, *arguments: Any, **options: Any) -> Any:
+        tensor = original.call_boxed(*arguments, **options)
+        with torch._C.DisableTorchFunction():
+            mark_empty(tensor)
+        return tensor
+
+    overrides = torch.library.Library("aten", "IMPL")  # they last as long as it does
+    with standin.hook_of("torch"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in ("empty.memory_format", "empty_strided"):
+            original = torch.library.get_kernel(f"aten::{name}", device)
+            overrides.impl(name, functools.partial(make_marked, original), device, with_keyset=True)
+    return overrides
+
+
 def note_possible_wait(name: str, options: dict[str, Any]) -> None:
     stream = current_stream()
     if stream:
@@ -51,6 +72,8 @@ class Watcher(torch.overrides.TorchFunctionMode):  # type: ignore[misc,name-defi
         options = dict(options or {})
         if standin.ON_GPU and torch.compiler.is_compiling():
             return function(*arguments, **options)
+        if standin.ON_GPU and interceptor().tilestep_has_extension():
+            mark_all_empties("CUDA")
         name = getattr(function, "__name__", "")
         name = function.__self__.__name__ if name == "__get__" else name
         streams.blind_spots.append(name)

@@ -25,6 +25,7 @@ def interceptor() -> Any:
     path = os.path.join(standin.FOLDER, os.pardir, os.pardir, "tilestep-extensions.so")
     loaded = ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
     loaded.tilestep_real_address.restype = ctypes.c_void_p
+    loaded.tilestep_has_extension.restype = ctypes.c_bool
     return loaded
 
 
