@@ -84,6 +84,20 @@ static ts_address_base loaded_parameter(const ts_module *module, const ts_functi
     return elsewhere;
 }
 
+// An optimiser may reach one buffer from a pointer to another, by any arithmetic on the two.
+static ts_address_base mixture(const ts_module *module, const ts_function *function,
+                               const ts_address_base *registers, const ts_operand *operands,
+                               uint32_t count)
+{
+    for (uint32_t i = 0; i < count && !module->is_debug; i++) {
+        ts_address_base base = ts_operand_base(module, function, registers, &operands[i]);
+        if (!operands[i].is_address &&
+            (base.kind == TS_FROM_PARAMETER || base.kind == TS_FROM_DISTANCE))
+            return (ts_address_base){.kind = TS_FROM_DISTANCE};
+    }
+    return elsewhere;
+}
+
 static ts_address_base result_of(const ts_module *module, const ts_function *function,
                                  const ts_address_base *registers,
                                  const ts_instruction *instruction)
@@ -106,7 +120,8 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
         (!first.kind || (first.kind == TS_FROM_SYMBOL && first.symbol == function->frame)))
         return first;
     if (ts_has_opcode(instruction, "mad"))
-        return sum(elsewhere, last, &operands[count - 1]);
+        return sum(mixture(module, function, registers, &operands[1], count - 2), last,
+                   &operands[count - 1]);
     if (ts_has_opcode(instruction, "sub") || ts_has_opcode(instruction, "neg") ||
         ts_has_opcode(instruction, "not")) {
         if (last.kind != TS_FROM_ELSEWHERE)
@@ -116,7 +131,9 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
             return (ts_address_base){.kind = TS_FROM_DISTANCE};
         return moved(first, &operands[1]);
     }
-    return elsewhere;
+    return ts_has_opcode(instruction, "setp")
+               ? elsewhere
+               : mixture(module, function, registers, &operands[1], count - 1);
 }
 
 static bool merge(ts_address_base *known, ts_address_base found)

@@ -9,9 +9,7 @@ static void set_base(const ts_module *module, ts_site *site)
 {
     const ts_function *function = &module->functions[site->function];
     ts_address_base base = ts_operand_base(module, function, function->bases, site->address);
-    // An optimiser may reach one buffer from a pointer to another.
-    if (base.kind != TS_FROM_FRAME && base.kind != TS_FROM_SYMBOL &&
-        (base.kind != TS_FROM_PARAMETER || !module->is_debug))
+    if (base.kind != TS_FROM_FRAME && base.kind != TS_FROM_SYMBOL && base.kind != TS_FROM_PARAMETER)
         return;
     site->base_symbol = base.symbol;
     if (base.symbol != function->frame)

@@ -62,7 +62,7 @@ def try_add():
 
 def try_matmul():
     n = 48 if MISTAKE == "tuning" else 64
-    a, b = (torch.randint(-3, 4, (n, n), device="cuda:0").half() for _ in range(2))
+    a, b = torch.randint(-3, 4, (2, n, n), device="cuda:0").half()  # neighbours, with no gap
     c = torch.empty(n, n, device=a.device)
     matmul[lambda chosen: (triton.cdiv(n, chosen["TILE"]),) * 2](
         a, b, c, n, n + 16 * (MISTAKE == "stride")
