@@ -51,6 +51,9 @@ typedef struct ts_region {
 
 #define TS_REGION_LOCAL (TS_NONE - 1) // a thread's stack; offsets in it are generic addresses
 
+// Plus its index, this is a function's address on the simulator, and a kernel's on either back end.
+#define TS_FUNCTION_BASE 0x180000000000ULL
+
 typedef struct ts_launch {
     uint32_t index;        // within its run
     uint32_t module_index; // likewise

@@ -33,6 +33,7 @@ typedef struct passed_spec {
     X(options.launches.first)                                                                      \
     X(options.launches.count)                                                                      \
     X(spec.on)                                                                                     \
+    X(spec.is_forceable)                                                                           \
     X(spec.seed)                                                                                   \
     X(spec.skips_others)                                                                           \
     X(spec.keeps_contents)                                                                         \

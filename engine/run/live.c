@@ -32,8 +32,10 @@ static ts_backend *open_gpu(const ts_run_spec *spec, ts_error *error)
 
 static ts_backend *open_simulator(ts_live *live, const ts_run_spec *spec)
 {
-    ts_sim_options options = {
-        .seed = spec->seed, .scheduler = spec->scheduler, .skips_untraced = spec->skips_others};
+    ts_sim_options options = {.seed = spec->seed,
+                              .scheduler = spec->scheduler,
+                              .skips_untraced = spec->skips_others,
+                              .is_forceable = spec->is_forceable};
     if (spec->order)
         ts_sim_order_named(spec->order, &options.order);
     if (spec->schedule) {

@@ -31,6 +31,7 @@ typedef struct ts_run_spec {
     ts_backend_choice on; // with TS_ON_ANY, a stored run may take the simulator's place
     const char *order;    // one of the simulator's, or else a label; NULL for the back end's own
     uint64_t seed;
+    bool is_forceable;                // as in ts_sim_options
     const ts_schedule *schedule;      // to keep to, on either back end; may be NULL
     ts_sim_scheduler scheduler;       // for a target that runs in this process, as are the next two
     ts_gpu_options gpu;               // less its turns

@@ -126,7 +126,7 @@ bool ts_do_call(sim_turn *turn, const sim_op *op)
     sim_warp *warp = turn->warp;
     const sim_row *callees = sim_row_at(turn, op->in[0]);
     uint64_t address = callees->lane[sim_first_lane(turn->lanes)];
-    uint64_t function = address - SIM_FUNCTION_BASE;
+    uint64_t function = address - TS_FUNCTION_BASE;
     const sim_routine *routines = warp->block->listing->routines;
     if (function >= machine->module->function_count || routines[function].first == TS_NONE ||
         machine->module->functions[function].is_kernel)

@@ -129,7 +129,7 @@ void ts_sim_memory_free(sim_memory *memory)
 static uint64_t relocated(const ts_relocation *relocation, const uint64_t *addresses)
 {
     if (relocation->target.kind == TS_OPERAND_FUNCTION)
-        return SIM_FUNCTION_BASE + relocation->target.index;
+        return TS_FUNCTION_BASE + relocation->target.index;
     uint64_t address = addresses[relocation->target.index];
     return (relocation->generic ? address : sim_own_address(address)) + relocation->target.value;
 }

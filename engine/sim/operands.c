@@ -153,7 +153,7 @@ sim_ref ts_sim_source(sim_decoder *decoder, const ts_operand *operand)
     case TS_OPERAND_SYMBOL:
         return ts_sim_symbol_address(decoder, operand->index, operand->value);
     case TS_OPERAND_FUNCTION:
-        return ts_sim_number(decoder, SIM_FUNCTION_BASE + operand->index);
+        return ts_sim_number(decoder, TS_FUNCTION_BASE + operand->index);
     default:
         ts_sim_refuse(decoder, "an operand is not a single value");
         return SIM_ZERO;

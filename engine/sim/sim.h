@@ -131,6 +131,7 @@ typedef struct ts_sim_options {
     ts_sim_scheduler scheduler; // used if it has a `choose`
     // In a launch that traces some blocks, the others do not run. Their results are missing.
     bool skips_untraced;
+    bool is_forceable; // a random order has no stale values, which no GPU can be made to read
 } ts_sim_options;
 
 // Only the accesses of one origin lag, whatever their kind; and only one thread's, unless `thread`,
@@ -139,8 +140,6 @@ static inline uint64_t ts_sim_stale_seed(uint32_t origin, uint32_t thread)
 {
     return (uint64_t)(uint32_t)(thread + 1) << 32 | (origin + 1);
 }
-
-uint64_t ts_sim_function_at(uint64_t address); // the index of the one that a pointer leads to
 
 // `options` may be NULL. Simulators share nothing, so each thread may run its own on one program.
 ts_backend *ts_sim_open(const ts_sim_options *options);

@@ -117,11 +117,6 @@ static void close_simulator(ts_backend *backend)
     free(self);
 }
 
-uint64_t ts_sim_function_at(uint64_t address)
-{
-    return address - SIM_FUNCTION_BASE;
-}
-
 ts_backend *ts_sim_open(const ts_sim_options *options)
 {
     simulator *self = ts_alloc(1, sizeof *self);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "sim/sim.h"
 #include "standin/call_site.h"
 #include "standin/child_queue.h"
 #include "standin/copy.h"
@@ -71,15 +70,11 @@ parent_grid *open_child_queue(const operation *launch, agent *doer)
     const kernel *launched = launch->launch.kernel;
     if (!queues_work(launched))
         return NULL;
-    char *what = ts_format("launches kernels from %s (dynamic parallelism)",
-                           launched->function->source_name);
-    stop_unless_simulated(what);
     parent_grid parent = {launched->registration, launched->function->source_name, launch->place,
                           launch->device, doer};
     parent.pointer = (uintptr_t)variable_named(parent.owner, "tilestep_child_queue", NULL);
     if (!parent.pointer)
-        stop_at_uncovered(what);
-    free(what);
+        stop_at_uncovered(ts_format("launches kernels from %s (dynamic parallelism)", parent.name));
     join_clock(&parent.before, &enter_stream(doer)->clock);
     const ts_module *module = parent.owner->module;
     uint32_t parameter_bytes = 0;
@@ -162,7 +157,7 @@ static cudaError_t describe_child(operation *work, const parent_grid *parent,
                                &(struct cudaMemsetParams){as_pointer(call->to), 0,
                                                           (uint8_t)call->from, 1, call->size, 1});
     const ts_module *module = parent->owner->module;
-    uint64_t function = ts_sim_function_at(call->to);
+    uint64_t function = call->to - TS_FUNCTION_BASE;
     const void *handle = function < module->function_count
                              ? kernel_named(parent->owner, module->functions[function].name)
                              : NULL;

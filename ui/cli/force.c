@@ -86,7 +86,7 @@ static ts_recording *predict(const cli_arguments *arguments, ts_target *target, 
     const char *path = cli_value(arguments, "schedule");
     if (!path) {
         ts_run_spec spec = ts_run_spec_of(target, cli_catch_interrupt());
-        spec.keeps_recording = true;
+        spec.keeps_recording = spec.is_forceable = true;
         ts_run made;
         return ts_make_run(&spec, &made, error) ? made.recording : NULL;
     }

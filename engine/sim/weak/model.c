@@ -21,7 +21,7 @@ void ts_weak_open(sim_machine *machine)
     static const uint8_t stalenesses[] = {0, 0, 1, 2, 2, 4};
     const ts_sim_options *options = machine->options;
     uint64_t random = ~machine->random;
-    uint32_t staleness = options->order == TS_SIM_RANDOM
+    uint32_t staleness = options->order == TS_SIM_RANDOM && !options->is_forceable
                              ? stalenesses[ts_sim_draw(&random, TS_COUNT(stalenesses))]
                              : 0;
     if (!staleness && !machine->is_directed && options->order != TS_SIM_STALE &&

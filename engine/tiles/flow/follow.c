@@ -125,7 +125,7 @@ static uint32_t frame_of_call(flow_follower *self, uint32_t pc, uint32_t functio
 static uint32_t call(flow_follower *self, const sim_op *op, uint32_t pc)
 {
     uint64_t function = flow_row(self, op->in[0])->lane[first_lane(self->lanes)];
-    function -= SIM_FUNCTION_BASE;
+    function -= TS_FUNCTION_BASE;
     if (SIM_BANK(op->in[0]) != SIM_CONSTANT && self->event->kind == TS_EVENT_ENTER) {
         function = self->module->sites[self->event->site].function;
     } else if (SIM_BANK(op->in[0]) != SIM_CONSTANT) {
