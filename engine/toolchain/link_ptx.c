@@ -26,6 +26,7 @@ typedef struct linker {
     TS_VECTOR(item) items;
     unit *units;
     ts_names defined, declared; // to the first such item
+    unsigned long last_suffix;  // of the names that the units have already, as in $str$1
     ts_buffer text;
 } linker;
 
@@ -72,6 +73,8 @@ static uint32_t read_unit(linker *link, const char *text, uint32_t index)
 {
     ts_lexer lexer = {text, 1};
     uint32_t files = 0;
+    for (const char *at = text; (at = strchr(at, '$'));)
+        link->last_suffix = TS_MAX(link->last_suffix, strtoul(++at, NULL, 10));
     for (ts_token first; (first = ts_next_token(&lexer)).kind != TS_TOKEN_END;) {
         item found = read_item(&lexer, first);
         const char *rest = first.text + first.length;
@@ -80,6 +83,9 @@ static uint32_t read_unit(linker *link, const char *text, uint32_t index)
             files = TS_MAX(files, (uint32_t)strtoul(rest, NULL, 10));
         else if (found.kind == HEADER) // the architecture outweighs the version
             link->units[index].newness += strtod(rest + strcspn(rest, "0123456789"), NULL);
+        // Among equals, the one with `, debug`: else the whole module would pass for optimised.
+        if (ts_token_is(&first, ".target") && memchr(rest, ',', (size_t)(found.end - rest)))
+            link->units[index].newness += 0.01;
         TS_PUSH(link->items, found);
     }
     return files;
@@ -162,12 +168,12 @@ static void write_item(linker *link, const item *each, const char *from)
                               ts_token_is(&before, "inlined_at")))
             ts_buffer_printf(text, "%lu", strtoul(token.text, NULL, 10) + owner->files_before);
         else if (is_joined_section(&token))
-            ts_buffer_printf(text, "$L__%.*s$%u", (int)token.length - 1, token.text + 1,
-                             each->unit);
+            ts_buffer_printf(text, "$L__%.*s$%lu", (int)token.length - 1, token.text + 1,
+                             link->last_suffix + each->unit);
         else
             ts_buffer_add(text, token.text, token.length);
         if (token.kind == TS_TOKEN_WORD && is_renamed(owner, token))
-            ts_buffer_printf(text, "$%u", each->unit);
+            ts_buffer_printf(text, "$%lu", link->last_suffix + each->unit);
         if (ts_token_is(&token, ".debug_line")) // for DW_AT_decl_file
             ts_buffer_printf(text, "+%u", owner->files_before);
         before = token;
@@ -204,8 +210,8 @@ static void write_section(linker *link, const item *first)
             memcmp(each->name.text, name->text, name->length) != 0)
             continue;
         if (each->unit && is_joined_section(name))
-            ts_buffer_printf(&link->text, "$L__%.*s$%u:", (int)name->length - 1, name->text + 1,
-                             each->unit);
+            ts_buffer_printf(&link->text, "$L__%.*s$%lu:", (int)name->length - 1, name->text + 1,
+                             link->last_suffix + each->unit);
         item body = *each;
         body.end--;
         write_item(link, &body, each->name.text + strcspn(each->name.text, "{") + 1);
