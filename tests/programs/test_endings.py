@@ -3,7 +3,7 @@ import tempfile
 import unittest
 
 import checking
-from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
+from support import HERE, MACHINE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 
 ENDINGS = HERE / "samples" / "endings.cu"
 MARKS = marks_by_way(ENDINGS)
@@ -48,6 +48,7 @@ class Endings(unittest.TestCase):
             self.assertEqual(done.returncode, 2)
             self.assertIn(words, done.stderr)
 
+    @unittest.skipIf(MACHINE == "gpu", "it would close the driver's files too")
     def test_files_opened_in_place_of_inherited_ones_stay_the_programs(self):
         with tempfile.NamedTemporaryFile() as own:
             report = check(ENDINGS, "--", "closes", own.name)
