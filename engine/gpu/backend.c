@@ -50,6 +50,14 @@ static bool share(ts_backend *backend, void *host, uint64_t size, ts_error *erro
     return true;
 }
 
+void ts_gpu_free(ts_gpu *gpu, CUdeviceptr address)
+{
+    if (gpu->waiting_count)
+        TS_PUSH(gpu->unfreed, address);
+    else if (!gpu->is_lost)
+        gpu->driver.cuMemFree(address);
+}
+
 static void release(ts_backend *backend, uint64_t address)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
@@ -65,7 +73,7 @@ static void release(ts_backend *backend, uint64_t address)
     }
     if (address == gpu->heap)
         gpu->heap = 0;
-    gpu->driver.cuMemFree(address);
+    ts_gpu_free(gpu, address);
 }
 
 bool ts_gpu_is_usable(const ts_gpu *gpu, ts_error *error)
@@ -95,17 +103,16 @@ static void close_gpu(ts_backend *backend)
     ts_gpu_close_filter(gpu);
     for (size_t i = 0; i < gpu->modules.count; i++)
         ts_gpu_unload(gpu, &gpu->modules.items[i]);
-    if (!gpu->is_lost && gpu->page) {
-        gpu->driver.cuMemFreeHost(gpu->page);
-        gpu->driver.cuMemFreeHost((void *)gpu->ring.slots);
-        gpu->driver.cuMemFree(gpu->heap_state);
-        gpu->driver.cuMemFree(gpu->tables);
-        if (gpu->side_stream)
-            gpu->driver.cuStreamDestroy(gpu->side_stream);
-    }
+    ts_gpu_close_channel(gpu, &gpu->channel);
+    for (size_t i = 0; i < gpu->spare_channels.count; i++)
+        ts_gpu_close_channel(gpu, &gpu->spare_channels.items[i]);
+    ts_gpu_free(gpu, gpu->heap_state);
+    if (!gpu->is_lost && gpu->side_stream)
+        gpu->driver.cuStreamDestroy(gpu->side_stream);
+    free(gpu->spare_channels.items);
+    free(gpu->unfreed.items);
     free(gpu->modules.items);
     free(gpu->shared_with_host.items);
-    free(gpu->ring.record);
     ts_error_clear(&gpu->message);
     free(gpu);
 }
@@ -140,8 +147,10 @@ static void describe_device(ts_gpu *gpu)
         .end_filter = ts_gpu_end_filter,
         .close = close_gpu};
     const ts_gpu_options *options = &gpu->options;
-    if (!options->uninstrumented && !options->turns && !options->may_begin_phase)
+    if (!options->uninstrumented && !options->turns && !options->may_begin_phase) {
         gpu->backend.filter = ts_gpu_filter;
+        gpu->backend.run_spell = ts_gpu_run_spell;
+    }
 }
 
 static bool check_device(const ts_gpu *gpu, ts_error *error)
@@ -163,16 +172,11 @@ static bool check_device(const ts_gpu *gpu, ts_error *error)
     return true;
 }
 
-static bool set_up_mailbox(ts_gpu *gpu, ts_error *error)
+static bool set_up_probe(ts_gpu *gpu, ts_error *error)
 {
-    const char *action = "set up the probe";
-    if (!TS_TRY(gpu, action, error, cuMemHostAlloc, (void **)&gpu->page, sizeof *gpu->page,
-                CU_MEMHOSTALLOC_DEVICEMAP) ||
-        !TS_TRY(gpu, action, error, cuStreamCreate, &gpu->side_stream, CU_STREAM_NON_BLOCKING))
-        return false;
-    memset(gpu->page, 0, sizeof *gpu->page);
-    gpu->page->mailbox.one = 1;
-    return true;
+    return ts_gpu_open_channel(gpu, &gpu->channel, error) &&
+           TS_TRY(gpu, "set up the probe", error, cuStreamCreate, &gpu->side_stream,
+                  CU_STREAM_NON_BLOCKING);
 }
 
 ts_backend *ts_gpu_open_with(const ts_gpu_options *options, ts_error *error)
@@ -184,7 +188,7 @@ ts_backend *ts_gpu_open_with(const ts_gpu_options *options, ts_error *error)
     gpu->driver = driver;
     gpu->options = *options;
     describe_device(gpu);
-    if (check_device(gpu, error) && (options->uninstrumented || set_up_mailbox(gpu, error)))
+    if (check_device(gpu, error) && (options->uninstrumented || set_up_probe(gpu, error)))
         return &gpu->backend;
     close_gpu(&gpu->backend);
     return NULL;

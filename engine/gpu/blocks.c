@@ -132,9 +132,24 @@ static void follow_waits(ts_decoder *decoder, block_progress *progress, const ts
     *waiting = (*waiting & ~event->mask) | (may_block ? event->mask : failed);
 }
 
+static bool is_deed(const ts_site *site, const ts_event *event)
+{
+    if (event->kind == TS_EVENT_ATOMIC && event->data)
+        TS_EACH_LANE (lane, event->mask) {
+            size_t at = (size_t)lane * site->width;
+            if (memcmp(event->data + at, event->after + at, site->width) != 0)
+                return true;
+        }
+    if (event->kind == TS_EVENT_LOAD && site->memory_order != TS_MEMORY_PLAIN)
+        return false;
+    return event->region != TS_REGION_LOCAL &&
+           (KIND(LOAD) | KIND(STORE) | KIND(EXIT) | KIND(PRINT)) >> event->kind & 1;
+}
+
 void ts_report(ts_decoder *decoder, ts_event *event)
 {
     pass_on(decoder, event);
+    decoder->deeds += is_deed(&decoder->launch->module->sites[event->site], event);
     if (!ts_block_is_traced(decoder->launch, event->block)) {
         decoder->progress++;
         return;

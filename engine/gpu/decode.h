@@ -15,6 +15,7 @@ typedef struct ts_decoder {
     uint32_t *symbol_regions;          // as far as looked up
     uint64_t shared_window;
     uint64_t progress; // counts the events that are more than a turn of a polling loop
+    uint64_t deeds;    // counts the events that a loop round a flag does not have
     uint8_t *image;
     ts_buffer text;
     bool is_over;     // no further record counts

@@ -2,6 +2,7 @@
 #ifndef TILESTEP_GPU_DEVICE_H
 #define TILESTEP_GPU_DEVICE_H
 
+#include "gpu/decode.h"
 #include "gpu/driver.h"
 #include "gpu/gpu.h"
 #include "gpu/instrument.h"
@@ -9,7 +10,8 @@
 
 typedef struct ts_gpu_module {
     CUmodule handle;
-    CUdeviceptr control;
+    CUdeviceptr controls;
+    uint32_t controls_in_use; // a bit for each that a waiting launch has
     ts_instrumented instrumented;
     CUmodule plain; // with no probes, once a launch has wanted that; may be NULL
     bool has_tried_plain;
@@ -21,6 +23,15 @@ typedef struct ts_host_page {
     volatile uint32_t phases_allowed[TS_MAX_HELD_BLOCKS];
 } ts_host_page;
 
+// What a running launch needs to itself. One that is set aside takes it along.
+typedef struct ts_channel {
+    CUstream stream;
+    ts_host_page *page;
+    ts_ring ring;                // mapped too, once a launch is traced
+    CUdeviceptr tables, control; // of its latest launch
+    size_t tables_size;
+} ts_channel;
+
 typedef struct ts_gpu {
     ts_backend backend;
     ts_gpu_options options;
@@ -31,12 +42,14 @@ typedef struct ts_gpu {
     int cuda_version; // that the driver serves: 12040
     TS_VECTOR(ts_gpu_module) modules;
     TS_VECTOR(void *) shared_with_host;
-    ts_host_page *page;
-    ts_ring ring; // mapped too, once a launch is traced
+    ts_channel channel;
+    TS_VECTOR(ts_channel) spare_channels;
+    uint32_t waiting_count;
+    bool may_poll;                  // some module's kernel may
+    size_t deepest_stack;           // of all modules' kernels
+    TS_VECTOR(CUdeviceptr) unfreed; // freeing would wait for the launches that are set aside
     CUdeviceptr heap, heap_state;
-    CUdeviceptr tables; // of the latest launch
     uint32_t launch_count;
-    size_t tables_size;
     struct ts_filter *filter;
     const bool *chosen_blocks; // if only some of the next launch's are to run
     bool is_lost; // a kernel faulted or cannot be stopped: only ending the process frees the GPU
@@ -55,11 +68,25 @@ ts_gpu *ts_gpu_enter(ts_backend *backend);
 bool ts_gpu_is_usable(const ts_gpu *gpu, ts_error *error);
 int ts_gpu_attribute(const ts_gpu *gpu, CUdevice_attribute attribute);
 
+void ts_gpu_free(ts_gpu *gpu, CUdeviceptr address);
+
+// In channel.c.
+bool ts_gpu_open_channel(ts_gpu *gpu, ts_channel *channel, ts_error *error);
+void ts_gpu_close_channel(ts_gpu *gpu, ts_channel *channel);
+// The launch's own, or a few bytes more if that leads to a control that is in use.
+uint32_t ts_gpu_dynamic_shared(const ts_gpu_module *loaded, const ts_launch *launch);
+bool ts_gpu_upload_control(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                           const probe_control *control, ts_error *error);
+void ts_gpu_set_flag(ts_gpu *gpu, size_t offset, bool value); // of the running launch's control
+
 bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
                  uint64_t *addresses, ts_error *error);
 bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error);
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
+ts_status ts_gpu_run_spell(ts_backend *backend, const ts_launch *launch,
+                           const ts_reporter *reporter, ts_patience patience,
+                           ts_suspension *suspension);
 ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
                                     const ts_reporter *reporter);
 // False, with nothing run, unless the launch can do without probes and gains by it.
@@ -76,6 +103,10 @@ bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_laun
                                ts_error *error);
 bool ts_gpu_start_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
                          ts_dim3 grid, ts_error *error);
+// Returns once the kernel has ended, or been stopped, or `lets_go` says so, which may be NULL.
+ts_status ts_gpu_watch(ts_gpu *gpu, ts_decoder *decoder, bool (*lets_go)(void *context),
+                       void *context);
+void ts_gpu_stop_kernel(ts_gpu *gpu);
 // For a kernel that writes no log.
 ts_status ts_gpu_await(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_reporter *reporter);
 

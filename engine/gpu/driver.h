@@ -11,12 +11,14 @@
 
 #define TS_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetLimit)                                                                               \
     X(cuCtxSetCurrent)                                                                             \
     X(cuCtxSetLimit)                                                                               \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceTotalMem)                                                                            \
     X(cuDriverGetVersion)                                                                          \
+    X(cuFuncGetAttribute)                                                                          \
     X(cuFuncSetAttribute)                                                                          \
     X(cuGetErrorString)                                                                            \
     X(cuLaunchKernelEx)                                                                            \

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gpu/rewriter.h"
+#include "probe/protocol.h"
 
 static const char *const space_names[] = {
     [TS_SPACE_GLOBAL] = "global", [TS_SPACE_SHARED] = "shared", [TS_SPACE_CONST] = "const",
@@ -65,6 +66,15 @@ void ts_emit_address(ts_rewriter *rewriter, const ts_site *site)
                 site->names_cluster ? "::cluster" : "");
 }
 
+void ts_emit_control(ts_rewriter *rewriter)
+{
+    ts_emit(rewriter,
+            "mov.u32 %%ts_word, %%dynamic_smem_size; and.b32 %%ts_word, %%ts_word, %d;\n"
+            "mov.u64 %%ts_address, __tilestep; "
+            "mad.wide.u32 %%ts_address, %%ts_word, %zu, %%ts_address;\n",
+            PROBE_CONTROLS - 1, sizeof(probe_control));
+}
+
 void ts_emit_base(ts_rewriter *rewriter, const ts_site *site)
 {
     if (site->base_size)
@@ -73,6 +83,17 @@ void ts_emit_base(ts_rewriter *rewriter, const ts_site *site)
     else
         ts_emit(rewriter, "mov.b64 %%ts_base, %u;\n",
                 site->base_symbol == TS_NONE ? 0 : ts_slot_of(rewriter, site->base_symbol) + 1);
+}
+
+void ts_emit_bounds_test(ts_rewriter *rewriter, const ts_site *site, const char *offset,
+                         const char *size)
+{
+    ts_emit(rewriter,
+            "add.s64 %%ts_bits, %1$s, %3$u; setp.lt.u64 %%ts_ok, %1$s, %2$s;\n"
+            "setp.le.and.u64 %%ts_ok, %%ts_bits, %2$s, %%ts_ok;\n"
+            "and.b64 %%ts_bits, %%ts_address, %4$u; "
+            "setp.eq.and.u64 %%ts_ok, %%ts_bits, 0, %%ts_ok;\n",
+            offset, size, site->width, (site->piece_bytes ? site->piece_bytes : site->width) - 1);
 }
 
 void ts_emit_zero(ts_rewriter *rewriter, const ts_site *site, const ts_operand *result)

@@ -60,8 +60,9 @@ static void rewrite_global_variables(ts_rewriter *rewriter)
 static void add_placement_mode(ts_rewriter *rewriter, uint32_t index)
 {
     const ts_module *module = rewriter->module;
+    ts_emit_control(rewriter);
     ts_emit(rewriter,
-            "ld.global.u64 %%ts_base, [__tilestep+%zu]; setp.ne.u64 %%ts_ok, %%ts_base, 0;\n"
+            "ld.global.u64 %%ts_base, [%%ts_address+%zu]; setp.ne.u64 %%ts_ok, %%ts_base, 0;\n"
             "@%%ts_ok bra $ts_place;\n",
             offsetof(probe_control, placements));
     ts_insert_at(rewriter, module->functions[index].body.end - 1);
@@ -93,6 +94,12 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
     if (rewriter->options.filtered) {
         ts_emit_filtered_entry(rewriter, function);
         return;
+    }
+    if (rewriter->options.detail == TS_DETAIL_OUTPUT) {
+        ts_emit_control(rewriter);
+        ts_emit(rewriter,
+                "ld.global.nc.u64 %%ts_bases, [%%ts_address+%zu]; mov.b32 %%ts_trips, 0;\n",
+                offsetof(probe_control, bases));
     }
     if (function->is_kernel && rewriter->options.detail == TS_DETAIL_CHECK)
         ts_emit(rewriter, "call __tilestep_end_unless_chosen, ();\n");
@@ -207,7 +214,7 @@ void ts_instrument(const ts_module *module, const ts_instrument_options *options
     ts_rewrite_shared_variables(&rewriter, module_start);
     rewrite_functions(&rewriter);
     apply_edits(&rewriter);
-    if (options->filtered)
+    if (ts_is_optimised(options))
         ts_drop_debug_information(&result->ptx);
     free(rewriter.edits.items);
     free(rewriter.text.data);

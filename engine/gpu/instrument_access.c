@@ -123,12 +123,13 @@ static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
     bool is_full = options->detail == TS_DETAIL_FULL, is_load = site->kind == TS_EVENT_LOAD;
     bool is_ordered = site->memory_order != TS_MEMORY_PLAIN;
     uint32_t flags = site->width | (is_load ? 0 : PROBE_WRITES);
+    flags |= is_ordered ? PROBE_MAY_SIGNAL : 0;
+    flags |= site->piece_bytes << PROBE_PIECE_SHIFT;
     if (options->detail == TS_DETAIL_OUTPUT)
         return flags;
     if (site->agent != TS_AGENT_THREAD)
         return flags | (is_full ? PROBE_VALUES : 0);
     flags |= site->kind == TS_EVENT_ATOMIC ? PROBE_ATOMIC : 0;
-    flags |= site->piece_bytes << PROBE_PIECE_SHIFT;
     flags |= is_ordered ? PROBE_ORDERED : 0;
     flags |= is_full || is_ordered || !is_load ? PROBE_VALUES : 0;
     flags |= (is_full && site->kind == TS_EVENT_STORE) || watch >= TS_STACK_ALWAYS
@@ -139,6 +140,30 @@ static uint32_t access_flags(const ts_rewriter *rewriter, const ts_site *site)
     return flags | (logs_later && !site->base_size ? PROBE_LOGS_LATER : 0);
 }
 
+// Where nothing is logged, only a bad access needs the probe. Sets %ts_ok if this one is good.
+static void emit_quick_test(ts_rewriter *rewriter, const ts_site *site, uint32_t flags)
+{
+    if (site->base_symbol == TS_NONE) {
+        ts_emit(rewriter, "call (%%ts_token), __tilestep_allows, (%u, %%ts_address);\n", flags);
+        ts_emit(rewriter, "setp.ne.u32 %%ts_ok, %%ts_token, 0;\n");
+        return;
+    }
+    if (site->base_size) {
+        ts_emit(rewriter, "mov.b64 %%ts_part0, %%ts_base; mov.b64 %%ts_part1, %u;\n",
+                site->base_size);
+    } else {
+        size_t at = ts_slot_of(rewriter, site->base_symbol) * sizeof(probe_range);
+        ts_emit(rewriter,
+                "ld.global.nc.u64 %%ts_part0, [%%ts_bases+%zu]; "
+                "ld.global.nc.u64 %%ts_part1, [%%ts_bases+%zu];\n",
+                at,
+                at + (flags & PROBE_WRITES ? offsetof(probe_range, writable_size)
+                                           : offsetof(probe_range, size)));
+    }
+    ts_emit(rewriter, "sub.s64 %%ts_part0, %%ts_address, %%ts_part0;\n");
+    ts_emit_bounds_test(rewriter, site, "%ts_part0", "%ts_part1");
+}
+
 void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site)
 {
     uint32_t flags = access_flags(rewriter, site);
@@ -146,12 +171,20 @@ void ts_emit_access_check(ts_rewriter *rewriter, const ts_site *site)
     bool is_store = site->kind == TS_EVENT_STORE;
     ts_emit_address(rewriter, site);
     ts_emit_base(rewriter, site);
+    uint32_t good = TS_NONE;
+    if (rewriter->options.detail == TS_DETAIL_OUTPUT && !(flags & PROBE_MAY_SIGNAL) &&
+        !(site->width & (site->width - 1))) {
+        emit_quick_test(rewriter, site, flags);
+        ts_emit(rewriter, "@%%ts_ok bra $ts_%u;\n", good = rewriter->label_count++);
+    }
     if (is_store && logged_width)
         emit_value(rewriter, site);
     ts_emit(rewriter, "call (%%ts_token), __tilestep_access, (%u, %u, %%ts_address, %%ts_base, %u",
             ts_site_number(rewriter, site), flags, site->base_size);
     emit_value_arguments(rewriter, is_store ? logged_width : 0);
     ts_emit(rewriter, "setp.ne.u32 %%ts_ok, %%ts_token, 0;\n");
+    if (good != TS_NONE)
+        ts_emit(rewriter, "$ts_%u:\n", good);
 }
 
 void ts_emit_access(ts_rewriter *rewriter, const ts_site *site)

@@ -4,6 +4,8 @@
 #include "gpu/rewriter.h"
 #include "probe/protocol.h"
 
+enum { TRIPS_PER_STOP_CHECK = 64 }; // where nothing else slows a loop
+
 bool ts_site_is_on(const ts_rewriter *rewriter, const ts_site *site)
 {
     if (rewriter->options.detail != TS_DETAIL_OUTPUT)
@@ -167,7 +169,26 @@ static void add_stop_check(ts_rewriter *rewriter, const ts_instruction *instruct
         instruction->operands[0].kind != TS_OPERAND_LABEL || instruction->operands[0].index > index)
         return;
     ts_insert_at(rewriter, instruction->span.begin);
+    if (rewriter->options.detail == TS_DETAIL_OUTPUT)
+        ts_emit(rewriter,
+                "add.u32 %%ts_trips, %%ts_trips, 1; and.b32 %%ts_word, %%ts_trips, %d;\n"
+                "setp.eq.u32 %%ts_ok, %%ts_word, 0; @%%ts_ok ",
+                TRIPS_PER_STOP_CHECK - 1);
     ts_emit(rewriter, "call __tilestep_end_if_stopped, ();\n");
+}
+
+// The assembler fuses a product with a sum only if it optimises, and not if the rounding is stated.
+static void keep_rounding(ts_rewriter *rewriter, const ts_instruction *instruction)
+{
+    if (!rewriter->module->is_debug || !ts_is_optimised(&rewriter->options) ||
+        strcmp(instruction->opcode, "mul") != 0 || !instruction->modifier_count ||
+        instruction->modifiers[0][0] == 'r' ||
+        !strchr(instruction->modifiers[instruction->modifier_count - 1], 'f'))
+        return;
+    const char *code = rewriter->module->code;
+    ts_insert_at(rewriter,
+                 (uint32_t)(strstr(code + instruction->span.begin, "mul.") - code + strlen("mul")));
+    ts_emit(rewriter, ".rn");
 }
 
 static void add_gap_check(ts_rewriter *rewriter, const ts_instruction *instruction)
@@ -189,10 +210,23 @@ static void redirect_workspace(ts_rewriter *rewriter, const ts_instruction *inst
     if (!is_high && strcmp(instruction->operands[1].name, "%envreg2") != 0)
         return;
     ts_insert_at(rewriter, instruction->span.begin);
-    ts_emit(rewriter, "ld.global.u32 %%ts_word, [__tilestep+%zu];\n",
+    ts_emit_control(rewriter);
+    ts_emit(rewriter, "ld.global.u32 %%ts_word, [%%ts_address+%zu];\n",
             offsetof(probe_control, workspace) + is_high * sizeof(uint32_t));
     ts_replace(rewriter, instruction->operands[1].span);
     ts_emit(rewriter, "%%ts_word");
+}
+
+// A kernel's address serves only to queue it, which the stand-in does by this number.
+static void number_kernel(ts_rewriter *rewriter, const ts_instruction *instruction)
+{
+    if (instruction->operand_count != 2)
+        return;
+    const ts_operand *named = &instruction->operands[1];
+    if (named->kind != TS_OPERAND_FUNCTION || !rewriter->module->functions[named->index].is_kernel)
+        return;
+    ts_replace(rewriter, named->span);
+    ts_emit(rewriter, "%llu", TS_FUNCTION_BASE + named->index);
 }
 
 static bool moves_one_of(const ts_instruction *instruction, const char *opcode,
@@ -251,6 +285,8 @@ static void rewrite_statement(ts_rewriter *rewriter, uint32_t first, uint32_t en
         has_called |= !strcmp(instruction->opcode, "call");
         add_stop_check(rewriter, instruction, index);
         redirect_workspace(rewriter, instruction);
+        number_kernel(rewriter, instruction);
+        keep_rounding(rewriter, instruction);
         // Every warp keeps the registers that it began with, since the probe needs some.
         if (!strcmp(instruction->opcode, "setmaxnreg"))
             ts_replace(rewriter, instruction->span);

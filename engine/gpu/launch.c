@@ -19,7 +19,7 @@ bool ts_gpu_find_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launc
                 launch->module->functions[launch->kernel].name))
         return false;
     if (gpu->driver.cuFuncSetAttribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                       (int)launch->dynamic_shared) != CUDA_SUCCESS)
+                                       (int)ts_gpu_dynamic_shared(loaded, launch)) != CUDA_SUCCESS)
         return ts_fail(error, "the %s has no room for %u bytes of dynamic shared memory", gpu->name,
                        launch->dynamic_shared);
     if (ts_cluster_size(launch) > PORTABLE_CLUSTER_SIZE)
@@ -50,9 +50,11 @@ bool ts_gpu_start_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_laun
                              block.x,
                              block.y,
                              block.z,
-                             launch->dynamic_shared,
+                             ts_gpu_dynamic_shared(loaded, launch),
+                             gpu->channel.stream,
                              .attrs = attributes,
                              .numAttrs = ts_volume(cluster) ? 2 : 1};
+    gpu->driver.cuStreamSynchronize(NULL); // a copy may return before it has landed
     CUresult result = gpu->driver.cuLaunchKernelEx(&config, kernel, parameters, NULL);
     free(parameters);
     return ts_driver_check(&gpu->driver, result, "launch the kernel", error);
@@ -70,20 +72,15 @@ static uint64_t add_table(ts_buffer *tables, const void *bytes, size_t size)
 
 static bool upload_tables(ts_gpu *gpu, const ts_buffer *tables, ts_error *error)
 {
-    if (tables->size > gpu->tables_size) {
-        gpu->driver.cuMemFree(gpu->tables);
-        gpu->tables = gpu->tables_size = 0;
-        if (!TS_TRY(gpu, setting_up, error, cuMemAlloc, &gpu->tables, tables->size))
+    if (tables->size > gpu->channel.tables_size) {
+        ts_gpu_free(gpu, gpu->channel.tables);
+        gpu->channel.tables = gpu->channel.tables_size = 0;
+        if (!TS_TRY(gpu, setting_up, error, cuMemAlloc, &gpu->channel.tables, tables->size))
             return false;
-        gpu->tables_size = tables->size;
+        gpu->channel.tables_size = tables->size;
     }
-    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, gpu->tables, tables->data, tables->size);
-}
-
-static bool upload_control(ts_gpu *gpu, const ts_gpu_module *loaded, const probe_control *control,
-                           ts_error *error)
-{
-    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, loaded->control, control, sizeof *control);
+    return TS_TRY(gpu, setting_up, error, cuMemcpyHtoD, gpu->channel.tables, tables->data,
+                  tables->size);
 }
 
 bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_launch *launch,
@@ -92,10 +89,13 @@ bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_laun
     const ts_instrumented *instrumented = &loaded->instrumented;
     ts_buffer table = {0};
     add_table(&table, NULL, (instrumented->slot_symbols.count + 1) * sizeof(uint64_t));
-    bool placed = upload_tables(gpu, &table, error) &&
-                  upload_control(gpu, loaded, &(probe_control){.placements = gpu->tables}, error) &&
-                  ts_gpu_start_kernel(gpu, loaded, launch, ts_cluster_shape(launch), error) &&
-                  TS_TRY(gpu, setting_up, error, cuMemcpyDtoH, table.data, gpu->tables, table.size);
+    bool placed =
+        upload_tables(gpu, &table, error) &&
+        ts_gpu_upload_control(gpu, loaded, launch,
+                              &(probe_control){.placements = gpu->channel.tables}, error) &&
+        ts_gpu_start_kernel(gpu, loaded, launch, ts_cluster_shape(launch), error) &&
+        TS_TRY(gpu, setting_up, error, cuStreamSynchronize, gpu->channel.stream) &&
+        TS_TRY(gpu, setting_up, error, cuMemcpyDtoH, table.data, gpu->channel.tables, table.size);
     for (uint32_t i = 0; placed && i < launch->region_count; i++) {
         ts_region *region = &launch->regions[i];
         uint32_t slot = region->symbol == TS_NONE ? TS_NONE : instrumented->slots[region->symbol];
@@ -137,7 +137,8 @@ bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error)
 
 static probe_range range_of(const ts_region *region)
 {
-    return (probe_range){region->address, region->size, region->space == TS_SPACE_CONST, 0};
+    return (probe_range){region->address, region->size,
+                         region->space == TS_SPACE_CONST ? 0 : region->size};
 }
 
 static int compare_ranges(const void *one, const void *other)
@@ -200,7 +201,7 @@ static bool prepare_heap(ts_gpu *gpu, probe_control *control, ts_error *error)
 {
     if (control->heap && control->heap != gpu->heap) {
         size_t size = ts_heap_state_size(control->heap_size);
-        gpu->driver.cuMemFree(gpu->heap_state);
+        ts_gpu_free(gpu, gpu->heap_state);
         gpu->heap = gpu->heap_state = 0;
         if (!TS_TRY(gpu, setting_up, error, cuMemAlloc, &gpu->heap_state, size) ||
             !TS_TRY(gpu, setting_up, error, cuMemsetD8, gpu->heap_state, 0, size))
@@ -214,21 +215,21 @@ static bool prepare_heap(ts_gpu *gpu, probe_control *control, ts_error *error)
 static bool provide_ring(ts_gpu *gpu, ts_error *error)
 {
     void *slots;
-    size_t size = PROBE_RING_SLOTS * sizeof *gpu->ring.slots;
-    if (gpu->ring.slots)
+    size_t size = PROBE_RING_SLOTS * sizeof *gpu->channel.ring.slots;
+    if (gpu->channel.ring.slots)
         return true;
     if (!TS_TRY(gpu, setting_up, error, cuMemHostAlloc, &slots, size, CU_MEMHOSTALLOC_DEVICEMAP))
         return false;
-    gpu->ring.slots = memset(slots, 0, size);
+    gpu->channel.ring.slots = memset(slots, 0, size);
     return true;
 }
 
 static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 {
-    ts_host_page *page = gpu->page;
+    ts_host_page *page = gpu->channel.page;
     ts_dim3 cluster = ts_cluster_shape(launch);
     probe_control control = {
-        .ring = (uintptr_t)gpu->ring.slots,
+        .ring = (uintptr_t)gpu->channel.ring.slots,
         .mailbox = (uintptr_t)&page->mailbox,
         .shared_window = ts_shared_window(launch),
         .cluster_x = cluster.x,
@@ -239,8 +240,8 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
         .phases_allowed = gpu->options.may_begin_phase ? (uintptr_t)page->phases_allowed : 0,
         .first_traced = launch->first_traced,
         .traced_count = launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
-        .head = gpu->ring.position,
-        .limit = gpu->ring.position + PROBE_RING_SLOTS};
+        .head = gpu->channel.ring.position,
+        .limit = gpu->channel.ring.position + PROBE_RING_SLOTS};
     page->mailbox.limit = control.limit;
     for (uint32_t block = 0; control.phases_allowed && block < TS_MAX_HELD_BLOCKS; block++)
         page->phases_allowed[block] = 0;
@@ -254,15 +255,15 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
     bool prepared = (!gpu->options.turns || add_turns(gpu, launch, &tables, &control, error)) &&
                     upload_tables(gpu, &tables, error);
     free(tables.data);
-    control.shared_ranges += gpu->tables;
-    control.ranges += gpu->tables;
-    control.bases += gpu->tables;
-    control.blocks += gpu->tables;
-    control.turns += gpu->options.turns ? gpu->tables : 0;
-    control.threads += gpu->tables;
-    control.chosen += gpu->chosen_blocks ? gpu->tables : 0;
+    control.shared_ranges += gpu->channel.tables;
+    control.ranges += gpu->channel.tables;
+    control.bases += gpu->channel.tables;
+    control.blocks += gpu->channel.tables;
+    control.turns += gpu->options.turns ? gpu->channel.tables : 0;
+    control.threads += gpu->channel.tables;
+    control.chosen += gpu->chosen_blocks ? gpu->channel.tables : 0;
     return prepared && prepare_heap(gpu, &control, error) &&
-           upload_control(gpu, ts_gpu_module_of(gpu, launch), &control, error);
+           ts_gpu_upload_control(gpu, ts_gpu_module_of(gpu, launch), launch, &control, error);
 }
 
 bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)

@@ -7,6 +7,7 @@
 
 enum {
     DEEP_STACK_BYTES = 16384, // for recursion, which probes make costlier
+    PROBE_STACK_BYTES = 2048,
     COMPILER_LOG_BYTES = 4096,
 };
 
@@ -95,7 +96,7 @@ bool ts_gpu_assemble(ts_gpu *gpu, const ts_module *module, const char *linked,
         result = load_instrumented(gpu, linked, options, values, TS_COUNT(options), loaded);
     }
     if (ts_driver_check(&gpu->driver, result, "load the kernel on the GPU", error)) {
-        gpu->driver.cuModuleGetGlobal(&loaded->control, NULL, loaded->handle, "__tilestep");
+        gpu->driver.cuModuleGetGlobal(&loaded->controls, NULL, loaded->handle, "__tilestep");
         return true;
     }
     return ts_fail(error,
@@ -104,11 +105,44 @@ bool ts_gpu_assemble(ts_gpu *gpu, const ts_module *module, const char *linked,
                    error->message, log, gpu->name, gpu->backend.arch, gpu->driver_version);
 }
 
+static size_t deepest_stack(const ts_gpu *gpu, const ts_module *module, CUmodule handle)
+{
+    int deepest = 0;
+    for (uint32_t i = 0; i < module->function_count; i++) {
+        CUfunction kernel;
+        int bytes = 0;
+        if (module->functions[i].is_kernel &&
+            !gpu->driver.cuModuleGetFunction(&kernel, handle, module->functions[i].name))
+            gpu->driver.cuFuncGetAttribute(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel);
+        deepest = TS_MAX(deepest, bytes);
+    }
+    return (size_t)deepest + PROBE_STACK_BYTES;
+}
+
+// The driver grows the stacks as launches need, but first waits for every kernel that is running.
+// So wherever one may wait for a later launch, they are grown beforehand.
+static void provide_stacks(ts_gpu *gpu, const ts_module *module, CUmodule handle)
+{
+    size_t wanted = ts_may_recurse(module, TS_NONE) ? DEEP_STACK_BYTES : 0, present = 0;
+    if (gpu->backend.run_spell) {
+        gpu->may_poll |= ts_may_poll(module);
+        gpu->deepest_stack = TS_MAX(gpu->deepest_stack, deepest_stack(gpu, module, handle));
+    }
+    if (gpu->may_poll)
+        wanted = TS_MAX(wanted, TS_MIN(gpu->deepest_stack, (size_t)DEEP_STACK_BYTES));
+    gpu->driver.cuCtxGetLimit(&present, CU_LIMIT_STACK_SIZE);
+    if (wanted > present)
+        gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, wanted);
+}
+
 bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
                  uint64_t *addresses, ts_error *error)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
     ts_gpu_module loaded = {0};
+    if (gpu->waiting_count)
+        return ts_fail(error, "CUDA cannot load kernels while another kernel waits. Set "
+                              "CUDA_MODULE_LOADING=EAGER, or use --on sim");
     ts_instrument_options options = {
         .detail = detail, .is_forced = gpu->options.turns, .is_held = gpu->options.may_begin_phase};
     if (!gpu->options.uninstrumented)
@@ -117,8 +151,7 @@ bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
         ts_instrumented_free(&loaded.instrumented);
         return false;
     }
-    if (ts_may_recurse(module, TS_NONE))
-        gpu->driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, DEEP_STACK_BYTES);
+    provide_stacks(gpu, module, loaded.handle);
     for (uint32_t i = 0; i < module->symbol_count; i++) {
         const ts_symbol *symbol = &module->symbols[i];
         CUdeviceptr address = 0; // stays so for a variable that the driver dropped as unused

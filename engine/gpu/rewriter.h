@@ -26,6 +26,12 @@ typedef struct ts_rewriter {
     bool has_leaks; // a filtered kernel calls a function whose pointers may dangle
 } ts_rewriter;
 
+// Whether the assembler may optimise a -G kernel, since nobody follows its steps.
+static inline bool ts_is_optimised(const ts_instrument_options *options)
+{
+    return options->filtered || options->detail == TS_DETAIL_OUTPUT;
+}
+
 // Begins an edit. Edits at one place keep their order.
 void ts_replace(ts_rewriter *rewriter, ts_span span);
 void ts_insert_at(ts_rewriter *rewriter, uint32_t offset);
@@ -62,14 +68,18 @@ static inline const ts_site *ts_own_sites_end(const ts_module *module, const ts_
 
 // The rest use the scratch registers that every instrumented function declares.
 #define TS_SCRATCH_REGISTERS                                                                       \
-    ".reg .pred %ts_ok; .reg .b16 %ts_half; .reg .b32 %ts_word, %ts_token; "                       \
-    ".reg .b64 %ts_address, %ts_base, %ts_bits, %ts_part<4>;\n"
+    ".reg .pred %ts_ok; .reg .b16 %ts_half; .reg .b32 %ts_word, %ts_token, %ts_trips; "            \
+    ".reg .b64 %ts_address, %ts_base, %ts_bases, %ts_bits, %ts_part<4>;\n"
 
 // In emit.c. These leave their results in the scratch register of the same name.
 void ts_emit_bits(ts_rewriter *rewriter, const ts_function *function, uint32_t source_register);
 void ts_emit_operand_bits(ts_rewriter *rewriter, const ts_site *site, const ts_operand *operand);
 void ts_emit_address(ts_rewriter *rewriter, const ts_site *site); // generic
+void ts_emit_control(ts_rewriter *rewriter); // its global address, in %ts_address
 void ts_emit_base(ts_rewriter *rewriter, const ts_site *site);
+// Sets %ts_ok if the access at %ts_address is aligned, and fits. The two are registers' names.
+void ts_emit_bounds_test(ts_rewriter *rewriter, const ts_site *site, const char *offset,
+                         const char *size);
 // Clears the register, if it is one, unless %ts_ok.
 void ts_emit_zero(ts_rewriter *rewriter, const ts_site *site, const ts_operand *result);
 // Less its guard. The second counts single threads where the original took a warp as one.

@@ -29,71 +29,65 @@ static unsigned drain(ts_gpu *gpu, ts_decoder *decoder)
 {
     unsigned count = 0;
     for (const uint32_t *record;
-         count < BATCH_RECORDS && !decoder->is_over && (record = ts_ring_take(&gpu->ring));
+         count < BATCH_RECORDS && !decoder->is_over && (record = ts_ring_take(&gpu->channel.ring));
          count++) {
         if (gpu->options.take_record)
             gpu->options.take_record(gpu->options.context, record);
         ts_decode(decoder, record);
     }
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    gpu->page->mailbox.limit = gpu->ring.position + PROBE_RING_SLOTS;
+    gpu->channel.page->mailbox.limit = gpu->channel.ring.position + PROBE_RING_SLOTS;
     return count;
 }
 
 static void serve_held_blocks(ts_gpu *gpu, const ts_decoder *decoder)
 {
     const ts_gpu_options *options = &gpu->options;
-    gpu->page->mailbox.heartbeat++;
+    gpu->channel.page->mailbox.heartbeat++;
     for (uint32_t i = 0; options->may_begin_phase && i < decoder->launch->traced_count; i++) {
         uint32_t block = decoder->launch->first_traced + i, phase = decoder->phases[i];
-        if (decoder->blocks[i] && gpu->page->phases_allowed[block] <= phase &&
+        if (decoder->blocks[i] && gpu->channel.page->phases_allowed[block] <= phase &&
             options->may_begin_phase(options->context, block, phase))
-            gpu->page->phases_allowed[block] = phase + 1;
+            gpu->channel.page->phases_allowed[block] = phase + 1;
     }
 }
 
-static void raise_flag(ts_gpu *gpu, const ts_gpu_module *loaded, size_t offset)
-{
-    gpu->driver.cuMemcpyHtoDAsync(loaded->control + offset, (const void *)&gpu->page->mailbox.one,
-                                  sizeof(uint32_t), gpu->side_stream);
-}
-
 // Threads that wait at a barrier cannot see the flag. Those end with the process.
-static void stop_kernel(ts_gpu *gpu, const ts_gpu_module *loaded)
+void ts_gpu_stop_kernel(ts_gpu *gpu)
 {
-    raise_flag(gpu, loaded, offsetof(probe_control, stop));
+    ts_gpu_set_flag(gpu, offsetof(probe_control, stop), true);
     double deadline = ts_seconds() + stopping_seconds;
     CUresult result;
-    while ((result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY &&
+    while ((result = gpu->driver.cuStreamQuery(gpu->channel.stream)) == CUDA_ERROR_NOT_READY &&
            ts_seconds() < deadline)
         nap();
-    gpu->is_lost = result != CUDA_SUCCESS;
+    gpu->is_lost |= result != CUDA_SUCCESS;
     // Records that nobody took must not pass for those of a later launch.
-    gpu->ring.position += 2 * (uint64_t)PROBE_RING_SLOTS;
+    gpu->channel.ring.position += 2 * (uint64_t)PROBE_RING_SLOTS;
 }
 
 ts_status ts_gpu_await(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_reporter *reporter)
 {
     CUresult result;
     for (double began = ts_seconds();
-         (result = gpu->driver.cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY;) {
+         (result = gpu->driver.cuStreamQuery(gpu->channel.stream)) == CUDA_ERROR_NOT_READY;) {
         if (!reporter->keep_going(reporter->context)) {
-            if (loaded->control)
-                stop_kernel(gpu, loaded);
-            gpu->is_lost |= !loaded->control;
+            if (loaded->controls)
+                ts_gpu_stop_kernel(gpu);
+            gpu->is_lost |= !loaded->controls;
             return (ts_status){TS_END_CANCELLED, ""};
         }
         if (ts_seconds() - began > spin_seconds)
             nap();
     }
     if (result == CUDA_SUCCESS)
-        result = gpu->driver.cuStreamSynchronize(NULL);
+        result = gpu->driver.cuStreamSynchronize(gpu->channel.stream);
     return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : fault(gpu, result);
 }
 
 static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
 {
-    const volatile probe_mailbox *box = &gpu->page->mailbox;
+    const volatile probe_mailbox *box = &gpu->channel.page->mailbox;
     const ts_module *module = launch->module;
     if (box->failure == PROBE_TURN_NEVER_CAME)
         ts_error_set(&gpu->message,
@@ -114,7 +108,7 @@ static ts_status probe_failure(ts_gpu *gpu, const ts_launch *launch)
     else
         ts_error_set(&gpu->message,
                      "The kernel ended itself, after waiting too long for the host.");
-    gpu->page->mailbox.failure = PROBE_NO_FAILURE;
+    gpu->channel.page->mailbox.failure = PROBE_NO_FAILURE;
     return (ts_status){TS_END_FAULT, gpu->message.message};
 }
 
@@ -129,8 +123,8 @@ typedef struct silence {
 // questions and no thread has answered that it runs; or TS_NONE.
 static uint32_t find_deadlock(ts_gpu *gpu, const ts_decoder *decoder, silence *quiet, double now)
 {
-    if (decoder->progress != quiet->progress || gpu->page->mailbox.is_running) {
-        gpu->page->mailbox.is_running = 0;
+    if (decoder->progress != quiet->progress || gpu->channel.page->mailbox.is_running) {
+        gpu->channel.page->mailbox.is_running = 0;
         *quiet = (silence){decoder->progress, now, 0};
     }
     if (quiet->questions && gpu->driver.cuStreamQuery(gpu->side_stream) == CUDA_ERROR_NOT_READY)
@@ -139,12 +133,13 @@ static uint32_t find_deadlock(ts_gpu *gpu, const ts_decoder *decoder, silence *q
         return TS_NONE;
     if (quiet->questions == UNANSWERED_QUESTIONS)
         return ts_find_waiting_block(decoder);
-    raise_flag(gpu, ts_gpu_module_of(gpu, decoder->launch), offsetof(probe_control, is_asked));
+    ts_gpu_set_flag(gpu, offsetof(probe_control, is_asked), true);
     *quiet = (silence){decoder->progress, now, quiet->questions + 1};
     return TS_NONE;
 }
 
-static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
+static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool (*lets_go)(void *context),
+                       void *context, bool *may_stay)
 {
     const ts_reporter *reporter = decoder->reporter;
     CUresult result = CUDA_ERROR_NOT_READY;
@@ -162,10 +157,13 @@ static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
             last_heard = now;
         else if (result != CUDA_ERROR_NOT_READY)
             break; // the log was drained once more after the kernel ended
-        else if (gpu->page->mailbox.failure)
+        else if (gpu->channel.page->mailbox.failure)
             return probe_failure(gpu, decoder->launch);
-        else if ((result = gpu->driver.cuStreamQuery(NULL)) != CUDA_ERROR_NOT_READY)
+        else if ((result = gpu->driver.cuStreamQuery(gpu->channel.stream)) != CUDA_ERROR_NOT_READY)
             continue;
+        *may_stay = lets_go && result == CUDA_ERROR_NOT_READY && lets_go(context);
+        if (*may_stay)
+            return (ts_status){TS_END_FINISHED, ""};
         uint32_t stuck = find_deadlock(gpu, decoder, &quiet, now);
         if (stuck != TS_NONE) {
             ts_error_set(&gpu->message,
@@ -176,10 +174,20 @@ static ts_status watch(ts_gpu *gpu, ts_decoder *decoder, bool *has_ended)
         if (now - last_heard > spin_seconds)
             nap();
     }
-    if (gpu->page->mailbox.failure)
+    if (gpu->channel.page->mailbox.failure)
         return probe_failure(gpu, decoder->launch);
-    *has_ended = true;
+    *may_stay = true;
     return result == CUDA_SUCCESS ? (ts_status){TS_END_FINISHED, ""} : fault(gpu, result);
+}
+
+ts_status ts_gpu_watch(ts_gpu *gpu, ts_decoder *decoder, bool (*lets_go)(void *context),
+                       void *context)
+{
+    bool may_stay = false;
+    ts_status status = watch(gpu, decoder, lets_go, context, &may_stay);
+    if (!may_stay)
+        ts_gpu_stop_kernel(gpu);
+    return status;
 }
 
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
@@ -192,10 +200,7 @@ ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_repo
         return (ts_status){TS_END_REFUSED, gpu->message.message};
     ts_decoder decoder;
     ts_decoder_open(&decoder, launch, reporter);
-    bool has_ended = false;
-    status = watch(gpu, &decoder, &has_ended);
-    if (!has_ended)
-        stop_kernel(gpu, ts_gpu_module_of(gpu, launch));
+    status = ts_gpu_watch(gpu, &decoder, NULL, NULL);
     ts_decoder_close(&decoder);
     return status;
 }

@@ -60,7 +60,7 @@ bool ts_gpu_run_untraced(ts_gpu *gpu, const ts_launch *launch, const ts_reporter
         uses_variables(launch->module, launch->kernel) ||
         needs_probe(launch->module, launch->kernel))
         return false;
-    if (!probed->has_tried_plain)
+    if (!probed->has_tried_plain && !gpu->waiting_count)
         load_plain(gpu, launch->module, probed);
     ts_gpu_module plain = {probed->plain};
     if (!plain.handle || !ts_gpu_start_kernel(gpu, &plain, launch, launch->grid, &gpu->message))

@@ -139,3 +139,12 @@ bool ts_may_recurse(const ts_module *module, uint32_t function)
             return true;
     return false;
 }
+
+bool ts_may_poll(const ts_module *module)
+{
+    for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
+        if ((site->kind == TS_EVENT_LOAD || site->kind == TS_EVENT_ATOMIC) &&
+            site->memory_order != TS_MEMORY_PLAIN && site->space != TS_SPACE_SHARED)
+            return true;
+    return false;
+}

@@ -20,7 +20,6 @@ static TS_VECTOR(uint64_t) handles;
 static cudaError_t create_value(cudaGraphConditionalHandle *handle, cudaGraph_t graph,
                                 unsigned value, unsigned flags)
 {
-    stop_unless_simulated("uses a conditional graph node");
     ts_error error = {0};
     uint64_t address;
     require(ts_session_allocate(runtime.live.session, sizeof value, "conditional value", 0,

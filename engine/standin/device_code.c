@@ -45,8 +45,8 @@ char *with_own_code(const char *file, const char *ptx)
 
 char *with_device_runtime(char *ptx)
 {
-    if (is_on_gpu() || (!strstr(ptx, "__cudaCDP2") && !strstr(ptx, "cudaLaunchDeviceV2") &&
-                        !strstr(ptx, "cudaGraphSetConditional")))
+    if (!strstr(ptx, "__cudaCDP2") && !strstr(ptx, "cudaLaunchDeviceV2") &&
+        !strstr(ptx, "cudaGraphSetConditional"))
         return ptx;
     char *linked = with_own_code("device_runtime.cu", ptx);
     free(ptx);
@@ -55,5 +55,5 @@ char *with_device_runtime(char *ptx)
 
 bool is_replaced_unit(const char *ptx)
 {
-    return !is_on_gpu() && strstr(ptx, "__cuda_syscall_cnp");
+    return strstr(ptx, "__cuda_syscall_cnp");
 }

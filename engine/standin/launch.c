@@ -251,6 +251,7 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
 {
     const kernel_launch *launch = &work->launch;
     const ts_function *function = launch->kernel->function;
+    load_all_if_eager(launch->kernel->registration);
     parent_grid *parent = open_child_queue(work, doer);
     uint8_t *parameters = ts_copy(launch->parameters, function->parameter_bytes);
     ts_launch_request request = {.module_index = load_module(launch->kernel->registration),

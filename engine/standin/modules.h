@@ -36,6 +36,9 @@ void add_kernel(registration *owner, const char *name, const void *host_function
 kernel *find_kernel(const void *host_function); // NULL if it is none
 cudaError_t refuse_kernel(ts_host_kind kind);
 uint32_t load_module(registration *owner); // on the current device; returns its index
-void unload_modules(void);                 // likewise
+// Nothing can be loaded on a GPU while a kernel waits. This heeds CUDA_MODULE_LOADING before one
+// may.
+void load_all_if_eager(const registration *launched);
+void unload_modules(void); // likewise
 
 #endif

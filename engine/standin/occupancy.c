@@ -62,6 +62,8 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
     const kernel *asked = find_kernel(function);
     if (!asked)
         return refuse_kernel(TS_HOST_FAILED_CALL);
+    if (is_on_gpu()) // programs call this so that a later launch has nothing to load
+        load_module(asked->registration);
     int arch = (int)asked->registration->module->arch;
     struct cudaFuncAttributes known = {.sharedSizeBytes = asked->static_shared,
                                        .maxThreadsPerBlock = max_block_threads(asked),

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "cluster.cuh"
+#include "flags.cuh"
 #include "pace.cuh"
 
 PROBE_INLINE probe_range range_at(uint64_t address)
 {
-    const probe_range *ranges = (const probe_range *)__tilestep.ranges;
-    uint32_t low = 0, high = __tilestep.range_count;
+    const probe_range *ranges = (const probe_range *)control().ranges;
+    uint32_t low = 0, high = control().range_count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (ranges[middle].address <= address)
@@ -39,16 +40,21 @@ PROBE_INLINE bool is_allowed(uint64_t address, uint32_t flags, uint64_t base, ui
     if (!is_aligned(address, flags))
         return false;
     address = in_rank(address, 0);
-    probe_range range{base, base_size};
+    probe_range range{base, base_size, base_size};
     if (base && !base_size)
-        range = ((const probe_range *)__tilestep.bases)[base - 1];
+        range = ((const probe_range *)control().bases)[base - 1];
     if (!range.address && is_private_address(address))
         return __isLocal((void *)address) || !(flags & PROBE_WRITES);
     if (!range.address)
         range = range_at(address);
     uint64_t offset = address - range.address;
-    return offset < range.size && width <= range.size - offset &&
-           !(range.is_read_only && flags & PROBE_WRITES);
+    uint64_t size = flags & PROBE_WRITES ? range.writable_size : range.size;
+    return offset < size && width <= size - offset;
+}
+
+PROBE_ENTRY uint32_t __tilestep_allows(uint32_t flags, uint64_t address)
+{
+    return is_allowed(address, flags, 0, 0);
 }
 
 struct pattern {
@@ -93,7 +99,7 @@ PROBE_INLINE void for_locks(const group &lanes, uint64_t address, Action act)
 {
     uint32_t in_shared = __ballot_sync(lanes.mask, __isShared((void *)address) && !has_clusters());
     if (lanes.rank == 0 && in_shared != lanes.mask)
-        act(&__tilestep.lock);
+        act(&control().lock);
     if (lanes.rank == 0 && in_shared)
         act(&this_block()->lock);
     __syncwarp(lanes.mask);
@@ -166,6 +172,8 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
     // Touching the shared memory of a block that has gone would end the kernel.
     bool is_gone = allowed && owner_has_exited(address);
     uint32_t gone = __ballot_sync(arrived, is_gone);
+    if (flags & PROBE_MAY_SIGNAL && !is_traced())
+        heed_host(group(arrived), allowed ? address : 0);
     if (!allowed) {
         bool is_off = misaligned >> thread_number() % 32 & 1;
         __tilestep_log_access(is_off ? misaligned : bad & ~misaligned,
@@ -185,10 +193,11 @@ PROBE_ENTRY uint32_t __tilestep_access(uint32_t site, uint32_t flags, uint64_t a
             __tilestep_log_access(mask, PROBE_RECORD_ACCESS, site,
                                   flags & (PROBE_WIDTH_BITS | values), address, part0, part1, part2,
                                   part3);
-        } else if (__tilestep.turns) {
+        } else if (control().turns) {
             __tilestep_wait_for_turn(site);
         } else if (flags & PROBE_ORDERED) {
             for_locks(group(mask), address, __tilestep_wait_for_lock);
+            heed_host(group(mask), address);
             __threadfence();
             return mask;
         }
@@ -203,7 +212,7 @@ PROBE_ENTRY void __tilestep_accessed(uint32_t site, uint32_t flags, uint64_t add
     if (!is_traced() || is_private_address(address))
         return;
     // A forced schedule orders accesses by itself.
-    if (__tilestep.turns)
+    if (control().turns)
         flags &= ~PROBE_ORDERED;
     if (flags & PROBE_ORDERED) {
         __threadfence();

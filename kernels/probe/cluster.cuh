@@ -5,48 +5,48 @@
 
 PROBE_INLINE bool has_clusters()
 {
-    return __tilestep.cluster_size > 1;
+    return control().cluster_size > 1;
 }
 
 PROBE_INLINE uint32_t own_rank()
 {
     if (!has_clusters())
         return 0;
-    uint32_t x = __tilestep.cluster_x, y = __tilestep.cluster_y, z = __tilestep.cluster_z;
+    uint32_t x = control().cluster_x, y = control().cluster_y, z = control().cluster_z;
     return blockIdx.x % x + x * (blockIdx.y % y + y * (blockIdx.z % z));
 }
 
 // Not below the cluster's size if the address is not in its shared memory.
 PROBE_INLINE uint64_t rank_at(uint64_t address)
 {
-    return (address - __tilestep.shared_window) >> PROBE_RANK_SHIFT;
+    return (address - control().shared_window) >> PROBE_RANK_SHIFT;
 }
 
 // The same place in another block's shared memory. Any other address stays as it is.
 PROBE_INLINE uint64_t in_rank(uint64_t address, uint32_t rank)
 {
-    if (!has_clusters() || rank_at(address) >= __tilestep.cluster_size)
+    if (!has_clusters() || rank_at(address) >= control().cluster_size)
         return address;
     return address + ((rank - rank_at(address)) << PROBE_RANK_SHIFT);
 }
 
 PROBE_INLINE uint32_t blocks_after_rank_0(uint32_t rank)
 {
-    uint32_t x = __tilestep.cluster_x, y = __tilestep.cluster_y;
+    uint32_t x = control().cluster_x, y = control().cluster_y;
     return rank % x + gridDim.x * (rank / x % y + gridDim.y * (rank / x / y));
 }
 
 static __device__ __noinline__ bool __tilestep_has_exited(uint32_t rank)
 {
     uint32_t index = block_number() - blocks_after_rank_0(own_rank()) + blocks_after_rank_0(rank) -
-                     __tilestep.first_traced;
-    return index < __tilestep.traced_count &&
-           fresh(((const probe_block *)__tilestep.blocks)[index].exited) == block_threads();
+                     control().first_traced;
+    return index < control().traced_count &&
+           fresh(((const probe_block *)control().blocks)[index].exited) == block_threads();
 }
 
 PROBE_INLINE bool owner_has_exited(uint64_t address)
 {
-    return has_clusters() && rank_at(address) < __tilestep.cluster_size && is_traced() &&
+    return has_clusters() && rank_at(address) < control().cluster_size && is_traced() &&
            !__isShared((void *)address) && __tilestep_has_exited((uint32_t)rank_at(address));
 }
 

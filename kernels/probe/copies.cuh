@@ -99,7 +99,7 @@ static __device__ __noinline__ bool __tilestep_move_piece(const bulk_copy &copy,
     uint32_t read_size = TS_BOX_PIECE_BYTES, write_size = TS_BOX_PIECE_BYTES;
     if (copy.map) {
         uint64_t box = copy.loads_box ? copy.to : copy.from;
-        uint32_t start = (uint32_t)(box - __tilestep.shared_window);
+        uint32_t start = (uint32_t)(box - control().shared_window);
         ts_box_piece place = ts_box_piece_at(copy.map, copy.corner, start, index);
         uint64_t shared = box - start + place.shared;
         from = copy.loads_box ? place.global : shared;

@@ -8,7 +8,14 @@
 #define PROBE_INLINE static __device__ __forceinline__
 
 extern "C" {
-__device__ __align__(128) probe_control __tilestep;
+__device__ __align__(128) probe_control __tilestep[PROBE_CONTROLS];
+}
+
+PROBE_INLINE probe_control &control()
+{
+    uint32_t bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    return __tilestep[bytes % PROBE_CONTROLS];
 }
 
 constexpr uint64_t second = 1000000000;
@@ -21,7 +28,7 @@ template <class T> PROBE_INLINE T fresh(const T &shared_with_others)
 
 PROBE_INLINE probe_mailbox *mailbox()
 {
-    return (probe_mailbox *)__tilestep.mailbox;
+    return (probe_mailbox *)control().mailbox;
 }
 
 PROBE_INLINE uint32_t block_number()
@@ -41,12 +48,12 @@ PROBE_INLINE uint32_t block_threads()
 
 PROBE_INLINE bool is_traced()
 {
-    return block_number() - __tilestep.first_traced < __tilestep.traced_count;
+    return block_number() - control().first_traced < control().traced_count;
 }
 
 PROBE_INLINE probe_block *this_block()
 {
-    return (probe_block *)__tilestep.blocks + (block_number() - __tilestep.first_traced);
+    return (probe_block *)control().blocks + (block_number() - control().first_traced);
 }
 
 PROBE_INLINE uint64_t now()
@@ -63,7 +70,7 @@ PROBE_INLINE void end_thread()
 
 PROBE_INLINE void give_up(probe_failure failure, uint32_t site)
 {
-    if (atomicExch(&__tilestep.stop, 1) == 0) {
+    if (atomicExch(&control().stop, 1) == 0) {
         volatile probe_mailbox *box = mailbox();
         box->failed_block = block_number();
         box->failed_thread = thread_number();
@@ -83,7 +90,7 @@ struct deadline {
 
     __device__ __forceinline__ void nap(uint32_t nanoseconds, uint64_t progress)
     {
-        if (fresh(__tilestep.stop))
+        if (fresh(control().stop))
             end_thread();
         if (!since || progress != last_progress) {
             since = now();
@@ -123,10 +130,10 @@ constexpr uint64_t room_pause = 8000;
 PROBE_INLINE uint64_t fetch_limit()
 {
     uint64_t turn = now() / room_pause;
-    if (fresh(__tilestep.latest_fetch) < turn &&
-        atomicMax((unsigned long long *)&__tilestep.latest_fetch, turn) < turn)
-        atomicMax((unsigned long long *)&__tilestep.limit, fresh(mailbox()->limit));
-    return fresh(__tilestep.limit);
+    if (fresh(control().latest_fetch) < turn &&
+        atomicMax((unsigned long long *)&control().latest_fetch, turn) < turn)
+        atomicMax((unsigned long long *)&control().limit, fresh(mailbox()->limit));
+    return fresh(control().limit);
 }
 
 PROBE_ENTRY void __tilestep_wait_for_room(uint64_t end)
@@ -145,7 +152,7 @@ PROBE_ENTRY void __tilestep_queue_for_room(uint64_t end)
     for (uint64_t limit; (limit = fetch_limit()) < end; last_limit = limit) {
         uint64_t asked = now();
         since = limit == last_limit ? since : asked;
-        if (asked - since > patience || fresh(__tilestep.stop))
+        if (asked - since > patience || fresh(control().stop))
             return __tilestep_wait_for_room(end);
         while (now() - asked < room_pause)
             continue;
@@ -154,9 +161,9 @@ PROBE_ENTRY void __tilestep_queue_for_room(uint64_t end)
 
 PROBE_INLINE void make_room(uint64_t end)
 {
-    if (fresh(__tilestep.stop))
+    if (fresh(control().stop))
         end_thread();
-    if (fresh(__tilestep.limit) < end)
+    if (fresh(control().limit) < end)
         __tilestep_queue_for_room(end);
 }
 
@@ -165,17 +172,17 @@ PROBE_INLINE void make_room(uint64_t end)
 // wait for the room behind it.
 PROBE_INLINE uint64_t reserve(const group &lanes, uint32_t words)
 {
-    make_room(lanes.from_leader(fresh(__tilestep.head)) + PROBE_RING_SLOTS / 2);
+    make_room(lanes.from_leader(fresh(control().head)) + PROBE_RING_SLOTS / 2);
     __syncwarp(lanes.mask);
     unsigned long long begin = 0;
     if (lanes.rank == 0)
-        begin = atomicAdd((unsigned long long *)&__tilestep.head, words);
+        begin = atomicAdd((unsigned long long *)&control().head, words);
     return lanes.from_leader(begin);
 }
 
 PROBE_INLINE void put(uint64_t position, uint32_t word)
 {
-    volatile uint64_t *ring = (volatile uint64_t *)__tilestep.ring;
+    volatile uint64_t *ring = (volatile uint64_t *)control().ring;
     ring[position % PROBE_RING_SLOTS] = ((position >> PROBE_RING_BITS) + 1) << 32 | word;
 }
 

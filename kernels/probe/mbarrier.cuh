@@ -24,7 +24,7 @@ PROBE_INLINE bool is_polling()
 
 PROBE_ENTRY void __tilestep_wait_a_little(uint32_t tries)
 {
-    if (fresh(__tilestep.stop))
+    if (fresh(control().stop))
         end_thread();
     __nanosleep(tries * 1000);
 }
@@ -38,7 +38,7 @@ PROBE_ENTRY uint32_t __tilestep_polled(uint32_t site, uint64_t address, uint32_t
     if (!is_traced())
         return 0;
     uint32_t key =
-        ((__tilestep.launch_number * scatter + block_number()) * scatter + site) * scatter;
+        ((control().launch_number * scatter + block_number()) * scatter + site) * scatter;
     key = (key + (uint32_t)address + bits) << 1 | 1;
     bool failed = bits & PROBE_WAIT_FAILED, is_repeat = failed && own_poll()->key == key;
     *own_poll() = {failed ? key : 0, (uint32_t)(now() >> poll_clock_shift)};

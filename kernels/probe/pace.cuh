@@ -22,33 +22,33 @@ PROBE_INLINE void unlock(probe_lock *lock)
 PROBE_ENTRY void __tilestep_wait_for_turn(uint32_t site)
 {
     probe_thread *thread =
-        (probe_thread *)__tilestep.threads + block_number() * block_threads() + thread_number();
-    const probe_turn *turn = (const probe_turn *)__tilestep.turns + thread->next_turn;
+        (probe_thread *)control().threads + block_number() * block_threads() + thread_number();
+    const probe_turn *turn = (const probe_turn *)control().turns + thread->next_turn;
     if (thread->next_turn++ == thread->end_turn || turn->site != site)
         give_up(PROBE_LEFT_SCHEDULE, site);
     deadline wait{turn_patience, PROBE_TURN_NEVER_CAME, site};
-    for (uint32_t done; (done = fresh(__tilestep.turns_done)) < turn->after;)
+    for (uint32_t done; (done = fresh(control().turns_done)) < turn->after;)
         wait.nap(min(turn->after - done, 1000U) * 8, done);
     __threadfence();
 }
 
 PROBE_INLINE void take_turn(uint32_t site)
 {
-    if (__tilestep.turns)
+    if (control().turns)
         __tilestep_wait_for_turn(site);
 }
 
 PROBE_INLINE void end_turn()
 {
-    if (__tilestep.turns) {
+    if (control().turns) {
         __threadfence();
-        atomicAdd(&__tilestep.turns_done, 1);
+        atomicAdd(&control().turns_done, 1);
     }
 }
 
 PROBE_ENTRY void __tilestep_wait_for_user(uint32_t phase)
 {
-    const uint32_t *allowed = (const uint32_t *)__tilestep.phases_allowed;
+    const uint32_t *allowed = (const uint32_t *)control().phases_allowed;
     deadline wait{host_patience, PROBE_HOST_SILENT};
     while (fresh(allowed[block_number()]) <= phase)
         wait.nap(200000, fresh(mailbox()->heartbeat));

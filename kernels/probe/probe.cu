@@ -19,19 +19,19 @@ PROBE_ENTRY void __tilestep_note(uint32_t site, uint32_t rows, uint64_t value)
 // Every loop calls this, so a silent thread that is not stuck gets to say so.
 PROBE_ENTRY void __tilestep_end_if_stopped()
 {
-    if (!fresh(*(const uint64_t *)&__tilestep.stop))
+    if (!fresh(*(const uint64_t *)&control().stop))
         return;
-    if (fresh(__tilestep.stop))
+    if (fresh(control().stop))
         end_thread();
     if (!is_polling()) {
-        *(volatile uint32_t *)&__tilestep.is_asked = 0;
+        *(volatile uint32_t *)&control().is_asked = 0;
         *(volatile uint32_t *)&mailbox()->is_running = 1;
     }
 }
 
 PROBE_ENTRY void __tilestep_end_unless_chosen()
 {
-    if (__tilestep.chosen && !((const uint8_t *)__tilestep.chosen)[block_number()])
+    if (control().chosen && !((const uint8_t *)control().chosen)[block_number()])
         end_thread();
 }
 
@@ -76,14 +76,14 @@ PROBE_INLINE uint32_t shared_word(const probe_range &range, uint32_t offset)
 
 PROBE_INLINE void read_back(const group &lanes, probe_record_type type, uint32_t barrier)
 {
-    const probe_range *ranges = (const probe_range *)__tilestep.shared_ranges;
+    const probe_range *ranges = (const probe_range *)control().shared_ranges;
     uint32_t words = 0;
 #pragma unroll 1
-    for (uint32_t i = 0; i < __tilestep.shared_range_count; i++)
+    for (uint32_t i = 0; i < control().shared_range_count; i++)
         words += (ranges[i].size + 3) / 4;
     uint64_t position = begin_record(lanes, type, barrier, words);
 #pragma unroll 1
-    for (uint32_t i = 0; i < __tilestep.shared_range_count; i++) {
+    for (uint32_t i = 0; i < control().shared_range_count; i++) {
         probe_range range = ranges[i];
         range.address = in_rank(range.address, own_rank());
         uint32_t range_words = (range.size + 3) / 4;
@@ -104,7 +104,7 @@ PROBE_ENTRY void __tilestep_phase(uint32_t barrier)
     probe_block *block = this_block();
     if (lanes.from_leader(lanes.rank == 0 && atomicExch(&block->has_copier, 1) == 0)) {
         read_back(lanes, PROBE_RECORD_PHASE, barrier & 15);
-        if (lanes.rank == 0 && __tilestep.phases_allowed)
+        if (lanes.rank == 0 && control().phases_allowed)
             __tilestep_wait_for_user(atomicAdd(&block->phase, 1) + 1);
     }
     __syncwarp(lanes.mask);

@@ -51,6 +51,7 @@ enum probe_access_flags {
     PROBE_UNLOGGED = 1 << 14,    // is only checked
     PROBE_PIECE = 1 << 15,       // of a matrix: however wide, it need only be aligned to 16 bytes
     PROBE_MISALIGNED = 1 << 16,  // by a rule of its instruction
+    PROBE_MAY_SIGNAL = 1 << 17,  // volatile, atomic, acquire or release, logged or not
     PROBE_LOGS_FILLED = 1 << 24, // is logged on the stack if it finds PROBE_FILLER there
     PROBE_PIECE_SHIFT = 25,      // from here on, if not 0: all that it need be aligned to
 };
@@ -77,7 +78,7 @@ enum probe_failure {
 
 typedef struct probe_range {
     uint64_t address, size; // an address of 0 stands for a range that is not known
-    uint32_t is_read_only, unused;
+    uint64_t writable_size;
 } probe_range;
 
 typedef struct probe_lock {
@@ -102,11 +103,18 @@ typedef struct probe_mailbox {
     uint64_t limit; // the ring has room below this position
     uint32_t heartbeat;
     uint32_t is_running; // the answer to `is_asked`
+    uint32_t is_polling; // a warp keeps finding the same value in a flag
+    uint64_t parked_at;  // 1 plus the log's head, once a thread has heeded `is_set_aside`
     uint32_t failure, failed_block, failed_thread, failed_site;
-    uint32_t one; // what the host copies to `stop` and `is_asked`
+    uint32_t bits[2]; // 0 and 1, for the host to copy to the control's flags
 } probe_mailbox;
 
-// The device variable __tilestep. Device pointers are kept as numbers, for the host's sake.
+// Launches of one module that run side by side each need a control. The size of its dynamic shared
+// memory is all that any function can ask of its own launch, so that chooses, modulo this.
+enum { PROBE_CONTROLS = 16 };
+
+// An element of the device variable __tilestep. Device pointers are kept as numbers, for the host's
+// sake.
 typedef struct probe_control {
     // Fixed during a launch.
     uint64_t ring, mailbox;
@@ -130,6 +138,7 @@ typedef struct probe_control {
     uint64_t before_head[16], head;
     uint64_t before_limit[15], limit; // the mailbox's, as last fetched
     uint32_t stop, is_asked;          // whether any thread still runs
+    uint32_t counts_polls, is_set_aside;
     uint32_t turns_done;
     uint64_t before_fetch[15], latest_fetch; // of the limit, in pauses
     uint64_t before_lock[15];

@@ -29,6 +29,9 @@ static void probes_do_not_change_results(void **state)
         assert_int_equal(native.ending, TS_END_FINISHED);
         assert_memory_equal(result.data, native.data, sizeof result.data);
         assert_string_equal(result.printed, native.printed);
+        run_contract_kernel(open_test_gpu(&(ts_gpu_options){0}), &launch, &result);
+        assert_memory_equal(result.data, native.data, sizeof result.data);
+        assert_string_equal(result.printed, native.printed);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Child grids, conditional nodes, and mapped and shared memory, which need the simulator.
+"""Child grids, conditional nodes, and mapped and shared memory.
 
 What the programs must print is worked out from their text.
 """
@@ -13,6 +13,7 @@ from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 
 NESTED = HERE / "samples" / "nested.cu"
 MAPPING = HERE / "samples" / "mapping.cu"
+only_simulated = unittest.skipUnless(MACHINE == "sim", "a GPU maps memory once, in one process")
 
 
 def kinds(report):
@@ -28,7 +29,6 @@ class Ways(unittest.TestCase):
                 self.assertEqual((report["status"], report["findings"]), (0, []))
 
 
-@unittest.skipUnless(MACHINE == "sim", "the GPU back end refuses them")
 class Nested(Ways):
     def test_children_run_in_the_order_of_their_streams(self):
         self.assert_right(NESTED, {"barrier": "2016", "siblings": "123", "tail": "321"})
@@ -44,6 +44,10 @@ class Nested(Ways):
                 self.assertEqual(kinds(report), {"data-race"})
                 self.assertTrue(any(lines <= lines_of(found) for found in report["findings"]))
 
+    def test_a_kernel_keeps_its_texts_and_locals_beside_the_device_runtime(self):
+        self.assert_right(NESTED, {"texts": "one, no error: 1"})
+        self.assertEqual(kinds(check(NESTED, "--", "unset")), {"uninitialized-read"})
+
     def test_a_refused_child_is_named_at_its_launch(self):
         (found,) = check(NESTED, "--", "refused")["findings"]
         line = NESTED.read_text().splitlines()[min(lines_of(found)) - 1]
@@ -51,15 +55,17 @@ class Nested(Ways):
                          ("launch-error", "appends<<<1, 2048>>>(cells, 1);"))
 
 
-@unittest.skipUnless(MACHINE == "sim", "the GPU back end refuses some of them")
 class Mapping(Ways):
+    @only_simulated
     def test_memory_keeps_its_bytes_from_one_mapping_to_the_next(self):
         self.assert_right(MAPPING, {"grows": "11 21"})
 
+    @only_simulated
     def test_what_is_unmapped_or_unwritten_is_found(self):
         for way, kind in (("unmapped", "out-of-bounds"), ("unwritten", "uninitialized-read")):
             self.assertEqual(kinds(check(MAPPING, "--", way)), {kind})
 
+    @only_simulated
     def test_processes_share_memory_and_the_check_is_incomplete(self):
         with tempfile.TemporaryDirectory() as folder:
             program = str(Path(folder, "mapping"))

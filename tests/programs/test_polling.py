@@ -1,4 +1,4 @@
-"""Kernels that wait for the host or for later work, which only the simulator sets aside."""
+"""Kernels that wait for the host or for later work."""
 import json
 import tempfile
 import unittest
@@ -14,7 +14,6 @@ PRINTS = {"kernels": "42", "late_payload": "42", "turns": "10", "host": "42", "r
           "no_barrier": "42"}
 
 
-@unittest.skipUnless(MACHINE == "sim", "the GPU back end runs each launch to its end")
 class Polling(unittest.TestCase):
     def test_each_gets_its_answer(self):
         for way, printed in PRINTS.items():
@@ -53,10 +52,15 @@ class Polling(unittest.TestCase):
         for way, fence in (("kernels", "__threadfence()"), ("host", "__threadfence_system()")):
             self.assertIn(fence, tilestep("check", POLLING, "--", way, "bug").stdout)
 
+    @unittest.skipIf(MACHINE == "gpu", "it cannot tell such a wait from a loop that will give up")
     def test_a_wait_that_nothing_can_answer_is_a_deadlock(self):
         for way in ("same_stream", "each_other"):
             report = check(POLLING, "--", way)
             self.assertEqual([found["kind"] for found in report["findings"]], ["deadlock"])
+
+    def test_a_wait_that_nothing_answers_is_never_clean(self):
+        for way in ("same_stream", "each_other"):
+            self.assertIn(check(POLLING, "--timeout", "2", "--", way)["status"], (1, 2))
 
     def test_a_recording_has_the_spells_in_their_order(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -53,12 +53,10 @@ static void emit_stack_check(ts_rewriter *rewriter, const ts_site *site)
 {
     ts_emit_base(rewriter, site);
     ts_emit(rewriter,
-            "sub.s64 %%ts_base, %%ts_address, %%ts_base; add.s64 %%ts_bits, %%ts_base, %u;\n"
-            "setp.lt.u64 %%ts_ok, %%ts_base, %u; setp.le.and.u64 %%ts_ok, %%ts_bits, %u, %%ts_ok;\n"
-            "and.b64 %%ts_bits, %%ts_address, %u; setp.eq.and.u64 %%ts_ok, %%ts_bits, 0, %%ts_ok;\n"
+            "sub.s64 %%ts_base, %%ts_address, %%ts_base; mov.b64 %%ts_part1, %u; "
             "mov.b32 %%ts_token, 0;\n",
-            site->width, site->base_size, site->base_size,
-            (site->piece_bytes ? site->piece_bytes : site->width) - 1);
+            site->base_size);
+    ts_emit_bounds_test(rewriter, site, "%ts_base", "%ts_part1");
     ts_emit_doubt_unless_ok(rewriter, site);
 }
 

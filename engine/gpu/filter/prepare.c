@@ -233,6 +233,5 @@ bool ts_prepare_filter(ts_gpu *gpu, ts_filtered_kernel *kernel, const ts_launch 
         is_ready = fill_for_region(gpu, kernel, launch, i, written[i], error);
     return is_ready &&
            TS_TRY(gpu, preparing, error, cuMemcpyHtoD, kernel->control, control, sizeof *control) &&
-           TS_TRY(gpu, preparing, error, cuMemsetD8, kernel->loaded.control, 0,
-                  sizeof(probe_control));
+           ts_gpu_upload_control(gpu, &kernel->loaded, launch, &(probe_control){0}, error);
 }

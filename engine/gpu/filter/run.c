@@ -67,7 +67,7 @@ static attempt try_launch(ts_gpu *gpu, ts_filtered_kernel *kernel, const ts_laun
     const ts_filter_layout *layout = &gpu->filter->layout;
     uint8_t *answers = ts_resize(NULL, layout->end_of_answers, 1);
     uint32_t gave_up = 1;
-    gpu->driver.cuMemcpyDtoH(&gave_up, kernel->loaded.control + offsetof(probe_control, stop),
+    gpu->driver.cuMemcpyDtoH(&gave_up, gpu->channel.control + offsetof(probe_control, stop),
                              sizeof gave_up);
     gpu->driver.cuMemcpyDtoH(answers, gpu->filter->workspace, layout->end_of_answers);
     const uint32_t *needs = (const uint32_t *)(answers + layout->needs);

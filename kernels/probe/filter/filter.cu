@@ -25,7 +25,7 @@ PROBE_ENTRY void __tilestep_wait_for_state()
 // The kernel's first steps are these two, with a barrier after each.
 PROBE_ENTRY void __tilestep_filter_begin_block()
 {
-    if (fresh(__tilestep.stop))
+    if (fresh(control().stop))
         own_state[0] = nullptr;
     else if (thread_number() == 0)
         __tilestep_wait_for_state();
@@ -41,7 +41,7 @@ PROBE_ENTRY void __tilestep_filter_begin_thread(uint32_t site)
 
 PROBE_ENTRY void __tilestep_end_if_stopped()
 {
-    if (fresh(__tilestep.stop))
+    if (fresh(control().stop))
         end_thread();
 }
 
@@ -88,7 +88,7 @@ PROBE_ENTRY void __tilestep_wait_for_warp(uint64_t trail, uint64_t before)
         uint64_t theirs = fresh(row_of(FILTER_ROW_WARP_TRAIL, thread));
         if (theirs == trail || theirs & has_exited)
             left &= left - 1;
-        else if (theirs != before || fresh(__tilestep.stop) || now() - since > patience)
+        else if (theirs != before || fresh(control().stop) || now() - since > patience)
             __tilestep_filter_give_up();
         else
             __nanosleep(200);

@@ -60,7 +60,7 @@ PROBE_INLINE uint32_t processor()
 // The host puts memory back, and tries again or traces the launch.
 PROBE_ENTRY void __tilestep_filter_give_up()
 {
-    *(volatile uint32_t *)&__tilestep.stop = 1;
+    *(volatile uint32_t *)&control().stop = 1;
     end_thread();
 }
 

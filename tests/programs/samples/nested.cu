@@ -109,6 +109,17 @@ static void conditional(cudaGraphConditionalNodeType type, unsigned size, unsign
     cudaGraphLaunch(exec, 0);
 }
 
+__global__ void speaks(int *cells)
+{
+    int sum;
+    printf("%s, ", "one");
+    printf("%s: ", cudaGetErrorString(cudaGetLastError()));
+    if (cells[0] == 0)
+        cells[N] = 1;
+    else
+        cells[N] = sum + 1;
+}
+
 int main(int count, char **words)
 {
     int result;
@@ -121,6 +132,8 @@ int main(int count, char **words)
     WAY(siblings) in_two_streams<<<1, 1>>>(cells, !bug);
     WAY(tail) descends<<<1, 1>>>(cells, 1, !bug);
     WAY(refused) too_wide<<<1, 1>>>(cells);
+    WAY(texts) speaks<<<1, 1>>>(cells);
+    WAY(unset) cudaMemset(cells, 1, 1), speaks<<<1, 1>>>(cells);
     WAY(choice) conditional(cudaGraphCondTypeIf, 1, 7);
     WAY(skipped) conditional(cudaGraphCondTypeIf, 1, 0);
     WAY(otherwise) conditional(cudaGraphCondTypeIf, 2, 0);
