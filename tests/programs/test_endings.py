@@ -3,7 +3,7 @@ import tempfile
 import unittest
 
 import checking
-from support import HERE, MACHINE, MACHINE, check, lines_of, main, marks_by_way, tilestep
+from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 
 ENDINGS = HERE / "samples" / "endings.cu"
 MARKS = marks_by_way(ENDINGS)
