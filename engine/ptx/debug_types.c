@@ -164,13 +164,25 @@ static bool is_base_class(const char *member, const ts_type *type)
     return type->kind == TS_TYPE_STRUCT && !strncmp(member, prefix, strlen(prefix));
 }
 
+// CUDA, CUTLASS and PyTorch each keep a 16-bit float's bits in a struct of their own.
+static const ts_type *wrapped_half(const char *name)
+{
+    static const char *const names[][2] = {
+        {"__half", "__nv_bfloat16"}, {"half_t", "bfloat16_t"}, {"Half", "BFloat16"}};
+    for (size_t i = 0; i < 2 * TS_COUNT(names); i++)
+        if (!strcmp(name, names[i / 2][i % 2]))
+            return ts_builtin_type(i % 2 ? TS_TYPE_BFLOAT : TS_TYPE_FLOAT, 2);
+    return NULL;
+}
+
 static read_type read_struct(ts_type_reader *reader, uint32_t entry, unsigned depth)
 {
     const ts_dwarf *dwarf = reader->dwarf;
     const char *name = ts_entry_name(dwarf, entry);
     uint64_t size = TS_MIN(ts_entry_number(dwarf, entry, DW_AT_byte_size), TS_NONE);
-    if (name && size == 2 && (!strcmp(name, "__half") || !strcmp(name, "__nv_bfloat16")))
-        return scalar(ts_builtin_type(strcmp(name, "__half") ? TS_TYPE_BFLOAT : TS_TYPE_FLOAT, 2));
+    const ts_type *wrapped = name && size == 2 ? wrapped_half(name) : NULL;
+    if (wrapped)
+        return scalar(wrapped);
 
     read_type whole = {.parts = 1};
     TS_VECTOR(ts_field) fields = {0};

@@ -30,6 +30,12 @@ class Reference(unittest.TestCase):
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
             self.assertIn("as expected: ", done.stdout)
 
+    def test_the_halves_of_libraries_are_numbers(self):
+        done = tilestep("check", str(HERE / "halves.cu"), "--block=2", "--arg=halves=zeros:2",
+                        "--arg=coarse=zeros:2", "--expect=halves=0.5,1.5", "--expect=coarse=0.5,2")
+        self.assertIn("as expected: halves", done.stdout)
+        self.assertIn("coarse[1] is 1.5, not 2", done.stdout)
+
     def test_a_module_with_variables_of_its_own(self):
         text = ("__constant__ int by = 2; __device__ int spare;\n"
                 "__global__ void k(int *a, int *c) { *c = by * a[%d]; }\n")
