@@ -12,6 +12,12 @@ FOLLOWED: dict[str, Callable[..., None]] = {
     "cuEventRecord": lambda event, stream: streams.record(int(event), int(stream)),
     "cuStreamWaitEvent": lambda stream, event, _: streams.wait_in_stream(int(event), int(stream))}
 MAY_WAIT = re.compile("Memcpy|Memset|Free|Synchronize|Query|Callback|HostFunc")
+own_streams = {0, streams.LEGACY_STREAM}
+
+
+def sees_waits_for(stream: int) -> bool:
+    """Another package waits for its streams by its own calls."""
+    return stream in own_streams
 
 
 def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -24,6 +30,7 @@ def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             streams.note_use()
         result = function(*arguments)
         if name == "cuStreamCreate":
+            own_streams.add(int(result))
             streams.follow()
         if name == "cuMemAlloc":
             unwritten.mark_on_gpu(int(result), arguments[0], 0)

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from . import standin
+from . import numba_driver, standin
 from .buffers import PTX_TYPES, Buffer, strided
 from .kernels import Kernel, Module, annotation, copy
 from .standin import module
@@ -45,10 +45,8 @@ def compile_with_debug_information() -> None:
     compile_function = compiler.compile_extra
 
     def with_information(*arguments: Any, flags: Any, **more: Any) -> Any:
-        # On a GPU, a debug build of Numba's optimised code has given wrong results.
-        lines_only = standin.OPTIMIZES or standin.ON_GPU
-        flags.debuginfo, flags.dbg_directives_only = True, lines_only
-        if not lines_only:
+        flags.debuginfo, flags.dbg_directives_only = True, standin.OPTIMIZES
+        if not standin.OPTIMIZES:
             flags.nvvm_options = {**flags.nvvm_options, "g": None}
         return compile_function(*arguments, flags=flags, **more)
     compiler.compile_extra = with_information
@@ -137,11 +135,9 @@ def launch(kernel: Any, arguments: Any, grid: Any, block: Any, stream: Any = 0,
             kernel.tilestep_loaded = load(kernel, parameters)
         loaded, function = kernel.tilestep_loaded
         handle = int(getattr(stream, "handle", stream))
-        # Only Numba's own streams are waited for through its driver.
-        is_numbas = not stream or isinstance(stream, module("numba.cuda.cudadrv.driver").Stream)
     function.launch(grid, block, [parameter.value for parameter in parameters], memory, shared,
                     cooperative=kernel.cooperative, stream=handle,
-                    owners=arguments if is_numbas else None)
+                    owners=arguments if numba_driver.sees_waits_for(handle) else None)
     if kernel.debug:
         raise_kernels_exception(kernel, loaded)
     for copy_back in copies_back:
@@ -152,7 +148,7 @@ def install() -> None:
     if module("numba.cuda").config.ENABLE_CUDASIM:
         standin.stop("NUMBA_ENABLE_CUDASIM is set, so Numba compiles no kernel; unset it")
     if standin.ON_GPU:
-        module(f"{__package__}.numba_driver").install()
+        numba_driver.install()
     name_shared_arrays()
     compile_with_debug_information()
     kernel = module("numba.cuda.dispatcher")._Kernel
