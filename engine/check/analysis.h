@@ -42,8 +42,10 @@ typedef struct accessor {
     bool is_matrix;    // a warp's load or store of a fragment
     bool writes, is_compare_and_swap;
     bool adds_floats;
-    bool is_tested;        // a volatile read whose value is compared
-    bool is_read_only;     // it may use the cache that no write reaches: __ldg, const __restrict__
+    bool is_tested;    // a volatile read whose value is compared
+    bool is_read_only; // it may use the cache that no write reaches: __ldg, const __restrict__
+    bool has_aim;
+    uint32_t aim;          // the region that its kernel gave it a pointer into, or TS_NONE
     struct accessor *next; // of the same site
 
     // What the launch has shown of it so far:
@@ -84,6 +86,7 @@ typedef struct launch_check {
     bool has_summary;  // its costs come from that, and its events are of a few blocks
     finding_list *findings;
     struct written_memory *written; // outlasts the launch
+    ts_table *aims;                 // likewise: see strays.c
     struct launch_order *order;
     footprint_cache *footprints;
     kernel_traits traits;
@@ -166,7 +169,8 @@ extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_ana
     ts_barrier_analysis, ts_barrier_count_analysis, ts_warp_analysis, ts_fault_analysis,
     ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis, ts_locals_analysis,
     ts_subscript_analysis, ts_lock_analysis, ts_fragment_analysis, ts_handed_pointer_analysis,
-    ts_unknown_analysis, ts_recursion_analysis, ts_fence_flag_analysis, ts_group_copy_analysis;
+    ts_unknown_analysis, ts_recursion_analysis, ts_fence_flag_analysis, ts_group_copy_analysis,
+    ts_stray_analysis;
 extern const run_analysis ts_heap_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)
@@ -189,6 +193,9 @@ static inline bool is_reserved(const ts_region *region)
 {
     return region->space == TS_SPACE_SHARED && !strcmp(region->name, "__reserved_shared");
 }
+
+#define BOUNDS_REMEDY                                                                              \
+    "Check the index against the size, as in `if (i < n)`, and the size against the allocation."
 
 static inline bool traces_all(const ts_launch *launch)
 {

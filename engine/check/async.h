@@ -42,6 +42,11 @@ enum { KEPT_PHASES = 4 };
     "Wait for an mbarrier's use number n, from 0, with parity n & 1. In a ring of stages that "    \
     "is (k / STAGES) & 1 for tile k."
 
+typedef struct passed_wait {
+    uint64_t step;
+    uint32_t lanes, site, origin, call_site;
+} passed_wait;
+
 typedef struct mbarrier {
     uint64_t key[2]; // region and offset
     ts_mbarrier counts;
@@ -50,6 +55,7 @@ typedef struct mbarrier {
     uint32_t waited[TS_MAX_BLOCK_WARPS]; // 1 plus the phases that a warp has waited for; or 0
     uint32_t waiting_lanes[TS_MAX_BLOCK_WARPS]; // that have waited for the last of those
     // A step of 0 is none.
+    passed_wait passed[TS_MAX_BLOCK_WARPS]; // each warp's latest
     ts_party init, early_use, expectation, signal;
     ts_party late_wait;    // a poll that failed because the phase after its own was complete too
     thread_access closing; // the arrival that completed the latest phase
@@ -89,6 +95,7 @@ void ts_signals_free(ts_table *signals);
 // mbarrier_faults.c: each looks at one lane's step before it takes effect.
 void ts_check_initialization(launch_check *check, mbarrier *barrier, const observation *seen,
                              uint32_t lane);
+void ts_check_reuse(launch_check *check, mbarrier *barrier, const observation *seen, uint32_t lane);
 void ts_check_counts(launch_check *check, mbarrier *barrier, const observation *seen, uint32_t lane,
                      uint32_t known_phases);
 void ts_report_byte_count(launch_check *check, const mbarrier *barrier);

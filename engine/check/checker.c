@@ -24,6 +24,7 @@ typedef struct waiting_launch {
 struct ts_checker {
     finding_list findings;
     written_memory written;
+    ts_table aims;
     footprint_cache *footprints;
     follower_list followers;
     launch_runner *runner;
@@ -85,9 +86,9 @@ static void report_host_fault(ts_checker *checker, const ts_host_event *event)
                                  "Check the sizes and leading dimensions, which are column-major."},
         [TS_HOST_UNWRITTEN_OPERAND] = {TS_FINDING_UNINITIALIZED_READ,
                                        "Fill it first. C is read too, unless beta is 0."},
-        [TS_HOST_OVERRUNNING_COPY] = {TS_FINDING_OUT_OF_BOUNDS,
-                                      "Check the host buffer's size against the copy's, in bytes. "
-                                      "CUDA does not know it, and would go on past its end."},
+        [TS_HOST_OVERRUN] = {TS_FINDING_OUT_OF_BOUNDS,
+                             "Check the host buffer's size, in bytes, and how long it lives. CUDA "
+                             "would let this pass."},
         [TS_HOST_OVERLAPPING_COPY] = {TS_FINDING_DATA_RACE,
                                       "Copy through a second buffer: CUDA moves the bytes in no "
                                       "fixed order."}};
@@ -170,6 +171,7 @@ static void on_launch_begin(void *context, const ts_launch *launch)
                           splits_warps,
                           .findings = &checker->findings,
                           .written = &checker->written,
+                          .aims = &checker->aims,
                           .footprints = checker->footprints,
                           .traits = ts_kernel_traits(launch)};
     checker->runner = ts_runner_open(&start, checker->followers);
@@ -350,6 +352,7 @@ void ts_checker_close(ts_checker *checker)
     free(checker->waiting.items);
     ts_findings_free(&checker->findings);
     ts_written_free(&checker->written);
+    ts_table_free(&checker->aims);
     ts_footprints_close(checker->footprints);
     free(checker);
 }

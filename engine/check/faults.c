@@ -9,8 +9,7 @@ static void explain_out_of_bounds(launch_check *check, const ts_party *party, ts
 {
     finding_list *list = check->findings;
     const char *label = finding->parties[0].label;
-    finding->remedy = "Check the index against the size, as in `if (i < n)`, and the size against "
-                      "the allocation.";
+    finding->remedy = BOUNDS_REMEDY;
     if (party->region >= check->launch->region_count) {
         bool is_local = party->region == TS_REGION_LOCAL;
         finding->message = ts_words(

@@ -220,6 +220,13 @@ static uint32_t judge_lanes(launch_check *check, const observation *seen, const 
     return lanes;
 }
 
+// An asynchronous reduction is reported as a store.
+static bool reads(const launch_check *check, const observation *seen)
+{
+    return seen->event->kind != TS_EVENT_STORE ||
+           check->launch->module->sites[seen->event->site].operation;
+}
+
 // An exchange often serves as a store.
 static bool is_excused(const launch_check *check, const observation *seen)
 {
@@ -336,7 +343,7 @@ static void observe(launch_check *check, void *state, void *block_state, const o
         byte_set *written = &chunks[seen->chunk + part->chunk];
         if (!(part->bytes & ~*written))
             continue;
-        if (seen->event->kind != TS_EVENT_STORE && !is_excused(check, seen))
+        if (reads(check, seen) && !is_excused(check, seen))
             unwritten |= judge_lanes(check, seen, part, written);
         if (seen->accessor->writes)
             *written |= part->bytes;

@@ -14,8 +14,8 @@ static const analysis *const analyses[] = {
     &ts_locals_analysis,   &ts_subscript_analysis,      &ts_handed_pointer_analysis,
     &ts_unknown_analysis,  &ts_recursion_analysis,      &ts_fault_analysis,
     &ts_deadlock_analysis, &ts_fence_flag_analysis,     &ts_group_copy_analysis,
-    &ts_lock_analysis,     &ts_fragment_analysis,       &ts_async_analysis,
-    &ts_order_analysis,
+    &ts_lock_analysis,     &ts_fragment_analysis,       &ts_stray_analysis,
+    &ts_async_analysis,    &ts_order_analysis,
 };
 enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 1 };
 

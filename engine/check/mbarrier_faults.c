@@ -100,6 +100,43 @@ void ts_check_initialization(launch_check *check, mbarrier *barrier, const obser
     report_init_race(check, barrier, &use);
 }
 
+static void report_reuse(launch_check *check, const mbarrier *barrier, const ts_party *ending,
+                         const passed_wait *wait, uint32_t block, uint32_t thread)
+{
+    ts_party waiter = {
+        wait->step,   TS_EVENT_SYNC,  block,          thread,       wait->site,
+        wait->origin, ending->region, ending->offset, ending->size, .call_site = wait->call_site};
+    ts_finding *finding = count_race(check, barrier, &waiter, ending);
+    if (!finding)
+        return;
+    finding->message = ts_words(check->findings, "%s and %s, in no fixed order",
+                                finding->parties[0].label, finding->parties[1].label);
+    finding->reason = "A thread that has yet to see the phase end would wait on the new counts.";
+    finding->remedy =
+        "Put a __syncthreads() after the last wait, or keep the mbarrier and flip the "
+        "parity.";
+}
+
+// Lanes pass a wait together, so one speaks for all, as when cuda::pipeline ends.
+void ts_check_reuse(launch_check *check, mbarrier *barrier, const observation *seen, uint32_t lane)
+{
+    ts_party ending = ts_party_of(check, seen, lane);
+    for (uint32_t warp = 0; warp < check->warps; warp++) {
+        const passed_wait *wait = &barrier->passed[warp];
+        thread_access waiter = {wait->step, .block = seen->owner->index};
+        bool is_over = !wait->lanes;
+        for (uint32_t other = 0; !is_over && other < TS_WARP_SIZE; other++) {
+            waiter.thread = warp * TS_WARP_SIZE + other;
+            is_over = ts_precedence(check, &waiter, seen->block, ending.thread) != UNORDERED ||
+                      ts_is_in_layer(check, &waiter, seen->block, ending.thread, LAYER_RAN);
+        }
+        if (!is_over)
+            report_reuse(check, barrier, &ending, wait, waiter.block,
+                         warp * TS_WARP_SIZE + first_lane(wait->lanes));
+    }
+    memset(barrier->passed, 0, sizeof barrier->passed);
+}
+
 static void report_count(launch_check *check, const mbarrier *barrier, const observation *seen,
                          uint32_t lane, bool is_init)
 {

@@ -218,6 +218,9 @@ static void end_wait(launch_check *check, mbarrier *barrier, const observation *
         ts_mbarrier_advance(counts);
         close_phase(check, barrier);
     }
+    if (!event->peer)
+        barrier->passed[event->warp] =
+            (passed_wait){seen->step, lanes, event->site, event->origin, noted->call_site};
     barrier->waiting_lanes[event->warp] = before | lanes;
     phases = TS_MIN(phases, counts->phase);
     *waited = phases + 1;
@@ -250,6 +253,8 @@ void ts_mbarrier_event(launch_check *check, const observation *seen, const ts_si
         uint64_t key[] = {event->region, (uint64_t)ts_lane_offset(&event->offsets, lane)};
         mbarrier *barrier = ts_table_entry(&seen->owner->async->mbarriers, key, sizeof key,
                                            sizeof *barrier + arrived_size(check));
+        if (site->sync == TS_SYNC_INIT || site->sync == TS_SYNC_INVALIDATE)
+            ts_check_reuse(check, barrier, seen, lane);
         if (site->sync == TS_SYNC_INIT)
             initialize(check, barrier, seen, lane);
         else

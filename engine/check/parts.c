@@ -26,6 +26,7 @@ struct ts_parted_launch {
 struct ts_part_checker {
     ts_parted_launch *parted;
     written_memory written;
+    ts_table aims;
     footprint_cache *footprints;
     cluster_claims claims;
     request_tally tally;
@@ -143,6 +144,7 @@ bool ts_part_checker_take(ts_part_checker *checker, const ts_event *event)
         launch_check start = {.launch = checker->parted->launch,
                               .findings = &checker->findings,
                               .written = &checker->written,
+                              .aims = &checker->aims,
                               .footprints = checker->footprints,
                               .traits = checker->parted->traits,
                               .has_summary = true};
@@ -180,6 +182,7 @@ void ts_part_checker_close(ts_part_checker *checker)
     ts_tally_free(&checker->tally);
     ts_cluster_claims_free(&checker->claims);
     ts_written_free(&checker->written);
+    ts_table_free(&checker->aims);
     ts_footprints_close(checker->footprints);
     free(checker->classes);
     free(checker);

@@ -18,7 +18,10 @@ uint32_t ts_stream_begin_launch(void *state, launch_check *launch)
         check->waiting.items[i] = check->waiting.items[--check->waiting.count];
     }
     ts_begin_spell(&check->flags, launch);
-    return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.follows_warps ? KIND(ARRIVE) : 0);
+    if (check->early.number)
+        check->early.end = ts_end_of_early_part(launch->launch);
+    return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.follows_warps ? KIND(ARRIVE) : 0) |
+           (check->early.end ? KIND(ARRIVE) | KIND(SYNC) | KIND(WARP) : 0);
 }
 
 static const ts_place *place_of(stream_check *check, const ts_launch *launch, uint32_t site)
@@ -59,16 +62,22 @@ typedef struct device_touch {
     byte_set bytes;
 } device_touch;
 
-static void judge_touch(stream_check *check, const device_touch *touch, const work_access *earlier,
-                        uint64_t offset)
+static ts_party party_at(const device_touch *touch, uint64_t offset)
 {
-    if (earlier->work->latest_rival == touch->access.work && !touch->access.is_strong)
-        return;
     const ts_event *event = touch->seen->event;
     ts_party party = ts_party_of(touch->launch, touch->seen, first_lane(event->mask));
     TS_EACH_LANE (lane, event->mask)
         if (offset - (uint64_t)ts_lane_offset(&event->offsets, lane) < party.size)
             party = ts_party_of(touch->launch, touch->seen, lane);
+    return party;
+}
+
+static void judge_touch(stream_check *check, const device_touch *touch, const work_access *earlier,
+                        uint64_t offset)
+{
+    if (earlier->work->latest_rival == touch->access.work && !touch->access.is_strong)
+        return;
+    ts_party party = party_at(touch, offset);
     ts_judge_stream_race(
         check, &(stream_race){*earlier, touch->access, touch->memory->naming, offset, &party});
 }
@@ -84,6 +93,39 @@ static void test_against_spans(stream_check *check, const device_touch *touch)
             ts_spans_meet_bytes(&rival->spans, origin, touch->bytes, &offset))
             judge_touch(check, touch, &rival->access, offset);
     }
+}
+
+static void judge_early_touch(stream_check *check, device_touch *touch, const work_access *earlier,
+                              uint64_t offset)
+{
+    work_access *access = &touch->access;
+    if (earlier->work->agent != check->early.agent ||
+        earlier->work->number != check->early.number ||
+        earlier->work->latest_rival == access->work || !(access->writes || earlier->writes) ||
+        (access->is_strong && earlier->is_strong))
+        return;
+    earlier->work->latest_rival = access->work;
+    access->place = place_of(check, touch->launch->launch, touch->seen->event->origin);
+    ts_party party = party_at(touch, offset);
+    ts_report_stream_race(check->findings, &(stream_race){*earlier, *access, touch->memory->naming,
+                                                          offset, &party, .is_early = true});
+}
+
+// The launch before comes first by the clocks, but not for an access before the wait.
+static void test_before_wait(stream_check *check, device_touch *touch)
+{
+    const buffer *memory = touch->memory;
+    int64_t origin = (int64_t)(touch->chunk * CHUNK_BYTES) - memory->skew;
+    for (const chunk_use *use = memory->chunks[touch->chunk]; use; use = use->next)
+        if (use->bytes & touch->bytes)
+            judge_early_touch(check, touch, &use->access,
+                              (uint64_t)origin + lowest_byte(use->bytes & touch->bytes));
+    const span_use *uses = memory->own->spans.items;
+    uint64_t offset;
+    for (size_t i = memory->own->spans.count;
+         i-- && uses[i].access.work->number == check->early.number;)
+        if (ts_spans_meet_bytes(&uses[i].spans, origin, touch->bytes, &offset))
+            judge_early_touch(check, touch, &uses[i].access, offset);
 }
 
 // Whatever races with `old` from now on would race with `new` too.
@@ -201,7 +243,8 @@ static void visit_in_launch(stream_check *check, buffer *memory, const ts_region
     }
 }
 
-static void take_access(stream_check *check, launch_check *launch, const observation *seen)
+static void take_access(stream_check *check, launch_check *launch, const observation *seen,
+                        bool is_early)
 {
     const ts_event *event = seen->event;
     const ts_region *region = &launch->launch->regions[event->region];
@@ -219,6 +262,8 @@ static void take_access(stream_check *check, launch_check *launch, const observa
     for (uint32_t i = 0; i < seen->footprint->piece_count; i++) {
         touch.chunk = (uint64_t)(seen->chunk + seen->footprint->pieces[i].chunk);
         touch.bytes = seen->footprint->pieces[i].bytes;
+        if (is_early)
+            test_before_wait(check, &touch);
         take_touch(check, &touch);
     }
 }
@@ -228,6 +273,9 @@ void ts_stream_observe(void *state, launch_check *launch, const observation *see
     stream_check *check = state;
     const ts_site *site = &launch->launch->module->sites[seen->event->site];
     bool is_fence = seen->event->kind == TS_EVENT_FENCE;
+    bool is_early = check->early.end && ts_is_before_wait(&check->early, launch, seen);
+    if (seen->event->kind == TS_EVENT_SYNC || seen->event->kind == TS_EVENT_WARP)
+        return;
     if (check->flags.fences.follows_warps)
         ts_follow_warp(&check->flags.fences, seen->event);
     if (launch->has_summary || seen->event->kind == TS_EVENT_ARRIVE ||
@@ -243,7 +291,7 @@ void ts_stream_observe(void *state, launch_check *launch, const observation *see
     if (seen->event->kind == TS_EVENT_ATOMIC ||
         (seen->event->kind == TS_EVENT_STORE && site->memory_order != TS_MEMORY_PLAIN))
         ts_note_signal(&check->flags);
-    take_access(check, launch, seen);
+    take_access(check, launch, seen, is_early);
     if (acquires(site))
         ts_acquire_seen_flags(&check->flags, site->scope);
 }
@@ -256,6 +304,7 @@ void ts_stream_set_aside(void *state, launch_check *launch)
     check->flags.launch->has_waited = true;
     TS_PUSH(check->waiting, (waiting_fences){launch->launch, check->flags.fences});
     check->flags.fences = (launch_fences){0};
+    check->early = (early_start){0};
     check->flags.launch = NULL;
 }
 
@@ -263,7 +312,9 @@ void ts_stream_set_aside(void *state, launch_check *launch)
 void ts_stream_end_launch(void *state, launch_check *launch, const ts_status *status)
 {
     (void)launch, (void)status;
-    stream_flags *flags = &((stream_check *)state)->flags;
+    stream_check *check = state;
+    stream_flags *flags = &check->flags;
+    check->early = (early_start){0};
     ts_acquire_seen_flags(flags, TS_SCOPE_SYSTEM);
     ts_fences_free(&flags->fences);
     flags->launch = NULL;

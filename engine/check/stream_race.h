@@ -48,6 +48,7 @@ typedef struct stream_race {
     buffer_naming buffer;
     uint64_t offset;
     const ts_party *party; // the later side's thread, if that is a kernel
+    bool is_early;         // which has yet to wait for the launch before it
 } stream_race;
 
 extern const run_analysis ts_stream_analysis;

@@ -129,6 +129,10 @@ static past_work *keep_work(stream_check *check, const ts_work *given)
 static void on_work(void *state, const ts_work *given)
 {
     stream_check *check = state;
+    if (given->kind == TS_WORK_EARLY_START) {
+        check->early = (early_start){given->agent, given->clock[given->agent] - 1, 0};
+        return;
+    }
     past_work *work = keep_work(check, given);
     ts_inherit_hand_overs(&check->flags.hand_overs, work);
     if (work->kind == TS_WORK_LAUNCH)

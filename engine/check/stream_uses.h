@@ -46,6 +46,12 @@ typedef struct waiting_fences {
     launch_fences fences;
 } waiting_fences;
 
+// Zeroed, it is of a launch that starts in its turn.
+typedef struct early_start {
+    uint32_t agent, number; // of the launch before
+    uint32_t end;           // of the instructions that come before the wait
+} early_start;
+
 typedef struct stream_check {
     finding_list *findings;
     ts_arena arena;
@@ -53,6 +59,7 @@ typedef struct stream_check {
     ts_table places, texts;
     chunk_use *spare;
     stream_flags flags;
+    early_start early;
     TS_VECTOR(waiting_fences) waiting;
 } stream_check;
 
@@ -64,6 +71,10 @@ const char *ts_kept_text(stream_check *check, const char *text);
 void ts_drop_chunk_use(stream_check *check, chunk_use **link);
 uint64_t ts_chunk_count(const buffer *memory);
 void ts_take_spans(stream_check *check, work_access access, const ts_extent *spans, size_t count);
+
+// In early_starts.c.
+uint32_t ts_end_of_early_part(const ts_launch *launch);
+bool ts_is_before_wait(early_start *early, const launch_check *check, const observation *seen);
 
 // In stream_launches.c: its parts of the run_analysis.
 uint32_t ts_stream_begin_launch(void *state, launch_check *launch);

@@ -154,5 +154,11 @@ void ts_report_stream_race(finding_list *list, const stream_race *race)
         ts_add_party(list, finding, *race->party, NULL);
     finding->cell = cell_words(list, race);
     finding->message = message(list, race, finding->cell);
-    explain(list, finding, race);
+    if (!race->is_early) {
+        explain(list, finding, race);
+        return;
+    }
+    finding->reason = "With programmatic stream serialization, a kernel runs beside the one before "
+                      "it up to its cudaGridDependencySynchronize().";
+    finding->remedy = "Call cudaGridDependencySynchronize() before this access.";
 }

@@ -265,7 +265,7 @@ typedef enum ts_host_kind {
     TS_HOST_UNWRITTEN_OPERAND,
     TS_HOST_UNWRITTEN_COPY, // to the host: of nothing but unwritten bytes, or the host used one
     TS_HOST_PARTLY_WRITTEN_COPY,
-    TS_HOST_OVERRUNNING_COPY, // of a host buffer, which CUDA lets pass
+    TS_HOST_OVERRUN, // of a host buffer, by a copy or by host code
     TS_HOST_OVERLAPPING_COPY,
 } ts_host_kind;
 

@@ -21,6 +21,7 @@ typedef enum ts_work_kind {
     TS_WORK_HOST_FUNCTION, // one line's accesses, in a function that a stream called
     TS_WORK_HOST_CODE,     // one line's accesses, in a host thread
     TS_WORK_CHILD_START,   // of work that a kernel queued; it reads the flag that the kernel set
+    TS_WORK_EARLY_START,   // the next launch runs beside the one before, until it waits for that
 } ts_work_kind;
 
 // `rows` runs of `size` bytes, `pitch` bytes apart.

@@ -70,9 +70,15 @@ static ts_address_base sum(ts_address_base left, ts_address_base right,
 }
 
 static ts_address_base loaded_parameter(const ts_module *module, const ts_function *function,
-                                        const ts_operand *address)
+                                        const ts_address_base *arguments, const ts_operand *address)
 {
-    if (!function->is_kernel || address->kind != TS_OPERAND_SYMBOL)
+    if (address->kind != TS_OPERAND_SYMBOL)
+        return elsewhere;
+    for (uint32_t i = 0; arguments && i < function->parameter_count; i++)
+        if (function->parameters[i].kind == TS_OPERAND_SYMBOL &&
+            function->parameters[i].index == address->index)
+            return arguments[i];
+    if (!function->is_kernel)
         return elsewhere;
     for (uint32_t i = 0; i < function->parameter_count; i++) {
         const ts_symbol *symbol = &module->symbols[function->parameters[i].index];
@@ -99,7 +105,7 @@ static ts_address_base mixture(const ts_module *module, const ts_function *funct
 }
 
 static ts_address_base result_of(const ts_module *module, const ts_function *function,
-                                 const ts_address_base *registers,
+                                 const ts_address_base *arguments, const ts_address_base *registers,
                                  const ts_instruction *instruction)
 {
     const ts_operand *operands = instruction->operands;
@@ -112,12 +118,17 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
         ts_has_opcode(instruction, "cvt"))
         return operands[1].value ? moved(first, &operands[1]) : first;
     if (ts_has_opcode(instruction, "ld"))
-        return loaded_parameter(module, function, &operands[1]);
+        return loaded_parameter(module, function, arguments, &operands[1]);
     if (ts_has_opcode(instruction, "add"))
         return sum(first, last, &operands[count - 1]);
     // A field's offset, where the variable's alignment leaves those bits clear.
     if (ts_has_opcode(instruction, "or") && operands[count - 1].kind == TS_OPERAND_INTEGER &&
         (!first.kind || (first.kind == TS_FROM_SYMBOL && first.symbol == function->frame)))
+        return first;
+    // From bytes to elements and back.
+    if (first.kind == TS_FROM_DISTANCE &&
+        (ts_has_opcode(instruction, "div") || ts_has_opcode(instruction, "shr") ||
+         ts_has_opcode(instruction, "mul") || ts_has_opcode(instruction, "shl")))
         return first;
     if (ts_has_opcode(instruction, "mad"))
         return sum(mixture(module, function, registers, &operands[1], count - 2), last,
@@ -136,7 +147,7 @@ static ts_address_base result_of(const ts_module *module, const ts_function *fun
                : mixture(module, function, registers, &operands[1], count - 1);
 }
 
-static bool merge(ts_address_base *known, ts_address_base found)
+bool ts_merge_base(ts_address_base *known, ts_address_base found)
 {
     if (!found.kind || known->kind == TS_FROM_DISTANCE || !memcmp(known, &found, sizeof found))
         return false;
@@ -148,29 +159,30 @@ static bool merge(ts_address_base *known, ts_address_base found)
 }
 
 static bool trace_once(const ts_module *module, const ts_function *function,
-                       ts_address_base *registers)
+                       const ts_address_base *arguments, ts_address_base *registers)
 {
     bool changed = false;
     for (uint32_t i = function->first; i < function->end; i++) {
         const ts_instruction *instruction = &module->instructions[i];
-        ts_address_base result = result_of(module, function, registers, instruction);
+        ts_address_base result = result_of(module, function, arguments, registers, instruction);
         uint32_t count;
         const ts_operand *written = ts_destinations(instruction, &count);
         for (uint32_t k = 0; k < count; k++)
             if (written[k].kind == TS_OPERAND_REGISTER)
-                changed |= merge(&registers[written[k].index], result);
+                changed |= ts_merge_base(&registers[written[k].index], result);
     }
     return changed;
 }
 
-ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function)
+ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function,
+                                    const ts_address_base *arguments)
 {
     ts_address_base *registers = ts_alloc(function->register_count, sizeof *registers);
     for (uint32_t i = 0; i < function->parameter_count; i++)
         if (function->parameters[i].kind == TS_OPERAND_REGISTER)
             registers[function->parameters[i].index] = elsewhere;
     for (int pass = 0; pass < MAX_PASSES; pass++)
-        if (!trace_once(module, function, registers))
+        if (!trace_once(module, function, arguments, registers))
             return registers;
     for (uint32_t i = 0; i < function->register_count; i++)
         registers[i] = elsewhere;
@@ -179,7 +191,7 @@ ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *
 
 void ts_keep_register_bases(ts_module *module, ts_function *function)
 {
-    ts_address_base *traced = ts_trace_registers(module, function);
+    ts_address_base *traced = ts_trace_registers(module, function, NULL);
     function->bases =
         ts_arena_copy(&module->arena, traced, function->register_count * sizeof *traced);
     free(traced);

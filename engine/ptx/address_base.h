@@ -19,10 +19,17 @@ typedef struct ts_address_base {
 } ts_address_base;
 
 // One per register of the function, true on every path. The caller frees the array.
-ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function);
+// `arguments` is NULL, or has one for each parameter.
+ts_address_base *ts_trace_registers(const ts_module *module, const ts_function *function,
+                                    const ts_address_base *arguments);
+bool ts_merge_base(ts_address_base *known, ts_address_base found);     // whether that changed it
 void ts_keep_register_bases(ts_module *module, ts_function *function); // as its `bases`
 ts_address_base ts_operand_base(const ts_module *module, const ts_function *function,
                                 const ts_address_base *registers, const ts_operand *operand);
+
+// Gives each site that has a base only by way of this call instruction of a kernel's.
+typedef void ts_base_taker(void *context, uint32_t site, uint32_t symbol);
+void ts_trace_call(const ts_module *module, uint32_t call, ts_base_taker *take, void *context);
 
 // The operands that an instruction writes, of which the registers matter.
 const ts_operand *ts_destinations(const ts_instruction *instruction, uint32_t *count);

@@ -80,7 +80,7 @@ static const ts_type *type_of_elements(ts_arena *arena, const ts_symbol *symbol,
 // An untyped variable holds, and an untyped parameter points to, what is first read or written.
 static void guess_from_accesses(ts_module *module, const ts_function *function)
 {
-    ts_address_base *registers = ts_trace_registers(module, function);
+    ts_address_base *registers = ts_trace_registers(module, function, NULL);
     for (uint32_t i = function->first; i < function->end; i++) {
         ts_site site = {0};
         if (!ts_describe_operation(module, &module->instructions[i], &site) ||

@@ -42,12 +42,18 @@ static void mark_stored(ts_allocation *allocation, uint64_t offset, uint64_t siz
     host->end_of_new = TS_MAX(host->end_of_new, offset + size);
 }
 
-void ts_session_note_store(ts_session *session, const void *host, uint64_t size)
+static ts_allocation *shared_at(ts_session *session, const void *host)
 {
     const ts_region *region = ts_session_region_at(session, (uintptr_t)host);
-    if (region && session->allocations.items[region->allocation].is_shared)
-        mark_stored(&session->allocations.items[region->allocation],
-                    (uintptr_t)host - region->address, size);
+    ts_allocation *allocation = region ? &session->allocations.items[region->allocation] : NULL;
+    return allocation && allocation->is_shared ? allocation : NULL;
+}
+
+void ts_session_note_store(ts_session *session, const void *host, uint64_t size)
+{
+    ts_allocation *allocation = shared_at(session, host);
+    if (allocation)
+        mark_stored(allocation, (uintptr_t)host - allocation->region.address, size);
 }
 
 // Fresh pages take no memory until something touches them.
@@ -88,6 +94,45 @@ static bool has_untold_stores(ts_allocation *allocation)
         return false;
     return host->is_mapped || host->has_stores ? has_unwritten_value(allocation)
                                                : has_resident_page(allocation);
+}
+
+bool ts_session_may_lack_values(ts_session *session, const void *host)
+{
+    ts_allocation *allocation = shared_at(session, host);
+    return allocation && allocation->host.is_mapped && !allocation->host.is_borrowed &&
+           !ts_is_all_written(&allocation->written);
+}
+
+bool ts_session_lacks_value(ts_session *session, const void *host, uint64_t size)
+{
+    if (!ts_session_may_lack_values(session, host))
+        return false;
+    ts_allocation *allocation = shared_at(session, host);
+    uint64_t offset = (uintptr_t)host - allocation->region.address;
+    for (uint64_t at = offset; at < offset + size; at++)
+        if (at >= allocation->region.size || ts_bit_at(allocation->written.bits, at))
+            return false;
+    if (!has_unwritten_value(allocation))
+        return true;
+    mark_stored(allocation, 0, allocation->region.size);
+    return false;
+}
+
+uint8_t *ts_session_stored_bits(ts_session *session, const void *host, uint64_t size)
+{
+    ts_allocation *allocation = shared_at(session, host);
+    if (!allocation || allocation->host.is_borrowed || !allocation->host.has_stores ||
+        ts_session_is_written(session, (uintptr_t)host, size))
+        return NULL;
+    uint8_t *bits = ts_session_written_bits(session, (uintptr_t)host, size);
+    bool is_untold = has_untold_stores(allocation);
+    for (uint64_t at = 0; !is_untold && at < size; at++)
+        is_untold = ((const uint8_t *)host)[at] && !ts_bit_at(bits, at);
+    if (!is_untold)
+        return bits;
+    mark_stored(allocation, 0, allocation->region.size);
+    free(bits);
+    return NULL;
 }
 
 static void report_changes(ts_session *session, ts_allocation *allocation)

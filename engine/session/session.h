@@ -55,6 +55,12 @@ bool ts_session_allocate(ts_session *session, uint64_t size, const char *name, u
 // caller reports its own stores with ts_session_note_store. Freeing it leaves the memory alone.
 bool ts_session_share(ts_session *session, void *host, uint64_t size, ts_error *error);
 void ts_session_note_store(ts_session *session, const void *host, uint64_t size);
+// Whether a launch has had the shared buffer at `host`, and left some of it unwritten.
+bool ts_session_may_lack_values(ts_session *session, const void *host);
+// Whether these bytes of one are all unwritten, with no sign of stores that nobody reported.
+bool ts_session_lacks_value(ts_session *session, const void *host, uint64_t size);
+// Like ts_session_written_bits, for any host memory. It is NULL unless that is shared.
+uint8_t *ts_session_stored_bits(ts_session *session, const void *host, uint64_t size);
 // Sets device memory aside for the session's life. It is a buffer, unwritten, from each
 // ts_session_occupy until the next ts_session_free.
 bool ts_session_reserve(ts_session *session, uint64_t size, uint64_t *address, ts_error *error);

@@ -14,15 +14,7 @@ static TS_VECTOR(allocation) allocations; // by address
 
 static size_t count_starting_up_to(const char *pointer)
 {
-    size_t low = 0, high = allocations.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (allocations.items[middle].start <= pointer)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, allocations.count, allocations.items[i].start <= pointer);
 }
 
 allocation *allocation_before(const void *pointer)
@@ -44,10 +36,13 @@ const allocation *stretch_at(uintptr_t address, uintptr_t *low, uintptr_t *size)
     const allocation *before = next ? &allocations.items[next - 1] : NULL;
     const allocation *after = next < allocations.count ? &allocations.items[next] : NULL;
     *low = !before ? 0 : (uintptr_t)before->start + (memory ? 0 : before->size);
-    if (memory)
-        *size = memory->size;
-    else
+    uintptr_t guard = !memory && has_guard(before) ? TS_GUARD_BYTES : 0;
+    if (memory || address - *low < guard) {
+        *size = memory ? memory->size : guard;
+    } else {
+        *low += guard;
         *size = (after ? (uintptr_t)after->start : UINTPTR_MAX) - *low;
+    }
     return memory;
 }
 
@@ -72,6 +67,11 @@ static bool is_reached_in_place(memory_kind kind)
 bool is_on_device(const allocation *memory)
 {
     return memory && memory->kind <= MEMORY_VARIABLE;
+}
+
+bool has_guard(const allocation *memory)
+{
+    return memory && (memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_PINNED);
 }
 
 allocation *add_allocation(void *start, size_t size, memory_kind kind, unsigned flags)
@@ -100,7 +100,7 @@ void remove_allocation(allocation *memory)
     withdraw_export(memory->start);
     if (memory->pool)
         return_to_pool(memory);
-    if (memory->kind == MEMORY_MANAGED || memory->kind == MEMORY_PINNED)
+    if (has_guard(memory))
         munmap(memory->start, memory->size + TS_GUARD_BYTES);
     allocations.count--;
     memmove(memory, memory + 1,

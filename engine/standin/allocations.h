@@ -25,16 +25,18 @@ typedef struct allocation {
     cudaMemPool_t pool; // if it was allocated in stream order
     char *on_device;    // of a managed variable: the device's copy
     unsigned open_to;   // of ranges that cuMemMap made: a bit for each device with access
+    bool is_misused;    // host code has been reported for it
 } allocation;
 
 // Pointers to allocations last until memory is next allocated or freed.
 allocation *allocation_at(const void *pointer);
 allocation *allocation_before(const void *pointer); // the last that starts there or earlier
-// The allocation that holds an address, or else NULL, and the bounds of it or of the gap.
+// The allocation that holds an address, or else NULL, and the bounds of it, a guard or a gap.
 const allocation *stretch_at(uintptr_t address, uintptr_t *low, uintptr_t *size);
 // Sets a span's allocation and offset. False for memory that the device does not reach.
 bool locate_span(const void *start, ts_extent *span);
-bool is_on_device(const allocation *memory);       // the host cannot touch it; false for NULL
+bool is_on_device(const allocation *memory); // the host cannot touch it; false for NULL
+bool has_guard(const allocation *memory);    // TS_GUARD_BYTES of the host's follow it; likewise
 const char *memory_name(const allocation *memory); // "pinned host memory"; NULL is the host's
 
 // These are of the current device.

@@ -6,6 +6,7 @@
 #include "standin/agents.h"
 #include "standin/allocations.h"
 #include "standin/arrays.h"
+#include "standin/built_code.h"
 #include "standin/call.h"
 #include "standin/copy_faults.h"
 #include "standin/crashes.h"
@@ -52,6 +53,18 @@ static cudaError_t check_side(side place, const char *role, struct cudaExtent ex
     return cudaSuccess;
 }
 
+// Bytes of pinned or managed memory that host code never stored to stay unwritten.
+static void pass_on_unwritten(char *to, const char *from, size_t size)
+{
+    if (runtime.spec.detail == TS_DETAIL_OUTPUT || runtime.hosts_language ||
+        !has_guard(allocation_at(from)))
+        return;
+    uint8_t *bits = ts_session_stored_bits(runtime.live.session, from, size);
+    if (bits && !host_code_is_unwatched())
+        ts_session_note_written_bits(runtime.live.session, (uintptr_t)to, size, bits);
+    free(bits);
+}
+
 static void copy_row(char *to, const char *from, size_t size)
 {
     bool to_device = is_on_device(allocation_at(to));
@@ -66,6 +79,8 @@ static void copy_row(char *to, const char *from, size_t size)
         require(ts_session_read(session, (uintptr_t)from, to, size, &error), &error);
     else
         memmove(to, from, size);
+    if (to_device && !from_device)
+        pass_on_unwritten(to, from, size);
     if (!to_device) {
         ts_session_note_store(session, to, size);
         follow_unwritten_bytes((uintptr_t)to, size, true);
@@ -200,18 +215,26 @@ static cudaError_t check_copy(const struct cudaMemcpy3DParms *copy, plain_copy *
 }
 
 // The part past a host buffer is left out, since tilestep's own memory may lie there.
+static void fit_host_buffers(plain_copy *copy)
+{
+    if (runtime.spec.detail == TS_DETAIL_OUTPUT || runtime.hosts_language)
+        return;
+    if (!is_empty(copy->extent))
+        fit_host_buffer(copy->to, "destination", &copy->extent);
+    if (!is_empty(copy->extent))
+        fit_host_buffer(copy->from, "source", &copy->extent);
+}
+
 static void judge_copy(struct cudaMemcpy3DParms *copy, plain_copy plain)
 {
     if (runtime.spec.detail == TS_DETAIL_OUTPUT || is_empty(plain.extent))
         return;
     size_t element = plain.extent.width / copy->extent.width;
-    if (overruns_host_buffer(plain.to, "destination", &plain.extent) ||
-        overruns_host_buffer(plain.from, "source", &plain.extent)) {
-        copy->extent = plain.extent;
-        copy->extent.width /= element;
-    } else {
+    fit_host_buffers(&plain);
+    copy->extent = plain.extent;
+    copy->extent.width /= element;
+    if (!is_empty(plain.extent))
         report_any_overlap(plain.to, plain.from, plain.extent);
-    }
 }
 
 cudaError_t describe_copy(operation *work, const struct cudaMemcpy3DParms *copy)
@@ -261,6 +284,8 @@ cudaError_t perform_copy(const operation *work, agent *doer)
     if (work->blocks_host && reveal_device_results())
         return runtime.sticky_error;
     cudaError_t status = check_copy(&work->copy, &copy, true);
+    if (!status && doer->graph_launch) // its host buffers may have gone since it was described
+        fit_host_buffers(&copy);
     if (status || is_empty(copy.extent))
         return status;
     queue_copy(work, doer, copy.to, &copy.from, copy.extent);

@@ -24,17 +24,21 @@ static size_t reach_of(side place, struct cudaExtent extent)
            extent.width;
 }
 
-bool overruns_host_buffer(side place, const char *role, struct cudaExtent *extent)
+void fit_host_buffer(side place, const char *role, struct cudaExtent *extent)
 {
     host_buffer buffer;
-    if (runtime.hosts_language || allocation_at(place.start) ||
-        !find_host_buffer(place.start, &buffer))
-        return false;
+    if (allocation_at(place.start) || !find_host_buffer(place.start, &buffer))
+        return;
+    if (buffer.is_freed)
+        report(TS_HOST_OVERRUN,
+               ts_format(
+                   "%s: the %s is in a block of the host's heap, of %zu bytes, that has been freed",
+                   call_name(), role, buffer.size));
     size_t offset = (size_t)(place.start - buffer.start), room = buffer.size - offset;
     size_t reach = reach_of(place, *extent);
     if (reach <= room)
-        return false;
-    report(TS_HOST_OVERRUNNING_COPY,
+        return;
+    report(TS_HOST_OVERRUN,
            ts_format("%s: %zu bytes at offset %zu overrun the %s, %s%s, which has %zu bytes",
                      call_name(), reach, offset, role,
                      buffer.name ? "the host variable " : "a block of the host's heap",
@@ -45,7 +49,6 @@ bool overruns_host_buffer(side place, const char *role, struct cudaExtent *exten
         *extent = (struct cudaExtent){room, 1, 1};
     else
         extent->height = TS_MIN(extent->height, (room - extent->width) / place.pitch + 1);
-    return true;
 }
 
 // A copy of each byte onto itself changes nothing, in any order.

@@ -15,8 +15,8 @@ static inline char *row_start(side place, size_t row, size_t layer)
     return place.start + (layer * place.rows + row) * place.pitch;
 }
 
-// Reports a side that overruns a host buffer. The extent is then cut down to fit.
-bool overruns_host_buffer(side place, const char *role, struct cudaExtent *extent);
+// Reports a side that overruns a host buffer, or lies in a freed one. It cuts the extent to fit.
+void fit_host_buffer(side place, const char *role, struct cudaExtent *extent);
 void report_any_overlap(side to, side from, struct cudaExtent extent);
 
 #endif

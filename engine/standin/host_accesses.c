@@ -13,6 +13,7 @@
 #include "standin/allocations.h"
 #include "standin/built_code.h"
 #include "standin/call_site.h"
+#include "standin/host_misuse.h"
 #include "standin/host_threads.h"
 #include "standin/process.h"
 #include "standin/unwritten_copies.h"
@@ -51,7 +52,7 @@ typedef TS_VECTOR(ts_extent) span_list;
 
 // All watched memory lies in `watched_size` bytes from `watched_low`.
 static _Atomic uintptr_t watched_low, watched_size;
-static atomic_bool can_race; // else only stores matter, since they initialise
+static atomic_bool can_race; // else only stores are marked, since they initialise
 static atomic_uint epoch;    // caches from an earlier one are void
 static bool has_touches;
 static atomic_int ordered_stores_left;
@@ -96,7 +97,8 @@ static bool mark_if_cached(access_log *log, uintptr_t address, size_t size, bool
                            const void *code)
 {
     const cached_touch *cached = cache_of(log, code);
-    if (cached->code != code || cached->writes != writes || address - cached->low >= cached->size)
+    if (cached->code != code || cached->writes != writes || address - cached->low >= cached->size ||
+        (cached->touch && size > cached->size - (address - cached->low)))
         return false;
     if (!cached->touch)
         return cached->epoch == epoch;
@@ -136,6 +138,56 @@ static __attribute__((noinline)) void mark_slowly(uintptr_t address, size_t size
     if (memory && !is_on_device(memory))
         cached->touch = touch_of(memory, writes, code);
     mark_cached(cached, address, size);
+    judge_access_past(as_pointer(address), size, writes);
+    runtime_unlock();
+}
+
+static bool has_stored_to(const allocation *memory, size_t offset)
+{
+    for (size_t i = 0; own_log && i < own_log->touches.entries.count; i++) {
+        const touch *touched = own_log->touches.entries.items[i];
+        if (touched->key.writes && touched->key.start == memory->start &&
+            touched->bits[offset / WORD_BITS] >> offset % WORD_BITS & 1)
+            return true;
+    }
+    return false;
+}
+
+// Returns whether other reads in the same stretch can be at fault.
+static bool judge_lone_read(uintptr_t address, size_t size)
+{
+    ts_session *session = runtime.live.session;
+    const char *start = as_pointer(address);
+    judge_access_past(start, size, false);
+    allocation *memory = allocation_at(start);
+    if (!has_guard(memory) || memory->is_misused || runtime.pending_error ||
+        !ts_session_may_lack_values(session, start))
+        return false;
+    if (ts_session_is_written(session, address, 1) ||
+        has_stored_to(memory, (size_t)(start - memory->start)))
+        return true;
+    flush_host_accesses();
+    if (ts_session_lacks_value(session, start, size))
+        report_unwritten_use(memory, start);
+    return true;
+}
+
+// With nothing to race with, a read can still find a guard or unwritten bytes. Both are zeros.
+static __attribute__((noinline)) void note_lone_read(uintptr_t address, size_t size)
+{
+    static _Thread_local cached_touch settled[2] __attribute__((tls_model("initial-exec")));
+    for (size_t i = 0; i < TS_COUNT(settled); i++)
+        if (settled[i].epoch == epoch && address - settled[i].low < settled[i].size)
+            return;
+    if (size > LARGEST_USE || memcmp(as_pointer(address), (char[LARGEST_USE]){0}, size) != 0 ||
+        !can_enter_runtime())
+        return;
+    runtime_lock();
+    if (!judge_lone_read(address, size)) {
+        settled[1] = settled[0];
+        settled[0].epoch = epoch;
+        stretch_at(address, &settled[0].low, &settled[0].size);
+    }
     runtime_unlock();
 }
 
@@ -159,8 +211,12 @@ void note_host_access(const volatile void *address, size_t size, bool writes, co
 {
     if (has_unwritten_host_bytes && size)
         follow_unwritten_bytes((uintptr_t)address, size, writes);
-    if ((uintptr_t)address - watched_low >= watched_size || !(writes || can_race) || !size)
+    if ((uintptr_t)address - watched_low >= watched_size || !size)
         return;
+    if (!writes && !can_race) {
+        note_lone_read((uintptr_t)address, size);
+        return;
+    }
     if (writes && ordered_stores_left > 0 && code != latest_store)
         end_earlier_accesses(code);
     if (!own_log || !mark_if_cached(own_log, (uintptr_t)address, size, writes, code))
@@ -262,7 +318,7 @@ void watch_host_memory(const allocation *memory)
     if (runtime.spec.detail == TS_DETAIL_OUTPUT || is_on_device(memory))
         return;
     hook_accesses();
-    uintptr_t low = (uintptr_t)memory->start, end = low + memory->size;
+    uintptr_t low = (uintptr_t)memory->start, end = low + memory->size + TS_GUARD_BYTES;
     if (watched_size) {
         end = TS_MAX(end, watched_low + watched_size);
         low = TS_MIN(low, (uintptr_t)watched_low);

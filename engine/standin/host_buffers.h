@@ -10,6 +10,7 @@ typedef struct host_buffer {
     const char *start;
     size_t size;
     const char *name; // NULL for a block of the heap
+    bool is_freed;
 } host_buffer;
 
 // A call in progress, known by where its frame ends and where that returns to.

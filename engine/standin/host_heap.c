@@ -14,10 +14,21 @@
 #include "standin/call_site.h"
 #include "standin/process.h"
 
+// The latest blocks that the program has freed are held back, so that nothing else gets their
+// bytes.
+enum { MOST_HELD_BLOCKS = 4096, MOST_HELD_BYTES = 64 << 20 };
+
 typedef struct heap_block {
     const char *start;
     size_t size, header;
+    struct heap_block *next_held;
+    bool is_held;
 } heap_block;
+
+static struct {
+    heap_block *oldest, *newest;
+    size_t count, bytes;
+} held;
 
 static void *blocks;
 static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,13 +59,46 @@ static size_t header_of(const char *start)
     return *(const size_t *)as_pointer((uintptr_t)start - sizeof(size_t)) & ~(size_t)1;
 }
 
+static void release_oldest(void)
+{
+    heap_block *block = held.oldest;
+    held.oldest = block->next_held;
+    held.count--;
+    held.bytes -= block->size;
+    tdelete(block, &blocks, compare_blocks);
+    free((void *)block->start);
+    free(block);
+}
+
+// A second free of a held block so reaches glibc after the first, as the program had it.
 static void forget_range(const heap_block *range)
 {
     for (heap_block **node; (node = tfind(range, &blocks, compare_blocks));) {
         heap_block *block = *node;
-        tdelete(block, &blocks, compare_blocks);
-        free(block);
+        if (block->is_held) {
+            release_oldest();
+        } else {
+            tdelete(block, &blocks, compare_blocks);
+            free(block);
+        }
     }
+}
+
+static bool hold_back(const char *start)
+{
+    heap_block **node = tfind(&(heap_block){.start = start}, &blocks, compare_blocks);
+    heap_block *block = node ? *node : NULL;
+    if (!block || block->start != start || block->is_held || block->size > MOST_HELD_BYTES ||
+        header_of(start) != block->header)
+        return false;
+    block->is_held = true;
+    *(held.oldest ? &held.newest->next_held : &held.oldest) = block;
+    held.newest = block;
+    held.count++;
+    held.bytes += block->size;
+    while (held.count > MOST_HELD_BLOCKS || held.bytes > MOST_HELD_BYTES)
+        release_oldest();
+    return true;
 }
 
 static void *remember(void *start, size_t size)
@@ -120,7 +164,14 @@ static void *listed_realloc(void *start, size_t size)
 
 static void unlisting_free(void *start)
 {
-    free(forgotten(start));
+    bool is_held = false;
+    if (start && !holds_lock) {
+        lock_blocks();
+        is_held = hold_back(start);
+        unlock_blocks();
+    }
+    if (!is_held)
+        free(forgotten(start));
 }
 
 static void *find_freeing(const char *name)
@@ -174,6 +225,6 @@ bool find_heap_block(const char *address, host_buffer *found)
     if (!node || !is_mapped(block.start - sizeof block.header, sizeof block.header) ||
         header_of(block.start) != block.header)
         return false;
-    *found = (host_buffer){block.start, block.size, NULL};
+    *found = (host_buffer){block.start, block.size, .is_freed = block.is_held};
     return true;
 }

@@ -185,8 +185,10 @@ static bool waits_for_earlier_grid(const kernel *launched)
 // A kernel that may start early, and never waits, runs beside the one before it in its stream.
 static void report_launch(const operation *work, agent *doer)
 {
-    if (!work->launch.starts_early || !doer->ends_in_launch ||
-        waits_for_earlier_grid(work->launch.kernel)) {
+    bool starts_early = work->launch.starts_early && doer->ends_in_launch;
+    if (!starts_early || waits_for_earlier_grid(work->launch.kernel)) {
+        if (starts_early)
+            report_operation(work, doer, TS_WORK_EARLY_START, NULL, 0);
         report_operation(work, doer, TS_WORK_LAUNCH, NULL, 0);
         return;
     }

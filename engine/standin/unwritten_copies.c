@@ -10,16 +10,12 @@
 #include "standin/call_site.h"
 #include "standin/host_buffers.h"
 
-enum {
-    FOLLOWED_COPIES = 8, // the latest
-    LARGEST_USE = 8,     // more at once is a struct or a memcpy, which only passes bytes on
-    SAMPLE_BYTES = 32,
-};
+enum { SAMPLE_BYTES = 32, PAGE_BITS = 12, PAGE_SLOTS = 1 << 16 };
 
 // The host's memory may be freed and used again by code that has no hooks. So a read counts only
 // while the copy's first bytes are still there, and on the stack while its frame is.
 typedef struct followed_copy {
-    _Atomic uintptr_t start, size;
+    uintptr_t start, size;
     uint8_t *marks;
     uint8_t sample[SAMPLE_BYTES];
     stack_frame frame;
@@ -28,7 +24,8 @@ typedef struct followed_copy {
 } followed_copy;
 
 atomic_bool has_unwritten_host_bytes;
-static followed_copy followed[FOLLOWED_COPIES];
+static TS_VECTOR(followed_copy) followed;        // by address, and apart
+static atomic_bool is_page_followed[PAGE_SLOTS]; // or was, or shares its slot with one
 static pthread_mutex_t followed_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void add_fetched_row(fetched_rows *rows, char *to, const char *from, size_t size)
@@ -61,29 +58,35 @@ void add_fetched_row(fetched_rows *rows, char *to, const char *from, size_t size
 
 static void stop_following(followed_copy *copy)
 {
-    copy->size = 0;
     free(copy->marks);
-    copy->marks = NULL;
+    memmove(copy, copy + 1, (size_t)(followed.items + --followed.count - copy) * sizeof *copy);
+}
+
+static size_t first_ending_after(uintptr_t address)
+{
+    return TS_LOWER_BOUND(i, followed.count,
+                          followed.items[i].start + followed.items[i].size <= address);
 }
 
 static void follow(fetched_rows *rows, const operation *work)
 {
-    static unsigned count;
+    uintptr_t start = (uintptr_t)rows->start;
     size_t size = rows->marks.count * 8;
     while (!ts_bit_at(rows->marks.items, size - 1))
         size--;
+    followed_copy copy = {start,      size,       rows->marks.items, .frame = frame_holding(start),
+                          work->call, work->place};
+    memcpy(copy.sample, rows->start, TS_MIN(size, (size_t)SAMPLE_BYTES));
     pthread_mutex_lock(&followed_lock);
-    followed_copy *copy = &followed[count++ % FOLLOWED_COPIES];
-    stop_following(copy);
-    *copy = (followed_copy){(uintptr_t)rows->start,
-                            0,
-                            rows->marks.items,
-                            .frame = frame_holding((uintptr_t)rows->start),
-                            work->call,
-                            work->place};
-    memcpy(copy->sample, rows->start, TS_MIN(size, (size_t)SAMPLE_BYTES));
-    copy->size = size;
+    size_t at = first_ending_after(start);
+    while (at < followed.count && followed.items[at].start < start + size)
+        stop_following(&followed.items[at]);
+    TS_PUSH(followed, copy);
+    memmove(&followed.items[at + 1], &followed.items[at], (followed.count - 1 - at) * sizeof copy);
+    followed.items[at] = copy;
     pthread_mutex_unlock(&followed_lock);
+    for (uintptr_t page = start >> PAGE_BITS; page <= (start + size) >> PAGE_BITS; page++)
+        is_page_followed[page % PAGE_SLOTS] = true;
     rows->marks.items = NULL;
     has_unwritten_host_bytes = true;
     hook_accesses();
@@ -121,7 +124,7 @@ void judge_fetched_rows(fetched_rows *rows, const operation *copy)
 static bool is_still_there(const followed_copy *copy)
 {
     static const uint8_t zeros[SAMPLE_BYTES];
-    size_t size = TS_MIN((size_t)copy->size, (size_t)SAMPLE_BYTES);
+    size_t size = TS_MIN(copy->size, (size_t)SAMPLE_BYTES);
     stack_frame frame = frame_holding(copy->start);
     if (copy->frame.end)
         return frame.end == copy->frame.end && frame.return_address == copy->frame.return_address &&
@@ -141,16 +144,16 @@ static bool are_all_marked(const followed_copy *copy, size_t offset, size_t size
     return true;
 }
 
-static void take_store(followed_copy *copy, uintptr_t address, size_t size)
+// Returns whether any of the copy is left to follow.
+static bool take_store(followed_copy *copy, uintptr_t address, size_t size)
 {
     size_t first = address > copy->start ? address - copy->start : 0;
-    size_t end = TS_MIN(address + size - copy->start, (size_t)copy->size);
-    if (!first && end == copy->size) {
-        stop_following(copy);
-        return;
-    }
+    size_t end = TS_MIN(address + size - copy->start, copy->size);
+    if (!first && end == copy->size)
+        return false;
     for (size_t at = first; at < end; at++)
         copy->marks[at / 8] &= (uint8_t) ~(1U << at % 8);
+    return true;
 }
 
 static void report_use(const followed_copy *copy, size_t offset)
@@ -168,21 +171,25 @@ static void report_use(const followed_copy *copy, size_t offset)
 
 void follow_unwritten_bytes(uintptr_t address, size_t size, bool writes)
 {
-    for (followed_copy *copy = followed; copy < followed + FOLLOWED_COPIES; copy++) {
-        if (!copy->size || address >= copy->start + copy->size || address + size <= copy->start ||
-            (!writes && (size > LARGEST_USE || address < copy->start || !can_enter_runtime())))
+    uintptr_t page = address >> PAGE_BITS;
+    if (((address + size - 1) >> PAGE_BITS == page && !is_page_followed[page % PAGE_SLOTS]) ||
+        (!writes && (size > LARGEST_USE || !can_enter_runtime())))
+        return;
+    followed_copy used = {0};
+    pthread_mutex_lock(&followed_lock);
+    for (size_t at = first_ending_after(address);
+         at < followed.count && followed.items[at].start < address + size;) {
+        followed_copy *copy = &followed.items[at];
+        if (writes ? take_store(copy, address, size)
+                   : address < copy->start || !are_all_marked(copy, address - copy->start, size)) {
+            at++;
             continue;
-        pthread_mutex_lock(&followed_lock);
-        followed_copy used = {0};
-        if (copy->size && writes) {
-            take_store(copy, address, size);
-        } else if (copy->size && are_all_marked(copy, address - copy->start, size)) {
-            if (is_still_there(copy))
-                used = *copy;
-            stop_following(copy);
         }
-        pthread_mutex_unlock(&followed_lock);
-        if (used.call)
-            report_use(&used, address - used.start);
+        if (!writes && is_still_there(copy))
+            used = *copy;
+        stop_following(copy);
     }
+    pthread_mutex_unlock(&followed_lock);
+    if (used.call)
+        report_use(&used, address - used.start);
 }

@@ -7,6 +7,8 @@
 
 #include "standin/operation.h"
 
+enum { LARGEST_USE = 8 }; // more at once is a struct or a memcpy, which only passes bytes on
+
 // Zeroed, it has no rows yet.
 typedef struct fetched_rows {
     uint64_t size, unwritten;

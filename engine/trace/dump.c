@@ -28,7 +28,7 @@ static const char *const host_names[] = {[TS_HOST_OUTPUT] = "output",
                                          [TS_HOST_UNWRITTEN_OPERAND] = "unwritten-operand",
                                          [TS_HOST_UNWRITTEN_COPY] = "unwritten-copy",
                                          [TS_HOST_PARTLY_WRITTEN_COPY] = "partly-written-copy",
-                                         [TS_HOST_OVERRUNNING_COPY] = "overrunning-copy",
+                                         [TS_HOST_OVERRUN] = "overrun",
                                          [TS_HOST_OVERLAPPING_COPY] = "overlapping-copy"};
 
 typedef struct dumper {

@@ -9,7 +9,8 @@ static const char *const kind_names[] = {[TS_WORK_LAUNCH] = "launch",
                                          [TS_WORK_FREE] = "free",
                                          [TS_WORK_HOST_FUNCTION] = "host-function",
                                          [TS_WORK_HOST_CODE] = "host-code",
-                                         [TS_WORK_CHILD_START] = "child-start"};
+                                         [TS_WORK_CHILD_START] = "child-start",
+                                         [TS_WORK_EARLY_START] = "early-start"};
 
 static void add_span(ts_buffer *line, const ts_extent *span)
 {

@@ -51,7 +51,7 @@ bool ts_index_work(ts_chunk_reader *reader)
 {
     ts_scanner *fields = &reader->fields;
     ts_work *work = ts_index_alloc(reader, 1, sizeof *work);
-    work->kind = (ts_work_kind)ts_take_up_to(fields, TS_WORK_CHILD_START);
+    work->kind = (ts_work_kind)ts_take_up_to(fields, TS_WORK_EARLY_START);
     work->agent = ts_take_word(fields);
     work->place.line = ts_take_word(fields);
     work->idle_wait_line = ts_take_word(fields);

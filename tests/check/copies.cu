@@ -418,3 +418,38 @@ __global__ void __cluster_dims__(2) cluster_fence_between_clusters(int *in, int 
     __threadfence();
     atomicExch(lock, 0);
 }
+
+// check: --block 64 => data-race "initialises bar" at-most-1
+__global__ void starts_an_mbarrier_anew(const int *in, int *out, int bug)
+{
+    __shared__ unsigned long long bar;
+    if (threadIdx.x == 0)
+        INIT(&bar, 1);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        ARRIVE(&bar);
+    if (threadIdx.x >= 32)
+        WAIT(&bar, 0); // !
+    if (!bug)
+        __syncthreads();
+    if (threadIdx.x == 0) {
+        while (!atomicAdd(out, 0)) // so that the waits come first, though nothing orders them
+            continue;
+        INIT(&bar, 1); // !
+    } else if (threadIdx.x == 32) {
+        atomicAdd(out, 1);
+    }
+}
+
+// check: --block 1 --on sim => uninitialized-read "nobody has written"
+__global__ void reduces_into_fresh_memory(const int *in, int *out, int bug)
+{
+    __shared__ __align__(16) int tile[4];
+    int *sum = (int *)malloc(sizeof tile);
+    *(int4 *)tile = {};
+    if (!bug)
+        *(int4 *)sum = {};
+    PROXY_FENCE();
+    REDUCE(sum, tile, 16); // !
+    WAIT_FOR_STORES();
+}

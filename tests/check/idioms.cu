@@ -429,3 +429,20 @@ __global__ void bare_lock_inside_a_fenced_one(int *locks, int *sum)
     __threadfence();
     atomicExch(&locks[0], 0);
 }
+
+__device__ void put_in_either(int *first, int *second, bool takes_first)
+{
+    (takes_first ? first : second)[threadIdx.x] = 1;
+}
+
+__device__ void put_at_distance(int *from, long distance)
+{
+    from[distance + threadIdx.x] = 2;
+}
+
+// check: --block 32 --arg a=uninit:32 --arg b=uninit:32
+__global__ void function_reaches_another_buffer(int *a, int *b)
+{
+    put_in_either(a, b, threadIdx.x & 1);
+    put_at_distance(a, b - a);
+}

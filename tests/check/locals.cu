@@ -650,3 +650,21 @@ __global__ void through_a_virtual_call(float *a, int bug)
     chosen->give(pair, 2 + bug); // !
     a[threadIdx.x] = pair[1];
 }
+
+__device__ void count_in(float *bins, int bin)
+{
+    atomicAdd(&bins[bin], 1); // !
+}
+
+// check: --block 32 => out-of-bounds "past its end" "lands on large["
+__global__ void clears_the_gap_in_a_function(float *a, int bug)
+{
+    __shared__ float small[32], large[4096];
+    small[threadIdx.x] = 0;
+    for (int i = threadIdx.x; i < 4096; i += 32)
+        large[i] = 0;
+    __syncthreads();
+    count_in(large, threadIdx.x + 2048);
+    count_in(a, threadIdx.x);
+    count_in(small, threadIdx.x + bug * 2048); // !
+}

@@ -37,6 +37,10 @@
     STEP("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"                             \
          "cp.async.bulk.commit_group;",                                                            \
          GLOBAL(to), SHARED(from), "r"(bytes))
+#define REDUCE(to, from, bytes)                                                                    \
+    STEP("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], %2; "             \
+         "cp.async.bulk.commit_group;",                                                            \
+         GLOBAL(to), SHARED(from), "r"(bytes))
 #define WAIT_FOR_SOURCES() STEP("cp.async.bulk.wait_group.read 0;")
 #define WAIT_FOR_STORES() STEP("cp.async.bulk.wait_group 0;")
 #define PROXY_FENCE() STEP("fence.proxy.async;")

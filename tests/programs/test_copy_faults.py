@@ -1,9 +1,9 @@
-"""Copies that overrun a host buffer, or overlap."""
+"""Copies that overrun a host buffer, or overlap, and host code that misuses one."""
 import re
 import unittest
 
 from commands import sanitizer_settings
-from support import HERE, check, lines_of, main
+from support import HERE, check, lines_of, main, marks_by_way
 
 SAMPLE = HERE / "samples" / "copy_faults.cu"
 MARKS = {number: mark.groups() for number, line in enumerate(SAMPLE.read_text().splitlines(), 1)
@@ -31,6 +31,22 @@ class CopyFaults(unittest.TestCase):
     @unittest.skipIf(sanitizer_settings(), "only glibc's heap is followed")
     def test_overruns_of_heap_blocks_are_found(self):
         self.assert_finds("heap")
+
+
+class HostMisuse(unittest.TestCase):
+    sample = HERE / "samples" / "host_misuse.cu"
+
+    def test_right_uses_are_clean(self):
+        report = check(self.sample)
+        self.assertEqual((report["status"], report["findings"]), (0, []))
+
+    def test_each_fault_is_found_at_its_lines(self):
+        for way, lines in marks_by_way(self.sample).items():
+            with self.subTest(way):
+                kind = "out-of-bounds" if way == "runs_past" else "uninitialized-read"
+                found = check(self.sample, "--", way)["findings"]
+                self.assertEqual({(each["kind"], line) for each in found
+                                  for line in lines_of(each)}, {(kind, line) for line in lines})
 
 
 if __name__ == "__main__":

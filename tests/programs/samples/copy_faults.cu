@@ -44,6 +44,17 @@ static void use_heap(int extra)
     std::vector<char> grown(2 * N);
     cudaMemcpyAsync(device, block.get(), N + extra, cudaMemcpyDefault); // ! out-of-bounds heap
     cudaMemcpy(&grown[N], device, N + extra, cudaMemcpyDeviceToHost);   // ! out-of-bounds heap
+    const char *from = grown.data();
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    cudaGraphNode_t node;
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddMemcpyNode1D(&node, graph, NULL, 0, device, from, N, cudaMemcpyHostToDevice);
+    cudaGraphInstantiateWithFlags(&ready, graph, 0);
+    grown.resize(grown.size() + extra);
+    cudaMemcpy(device, from, N, cudaMemcpyHostToDevice); // ! out-of-bounds heap
+    cudaGraphLaunch(ready, 0);                           // ! out-of-bounds heap
+    cudaDeviceSynchronize();
 }
 
 // Bytes that were a smaller buffer's, or lie beside one.

@@ -166,6 +166,26 @@ static void early_start()
     cudaLaunchKernelEx(&shape, consume, values, out); // ! early_start
 }
 
+__global__ void consume_after_wait(const int *values, int *out, bool waits_first)
+{
+    int ready = out[threadIdx.x];
+    if (!waits_first)
+        ready += values[threadIdx.x]; // ! late_wait
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+    out[threadIdx.x] = ready + values[threadIdx.x];
+}
+
+static void late_wait()
+{
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = true;
+    cudaLaunchConfig_t shape = {1, N, 0, first, &early, 1};
+    produce<<<1, N, 0, first>>>(values); // ! late_wait
+    cudaLaunchKernelEx(&shape, consume_after_wait, values, out, fixed);
+}
+
 static void devices()
 {
     produce<<<1, N>>>(values); // ! devices
@@ -250,6 +270,7 @@ int main(int count, char **words)
     WAY(graph_edge);
     WAY(after_graph);
     WAY(early_start);
+    WAY(late_wait);
     WAY(devices);
     WAY(peer_copy);
     WAY(half_filled);

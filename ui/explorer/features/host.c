@@ -77,7 +77,7 @@ static void draw_host_line(area row, const ts_host_event *event, const story_row
                                  [TS_HOST_UNWRITTEN_OPERAND] = {"error", ROLE_ERROR},
                                  [TS_HOST_UNWRITTEN_COPY] = {"error", ROLE_ERROR},
                                  [TS_HOST_PARTLY_WRITTEN_COPY] = {"note", ROLE_WARNING},
-                                 [TS_HOST_OVERRUNNING_COPY] = {"error", ROLE_ERROR},
+                                 [TS_HOST_OVERRUN] = {"error", ROLE_ERROR},
                                  [TS_HOST_OVERLAPPING_COPY] = {"error", ROLE_ERROR}};
     mark shown = marks[event->kind];
     int x = draw_format(row, 0, 0, ROLE_FAINT, "%-8s  ", shown.glyph);
