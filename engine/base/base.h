@@ -46,7 +46,8 @@ char *ts_copy_text(const char *text);          // NULL for NULL
 char *ts_format(const char *format, ...) TS_PRINTF(1);
 bool ts_has_suffix(const char *text, const char *suffix); // in either letter case
 bool ts_text_holds(const char *text, size_t length, const char *word);
-bool ts_is_word_letter(char letter); // of a C name
+bool ts_is_word_letter(char letter);                          // of a C name
+const char *ts_find_word(const char *text, const char *word); // not within a longer one; or NULL
 // Past the C comment or string that starts at `at`; or `at`, if none does.
 const char *ts_skip_comment_or_string(const char *at);
 const char *ts_without_bom(const char *text); // past a UTF-8 byte order mark, if it has one
@@ -88,6 +89,7 @@ void *ts_buffer_extend(ts_buffer *buffer, size_t size); // returns the new, unse
 void ts_buffer_add(ts_buffer *buffer, const void *bytes, size_t size);
 void ts_buffer_printf(ts_buffer *buffer, const char *format, ...) TS_PRINTF(2);
 void ts_buffer_vprintf(ts_buffer *buffer, const char *format, va_list arguments);
+void ts_buffer_replace(ts_buffer *text, const char *old, const char *fresh); // everywhere
 void ts_buffer_clear(ts_buffer *buffer);
 const char *ts_buffer_text(const ts_buffer *buffer); // "" when empty
 

@@ -103,6 +103,25 @@ void ts_error_clear(ts_error *error)
     error->message = NULL;
 }
 
+void ts_buffer_replace(ts_buffer *text, const char *old, const char *fresh)
+{
+    ts_buffer changed = {0};
+    const char *rest = ts_buffer_text(text);
+    for (const char *at; (at = strstr(rest, old)); rest = at + strlen(old))
+        ts_buffer_printf(&changed, "%.*s%s", (int)(at - rest), rest, fresh);
+    ts_buffer_printf(&changed, "%s", rest);
+    free(text->data);
+    *text = changed;
+}
+
+const char *ts_find_word(const char *text, const char *word)
+{
+    for (const char *at = text; *word && (at = strstr(at, word)); at++)
+        if ((at == text || !ts_is_word_letter(at[-1])) && !ts_is_word_letter(at[strlen(word)]))
+            return at;
+    return NULL;
+}
+
 bool ts_is_word_letter(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_';

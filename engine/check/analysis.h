@@ -156,7 +156,7 @@ typedef struct run_analysis {
     void (*work)(void *state, const ts_work *work);
     // Returns the kinds of event to observe in this launch, a bit for each.
     uint32_t (*begin_launch)(void *state, launch_check *check);
-    void (*summary)(void *state, const ts_launch *launch, const ts_summary *summary);
+    void (*summary)(void *state, const launch_check *check, const ts_summary *summary);
     void (*observe)(void *state, launch_check *check, const observation *seen);
     // After `set_aside`, other launches may run until `begin_launch` is called for this one again.
     void (*set_aside)(void *state, launch_check *check);

@@ -79,11 +79,7 @@ static const char *handed_by(const ts_module *module, const ts_site *site)
 static uint32_t begin(launch_check *check, void *state)
 {
     (void)state;
-    const ts_module *module = check->launch->module;
-    for (uint32_t i = 0; i < module->function_count; i++)
-        if (module->functions[i].may_hand_over)
-            return KIND(WATCH) | KIND(LOAD) | KIND(STORE);
-    return 0;
+    return check->launch->module->may_hand_over_locals ? KIND(WATCH) | KIND(LOAD) | KIND(STORE) : 0;
 }
 
 static void observe(launch_check *check, void *state, void *block_state, const observation *seen)

@@ -247,7 +247,7 @@ void ts_runner_summary(launch_runner *runner, const ts_summary *summary)
     for (size_t i = 0; i < runner->followers.count; i++) {
         const follower *each = &runner->followers.items[i];
         if (each->analysis->summary)
-            each->analysis->summary(each->state, runner->check.launch, summary);
+            each->analysis->summary(each->state, &runner->check, summary);
     }
 }
 

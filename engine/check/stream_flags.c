@@ -4,11 +4,6 @@
 
 enum { MOST_FOLLOWED_BLOCKS = 32 }; // since the log of each launch lasts for the run
 
-static bool is_host(const past_work *work)
-{
-    return work->kind >= TS_WORK_HOST_FUNCTION;
-}
-
 // The host's accesses and copies have no strength to go by, so the kernel's side decides. A store
 // or a copy that a kernel never waited for is more likely a late reset than a signal.
 static bool is_flag(const work_access *earlier, const work_access *later)

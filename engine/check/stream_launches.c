@@ -194,8 +194,9 @@ static void name_buffer(stream_check *check, const ts_region *region)
                         type->kind == TS_TYPE_ARRAY ? ts_innermost_element(type)->size : 0};
 }
 
-void ts_stream_summary(void *state, const ts_launch *launch, const ts_summary *summary)
+void ts_stream_summary(void *state, const launch_check *summarised, const ts_summary *summary)
 {
+    const ts_launch *launch = summarised->launch;
     stream_check *check = state;
     if (!check->flags.launch)
         return;
@@ -203,10 +204,10 @@ void ts_stream_summary(void *state, const ts_launch *launch, const ts_summary *s
         if (launch->regions[i].allocation < check->buffers.count)
             name_buffer(check, &launch->regions[i]);
     // A summary has no order, so a kernel's fences count as standing wherever they are needed.
-    kernel_traits traits = ts_kernel_traits(launch);
-    ts_scope fenced = traits.has_chains ? TS_SCOPE_SYSTEM : TS_SCOPE_BLOCK;
+    bool has_chains = summarised->traits.has_chains;
+    ts_scope fenced = has_chains ? TS_SCOPE_SYSTEM : TS_SCOPE_BLOCK;
     check->flags.launch->signals = NULL;
-    check->flags.launch->has_released |= traits.has_chains;
+    check->flags.launch->has_released |= has_chains;
     ts_release_so_far(&check->flags, fenced);
     ts_extent *spans = ts_alloc(summary->touched_count, sizeof *spans);
     for (uint32_t first = 0, next = 0; first < summary->touched_count; first = next) {

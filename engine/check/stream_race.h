@@ -24,6 +24,11 @@ typedef struct past_work {
     const struct past_work *latest_rival; // the work that it was last found to race with
 } past_work;
 
+static inline bool is_host(const past_work *work)
+{
+    return work->kind >= TS_WORK_HOST_FUNCTION;
+}
+
 typedef struct work_access {
     past_work *work;
     const ts_place *place; // in the kernel, or the work's own

@@ -16,7 +16,7 @@ bool ts_is_settled(const past_work *later, const work_access *earlier)
 void ts_judge_stream_race(stream_check *check, const stream_race *race)
 {
     const work_access *earlier = &race->earlier, *later = &race->later;
-    if (later->work->kind >= TS_WORK_HOST_FUNCTION && earlier->work->kind == TS_WORK_HOST_CODE)
+    if (is_host(later->work) && earlier->work->kind == TS_WORK_HOST_CODE)
         return; // the host's own affair
     if (ts_meet_at_flag(&check->flags, earlier, later) ||
         earlier->work->latest_rival == later->work)

@@ -15,14 +15,7 @@ span_set ts_span_set(ts_arena *arena, const ts_extent *spans, size_t count)
 // The first byte of the set at or after `from`, or UINT64_MAX.
 static uint64_t next_byte(const span_set *set, uint64_t from)
 {
-    size_t low = 0, high = set->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ts_span_end(&set->spans[middle]) <= from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_LOWER_BOUND(i, set->count, ts_span_end(&set->spans[i]) <= from);
     if (low == set->count)
         return UINT64_MAX;
     const ts_extent *span = &set->spans[low];

@@ -78,7 +78,7 @@ bool ts_is_before_wait(early_start *early, const launch_check *check, const obse
 
 // In stream_launches.c: its parts of the run_analysis.
 uint32_t ts_stream_begin_launch(void *state, launch_check *launch);
-void ts_stream_summary(void *state, const ts_launch *launch, const ts_summary *summary);
+void ts_stream_summary(void *state, const launch_check *summarised, const ts_summary *summary);
 void ts_stream_observe(void *state, launch_check *launch, const observation *seen);
 void ts_stream_set_aside(void *state, launch_check *launch);
 void ts_stream_end_launch(void *state, launch_check *launch, const ts_status *status);

@@ -101,8 +101,7 @@ static void explain(finding_list *list, ts_finding *finding, const stream_race *
                      "Record an event in the first stream after %s, and call "
                      "cudaStreamWaitEvent in the second before %s; or use one stream.",
                      first, second);
-    bool is_with_host =
-        earlier->kind >= TS_WORK_HOST_FUNCTION || later->kind >= TS_WORK_HOST_FUNCTION;
+    bool is_with_host = is_host(earlier) || is_host(later);
     if (!earlier->has_met_flag && !later->has_met_flag && !earlier->has_waited &&
         !later->has_waited)
         return;

@@ -196,3 +196,22 @@ void ts_keep_register_bases(ts_module *module, ts_function *function)
         ts_arena_copy(&module->arena, traced, function->register_count * sizeof *traced);
     free(traced);
 }
+
+static bool moves_unchanged(const ts_instruction *instruction, const char *name,
+                            ts_operand_kind kind, uint32_t index)
+{
+    const ts_operand *operands = instruction->operands;
+    return instruction->operand_count == 2 && !strcmp(instruction->name, name) &&
+           operands[0].kind == TS_OPERAND_REGISTER && operands[1].kind == kind &&
+           operands[1].index == index && !operands[1].value;
+}
+
+bool ts_has_frame_prologue(const ts_module *module, const ts_function *function)
+{
+    if (function->frame == TS_NONE || function->end - function->first <= TS_PROLOGUE_LENGTH)
+        return false;
+    const ts_instruction *first = &module->instructions[function->first];
+    return moves_unchanged(first, "mov.u64", TS_OPERAND_SYMBOL, function->frame) &&
+           moves_unchanged(first + 1, "cvta.local.u64", TS_OPERAND_REGISTER,
+                           first->operands->index);
+}

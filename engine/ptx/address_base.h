@@ -31,6 +31,10 @@ ts_address_base ts_operand_base(const ts_module *module, const ts_function *func
 typedef void ts_base_taker(void *context, uint32_t site, uint32_t symbol);
 void ts_trace_call(const ts_module *module, uint32_t call, ts_base_taker *take, void *context);
 
+// The compiler's way to start: mov.u64 %SPL, frame; cvta.local.u64 %SP, %SPL;
+#define TS_PROLOGUE_LENGTH 2
+bool ts_has_frame_prologue(const ts_module *module, const ts_function *function);
+
 // The operands that an instruction writes, of which the registers matter.
 const ts_operand *ts_destinations(const ts_instruction *instruction, uint32_t *count);
 

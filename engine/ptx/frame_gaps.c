@@ -6,7 +6,7 @@
 #include "ptx/address_base.h"
 #include "ptx/stages.h"
 
-enum { PROLOGUE = 2, LEAST_GAP = 32, MOST_GAP = 128, MAX_ALIGNMENT = 1024 };
+enum { LEAST_GAP = 32, MOST_GAP = 128, MAX_ALIGNMENT = 1024 };
 
 typedef struct spacer {
     ts_ptx_reading *reading;
@@ -50,15 +50,14 @@ static const ts_operand *offset_operand(const spacer *spacer, const ts_instructi
 static bool can_be_spaced(const spacer *spacer)
 {
     const ts_function *function = spacer->function;
-    for (uint32_t at = function->first; at < function->end; at++) {
+    if (!ts_has_frame_prologue(spacer->reading->module, function))
+        return false;
+    for (uint32_t at = function->first + TS_PROLOGUE_LENGTH; at < function->end; at++) {
         const ts_instruction *instruction = &spacer->reading->module->instructions[at];
-        for (uint32_t i = 0; i < instruction->operand_count; i++) {
-            const ts_operand *operand = &instruction->operands[i];
-            if (at < function->first + PROLOGUE
-                    ? !names_frame(spacer, operand) || operand->value
-                    : names_frame(spacer, operand) && !offset_operand(spacer, instruction, i))
+        for (uint32_t i = 0; i < instruction->operand_count; i++)
+            if (names_frame(spacer, &instruction->operands[i]) &&
+                !offset_operand(spacer, instruction, i))
                 return false;
-        }
     }
     return spacer->frame->align <= MAX_ALIGNMENT && spacer->frame->size <= TS_MAX_LOCAL_BYTES / 2 &&
            spacer->frame->span.begin > function->body.begin;
@@ -212,7 +211,7 @@ static void place_gaps(spacer *spacer)
                 (ts_watch){TS_WATCH_GAP, function->first, chosen.offset,
                            .filled_offset = placed->offset, .filled_size = placed->size});
     }
-    for (uint32_t i = function->first + PROLOGUE; i < function->end; i++)
+    for (uint32_t i = function->first + TS_PROLOGUE_LENGTH; i < function->end; i++)
         move_offsets(spacer, &module->instructions[i]);
     for (uint32_t i = 0; i < function->variable_count; i++) {
         ts_variable *variable = &module->variables[function->first_variable + i];

@@ -243,7 +243,6 @@ typedef struct ts_function {
     bool has_unwritten;     // some variable starts unwritten
     bool may_leak_frame;    // a pointer into its frame may outlive the call
     bool may_dangle;        // one may outlive its variable or temporary within the call
-    bool may_hand_over;     // one may be given to another thread
     uint32_t watched_slots; // see ts_watch
     ts_location location;
     ts_span span, body; // `body` runs from brace to brace
@@ -433,8 +432,9 @@ typedef struct ts_module {
     uint32_t watched_groups; // see ts_watch
     uint32_t arch;           // 80 for sm_80
     ts_dialect dialect;
-    bool is_debug; // built with -G
-    uint64_t cost; // of reading it, as TS_MAX_MODULE_COST counts
+    bool is_debug;             // built with -G
+    bool may_hand_over_locals; // a pointer into a frame may be given to another thread
+    uint64_t cost;             // of reading it, as TS_MAX_MODULE_COST counts
     ts_arena arena;
 } ts_module;
 

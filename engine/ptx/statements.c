@@ -102,11 +102,8 @@ void ts_statement_reader_close(ts_statement_reader *reader)
 
 const char *ts_after_word(const char *text, const char *word)
 {
-    size_t length = strlen(word);
-    for (const char *at = text; length && (at = strstr(at, word)); at++)
-        if ((at == text || !ts_is_word_letter(at[-1])) && !ts_is_word_letter(at[length]))
-            return at + length;
-    return NULL;
+    const char *found = ts_find_word(text, word);
+    return found ? found + strlen(word) : NULL;
 }
 
 const char *ts_after_subscript(const char *text)

@@ -78,7 +78,7 @@ static void watch_handing(trail *trail, uint32_t index, holder held)
 {
     if (!trail->variable || held.is_result || trail->module->instructions[index].guard != TS_NONE)
         return;
-    trail->function->may_hand_over = true;
+    trail->module->may_hand_over_locals = true;
     TS_PUSH(trail->watcher->reading->watches,
             (ts_watch){TS_WATCH_HANDED, index, held.reg, .name = trail->variable->name});
 }

@@ -221,9 +221,9 @@ static void try_head_start(const ts_run_spec *spec, trial *state, const ts_repor
     ts_checker_close(checker);
 }
 
-bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_finding *finding,
-                        const ts_result *usual, ts_flip *found, ts_witness *witness,
-                        ts_error *error)
+bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_report *report,
+                        const ts_finding *finding, const ts_result *usual, ts_flip *found,
+                        ts_witness *witness, ts_error *error)
 {
     const ts_launch *launch =
         &ts_recording_run(run.recording, run.index)->launches[finding->launch]->launch;
@@ -231,10 +231,6 @@ bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_findin
         find_absent_owner(spec, launch, finding, found, witness, error);
         return !error->message;
     }
-    ts_checker *checker = ts_checker_open();
-    const ts_sink sink = ts_checker_sink(checker);
-    ts_recording_play(run.recording, run.index, &sink);
-    const ts_report *report = ts_checker_report(checker);
     for (uint32_t i = 0; i < 4 * finding->party_count && !found->result && !error->message &&
                          !ts_run_is_cancelled(spec);
          i++) {
@@ -247,6 +243,5 @@ bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_findin
         witness->tried++;
         try_head_start(spec, &state, report, usual, &witness->description, error);
     }
-    ts_checker_close(checker);
     return !error->message;
 }

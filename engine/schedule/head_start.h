@@ -10,9 +10,9 @@
 bool ts_is_lifetime_race(const ts_launch *launch, const ts_finding *finding);
 
 // If it finds one, `found` has its result and schedule, and the witness its description. `usual`
-// is the result of `run`, in which the finding was made.
-bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_finding *finding,
-                        const ts_result *usual, ts_flip *found, ts_witness *witness,
-                        ts_error *error);
+// is the result of `run`, whose report has the finding.
+bool ts_find_head_start(const ts_run_spec *spec, ts_run_ref run, const ts_report *report,
+                        const ts_finding *finding, const ts_result *usual, ts_flip *found,
+                        ts_witness *witness, ts_error *error);
 
 #endif

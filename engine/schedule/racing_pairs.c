@@ -74,15 +74,7 @@ static int by_cell(const void *a, const void *b)
 static size_t count_before(const seen_access *sorted, size_t count, const seen_access *wanted,
                            bool inclusive)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (cell_order(&sorted[middle], wanted) < inclusive)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, count, cell_order(&sorted[i], wanted) < inclusive);
 }
 
 static bool may_race(const seen_access *a, const seen_access *b)

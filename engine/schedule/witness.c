@@ -18,6 +18,7 @@ static const double polishing_seconds = 1; // spent on a better witness, once th
 typedef struct witness_search {
     ts_run_spec spec;
     ts_run_ref run;
+    const ts_report *report;
     const ts_launch *launch;
     ts_witness *witness;
     ts_result *usual;
@@ -186,8 +187,8 @@ static void describe_failure(ts_witness *witness)
 
 static bool find_head_start(witness_search *state, const ts_finding *finding)
 {
-    if (!ts_find_head_start(&state->spec, state->run, finding, state->usual, &state->best,
-                            state->witness, state->error))
+    if (!ts_find_head_start(&state->spec, state->run, state->report, finding, state->usual,
+                            &state->best, state->witness, state->error))
         return false;
     state->witness->switches = count_switches(&state->best.schedule);
     return !state->best.result || record(state);
@@ -303,8 +304,9 @@ static bool find_slow_work(ts_run_ref run, const ts_finding *finding, ts_target 
     return succeeded;
 }
 
-bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origin,
-                     const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error)
+bool ts_witness_find(ts_run_ref run, const ts_report *report, const ts_finding *finding,
+                     ts_target *origin, const volatile sig_atomic_t *cancel, ts_witness *witness,
+                     ts_error *error)
 {
     *witness = (ts_witness){.launch = finding->launch};
     const ts_recorded_run *found_in = ts_recording_run(run.recording, run.index);
@@ -317,6 +319,7 @@ bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origi
     if (is_between_streams(found_in, finding))
         return find_slow_work(run, finding, origin, cancel, witness, error);
     witness_search state = {.run = run,
+                            .report = report,
                             .launch = &found_in->launches[finding->launch]->launch,
                             .witness = witness,
                             .deadline = ts_seconds() + TS_WITNESS_SECONDS,

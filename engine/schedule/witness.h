@@ -25,8 +25,9 @@ bool ts_finding_is_race(const ts_finding *finding);
 // late. Its result
 // differs from that run's, and from that of the same schedule without the flip. Finding none is no
 // failure. If `origin`, which may be NULL, is a whole program, that runs again in the new order.
-bool ts_witness_find(ts_run_ref run, const ts_finding *finding, ts_target *origin,
-                     const volatile sig_atomic_t *cancel, ts_witness *witness, ts_error *error);
+bool ts_witness_find(ts_run_ref run, const ts_report *report, const ts_finding *finding,
+                     ts_target *origin, const volatile sig_atomic_t *cancel, ts_witness *witness,
+                     ts_error *error);
 void ts_witness_free(ts_witness *witness);
 
 #endif

@@ -15,15 +15,9 @@ static void report(const ts_session *session, ts_transfer transfer)
 
 size_t ts_session_count_up_to(const ts_session *session, uint64_t address)
 {
-    size_t low = 0, high = session->live.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (session->allocations.items[session->live.items[middle]].region.address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, session->live.count,
+                          session->allocations.items[session->live.items[i]].region.address <=
+                              address);
 }
 
 static bool check_size(uint64_t size, ts_error *error)

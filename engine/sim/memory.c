@@ -12,15 +12,8 @@
 // The number of allocations that start at or before an address.
 static size_t count_up_to(const sim_memory *memory, uint64_t address)
 {
-    size_t low = 0, high = memory->allocations.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (memory->allocations.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, memory->allocations.count,
+                          memory->allocations.items[i].address <= address);
 }
 
 static void insert(sim_memory *memory, sim_allocation allocation)

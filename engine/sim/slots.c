@@ -3,6 +3,7 @@
 // would otherwise outgrow the cache.
 #include <stdlib.h>
 
+#include "ptx/address_base.h"
 #include "sim/decoder.h"
 
 // One byte of the frame.
@@ -36,18 +37,12 @@ static bool is_named(const ts_instruction *instruction, const char *name, uint32
     return instruction->operand_count == operand_count && strcmp(instruction->name, name) == 0;
 }
 
-// The compiler's way: mov.u64 %SPL, frame; cvta.local.u64 %SP, %SPL;
 static bool has_usual_prologue(const sim_decoder *decoder)
 {
-    const ts_function *function = decoder->function;
-    const ts_instruction *first = &decoder->module->instructions[function->first];
-    return function->frame != TS_NONE && function->end - function->first > 2 &&
-           is_named(first, "mov.u64", 2) && is_named(first + 1, "cvta.local.u64", 2) &&
-           first->operands[1].kind == TS_OPERAND_SYMBOL &&
-           first->operands[1].index == function->frame && !first->operands[1].value &&
+    const ts_instruction *first = &decoder->module->instructions[decoder->function->first];
+    return ts_has_frame_prologue(decoder->module, decoder->function) &&
            is_frame_register(decoder, first->operands) &&
-           is_frame_register(decoder, first[1].operands) && !first[1].operands[1].value &&
-           is_frame_register(decoder, &first[1].operands[1]);
+           is_frame_register(decoder, first[1].operands);
 }
 
 // The address of a plain load or store of one value at [%SP+offset], or NULL.
@@ -162,7 +157,7 @@ void ts_sim_find_slots(sim_decoder *decoder)
     decoder->slot_byte_count = (uint32_t)module->symbols[function->frame].size;
     decoder->slot_bytes = ts_alloc(decoder->slot_byte_count, sizeof *decoder->slot_bytes);
     find_objects(decoder);
-    for (uint32_t i = function->first + 2; i < function->end; i++)
+    for (uint32_t i = function->first + TS_PROLOGUE_LENGTH; i < function->end; i++)
         if (!note_uses(decoder, &module->instructions[i]))
             decoder->slot_byte_count = 0;
 }

@@ -9,17 +9,6 @@
 #include "toolchain/fat_binary.h"
 #include "toolchain/nvcc.h"
 
-static void replace_all(ts_buffer *text, const char *old, const char *new)
-{
-    ts_buffer changed = {0};
-    const char *rest = ts_buffer_text(text);
-    for (const char *found; (found = strstr(rest, old)); rest = found + strlen(old))
-        ts_buffer_printf(&changed, "%.*s%s", (int)(found - rest), rest, new);
-    ts_buffer_printf(&changed, "%s", rest);
-    free(text->data);
-    *text = changed;
-}
-
 char *with_own_code(const char *file, const char *ptx)
 {
     ts_error error = {0};
@@ -34,8 +23,8 @@ char *with_own_code(const char *file, const char *ptx)
     char *compiled = ts_nvcc_cached(source, &options, (const char *[]){"-ptx", "-rdc=true", NULL},
                                     ".ptx", &error);
     require(compiled && ts_read_file(compiled, TS_MAX_PTX_BYTES, &own, &error), &error);
-    replace_all(&own, "tilestep_cdp_", "__cudaCDP2");
-    replace_all(&own, "tilestep_cuda_", "cuda");
+    ts_buffer_replace(&own, "tilestep_cdp_", "__cudaCDP2");
+    ts_buffer_replace(&own, "tilestep_cuda_", "cuda");
     char *linked = ts_link_ptx((const char *[]){own.data, ptx}, 2);
     free(own.data);
     free(compiled);

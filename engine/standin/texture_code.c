@@ -19,11 +19,6 @@ typedef struct lowering {
     (int)((operand)->span.end - (operand)->span.begin),                                            \
         (lower)->module->code + (operand)->span.begin
 
-static bool is(const ts_instruction *instruction, const char *opcode)
-{
-    return !strcmp(instruction->opcode, opcode);
-}
-
 static const ts_operand *item_of(const ts_operand *operand, uint32_t index)
 {
     if (operand->kind == TS_OPERAND_LIST)
@@ -72,7 +67,7 @@ static void lower_texture(lowering *lower, unsigned access)
     const ts_instruction *instruction = lower->instruction;
     if (ts_instruction_scalar(instruction) == TS_S32)
         access |= ACCESS_INTEGERS;
-    if (is(instruction, "tld4"))
+    if (ts_has_opcode(instruction, "tld4"))
         access |= ACCESS_GATHERS | (unsigned)strcspn("rgba", instruction->modifiers[0])
                                        << ACCESS_DETAIL_SHIFT;
     for (uint32_t channel = 0; channel < instruction->operands->count; channel++) {
@@ -93,7 +88,7 @@ static void lower_texture(lowering *lower, unsigned access)
 static void lower_surface(lowering *lower, unsigned access)
 {
     const ts_instruction *instruction = lower->instruction;
-    bool loads = is(instruction, "suld");
+    bool loads = ts_has_opcode(instruction, "suld");
     const ts_operand *values = &instruction->operands[!loads];
     uint32_t size = ts_scalar_size(ts_instruction_scalar(instruction)),
              count = TS_MAX(values->count, 1U);
@@ -130,13 +125,15 @@ static bool lower_instruction(lowering *lower)
     const ts_operand *operands = instruction->operands;
     uint32_t count = instruction->operand_count;
     unsigned access = count >= 2 && instruction->guard == TS_NONE ? geometry_of(instruction) : 0;
-    if (access && (is(instruction, "tex") || is(instruction, "tld4")) && is_place(&operands[1]) &&
-        operands->kind == TS_OPERAND_LIST && count == 2U + ts_has_modifier(instruction, "level") &&
+    if (access && (ts_has_opcode(instruction, "tex") || ts_has_opcode(instruction, "tld4")) &&
+        is_place(&operands[1]) && operands->kind == TS_OPERAND_LIST &&
+        count == 2U + ts_has_modifier(instruction, "level") &&
         !ts_has_modifier(instruction, "f16") && !ts_has_modifier(instruction, "f16x2"))
         lower_texture(lower, access);
     else if (access && ts_has_modifier(instruction, "b") &&
-             (is(instruction, "suld") ? is_place(&operands[1])
-                                      : is(instruction, "sust") && is_place(operands)))
+             (ts_has_opcode(instruction, "suld")
+                  ? is_place(&operands[1])
+                  : ts_has_opcode(instruction, "sust") && is_place(operands)))
         lower_surface(lower, access);
     else
         return false;

@@ -84,15 +84,7 @@ ts_thread_step ts_last_write(ts_timeline *timeline, ts_cell cell, uint64_t step)
 
 static size_t phase_of(const ts_block_span *span, uint64_t step)
 {
-    size_t low = 0, high = span->phase_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (span->phase_ends[middle] < step)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, span->phase_count, span->phase_ends[i] < step);
 }
 
 // A read from before a barrier is not taken for the first half of an update.

@@ -108,17 +108,10 @@ static size_t writes_before(chunk *in, const ts_memory_bytes *wanted)
     if (in->is_unsorted)
         qsort(in->writes.items, in->writes.count, sizeof(ts_write), compare_writes);
     in->is_unsorted = false;
-    size_t low = 0, high = in->writes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const ts_write *write = &in->writes.items[middle];
-        if (write->step < wanted->step ||
-            (write->step == wanted->step && write->thread < wanted->thread))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const ts_write *writes = in->writes.items;
+    return TS_LOWER_BOUND(i, in->writes.count,
+                          writes[i].step < wanted->step || (writes[i].step == wanted->step &&
+                                                            writes[i].thread < wanted->thread));
 }
 
 // Adds what a write put in the bytes that are wanted, element by element.

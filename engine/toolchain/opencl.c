@@ -46,17 +46,6 @@ static bool run_clang(const char *path, const ts_compile_options *options, bool 
     return !status;
 }
 
-static void replace_all(ts_buffer *text, const char *old, const char *fresh)
-{
-    ts_buffer changed = {0};
-    const char *rest = ts_buffer_text(text);
-    for (const char *at; (at = strstr(rest, old)); rest = at + strlen(old))
-        ts_buffer_printf(&changed, "%.*s%s", (int)(at - rest), rest, fresh);
-    ts_buffer_printf(&changed, "%s", rest);
-    free(text->data);
-    *text = changed;
-}
-
 // Some versions of clang put a label in the middle of a call.
 static void blank_labels_in_calls(char *ptx)
 {
@@ -96,7 +85,7 @@ static void fit_to_cuda(ts_buffer *ptx)
                                              {"cvta.const.", "cvta.global."},
                                              {".const .", ".global ."}};
     for (size_t i = 0; i < TS_COUNT(changes); i++)
-        replace_all(ptx, changes[i][0], changes[i][1]);
+        ts_buffer_replace(ptx, changes[i][0], changes[i][1]);
     blank_labels_in_calls(ptx->data);
     respell_local_arrays(ptx);
     ts_buffer_printf(ptx, "\n//@ language opencl\n");
@@ -144,11 +133,11 @@ static bool place_local_argument(const ts_symbol *parameter, const ts_compile_op
             start--;
         memcpy(strstr(start, "ld.param.u64"), "mov.u64     ", strlen("ld.param.u64")); // NOLINT
     }
-    replace_all(ptx, load, ts_arena_format(arena, ", %s_local;", name));
-    replace_all(ptx, "\n.address_size 64\n",
-                ts_arena_format(arena,
-                                "\n.address_size 64\n.shared .align 128 .b8 %s_local[%llu];\n",
-                                name, (unsigned long long)size));
+    ts_buffer_replace(ptx, load, ts_arena_format(arena, ", %s_local;", name));
+    ts_buffer_replace(
+        ptx, "\n.address_size 64\n",
+        ts_arena_format(arena, "\n.address_size 64\n.shared .align 128 .b8 %s_local[%llu];\n", name,
+                        (unsigned long long)size));
     const ts_type *element = parameter->type->element;
     const char *scalar = scalar_name(element);
     ts_buffer_printf(ptx, "//@ %s s64 %s\n//@ %s_local %s[%llu] %s\n", name, shown, name,
@@ -169,7 +158,7 @@ static bool place_local_arguments(const ts_module *named, const ts_compile_optio
         if (each->space == TS_SPACE_PARAM && strstr(declared, ".ptr .shared"))
             placed = place_local_argument(each, options, ptx, &arena, error);
     }
-    replace_all(ptx, ".ptr .shared ", ".ptr .global ");
+    ts_buffer_replace(ptx, ".ptr .shared ", ".ptr .global ");
     ts_arena_free(&arena);
     return placed;
 }

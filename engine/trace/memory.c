@@ -64,15 +64,8 @@ static void overlay_transfer(ts_recording *recording, ts_stored_transfer *stored
 // How many of an allocation's writes come before a launch.
 static size_t writes_before(const ts_stored_allocation *allocation, uint32_t launch)
 {
-    size_t low = 0, high = allocation->writes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (allocation->writes.items[middle]->launches_before <= launch)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, allocation->writes.count,
+                          allocation->writes.items[i]->launches_before <= launch);
 }
 
 // The first of the writes before `end` that can still show in a stretch. It is enough to go back

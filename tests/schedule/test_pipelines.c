@@ -87,7 +87,7 @@ static void a_witness_delays_or_hurries_the_copy(void **state)
         ts_run run = run_once(target, &sink);
         ts_error error = {0};
         ts_witness witness;
-        assert_succeeded(ts_witness_find((ts_run_ref){run.recording, 0},
+        assert_succeeded(ts_witness_find((ts_run_ref){run.recording, 0}, ts_checker_report(checker),
                                          ts_checker_report(checker)->findings, NULL, NULL, &witness,
                                          &error),
                          &error);

@@ -15,8 +15,8 @@ ts_witness *cli_find_witnesses(ts_recording *recording, const ts_report *report,
         ts_error error = {0};
         if (finding->accepted || !ts_finding_is_race(finding))
             continue;
-        if (!ts_witness_find((ts_run_ref){recording, 0}, finding, origin, cancel, &witnesses[i],
-                             &error)) {
+        if (!ts_witness_find((ts_run_ref){recording, 0}, report, finding, origin, cancel,
+                             &witnesses[i], &error)) {
             ts_witness_free(&witnesses[i]);
             ts_buffer_printf(&witnesses[i].description, "No witness: %s.\n", error.message);
         }

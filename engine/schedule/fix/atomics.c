@@ -21,7 +21,7 @@ static const char *name_in(const ts_guesser *guess, const char *cell)
 {
     cell += strspn(cell, "(*");
     size_t length = 0;
-    while (ts_is_name_part(cell[length]))
+    while (ts_is_word_letter(cell[length]))
         length++;
     return ts_arena_copy(&guess->source->arena, cell, length);
 }

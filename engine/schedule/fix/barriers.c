@@ -110,13 +110,13 @@ static bool can_be_repeated(const ts_guesser *guess, const char *condition, uint
         return false;
     char before = '('; // the latest that is no space
     for (const char *at = condition; *at; at++) {
-        if (*at == '*' && !ts_is_name_part(before) && before != ')')
+        if (*at == '*' && !ts_is_word_letter(before) && before != ')')
             return false;
         const char *start = at;
-        while (ts_is_name_part(at[0]) && ts_is_name_part(at[1]))
+        while (ts_is_word_letter(at[0]) && ts_is_word_letter(at[1]))
             at++;
         before = *at == ' ' ? before : *at;
-        if (!ts_is_name_part(*start))
+        if (!ts_is_word_letter(*start))
             continue;
         const char *name = ts_arena_copy(&guess->source->arena, start, (size_t)(at - start) + 1);
         bool may_change = at[1] == '(' || changes(condition, name);

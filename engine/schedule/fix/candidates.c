@@ -74,6 +74,11 @@ static void offer_all_at_once(ts_guesser *guess)
     ts_offer_fix(guess, &both);
 }
 
+static bool advises(const ts_guesser *guess, const char *words)
+{
+    return strstr(guess->finding->remedy, words);
+}
+
 static void offer_fences(ts_guesser *guess)
 {
     const uint32_t release = ts_place_after(guess, guess->lines[0]);
@@ -85,17 +90,12 @@ static void offer_fences(ts_guesser *guess)
     ts_offer_at(guess, "two fences", "__threadfence();", release, acquire);
     ts_offer_at(guess, "two fences", "__threadfence();", release, outer_acquire);
     // A lock may lack a fence that only the other order of its holders needs.
-    if (strstr(guess->finding->remedy, "the lock.")) {
+    if (advises(guess, "the lock.")) {
         ts_offer_at(guess, "a fence", "__threadfence();", ts_place_before(guess, guess->lines[0]),
                     0);
         ts_offer_at(guess, "a fence", "__threadfence();", ts_place_after(guess, guess->lines[1]),
                     0);
     }
-}
-
-static bool advises(const ts_guesser *guess, const char *words)
-{
-    return strstr(guess->finding->remedy, words);
 }
 
 static void offer_for_threads(ts_guesser *guess)

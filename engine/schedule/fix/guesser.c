@@ -116,19 +116,6 @@ void ts_offer_at(ts_guesser *guess, const char *name, const char *statement, uin
     ts_offer_fix(guess, &fix);
 }
 
-bool ts_is_name_part(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-const char *ts_find_word(const char *text, const char *word)
-{
-    for (const char *at = text; *word && (at = strstr(at, word)); at++)
-        if ((at == text || !ts_is_name_part(at[-1])) && !ts_is_name_part(at[strlen(word)]))
-            return at;
-    return NULL;
-}
-
 const char *ts_skip_brackets(const char *text)
 {
     int depth = 0;
@@ -154,7 +141,7 @@ const char *ts_take_condition(const ts_guesser *guess, const char **text)
 
 static const char *skip_name(const char *text)
 {
-    while (ts_is_name_part(*text))
+    while (ts_is_word_letter(*text))
         text++;
     return text;
 }

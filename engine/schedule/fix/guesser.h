@@ -18,9 +18,7 @@ typedef struct ts_guesser {
 // guesser.c
 const char *ts_text_at(const ts_guesser *guess, uint32_t line);
 int ts_indent_of(const char *text);
-char ts_last_code(const char *text); // the last character before any comment, or 0
-bool ts_is_name_part(char character);
-const char *ts_find_word(const char *text, const char *word); // or NULL
+char ts_last_code(const char *text);            // the last character before any comment, or 0
 const char *ts_skip_brackets(const char *text); // past the one that it begins with; or NULL
 // These move `text` past `if (CONDITION)` or a cell such as `a[i].x`, or else return NULL.
 const char *ts_take_condition(const ts_guesser *guess, const char **text);

@@ -60,7 +60,7 @@ static const char *stages_for(const ts_guesser *guess, uint32_t from, const char
             const char *sign = at + ts_indent_of(at);
             const char *start = *sign == '%' ? sign + 1 + ts_indent_of(sign + 1) : sign,
                        *end = start;
-            while (*sign == '%' && ts_is_name_part(*end))
+            while (*sign == '%' && ts_is_word_letter(*end))
                 end++;
             if (end > start)
                 return ts_arena_copy(&guess->source->arena, start, (size_t)(end - start));
@@ -75,7 +75,7 @@ void ts_offer_parity_of_ring(ts_guesser *guess)
     for (uint32_t i = 0; i < guess->place_count; i++) {
         const uint32_t line = guess->places[i];
         const char *text = ts_text_at(guess, line), *end = strstr(text, " & 1"), *start = end;
-        while (start && start > text && ts_is_name_part(start[-1]))
+        while (start && start > text && ts_is_word_letter(start[-1]))
             start--;
         const char *counter =
             start != end ? ts_arena_copy(&guess->source->arena, start, (size_t)(end - start))

@@ -11,14 +11,7 @@ static uint64_t key_of(const weak_stamp *stamp)
 
 static bool group_has(const weak_clock *clock, weak_stamp wanted)
 {
-    uint32_t low = 0;
-    for (uint32_t high = clock->count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (key_of(&clock->stamps[middle]) < key_of(&wanted))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_LOWER_BOUND(i, clock->count, key_of(&clock->stamps[i]) < key_of(&wanted));
     for (; low < clock->count && key_of(&clock->stamps[low]) == key_of(&wanted); low++)
         if (clock->stamps[low].lanes & wanted.lanes)
             return clock->stamps[low].time >= wanted.time;

@@ -24,8 +24,8 @@ static bool seek_witness(explorer *app, ts_writer *output, const volatile sig_at
                          ts_error *error)
 {
     ts_witness witness;
-    bool searched = ts_witness_find(run_reference(app->run), chosen_race(app), origin_target(app),
-                                    cancel, &witness, error);
+    bool searched = ts_witness_find(run_reference(app->run), run_report(app), chosen_race(app),
+                                    origin_target(app), cancel, &witness, error);
     if (searched)
         hand_back_run(output, witness.recording, (ts_moment){witness.launch, witness.step},
                       witness.description.data);

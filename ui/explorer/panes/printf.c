@@ -14,15 +14,7 @@ typedef struct columns {
 // How many of the lines had been printed by that step.
 static size_t printed_by(const ts_printed *lines, size_t count, uint64_t step)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (lines[middle].step <= step)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return TS_LOWER_BOUND(i, count, lines[i].step <= step);
 }
 
 static int draw_printed(area row, int x, const ts_printed *line, bool with_block, style look)

@@ -26,14 +26,7 @@ static int column_of(const axis *steps, uint64_t step)
 
 static void draw_phase_note(area place, const ts_block_span *span, uint64_t now)
 {
-    uint32_t passed = 0, high = span->phase_count;
-    while (passed < high) {
-        uint32_t middle = passed + (high - passed) / 2;
-        if (span->phase_ends[middle] <= now)
-            passed = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t passed = (uint32_t)TS_LOWER_BOUND(i, span->phase_count, span->phase_ends[i] <= now);
     if (span->ended && span->last_step <= now)
         draw_text(place, 1, 0, ROLE_FAINT, "ended");
     else if (!span->first_step || span->first_step > now)

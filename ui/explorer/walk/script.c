@@ -106,14 +106,7 @@ size_t script_line_at(const script *walk, double time)
 // The last line before `line` that holds the part, or NULL.
 static const script_line *earlier_change(const script *walk, size_t part, size_t line)
 {
-    size_t low = 0, high = walk->changes[part].count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (walk->changes[part].items[middle] < line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_LOWER_BOUND(i, walk->changes[part].count, walk->changes[part].items[i] < line);
     return low ? &walk->lines.items[walk->changes[part].items[low - 1]] : NULL;
 }
 
