@@ -7,7 +7,7 @@
 
 // A cell that is claimed for good looks like a lock that is still held, so the lists are bounded:
 // in all threads together, beyond a few that each may always have.
-enum { MOST_LISTED = 1 << 21, ALWAYS_LISTED = 32 };
+enum { MOST_LISTED = 1 << 21, ALWAYS_LISTED = 32, RECENT_ACCESSES = 8 };
 
 typedef struct listed_access {
     const accessor *who;
@@ -18,8 +18,8 @@ typedef struct listed_access {
 typedef struct locking_thread {
     uint32_t held_count;
     TS_VECTOR(listed_access) accesses; // since it last held no lock
-    // The steps of its latest fences, barrier, and access that found no room in the list.
-    uint64_t acquired[REACHES], released[REACHES], met, unlisted;
+    // The steps of its latest fences, lock, barrier, and access that found no room in the list.
+    uint64_t acquired[REACHES], released[REACHES], taken, met, unlisted;
     // A failed try shows it the holders so far, which it might yet have come before.
     vector_clock *before_trying;
     cell_key tried;
@@ -119,6 +119,21 @@ static void free_lock(launch_check *check, locks *launch, const held_lock *lock,
     }
 }
 
+// A loop over the same cells takes no more room: it keeps the first acquire and the last step.
+static bool renew_repeat(locking_thread *thread, const listed_access *again)
+{
+    size_t count = thread->accesses.count;
+    for (size_t i = count; i-- > count - TS_MIN(count, (size_t)RECENT_ACCESSES);) {
+        listed_access *access = &thread->accesses.items[i];
+        if (access->who == again->who && access->step > thread->taken &&
+            !memcmp(&access->cell, &again->cell, sizeof again->cell)) {
+            access->step = again->step;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void observe_holder(launch_check *check, block_locks *block, locking_thread *thread,
                            const observation *seen, uint32_t lane)
 {
@@ -132,7 +147,7 @@ static void observe_holder(launch_check *check, block_locks *block, locking_thre
             free_lock(check, block->launch, lock, event, lane);
         if (who->writes)
             let_go(block->launch, lock);
-    } else if (who->strength == STRENGTH_ATOMIC || who->agent) {
+    } else if (who->strength == STRENGTH_ATOMIC || who->agent || renew_repeat(thread, &access)) {
         return;
     } else if (thread->accesses.count < ALWAYS_LISTED || block->launch->listed < MOST_LISTED) {
         memcpy(access.acquired, thread->acquired, sizeof access.acquired);
@@ -165,6 +180,7 @@ static void try_lock(launch_check *check, block_locks *block, locking_thread *th
     *lock = (held_lock){thread->tried, thread, seen->step, thread->accesses.count,
                         thread->before_trying};
     thread->before_trying = NULL;
+    thread->taken = seen->step;
     thread->held_count++;
 }
 
