@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gpu/device.h"
+#include "ptx/deep_frames.h"
 
 enum {
     DEEP_STACK_BYTES = 16384, // for recursion, which probes make costlier
@@ -143,6 +144,9 @@ bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
     if (gpu->waiting_count)
         return ts_fail(error, "CUDA cannot load kernels while another kernel waits. Set "
                               "CUDA_MODULE_LOADING=EAGER, or use --on sim");
+    if (ts_is_too_deep_for_gpu(module->input.ptx))
+        return ts_fail(error, "this -G build has stack frames too large for a GPU. Build it with "
+                              "--optimize, or use --on sim");
     ts_instrument_options options = {
         .detail = detail, .is_forced = gpu->options.turns, .is_held = gpu->options.may_begin_phase};
     if (!gpu->options.uninstrumented)

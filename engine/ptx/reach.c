@@ -10,10 +10,16 @@ typedef struct reach {
     TS_VECTOR(ts_operand) pending;
 } reach;
 
+// A kernel that another names runs as a launch of its own.
+static bool is_callable(const ts_module *module, const ts_operand *operand)
+{
+    return operand->kind == TS_OPERAND_FUNCTION && !module->functions[operand->index].is_kernel;
+}
+
 static void mention(reach *reach, const ts_operand *operand)
 {
     bool *seen = NULL;
-    if (operand->kind == TS_OPERAND_FUNCTION)
+    if (is_callable(reach->module, operand))
         seen = &reach->functions[operand->index];
     else if (operand->kind == TS_OPERAND_SYMBOL)
         seen = &reach->symbols[operand->index];
@@ -51,7 +57,8 @@ static reach explore_from(const ts_module *module, uint32_t kernel)
     reach reach = {.module = module,
                    .functions = ts_alloc(module->function_count, sizeof(bool)),
                    .symbols = ts_alloc(module->symbol_count, sizeof(bool))};
-    mention(&reach, &(ts_operand){.kind = TS_OPERAND_FUNCTION, .index = kernel});
+    reach.functions[kernel] = true;
+    TS_PUSH(reach.pending, (ts_operand){.kind = TS_OPERAND_FUNCTION, .index = kernel});
     bool took_addresses = false;
     while (reach.pending.count) {
         ts_operand next = reach.pending.items[--reach.pending.count];
@@ -113,7 +120,7 @@ static bool leads_to_cycle(const ts_module *module, uint32_t index, uint32_t dep
     if (function->calls_pointer)
         return true;
     for (uint32_t i = 0; i < function->mention_count; i++)
-        if (function->mentions[i]->kind == TS_OPERAND_FUNCTION &&
+        if (is_callable(module, function->mentions[i]) &&
             leads_to_cycle(module, function->mentions[i]->index, depth + 1, visits))
             return true;
     visits[index] = HAS_NO_CYCLE;

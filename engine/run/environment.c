@@ -34,6 +34,7 @@ typedef struct passed_spec {
     X(options.launches.count)                                                                      \
     X(spec.on)                                                                                     \
     X(spec.is_forceable)                                                                           \
+    X(spec.is_optimized_for_gpu)                                                                   \
     X(spec.seed)                                                                                   \
     X(spec.skips_others)                                                                           \
     X(spec.keeps_contents)                                                                         \

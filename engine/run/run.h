@@ -52,8 +52,9 @@ typedef struct ts_run_spec {
     bool keeps_recording, keeps_result; // a whole program's result comes with its recording
 
     // For a whole program:
-    int echo;     // gets a copy of its output, which goes into the recording; or -1
-    int progress; // a terminal on which to show how far a long launch is; or -1
+    int echo;                  // gets a copy of its output, which goes into the recording; or -1
+    int progress;              // a terminal on which to show how far a long launch is; or -1
+    bool is_optimized_for_gpu; // unasked, since its -G build would not run there
     // It takes this process's place and streams, and is not recorded. Only failure returns.
     bool replaces_process;
 

@@ -4,6 +4,7 @@
 #include "run/process.h"
 #include "run/target_kind.h"
 #include "toolchain/compile.h"
+#include "toolchain/machine.h"
 
 static bool claims(const ts_target *target)
 {
@@ -17,9 +18,8 @@ ts_compile_options ts_target_compile_options(const ts_target *program)
     return ts_compile_options_of(program->options);
 }
 
-static bool run_process(const ts_run_spec *spec, int descriptor, ts_error *error)
+static char *build(const ts_target *target, ts_error *error)
 {
-    const ts_target *target = spec->target;
     const ts_target_options *options = &target->options;
     ts_compile_options compile = ts_target_compile_options(target);
     TS_VECTOR(const char *) paths = {0};
@@ -27,9 +27,31 @@ static bool run_process(const ts_run_spec *spec, int descriptor, ts_error *error
     for (size_t index = 0; index < options->more_sources.count; index++)
         TS_PUSH(paths, options->more_sources.items[index]);
     char *executable = ts_executable_build(paths.items, paths.count, &compile, error);
-    bool ran = executable && ts_run_process(executable, spec, descriptor, error);
-    free(executable);
     free(paths.items);
+    return executable;
+}
+
+// A schedule holds the sites of the build that it was made from.
+static bool may_choose_build_for_gpu(const ts_run_spec *spec)
+{
+    return !spec->schedule &&
+           (spec->on == TS_ON_GPU || (spec->on == TS_ON_ANY && ts_this_machine().arch));
+}
+
+static bool run_process(const ts_run_spec *spec, int descriptor, ts_error *error)
+{
+    ts_target target = *spec->target;
+    ts_run_spec built = *spec;
+    built.target = &target;
+    char *executable = build(&target, error);
+    if (executable && may_choose_build_for_gpu(spec) &&
+        ts_executable_is_too_deep_for_gpu(executable)) {
+        free(executable);
+        target.options.optimize = built.is_optimized_for_gpu = true;
+        executable = build(&target, error);
+    }
+    bool ran = executable && ts_run_process(executable, &built, descriptor, error);
+    free(executable);
     return ran;
 }
 

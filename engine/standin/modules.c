@@ -149,6 +149,10 @@ static void read_module(registration *owner)
                                          runtime.spec.detail != TS_DETAIL_OUTPUT, &error);
     require(owner->module, &error);
     free(ptx);
+    if (runtime.spec.is_optimized_for_gpu)
+        runtime_notice("built as with --optimize, since the stack frames of its -G build are too "
+                       "large for a GPU; --on sim runs that one");
+    runtime.spec.is_optimized_for_gpu = false;
 }
 
 registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/deep_frames.h"
 #include "toolchain/host_hooks.h"
 
 static bool check_source(const char *path, ts_error *error)
@@ -61,27 +62,39 @@ static bool compile_each(const ts_argv *paths, const char *flag, const ts_compil
     return true;
 }
 
-// The object holds its PTX as text. CUDA supplies a few functions itself.
-static bool calls_other_file(const char *object)
+// An object or an executable holds its PTX as text.
+static bool holds_text(const char *path, bool (*matches)(const char *text))
+{
+    ts_buffer bytes = {0};
+    ts_error unused = {0};
+    ts_read_file(path, TS_MAX_PTX_BYTES, &bytes, &unused);
+    bool holds = false;
+    for (size_t at = 0; !holds && at < bytes.size; at += strlen(bytes.data + at) + 1)
+        holds = matches(bytes.data + at);
+    ts_error_clear(&unused);
+    free(bytes.data);
+    return holds;
+}
+
+bool ts_executable_is_too_deep_for_gpu(const char *executable)
+{
+    return holds_text(executable, ts_is_too_deep_for_gpu);
+}
+
+// CUDA supplies a few functions itself.
+static bool calls_other_file(const char *ptx)
 {
     static const char mark[] = ".extern .func";
     static const char *const supplied[] = {"vprintf", "malloc", "free", "cuda", "__"};
-    ts_buffer bytes = {0};
-    ts_error unused = {0};
-    ts_read_file(object, TS_MAX_PTX_BYTES, &bytes, &unused);
     bool calls = false;
-    for (size_t at = 0; !calls && at < bytes.size; at += strlen(bytes.data + at) + 1) {
-        for (const char *name = bytes.data + at; !calls && (name = strstr(name, mark));) {
-            name += strlen(mark) + strspn(name + strlen(mark), " ");
-            name += *name == '(' ? strcspn(name, ")") : 0;
-            name += strspn(name, ") \n");
-            calls = true;
-            for (size_t i = 0; i < TS_COUNT(supplied); i++)
-                calls &= strncmp(name, supplied[i], strlen(supplied[i])) != 0;
-        }
+    for (const char *name = ptx; !calls && (name = strstr(name, mark));) {
+        name += strlen(mark) + strspn(name + strlen(mark), " ");
+        name += *name == '(' ? strcspn(name, ")") : 0;
+        name += strspn(name, ") \n");
+        calls = true;
+        for (size_t i = 0; i < TS_COUNT(supplied); i++)
+            calls &= strncmp(name, supplied[i], strlen(supplied[i])) != 0;
     }
-    ts_error_clear(&unused);
-    free(bytes.data);
     return calls;
 }
 
@@ -110,7 +123,7 @@ static bool compile_cuda(const ts_argv *paths, const ts_compile_options *options
     bool reaches_across = !compiled && (strstr(error->message, EXTERN_AS_STATIC) ||
                                         strstr(error->message, LAUNCH_NEEDS_RDC));
     for (size_t i = 0; compiled && are_several && !reaches_across && i < objects->count; i++)
-        reaches_across = calls_other_file(objects->items[i]);
+        reaches_across = holds_text(objects->items[i], calls_other_file);
     if (!reaches_across)
         return compiled;
     ts_error_clear(error);

@@ -48,6 +48,9 @@ class Nested(Ways):
         self.assert_right(NESTED, {"texts": "one, no error: 1"})
         self.assertEqual(kinds(check(NESTED, "--", "unset")), {"uninitialized-read"})
 
+    def test_a_childs_shared_memory_is_not_its_parents(self):
+        self.assert_right(NESTED, {"staged": "5"})
+
     def test_a_refused_child_is_named_at_its_launch(self):
         (found,) = check(NESTED, "--", "refused")["findings"]
         line = NESTED.read_text().splitlines()[min(lines_of(found)) - 1]

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/deep_frames.h"
 #include "ptx/module.h"
 #include "testing.h"
 
@@ -70,10 +71,32 @@ static void debug_entries_that_share_their_data(void **state)
     assert_refused(ptx, "limit of 2048 MiB");
 }
 
+static bool is_too_deep(const char *target, unsigned frame_bytes, size_t instructions)
+{
+    ts_buffer ptx = {0};
+    ts_buffer_printf(&ptx, ".target %s\n.entry k() { .local .b8 __local_depot7[%u];\n", target,
+                     frame_bytes);
+    repeat(&ptx, "st.u64 [%SP+78472], %rd21628;\n", instructions);
+    ts_buffer_printf(&ptx, "$L__func_end7: }");
+    bool is = ts_is_too_deep_for_gpu(ptx.data);
+    free(ptx.data);
+    return is;
+}
+
+static void only_a_long_debug_kernel_with_a_large_frame_is_too_deep(void **state)
+{
+    (void)state;
+    assert_true(is_too_deep("sm_90a, debug", 253072, 130000));
+    assert_false(is_too_deep("sm_90a", 253072, 130000));
+    assert_false(is_too_deep("sm_90a, debug", 80000, 130000));
+    assert_false(is_too_deep("sm_90a, debug", 253072, 1000));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(deep_nesting),
+        cmocka_unit_test(only_a_long_debug_kernel_with_a_large_frame_is_too_deep),
         cmocka_unit_test(countless_registers),
         cmocka_unit_test(countless_files),
         cmocka_unit_test(debug_entries_that_share_their_data),

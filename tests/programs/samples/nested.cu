@@ -109,6 +109,21 @@ static void conditional(cudaGraphConditionalNodeType type, unsigned size, unsign
     cudaGraphLaunch(exec, 0);
 }
 
+// Together their shared memory would be more than a block may have.
+__global__ void stages(int *cells)
+{
+    __shared__ int staged[10000];
+    staged[9999] = 5;
+    cells[N] = staged[9999];
+}
+
+__global__ void stages_and_launches(int *cells)
+{
+    __shared__ int own[10000];
+    own[0] = 1;
+    stages<<<own[0], 1>>>(cells);
+}
+
 __global__ void speaks(int *cells)
 {
     int sum;
@@ -132,6 +147,7 @@ int main(int count, char **words)
     WAY(siblings) in_two_streams<<<1, 1>>>(cells, !bug);
     WAY(tail) descends<<<1, 1>>>(cells, 1, !bug);
     WAY(refused) too_wide<<<1, 1>>>(cells);
+    WAY(staged) stages_and_launches<<<1, 1>>>(cells);
     WAY(texts) speaks<<<1, 1>>>(cells);
     WAY(unset) cudaMemset(cells, 1, 1), speaks<<<1, 1>>>(cells);
     WAY(choice) conditional(cudaGraphCondTypeIf, 1, 7);
