@@ -13,8 +13,9 @@ typedef struct ts_gpu_module {
     CUdeviceptr controls;
     uint32_t controls_in_use; // a bit for each that a waiting launch has
     ts_instrumented instrumented;
-    CUmodule plain; // with no probes, once a launch has wanted that; may be NULL
-    bool has_tried_plain;
+    CUmodule plain;              // with no probes, once a launch has wanted that; may be NULL
+    struct ts_gpu_module *quick; // likewise: optimised, and with bounds tests alone
+    bool has_tried_plain, has_tried_quick;
 } ts_gpu_module;
 
 // Mapped into the device.
@@ -51,7 +52,8 @@ typedef struct ts_gpu {
     CUdeviceptr heap, heap_state;
     uint32_t launch_count;
     struct ts_filter *filter;
-    const bool *chosen_blocks; // if only some of the next launch's are to run
+    const bool *chosen_blocks;             // if only some of the next launch's are to run
+    uint32_t first_skipped, skipped_count; // likewise, as in probe_control
     bool is_lost; // a kernel faulted or cannot be stopped: only ending the process frees the GPU
     ts_error message;
 } ts_gpu;
@@ -82,14 +84,15 @@ void ts_gpu_set_flag(ts_gpu *gpu, size_t offset, bool value); // of the running 
 bool ts_gpu_load(ts_backend *backend, const ts_module *module, ts_detail detail,
                  uint64_t *addresses, ts_error *error);
 bool ts_gpu_place(ts_backend *backend, ts_launch *launch, ts_error *error);
-bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error);
+bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                         ts_error *error);
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter);
 ts_status ts_gpu_run_spell(ts_backend *backend, const ts_launch *launch,
                            const ts_reporter *reporter, ts_patience patience,
                            ts_suspension *suspension);
 ts_status ts_gpu_run_uninstrumented(ts_backend *backend, const ts_launch *launch,
                                     const ts_reporter *reporter);
-// False, with nothing run, unless the launch can do without probes and gains by it.
+// False, with nothing run, unless the launch has many untraced blocks that can do without probes.
 bool ts_gpu_run_untraced(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter,
                          ts_status *status);
 
@@ -103,6 +106,8 @@ bool ts_gpu_ask_for_placements(ts_gpu *gpu, const ts_gpu_module *loaded, ts_laun
                                ts_error *error);
 bool ts_gpu_start_kernel(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
                          ts_dim3 grid, ts_error *error);
+ts_status ts_gpu_run_logged(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                            const ts_reporter *reporter);
 // Returns once the kernel has ended, or been stopped, or `lets_go` says so, which may be NULL.
 ts_status ts_gpu_watch(ts_gpu *gpu, ts_decoder *decoder, bool (*lets_go)(void *context),
                        void *context);

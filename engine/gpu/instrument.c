@@ -101,7 +101,7 @@ static void add_entry_probes(ts_rewriter *rewriter, const ts_function *function)
                 "ld.global.nc.u64 %%ts_bases, [%%ts_address+%zu]; mov.b32 %%ts_trips, 0;\n",
                 offsetof(probe_control, bases));
     }
-    if (function->is_kernel && rewriter->options.detail == TS_DETAIL_CHECK)
+    if (function->is_kernel)
         ts_emit(rewriter, "call __tilestep_end_unless_chosen, ();\n");
     if (function->enter_site != TS_NONE &&
         ts_site_is_on(rewriter, &module->sites[function->enter_site])) {

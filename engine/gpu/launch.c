@@ -224,7 +224,8 @@ static bool provide_ring(ts_gpu *gpu, ts_error *error)
     return true;
 }
 
-static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
+static bool prepare_probe(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                          ts_error *error)
 {
     ts_host_page *page = gpu->channel.page;
     ts_dim3 cluster = ts_cluster_shape(launch);
@@ -240,6 +241,8 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
         .phases_allowed = gpu->options.may_begin_phase ? (uintptr_t)page->phases_allowed : 0,
         .first_traced = launch->first_traced,
         .traced_count = launch->detail == TS_DETAIL_OUTPUT ? 0 : launch->traced_count,
+        .first_skipped = gpu->first_skipped,
+        .skipped_count = gpu->skipped_count,
         .head = gpu->channel.ring.position,
         .limit = gpu->channel.ring.position + PROBE_RING_SLOTS};
     page->mailbox.limit = control.limit;
@@ -248,7 +251,7 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
 
     ts_buffer tables = {0};
     add_ranges(launch, &tables, &control);
-    control.bases = add_bases(&ts_gpu_module_of(gpu, launch)->instrumented, launch, &tables);
+    control.bases = add_bases(&loaded->instrumented, launch, &tables);
     control.blocks = add_table(&tables, NULL, control.traced_count * sizeof(probe_block));
     if (gpu->chosen_blocks)
         control.chosen = add_table(&tables, gpu->chosen_blocks, ts_volume(launch->grid));
@@ -263,12 +266,13 @@ static bool prepare_probe(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
     control.threads += gpu->channel.tables;
     control.chosen += gpu->chosen_blocks ? gpu->channel.tables : 0;
     return prepared && prepare_heap(gpu, &control, error) &&
-           ts_gpu_upload_control(gpu, ts_gpu_module_of(gpu, launch), launch, &control, error);
+           ts_gpu_upload_control(gpu, loaded, launch, &control, error);
 }
 
-bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_launch *launch, ts_error *error)
+bool ts_gpu_begin_launch(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                         ts_error *error)
 {
     return (gpu->options.uninstrumented ||
-            (provide_ring(gpu, error) && prepare_probe(gpu, launch, error))) &&
-           ts_gpu_start_kernel(gpu, ts_gpu_module_of(gpu, launch), launch, launch->grid, error);
+            (provide_ring(gpu, error) && prepare_probe(gpu, loaded, launch, error))) &&
+           ts_gpu_start_kernel(gpu, loaded, launch, launch->grid, error);
 }

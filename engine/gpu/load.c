@@ -126,7 +126,7 @@ static void provide_stacks(ts_gpu *gpu, const ts_module *module, CUmodule handle
 {
     size_t wanted = ts_may_recurse(module, TS_NONE) ? DEEP_STACK_BYTES : 0, present = 0;
     if (gpu->backend.run_spell) {
-        gpu->may_poll |= ts_may_poll(module);
+        gpu->may_poll |= ts_may_poll(module, NULL);
         gpu->deepest_stack = TS_MAX(gpu->deepest_stack, deepest_stack(gpu, module, handle));
     }
     if (gpu->may_poll)
@@ -173,5 +173,8 @@ void ts_gpu_unload(ts_gpu *gpu, ts_gpu_module *loaded)
         gpu->driver.cuModuleUnload(loaded->handle);
     if (!gpu->is_lost && loaded->plain)
         gpu->driver.cuModuleUnload(loaded->plain);
+    if (loaded->quick)
+        ts_gpu_unload(gpu, loaded->quick);
+    free(loaded->quick);
     ts_instrumented_free(&loaded->instrumented);
 }

@@ -190,17 +190,23 @@ ts_status ts_gpu_watch(ts_gpu *gpu, ts_decoder *decoder, bool (*lets_go)(void *c
     return status;
 }
 
+ts_status ts_gpu_run_logged(ts_gpu *gpu, const ts_gpu_module *loaded, const ts_launch *launch,
+                            const ts_reporter *reporter)
+{
+    if (!ts_gpu_begin_launch(gpu, loaded, launch, &gpu->message))
+        return (ts_status){TS_END_REFUSED, gpu->message.message};
+    ts_decoder decoder;
+    ts_decoder_open(&decoder, launch, reporter);
+    ts_status status = ts_gpu_watch(gpu, &decoder, NULL, NULL);
+    ts_decoder_close(&decoder);
+    return status;
+}
+
 ts_status ts_gpu_run(ts_backend *backend, const ts_launch *launch, const ts_reporter *reporter)
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
     ts_status status;
-    if (ts_gpu_run_untraced(gpu, launch, reporter, &status))
-        return status;
-    if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
-        return (ts_status){TS_END_REFUSED, gpu->message.message};
-    ts_decoder decoder;
-    ts_decoder_open(&decoder, launch, reporter);
-    status = ts_gpu_watch(gpu, &decoder, NULL, NULL);
-    ts_decoder_close(&decoder);
-    return status;
+    return ts_gpu_run_untraced(gpu, launch, reporter, &status)
+               ? status
+               : ts_gpu_run_logged(gpu, ts_gpu_module_of(gpu, launch), launch, reporter);
 }

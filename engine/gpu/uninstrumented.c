@@ -17,7 +17,7 @@ static uint32_t first_print_site(const ts_module *module)
 
 static ts_status launch_alone(ts_gpu *gpu, const ts_launch *launch, const ts_reporter *reporter)
 {
-    if (!ts_gpu_begin_launch(gpu, launch, &gpu->message))
+    if (!ts_gpu_begin_launch(gpu, ts_gpu_module_of(gpu, launch), launch, &gpu->message))
         return (ts_status){TS_END_REFUSED, gpu->message.message};
     return ts_gpu_await(gpu, ts_gpu_module_of(gpu, launch), reporter);
 }

@@ -130,7 +130,7 @@ ts_status ts_gpu_run_spell(ts_backend *backend, const ts_launch *launch,
         swap_channels(waiting);
     } else if (ts_gpu_run_untraced(gpu, launch, reporter, &status)) {
         return status;
-    } else if (ts_gpu_begin_launch(gpu, launch, &gpu->message)) {
+    } else if (ts_gpu_begin_launch(gpu, loaded, launch, &gpu->message)) {
         waiting =
             ts_copy(&(waiting_launch){gpu, .quiet_seconds = first_quiet_seconds}, sizeof *waiting);
         ts_decoder_open(&waiting->decoder, launch, reporter);

@@ -451,7 +451,8 @@ bool ts_keeps_locals(const ts_module *module);
 // These mark what `kernel` can reach. The caller frees the array.
 bool *ts_reachable_functions(const ts_module *module, uint32_t kernel);
 bool *ts_reachable_symbols(const ts_module *module, uint32_t kernel);
-bool ts_may_poll(const ts_module *module); // it reads what may be a flag, outside shared memory
+// Whether those functions, or any for NULL, read what may be a flag outside shared memory.
+bool ts_may_poll(const ts_module *module, const bool *functions);
 bool ts_may_recurse(const ts_module *module, uint32_t function); // from any, if that is TS_NONE
 
 // The variable that holds a byte of a function's frame, or NULL.

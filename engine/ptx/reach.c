@@ -147,11 +147,12 @@ bool ts_may_recurse(const ts_module *module, uint32_t function)
     return false;
 }
 
-bool ts_may_poll(const ts_module *module)
+bool ts_may_poll(const ts_module *module, const bool *functions)
 {
     for (const ts_site *site = module->sites; site < module->sites + module->site_count; site++)
         if ((site->kind == TS_EVENT_LOAD || site->kind == TS_EVENT_ATOMIC) &&
-            site->memory_order != TS_MEMORY_PLAIN && site->space != TS_SPACE_SHARED)
+            site->memory_order != TS_MEMORY_PLAIN && site->space != TS_SPACE_SHARED &&
+            (!functions || functions[site->function]))
             return true;
     return false;
 }

@@ -211,7 +211,7 @@ uint32_t load_module(registration *owner)
 void load_all_if_eager(const registration *launched)
 {
     const char *choice = getenv("CUDA_MODULE_LOADING");
-    if (is_on_gpu() && choice && !strcmp(choice, "EAGER") && ts_may_poll(launched->module))
+    if (is_on_gpu() && choice && !strcmp(choice, "EAGER") && ts_may_poll(launched->module, NULL))
         for (size_t i = 0; i < registrations.count; i++)
             load_module(registrations.items[i]);
 }

@@ -31,7 +31,8 @@ PROBE_ENTRY void __tilestep_end_if_stopped()
 
 PROBE_ENTRY void __tilestep_end_unless_chosen()
 {
-    if (control().chosen && !((const uint8_t *)control().chosen)[block_number()])
+    if (block_number() - control().first_skipped < control().skipped_count ||
+        (control().chosen && !((const uint8_t *)control().chosen)[block_number()]))
         end_thread();
 }
 

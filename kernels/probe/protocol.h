@@ -131,6 +131,7 @@ typedef struct probe_control {
     uint64_t phases_allowed;              // of a held launch: a count per block, in host memory
     uint32_t range_count, shared_range_count;
     uint32_t first_traced, traced_count;
+    uint32_t first_skipped, skipped_count; // blocks that do not run; the range may wrap round
     uint32_t cluster_x, cluster_y, cluster_z, cluster_size; // 1 with no clusters
     uint32_t launch_number;
 

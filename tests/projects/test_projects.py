@@ -103,6 +103,11 @@ class Make(Project):
         report = self.check(2, "sh", "--", "-c", "./app right; echo broken >&2; exit 3")
         self.assertRegex(report["shortfall"], r"(?s)sh ended with status 3.*broken")
 
+    def test_its_failure_is_named_beside_an_expectation(self):
+        done = self.tilestep("check", "sh", "--expect", "cells=cells", "--", "-c",
+                             "./app right; exit 3")
+        self.assertIn("sh ended with status 3", done.stdout)
+
     def test_a_child_keeps_its_own_streams(self):
         self.check(0, "sh", "--", "-c", "./app right > printed")
         self.assertEqual((self.folder / "printed").read_text(), "first 227\n")

@@ -117,6 +117,14 @@ static bool names_recordings(const cli_arguments *arguments)
     return count > 1 && count == arguments->operands.count;
 }
 
+// A command's last run may only say what went wrong with it.
+static bool holds_several_processes(ts_recording *recording)
+{
+    size_t count = ts_recording_run_count(recording);
+    return count > 2 || (count == 2 && !ts_has_suffix(ts_recording_run(recording, 1)->info.title,
+                                                      TS_PROCESS_TREE));
+}
+
 static bool make_runs(const cli_arguments *arguments, const ts_run_spec *spec,
                       ts_process_checks *checks, ts_run *made, ts_error *error)
 {
@@ -125,7 +133,7 @@ static bool make_runs(const cli_arguments *arguments, const ts_run_spec *spec,
         ts_process_checks_read_from(checks, arguments->operands.items[0]);
     if (!ts_make_run(spec, made, error))
         return false;
-    if (spec->keeps_recording && (has_more || ts_recording_run_count(made->recording) > 1))
+    if (spec->keeps_recording && (has_more || holds_several_processes(made->recording)))
         return ts_fail(error, "--witness, --expect and --reference take one process's run, and "
                               "here there are several");
     return !has_more || check_more_recordings(arguments, spec, checks, error);
