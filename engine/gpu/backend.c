@@ -86,7 +86,8 @@ static bool write_memory(ts_backend *backend, uint64_t address, const void *byte
 {
     ts_gpu *gpu = ts_gpu_enter(backend);
     return ts_gpu_is_usable(gpu, error) &&
-           TS_TRY(gpu, "copy to the GPU", error, cuMemcpyHtoD, address, bytes, size);
+           TS_TRY(gpu, "copy to the GPU", error, cuMemcpyHtoD, address, bytes, size) &&
+           TS_TRY(gpu, "copy to the GPU", error, cuStreamSynchronize, NULL); // others may look now
 }
 
 static bool read_memory(ts_backend *backend, uint64_t address, void *bytes, uint64_t size,

@@ -1,5 +1,6 @@
 #include "standin/ipc.h"
 
+#include <cuda.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #include "standin/pools.h"
 
 #define MAGIC "tilestep"
+#define REAL(name, ...) ((__typeof__(name) *)driver_function(#name))(__VA_ARGS__)
 
 // What CUDA's opaque handles hold. A file is known by its inode, since descriptors come again.
 typedef struct exported {
@@ -40,7 +42,6 @@ bool has_shared_memory(void)
 
 void begin_sharing(void)
 {
-    stop_unless_simulated("shares device memory between processes");
     if (!is_sharing && runtime.spec.detail != TS_DETAIL_OUTPUT)
         runtime_unchecked("The program shares device memory between processes, and each is checked "
                           "by itself.");
@@ -91,16 +92,52 @@ void withdraw_export(const void *start)
     shared_thing *found = find_shared(start);
     if (found && found->descriptor >= 0)
         close(found->descriptor);
+    else if (found && is_on_gpu())
+        REAL(cuIpcCloseMemHandle, (uintptr_t)start);
     if (found)
         *found = shared.items[--shared.count];
+}
+
+// On a GPU the memory stays where it is, and its file holds the driver's own handle.
+static size_t file_size(size_t memory_size)
+{
+    return is_on_gpu() ? sizeof(CUipcMemHandle) : memory_size;
+}
+
+static void write_real_handle(const allocation *memory, int descriptor)
+{
+    CUipcMemHandle handle;
+    ts_session_enter_context(runtime.live.session);
+    if (REAL(cuStreamSynchronize, NULL) ||
+        REAL(cuIpcGetMemHandle, &handle, (uintptr_t)memory->start) ||
+        !ts_write_all(descriptor, &handle, sizeof handle))
+        runtime_stop(TS_END_FAULT, "this GPU's driver does not share memory between processes");
+    ts_session_note_write(runtime.live.session, (uintptr_t)memory->start, memory->size);
+}
+
+static cudaError_t open_real_handle(void **pointer, size_t size, int descriptor)
+{
+    CUipcMemHandle handle;
+    CUdeviceptr address;
+    ts_session_enter_context(runtime.live.session);
+    if (pread(descriptor, &handle, sizeof handle, 0) != sizeof handle ||
+        REAL(cuIpcOpenMemHandle, &address, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS))
+        return refuse(cudaErrorInvalidResourceHandle, "the driver does not open the handle");
+    ts_session_occupy(runtime.live.session, address, size);
+    add_allocation(as_pointer(address), size, MEMORY_DEVICE, 0);
+    return ANSWER(pointer, as_pointer(address));
 }
 
 // Another process may write any of it, so it counts as written.
 static shared_thing *move_to_file(const allocation *memory)
 {
-    int descriptor = new_memory_file(memory->size);
+    int descriptor = new_memory_file(file_size(memory->size));
     if (descriptor < 0)
         return NULL;
+    if (is_on_gpu()) {
+        write_real_handle(memory, descriptor);
+        return add_shared(memory->start, descriptor, inode_of(descriptor));
+    }
     ts_session *session = runtime.live.session;
     uint64_t address = (uintptr_t)memory->start;
     ts_error error = {0};
@@ -142,7 +179,7 @@ static int open_exported(const exported *given)
     char *path = ts_format("/proc/%d/fd/%d", given->process, given->descriptor);
     struct stat status;
     bool is_there = !stat(path, &status) && status.st_ino == given->inode &&
-                    (uint64_t)status.st_size == given->size;
+                    (uint64_t)status.st_size == file_size(given->size);
     int descriptor = is_there ? open(path, O_RDWR | O_CLOEXEC) : -1;
     free(path);
     return descriptor;
@@ -162,7 +199,8 @@ static cudaError_t import_memory(void **pointer, const void *handle, cudaMemPool
     if (descriptor < 0)
         return refuse(cudaErrorInvalidResourceHandle,
                       "the handle was never made, or its memory has been freed");
-    cudaError_t status = allocate(pointer, given.size, MEMORY_DEVICE, 0);
+    cudaError_t status = is_on_gpu() ? open_real_handle(pointer, given.size, descriptor)
+                                     : allocate(pointer, given.size, MEMORY_DEVICE, 0);
     if (!status) {
         map_memory_file((uintptr_t)*pointer, given.size, descriptor);
         ts_session_note_write(runtime.live.session, (uintptr_t)*pointer, given.size);

@@ -387,6 +387,7 @@ CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
 
 static void begin_sharing_by(CUmemAllocationHandleType type)
 {
+    stop_unless_simulated("shares physical memory between processes");
     begin_sharing();
     if (type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
         stop_at_uncovered("shares memory by another handle than a file descriptor");

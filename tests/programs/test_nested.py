@@ -13,7 +13,7 @@ from support import HERE, MACHINE, check, lines_of, main, marks_by_way, tilestep
 
 NESTED = HERE / "samples" / "nested.cu"
 MAPPING = HERE / "samples" / "mapping.cu"
-only_simulated = unittest.skipUnless(MACHINE == "sim", "a GPU maps memory once, in one process")
+only_simulated = unittest.skipUnless(MACHINE == "sim", "a GPU maps each handle once")
 
 
 def kinds(report):
@@ -68,7 +68,6 @@ class Mapping(Ways):
         for way, kind in (("unmapped", "out-of-bounds"), ("unwritten", "uninitialized-read")):
             self.assertEqual(kinds(check(MAPPING, "--", way)), {kind})
 
-    @only_simulated
     def test_processes_share_memory_and_the_check_is_incomplete(self):
         with tempfile.TemporaryDirectory() as folder:
             program = str(Path(folder, "mapping"))
@@ -76,7 +75,9 @@ class Mapping(Ways):
                                       "-o", program)
             self.assertEqual(built.returncode, 0, built.stderr)
             with mock.patch.dict(os.environ, commands.sanitizer_settings()):
-                self.assertEqual(tilestep("run", program, "--", "shares").stdout, "16 6\n9 7\n")
+                self.assertEqual(tilestep("run", program, "--", "shares").stdout, "16 6\n")
+                if MACHINE == "sim":
+                    self.assertEqual(tilestep("run", program, "--", "exports").stdout, "9 7\n")
                 report = check(program, "--", "shares")
         self.assertEqual((report["status"], report["findings"]), (2, []))
         self.assertIn("shares device memory between processes", report["shortfall"])

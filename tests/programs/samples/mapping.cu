@@ -72,7 +72,7 @@ static void run_child(const char *self, const char *way, int descriptor)
 
 static void shares(const char *self)
 {
-    int *cells, ends[2], descriptor;
+    int *cells, ends[2];
     cudaIpcMemHandle_t handle;
     MUST(cudaMalloc(&cells, 8) || cuMemsetD32((CUdeviceptr)cells, 5, 2));
     MUST(cudaIpcGetMemHandle(&handle, cells) || pipe(ends));
@@ -80,7 +80,11 @@ static void shares(const char *self)
     run_child(self, "opens", ends[0]);
     adds<<<1, 1>>>((CUdeviceptr)cells, 10);
     print_pair((CUdeviceptr)cells);
+}
 
+static void exports(const char *self)
+{
+    int descriptor;
     CUmemGenericAllocationHandle memory;
     CUdeviceptr range;
     MUST(cuMemAddressReserve(&range, granule, 0, 0, 0) || cuMemCreate(&memory, granule, &kind, 0));
@@ -155,6 +159,7 @@ int main(int, char **words)
     WAY(unmapped) grows("unmapped");
     WAY(unwritten) grows("unwritten");
     WAY(shares) shares(words[0]);
+    WAY(exports) exports(words[0]);
     WAY(opens) opens(atoi(words[2]));
     WAY(imports) imports(atoi(words[2]));
     WAY(texture) texture();
