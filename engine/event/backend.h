@@ -46,6 +46,9 @@ typedef struct ts_backend ts_backend;
 // at least TS_GUARD_BYTES between them, and read as zeros until written.
 #define TS_GUARD_BYTES 4096U
 
+// For fewer untraced threads than this, a second build costs a GPU more than the probes.
+#define TS_LEAST_NATIVE_THREADS 65536U
+
 struct ts_backend {
     ts_run_info info;             // backend, device, driver, order and seed
     uint32_t arch;                // the best architecture to compile for

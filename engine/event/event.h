@@ -64,7 +64,9 @@ typedef struct ts_launch {
     uint32_t dynamic_shared;
     uint32_t stack_limit; // cudaLimitStackSize if the program set it, else 0
     bool cooperative;
-    bool may_wait;             // it is set aside if it can only poll; recordings leave this out
+    bool may_wait; // it is set aside if it can only poll; recordings leave this out
+    const char
+        *native_ptx; // the module, optimised, for a GPU to run untraced; may be NULL; likewise
     const uint8_t *parameters; // the kernel's parameter_bytes
     ts_detail detail;
     uint32_t first_traced, traced_count; // blocks outside report as at TS_DETAIL_OUTPUT

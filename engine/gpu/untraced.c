@@ -5,8 +5,6 @@
 #include "gpu/device.h"
 #include "gpu/rewriter.h"
 
-enum { LEAST_THREADS = 1 << 16 }; // below that, a second build costs more than the probes
-
 // The copy has variables of its own, which does no harm to the texts of assertions.
 static bool uses_variables(const ts_module *module, uint32_t kernel)
 {
@@ -39,10 +37,11 @@ static bool needs_probe(const ts_module *module, uint32_t kernel)
     return found;
 }
 
-static void load_plain(ts_gpu *gpu, const ts_module *module, ts_gpu_module *probed)
+static void load_plain(ts_gpu *gpu, const ts_launch *launch, ts_gpu_module *probed)
 {
     ts_buffer ptx = {0};
-    ts_buffer_add(&ptx, module->input.ptx, module->input.ptx_size);
+    ts_buffer_printf(&ptx, "%s",
+                     launch->native_ptx ? launch->native_ptx : launch->module->input.ptx);
     ts_drop_debug_information(&ptx);
     if (gpu->driver.cuModuleLoadDataEx(&probed->plain, ptx.data, 0, NULL, NULL))
         probed->plain = NULL;
@@ -54,7 +53,7 @@ static bool run_plain(ts_gpu *gpu, ts_gpu_module *probed, const ts_launch *launc
                       const ts_reporter *reporter, ts_status *status)
 {
     if (!probed->has_tried_plain && !gpu->waiting_count)
-        load_plain(gpu, launch->module, probed);
+        load_plain(gpu, launch, probed);
     ts_gpu_module plain = {probed->plain};
     if (!plain.handle || !ts_gpu_start_kernel(gpu, &plain, launch, launch->grid, &gpu->message))
         return false;
@@ -116,7 +115,7 @@ bool ts_gpu_run_untraced(ts_gpu *gpu, const ts_launch *launch, const ts_reporter
     uint64_t blocks = ts_volume(launch->grid) - launch->traced_count;
     if (launch->detail == TS_DETAIL_OUTPUT || launch->cooperative || gpu->chosen_blocks ||
         gpu->options.turns || gpu->options.may_begin_phase ||
-        blocks * ts_volume(launch->block) < LEAST_THREADS ||
+        blocks * ts_volume(launch->block) < TS_LEAST_NATIVE_THREADS ||
         uses_variables(launch->module, launch->kernel) ||
         needs_probe(launch->module, launch->kernel))
         return false;

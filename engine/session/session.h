@@ -34,6 +34,7 @@ typedef struct ts_launch_request {
     const uint8_t *parameters;
     uint32_t first_traced, traced_count; // the count is cut to the grid; TS_NONE traces all
     bool is_never_filtered; // since others change its memory meanwhile, or need its events' order
+    const char *native_ptx; // as in ts_launch
 } ts_launch_request;
 
 typedef struct ts_session ts_session;

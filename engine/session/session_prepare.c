@@ -224,6 +224,7 @@ bool ts_session_prepare_launch(ts_session *session, const ts_launch_request *req
                           .stack_limit = request->stack_limit,
                           .dynamic_shared = request->dynamic_shared,
                           .cooperative = request->cooperative,
+                          .native_ptx = request->native_ptx,
                           .detail = session->options.detail};
     launch->parameters = ts_arena_copy(arena, request->parameters,
                                        launch->module->functions[launch->kernel].parameter_bytes);

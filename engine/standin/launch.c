@@ -268,6 +268,9 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
                                  .is_never_filtered =
                                      parent || is_anything_set_aside() || has_shared_memory()};
     choose_traced_blocks(function, &request);
+    if (is_on_gpu() && !request.traced_count && runtime.spec.detail != TS_DETAIL_OUTPUT &&
+        ts_volume(request.grid) * ts_volume(request.block) >= TS_LEAST_NATIVE_THREADS)
+        request.native_ptx = native_ptx_of(launch->kernel->registration);
     send_managed_variables(parameters, function->parameter_bytes);
     use_child_queue(parent);
     report_launch(work, doer);

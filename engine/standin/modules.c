@@ -16,6 +16,7 @@
 #include "standin/texture_code.h"
 #include "standin/variables.h"
 #include "toolchain/fat_binary.h"
+#include "toolchain/native_ptx.h"
 #include "toolchain/nvcc.h"
 
 // What nvcc's generated code registers. After a device link it also lists what was linked.
@@ -134,7 +135,10 @@ static void read_module(registration *owner)
 {
     if (owner->module)
         return;
-    char *code = with_device_runtime(without_texture_instructions(ptx_of(owner)));
+    char *code = ptx_of(owner);
+    size_t own_size = strlen(code);
+    code = with_device_runtime(without_texture_instructions(code));
+    owner->may_have_twin = strlen(code) == own_size && !owner->linked;
     // The fat binary drops comments, and with them the line that names the toolkit.
     ts_buffer text = {0};
     ts_buffer_printf(&text, "// Cuda compilation tools, V%d.%d\n", CUDART_VERSION / 1000,
@@ -153,6 +157,21 @@ static void read_module(registration *owner)
         runtime_notice("built as with --optimize, since the stack frames of its -G build are too "
                        "large for a GPU; --on sim runs that one");
     runtime.spec.is_optimized_for_gpu = false;
+}
+
+const char *native_ptx_of(registration *owner)
+{
+    const ts_target *program = runtime.spec.target;
+    if (!owner->may_have_twin || !owner->module->is_debug)
+        return owner->twin;
+    owner->may_have_twin = false;
+    char *ptx = ptx_of(owner);
+    owner->twin = ts_cached_native_ptx(ptx);
+    free(ptx);
+    ts_compile_options built = ts_target_compile_options(program);
+    if (!owner->twin && registrations.count == 1 && ts_language_of(program->source) == TS_CUDA)
+        owner->twin = ts_compile_native_ptx(program->source, &built);
+    return owner->twin;
 }
 
 registration *add_ptx(const char *ptx, const char *source, const ts_source *texts,

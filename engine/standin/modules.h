@@ -10,6 +10,8 @@ typedef struct registration {
     const void *const *linked;   // the binaries of a device link, up to a NULL; else NULL
     ts_module *module;           // read when it is first needed
     uint32_t index[MAX_DEVICES]; // in the session; TS_NONE until it is loaded on that device
+    bool may_have_twin;          // that has not been looked for
+    char *twin;                  // as native_ptx_of gives it
 } registration;
 
 typedef struct kernel {
@@ -35,7 +37,8 @@ char *variable_named(registration *owner, const char *name, size_t *size);
 void add_kernel(registration *owner, const char *name, const void *host_function);
 kernel *find_kernel(const void *host_function); // NULL if it is none
 cudaError_t refuse_kernel(ts_host_kind kind);
-uint32_t load_module(registration *owner); // on the current device; returns its index
+uint32_t load_module(registration *owner);      // on the current device; returns its index
+const char *native_ptx_of(registration *owner); // see toolchain/native_ptx.h; may be NULL
 // Nothing can be loaded on a GPU while a kernel waits. This heeds CUDA_MODULE_LOADING before one
 // may.
 void load_all_if_eager(const registration *launched);

@@ -116,6 +116,17 @@ ts_module *ts_compile(const char *path, const ts_compile_options *options, ts_er
     return module;
 }
 
+char *ts_compile_native_ptx(const char *source, const ts_compile_options *options)
+{
+    ts_buffer ptx = {0};
+    ts_error unused = {0};
+    bool compiled = compile_to_ptx(source, options, "-lineinfo", &ptx, &unused);
+    ts_error_clear(&unused);
+    if (!compiled)
+        free(ptx.data);
+    return compiled ? ptx.data : NULL;
+}
+
 ts_module *ts_executable_module(const char *source, const ts_compile_options *options,
                                 const char *ptx, bool wants_types, ts_error *error)
 {

@@ -31,6 +31,8 @@ bool ts_build_has_main(const char *path, const ts_compile_options *options);
 // "-LFOLDER".
 char *ts_executable_build(const char *const *paths, size_t path_count,
                           const ts_compile_options *options, ts_error *error);
+// See native_ptx.h. The caller frees it; NULL if the source does not compile.
+char *ts_compile_native_ptx(const char *source, const ts_compile_options *options);
 bool ts_executable_is_too_deep_for_gpu(const char *executable); // see ptx/deep_frames.h
 // Makes a module of PTX that was found in such a program, whose first file is `source`. With
 // `wants_types`, an optimised build borrows them from a -G build. For a program that came built,

@@ -10,9 +10,12 @@
 
 #include "base/paths.h"
 #include "toolchain/audit.h"
+#include "toolchain/machine.h"
+#include "toolchain/native_ptx.h"
 
 #define ARCH_VARIABLE "TILESTEP_BUILD_ARCH"
 #define OPTIMIZE_VARIABLE "TILESTEP_BUILD_OPTIMIZE"
+#define GPU_VARIABLE "TILESTEP_BUILD_GPU" // this machine's architecture, or 0
 #define HOOKS_VARIABLE "TILESTEP_BUILD_HOOKS"
 #define LOG_VARIABLE "TILESTEP_BUILD_LOG" // a file that gets a letter for each step
 
@@ -54,6 +57,7 @@ static void set_variables(const ts_compile_options *options, int log)
            options->arch ? ts_arena_format(&arena, "%u%.1s", options->arch, &options->arch_suffix)
                          : "",
            1);
+    setenv(GPU_VARIABLE, ts_arena_format(&arena, "%u", ts_this_machine().arch), 1);
     setenv("CCACHE_DISABLE", "1", 1); // it would mix these objects up with those of a plain build
     free(self);
     ts_arena_free(&arena);
@@ -112,6 +116,11 @@ void ts_become_build_tool(const char *path, char *const *words, ts_error *error)
 {
     ts_arena arena = {0};
     ts_argv changed = {0};
+    if (!strcmp(ts_file_name(path), "cicc")) {
+        unsetenv(TS_BUILDER_VARIABLE);
+        exit(
+            ts_run_cicc_with_twin(path, words, (uint32_t)strtoul(setting(GPU_VARIABLE), NULL, 10)));
+    }
     TS_PUSH(changed, words[0]);
     if (!strncmp(ts_file_name(path), "cc1", strlen("cc1"))) {
         ts_add_words(&changed, (const char *const *)words + 1);

@@ -247,6 +247,19 @@ class PlainBuilds(Project):
         self.build("nvcc", "-rdc=true", "-o", "nested", "nested.cu")
         self.assertEqual(self.check(0, "./nested")["launches"], 2)
 
+    def test_beside_a_gpu_a_build_leaves_optimised_code_for_untraced_launches(self):
+        (self.folder / "driver.c").write_text(
+            "int cuInit(unsigned flags) { return 0; }\n"
+            "int cuDriverGetVersion(int *version) { *version = 13000; return 0; }\n"
+            "int cuDeviceGetAttribute(int *to, int what) { *to = what == 75 ? 8 : 0; return 0; }\n")
+        self.call("cc", "-shared", "driver.c", "-o", "libcuda.so.1")
+        self.addCleanup((self.folder / "libcuda.so.1").unlink)
+        self.call("env", f"LD_LIBRARY_PATH={self.folder}", f"XDG_CACHE_HOME={self.folder}",
+                  commands.TILESTEP, "build", "nvcc", "-c", "src/plugin.cu",
+                  *(f"-gencode=arch=compute_{arch},code=compute_{arch}" for arch in (80, 90)))
+        (twin,) = self.folder.glob("tilestep/*.native.ptx")
+        self.assertIn(".target sm_80\n", twin.read_text())
+
     def test_ptx_with_no_debug_information_is_checked(self):
         self.compile("bare", "-cudart=shared", "-compress-mode=speed")
         found = errors(self.check(1, "./bare"))[0]

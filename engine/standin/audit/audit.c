@@ -31,8 +31,9 @@ static const char *file_name(const char *path)
 static bool is_build_tool(const char *name)
 {
     const char *last = strrchr(name, '-') ? strrchr(name, '-') + 1 : name;
-    return !strcmp(file_name(executable), "nvcc") || !strcmp(name, "cc1") ||
-           !strcmp(name, "cc1plus") || !strcmp(last, "ld") || !strncmp(last, "ld.", 3);
+    return !strcmp(file_name(executable), "nvcc") || !strcmp(name, "cicc") ||
+           !strcmp(name, "cc1") || !strcmp(name, "cc1plus") || !strcmp(last, "ld") ||
+           !strncmp(last, "ld.", 3);
 }
 
 static void hand_over_to_builder(const char *builder, int count, char **words)
