@@ -1,16 +1,14 @@
-"""A large launch of which only some blocks are traced: the others run from an optimised copy."""
-import os
+"""Launches and blocks that nobody traces run from an optimised build."""
 import unittest
 
 from checking import check
-from commands import require_gpu
+from commands import require_gpu, tilestep
 
 N = 512
-MACHINE = os.environ.get("TILESTEP_TEST_ON", "gpu")
 
 
 def product(*words, cells=N * N):
-    return check("tests/bench/matmul.cu", "--on", MACHINE, "--filter", "never", "--grid", "32,32",
+    return check("tests/bench/matmul.cu", "--on", "gpu", "--filter", "never", "--grid", "32,32",
                  "--block", "16,16", f"--arg=a=fill:{N * N}:1", f"--arg=b=fill:{N * N}:2",
                  f"--arg=c=zeros:{cells}", f"--arg=n={N}", *words)
 
@@ -29,8 +27,11 @@ class Untraced(unittest.TestCase):
     def test_a_bad_access_of_an_untraced_block_is_found(self):
         self.assertEqual(errors(product("--blocks", "0", cells=N * N - 1)), ["out-of-bounds"])
 
+    def test_a_launch_that_is_not_chosen_runs_optimised(self):
+        done = tilestep("check", "tests/gpu/unchosen.cu", "--on=gpu", "--kernel=chosen", "--echo")
+        self.assertIn("result 10", done.stderr)
+
 
 if __name__ == "__main__":
-    if MACHINE == "gpu":
-        require_gpu()
+    require_gpu()
     unittest.main()
