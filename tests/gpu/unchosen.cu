@@ -17,14 +17,14 @@ __global__ void large(int *cells)
 
 __global__ void chosen(int *cells)
 {
-    cells[0] = 10 * cells[65535] + is_optimised();
+    cells[0] = 10 * cells[131071] + is_optimised();
 }
 
 int main()
 {
     int *cells, result;
-    cudaMalloc(&cells, 65536 * sizeof *cells);
-    large<<<256, 256>>>(cells);
+    cudaMalloc(&cells, 131072 * sizeof *cells);
+    large<<<512, 256>>>(cells);
     chosen<<<1, 1>>>(cells);
     cudaMemcpy(&result, cells, sizeof result, cudaMemcpyDeviceToHost);
     printf("result %d\n", result);
