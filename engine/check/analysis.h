@@ -170,7 +170,7 @@ extern const analysis ts_race_analysis, ts_order_analysis, ts_initialization_ana
     ts_deadlock_analysis, ts_async_analysis, ts_cost_analysis, ts_locals_analysis,
     ts_subscript_analysis, ts_lock_analysis, ts_fragment_analysis, ts_handed_pointer_analysis,
     ts_unknown_analysis, ts_recursion_analysis, ts_fence_flag_analysis, ts_group_copy_analysis,
-    ts_stray_analysis;
+    ts_stray_analysis, ts_accumulator_analysis;
 extern const run_analysis ts_heap_analysis;
 
 static inline bool site_does(const ts_site *site, const char *operation)

@@ -15,9 +15,9 @@ static const analysis *const analyses[] = {
     &ts_unknown_analysis,  &ts_recursion_analysis,      &ts_fault_analysis,
     &ts_deadlock_analysis, &ts_fence_flag_analysis,     &ts_group_copy_analysis,
     &ts_lock_analysis,     &ts_fragment_analysis,       &ts_stray_analysis,
-    &ts_async_analysis,    &ts_order_analysis,
+    &ts_async_analysis,    &ts_accumulator_analysis,    &ts_order_analysis,
 };
-enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 1 };
+enum { ANALYSES = TS_COUNT(analyses), ORDER = ANALYSES - 1, ASYNC = ORDER - 2 };
 
 struct launch_runner {
     launch_check check;

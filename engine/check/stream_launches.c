@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "check/stream_uses.h"
+#include "ptx/early_part.h"
 
 uint32_t ts_stream_begin_launch(void *state, launch_check *launch)
 {
@@ -19,7 +20,7 @@ uint32_t ts_stream_begin_launch(void *state, launch_check *launch)
     }
     ts_begin_spell(&check->flags, launch);
     if (check->early.number)
-        check->early.end = ts_end_of_early_part(launch->launch);
+        check->early.end = ts_end_of_early_part(launch->launch->module, launch->launch->kernel);
     return ACCESS_KINDS | KIND(FENCE) | (check->flags.fences.follows_warps ? KIND(ARRIVE) : 0) |
            (check->early.end ? KIND(ARRIVE) | KIND(SYNC) | KIND(WARP) : 0);
 }

@@ -73,7 +73,6 @@ uint64_t ts_chunk_count(const buffer *memory);
 void ts_take_spans(stream_check *check, work_access access, const ts_extent *spans, size_t count);
 
 // In early_starts.c.
-uint32_t ts_end_of_early_part(const ts_launch *launch);
 bool ts_is_before_wait(early_start *early, const launch_check *check, const observation *seen);
 
 // In stream_launches.c: its parts of the run_analysis.

@@ -60,7 +60,7 @@ static void describe_watch(const ts_ptx_reading *reading, const ts_site_key *key
         return;
     site->watch = ts_arena_copy(&reading->module->arena, watch, sizeof *watch);
     if ((watch->kind != TS_WATCH_INDEX && watch->kind != TS_WATCH_HANDED &&
-         watch->kind != TS_WATCH_GROUP_COPY) ||
+         watch->kind != TS_WATCH_GROUP_COPY && watch->kind <= TS_WATCH_ACCUMULATOR_USE) ||
         watch->source_register == TS_NONE)
         return;
     const ts_register *index =

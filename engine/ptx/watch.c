@@ -85,6 +85,7 @@ void ts_find_watches(ts_ptx_reading *reading)
     watch_unknown_instructions(reading);
     if (module->dialect == TS_DIALECT_OPENCL)
         watch_group_copies(reading);
+    ts_watch_accumulators(reading);
     if (ts_keeps_locals(module))
         watch_variables(reading);
     if (!reading->watches.count)

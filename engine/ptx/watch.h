@@ -42,6 +42,10 @@ typedef enum ts_watch_kind {
     TS_WATCH_UNSET,      // the same for `slot`
     TS_WATCH_HANDED,     // a register that may point into the frame leaves for another thread
     TS_WATCH_GROUP_COPY, // a register tells of a step in an OpenCL work-group's copy or wait
+    // A wgmma's results, known by the first of its registers, which is in `slot`:
+    TS_WATCH_ACCUMULATOR_USE,  // of one of those registers
+    TS_WATCH_ACCUMULATOR_KEPT, // the first or last is stored at a register plus `constant_index`
+    TS_WATCH_ACCUMULATOR_LOAD, // a float that will be used is loaded from such an address
 } ts_watch_kind;
 
 // What a WATCH site is for. A function's slots number its registers that may be read unwritten.

@@ -93,6 +93,7 @@ typedef struct ts_watcher {
 bool ts_has_initializer(ts_watcher *watcher, const ts_variable *variable);
 bool ts_has_ended(ts_watcher *watcher, const ts_variable *variable, uint32_t instruction);
 void ts_find_redeclarations(ts_watcher *watcher); // and watches those in the frame
+void ts_watch_accumulators(ts_ptx_reading *reading);
 void ts_watch_pointers(ts_watcher *watcher);
 void ts_watch_indices(ts_watcher *watcher);
 void ts_watch_registers(ts_watcher *watcher);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ptx/early_part.h"
 #include "standin/agents.h"
 #include "standin/call.h"
 #include "standin/child_grids.h"
@@ -267,6 +268,10 @@ static cudaError_t run_kernel(const operation *work, agent *doer)
                                  .parameters = parameters,
                                  .is_never_filtered =
                                      parent || is_anything_set_aside() || has_shared_memory()};
+    // A filtered launch does not tell which of its accesses came before the wait.
+    request.is_never_filtered |=
+        launch->starts_early && doer->ends_in_launch &&
+        ts_may_touch_global_early(launch->kernel->registration->module, request.kernel);
     choose_traced_blocks(function, &request);
     if (is_on_gpu() && !request.traced_count && runtime.spec.detail != TS_DETAIL_OUTPUT &&
         ts_volume(request.grid) * ts_volume(request.block) >= TS_LEAST_NATIVE_THREADS)

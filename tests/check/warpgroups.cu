@@ -83,7 +83,49 @@ __global__ void multiplies_with_no_fence(const int *in, int *out, int bug)
     out[threadIdx.x] = d[0];
 }
 
-// check: --block 128 => data-race "never waits for" at-most-1
+__device__ void multiply(float *d, int *tile)
+{
+    WGMMA_FENCE();
+    WGMMA(d, tile); // !
+    WGMMA_COMMIT();
+}
+
+// check: --block 128 => data-race "uses the accumulator" at-most-1
+__global__ void uses_the_accumulator_that_is_in_flight(const int *in, int *out, int bug)
+{
+    __shared__ __align__(128) int tile[SLICE];
+    float d[2][4] = {};
+    clear_slice(tile);
+    PROXY_FENCE();
+    __syncthreads();
+    multiply(d[0], tile);
+    for (int step = 0; step < 4; step++) {
+        multiply(d[(step + 1) % 2], tile); // !
+        WGMMA_WAIT(1);
+        out[threadIdx.x] = 2 * d[(step + bug) % 2][3]; // !
+    }
+    WGMMA_WAIT(0);
+}
+
+// check: --block 128 --optimize => data-race "uses the accumulator" at-most-1
+__global__ void uses_its_registers_before_the_wait(const int *in, int *out, int bug)
+{
+    __shared__ __align__(128) int tile[SLICE];
+    float d[4] = {};
+    clear_slice(tile);
+    PROXY_FENCE();
+    __syncthreads();
+    WGMMA_FENCE();
+    WGMMA(d, tile); // !
+    WGMMA_COMMIT();
+    if (!bug)
+        WGMMA_WAIT(0);
+    asm volatile("" : "+f"(d[1])::"memory");
+    out[threadIdx.x] = d[1]; // !
+    WGMMA_WAIT(0);
+}
+
+// check: --block 128 => data-race "no wait has covered" at-most-1
 __global__ void leaves_the_last_group_in_flight(const int *in, int *out, int bug)
 {
     __shared__ __align__(128) int tile[SLICE];

@@ -39,6 +39,10 @@ class Waits(unittest.TestCase):
                                  ["runtime-error" if way == "peer_copy" else "data-race"])
                 self.assertLessEqual(lines, lines_of(report["findings"][0]))
 
+    def test_an_access_before_the_grids_wait_is_found_under_the_filter(self):
+        report = check(WAITS, "--filter", "always", "--", "late_wait")
+        self.assertEqual([found["kind"] for found in report["findings"]], ["data-race"])
+
     def test_with_the_wait_it_is_clean(self):
         for way in marks():
             with self.subTest(way):
