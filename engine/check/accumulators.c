@@ -44,10 +44,13 @@ static void note_wgmma(launch_check *check, block_results *results, const observ
 static void report(launch_check *check, const observation *seen, const pending_result *result)
 {
     finding_list *list = check->findings;
+    warp_async *warp = ts_warp_async(check, seen->block, seen->event->warp);
+    if (warp->used_too_soon == warp->wgmma_ends.count) // later uses lack the same wait
+        return;
+    warp->used_too_soon = warp->wgmma_ends.count;
     ts_party user = ts_party_of(check, seen, first_lane(seen->event->mask));
     ts_finding *finding = ts_count_finding(list, TS_FINDING_DATA_RACE, TS_SEVERITY_ERROR,
                                            user.origin, result->wgmma.origin, 1);
-    ts_warp_async(check, seen->block, seen->event->warp)->has_used_too_soon = true;
     if (!finding)
         return;
     ts_add_party(list, finding, user, "uses the accumulator");

@@ -24,7 +24,7 @@ typedef struct warp_async {
     TS_VECTOR(uint64_t) wgmma_ends; // the last step of each wgmma
     size_t wgmmas_done;
     ts_party last_wgmma;
-    bool has_used_too_soon; // an accumulator, which is the finding for a missing wait too
+    size_t used_too_soon; // how many it had issued when it last used a result before the wait
     bool has_wgmma_fence;
     uint64_t copies_awaited;                  // when it last told an mbarrier of its cp.asyncs
     uint32_t cluster_arrived, cluster_parity; // lanes: yet to wait, and at an odd arrival

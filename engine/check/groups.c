@@ -164,7 +164,7 @@ void ts_report_wgmmas(launch_check *check, const block_check *block)
     const warp_async *warps = block->async->warps;
     for (uint32_t i = 0; warps && i < check->warps; i++) {
         size_t issued = warps[i].wgmma_ends.count;
-        if (warps[i].wgmmas_done < issued && !warps[i].has_used_too_soon)
+        if (warps[i].wgmmas_done < issued && warps[i].used_too_soon != issued)
             report_unawaited(check, &warps[i]);
         uint32_t first = i - i % TS_WARPGROUP_WARPS;
         for (uint32_t other = first; other < first + TS_WARPGROUP_WARPS; other++)

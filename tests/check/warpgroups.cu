@@ -103,6 +103,7 @@ __global__ void uses_the_accumulator_that_is_in_flight(const int *in, int *out, 
         multiply(d[(step + 1) % 2], tile); // !
         WGMMA_WAIT(1);
         out[threadIdx.x] = 2 * d[(step + bug) % 2][3]; // !
+        out[threadIdx.x] += d[(step + bug) % 2][0];
     }
     WGMMA_WAIT(0);
 }
