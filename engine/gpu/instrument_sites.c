@@ -41,6 +41,9 @@ static void emit_note(ts_rewriter *rewriter, const ts_site *site)
     ts_emit_watch_filling(rewriter, site);
     if (site->watch && site->watch->kind == TS_WATCH_GAP)
         return;
+    // A kernel that has a wgmma is never filtered.
+    if (site->watch && site->watch->kind >= TS_WATCH_ACCUMULATOR_USE && rewriter->options.filtered)
+        return;
     if (site->kind == TS_EVENT_WATCH)
         skip = ts_open_watch(rewriter, site);
     else if (site->kind != TS_EVENT_LINE)

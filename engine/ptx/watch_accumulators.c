@@ -153,6 +153,23 @@ static void watch_loads(ts_watcher *watcher, const uint32_t *accumulators, const
     }
 }
 
+// The functions of the kernels that may issue a wgmma. The caller frees the array.
+static bool *beside_wgmma(const ts_module *module, const bool *has_wgmma)
+{
+    bool *beside = ts_alloc(module->function_count, sizeof *beside);
+    for (uint32_t kernel = 0; kernel < module->function_count; kernel++) {
+        if (!module->functions[kernel].is_kernel)
+            continue;
+        bool *reached = ts_reachable_functions(module, kernel), issues = false;
+        for (uint32_t i = 0; i < module->function_count; i++)
+            issues |= reached[i] && has_wgmma[i];
+        for (uint32_t i = 0; issues && i < module->function_count; i++)
+            beside[i] |= reached[i];
+        free(reached);
+    }
+    return beside;
+}
+
 void ts_watch_accumulators(ts_ptx_reading *reading)
 {
     const ts_module *module = reading->module;
@@ -160,9 +177,10 @@ void ts_watch_accumulators(ts_ptx_reading *reading)
     for (uint32_t i = 0; i < module->instruction_count; i++)
         if (ts_has_opcode(&module->instructions[i], "wgmma") && is_wgmma(&module->instructions[i]))
             has_any = has_wgmma[module->instructions[i].function] = true;
-    for (uint32_t i = 0; has_any && i < module->function_count; i++) {
+    bool *beside = has_any ? beside_wgmma(module, has_wgmma) : NULL;
+    for (uint32_t i = 0; beside && i < module->function_count; i++) {
         const ts_function *function = &module->functions[i];
-        if (!function->is_defined || !(has_wgmma[i] || module->is_debug))
+        if (!function->is_defined || !(has_wgmma[i] || (module->is_debug && beside[i])))
             continue;
         ts_watcher watcher = {.reading = reading, .map = ts_map_registers(reading, function)};
         uint32_t *accumulators = ts_alloc(function->register_count, sizeof *accumulators);
@@ -175,5 +193,6 @@ void ts_watch_accumulators(ts_ptx_reading *reading)
         free(accumulators);
         ts_register_map_free(&watcher.map);
     }
+    free(beside);
     free(has_wgmma);
 }
