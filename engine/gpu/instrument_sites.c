@@ -184,7 +184,7 @@ static void add_stop_check(ts_rewriter *rewriter, const ts_instruction *instruct
 static void keep_rounding(ts_rewriter *rewriter, const ts_instruction *instruction)
 {
     if (!rewriter->module->is_debug || !ts_is_optimised(&rewriter->options) ||
-        strcmp(instruction->opcode, "mul") != 0 || !instruction->modifier_count ||
+        !ts_has_opcode(instruction, "mul") || !instruction->modifier_count ||
         instruction->modifiers[0][0] == 'r' ||
         !strchr(instruction->modifiers[instruction->modifier_count - 1], 'f'))
         return;

@@ -110,20 +110,29 @@ static void watch_register_uses(ts_watcher *watcher, const uint32_t *accumulator
     }
 }
 
+// Whether it stores an argument of a function that has no wgmma.
+static bool passes_to_other_code(const ts_module *module, uint32_t index, const bool *has_wgmma)
+{
+    if (!ts_has_opcode(&module->instructions[index], "st"))
+        return false;
+    uint32_t argument;
+    const ts_function *callee = ts_receiving_function(module, index, &argument);
+    return callee && !has_wgmma[callee - module->functions];
+}
+
 static bool is_used(const ts_register_map *map, uint32_t reg, const bool *has_wgmma, int copies)
 {
     TS_EACH_READER (index, map, reg) {
         const ts_instruction *reader = &map->module->instructions[*index];
-        uint32_t argument;
-        const ts_function *callee = ts_has_opcode(reader, "st") && ts_has_modifier(reader, "param")
-                                        ? ts_receiving_function(map->module, *index, &argument)
-                                        : NULL;
-        if (ts_copied_register(reader) == reg && ts_has_opcode(reader, "mov")
-                ? copies < MOST_COPIES &&
-                      is_used(map, reader->operands->index, has_wgmma, copies + 1)
-            : ts_has_modifier(reader, "param")
-                ? callee && !has_wgmma[callee - map->module->functions]
-                : !only_moves(map, reader))
+        bool uses;
+        if (ts_copied_register(reader) == reg && ts_has_opcode(reader, "mov"))
+            uses = copies < MOST_COPIES &&
+                   is_used(map, reader->operands->index, has_wgmma, copies + 1);
+        else if (ts_has_modifier(reader, "param"))
+            uses = passes_to_other_code(map->module, *index, has_wgmma);
+        else
+            uses = !only_moves(map, reader);
+        if (uses)
             return true;
     }
     return false;
